@@ -1,0 +1,33 @@
+"""Train a Transformer translation model from scratch, score it and translate with it."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+__all__ = ["Translator", "UserError", "evaluate", "load_config", "prepare", "score", "train"]
+
+# Imported on first use, so that `mtrans --help` does not wait for torch.
+_MODULES = {
+    "Translator": "translation.translator",
+    "UserError": "errors",
+    "evaluate": "workflows.evaluate",
+    "load_config": "config.loading",
+    "prepare": "workflows.prepare",
+    "score": "workflows.score",
+    "train": "workflows.train",
+}
+
+if TYPE_CHECKING:
+    from mtrans.config.loading import load_config
+    from mtrans.errors import UserError
+    from mtrans.translation.translator import Translator
+    from mtrans.workflows.evaluate import evaluate
+    from mtrans.workflows.prepare import prepare
+    from mtrans.workflows.score import score
+    from mtrans.workflows.train import train
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'mtrans' has no attribute {name!r}")
+    return getattr(import_module(f"mtrans.{_MODULES[name]}"), name)

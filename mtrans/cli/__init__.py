@@ -1,0 +1,1 @@
+"""Arguments and printing. Each command is a thin call of a workflow."""

@@ -1,0 +1,101 @@
+"""From a YAML file, its parents and overrides to a checked Config."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from mtrans.config import strict_yaml
+from mtrans.config.checking import checked
+from mtrans.config.schema import Config
+from mtrans.errors import UserError
+from mtrans.lines import read_lines
+
+_PACKAGE = Path(__file__).parent.parent
+# A wheel carries configs/ and data/ inside the package; a checkout has them beside it.
+BUNDLED = (_PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent) / "configs"
+_BUDGETS = ("minutes", "steps")
+
+
+def load_config(config: str | Path | Config, overrides: Mapping[str, Any] | None = None) -> Config:
+    """Read a YAML file or a bundled config, and apply overrides such as {"model.width": 256}."""
+    if isinstance(config, Config):
+        origin, values = "config", config.model_dump()
+    else:
+        origin, values = str(config), _read(_find(config, Path()), children=[])
+    if overrides:
+        origin += " with the given options"
+        values = _merge(values, _with_absolute_paths(_nest(overrides), Path()))
+    values.setdefault("data", {})
+    if isinstance(training := values.get("training"), dict) and not set(training) & set(_BUDGETS):
+        training["minutes"] = 10
+    return checked(Config, values, origin)
+
+
+def _find(name: str | Path, folder: Path) -> Path:
+    bundled = BUNDLED / f"{str(name).removeprefix('configs/').removesuffix('.yaml')}.yaml"
+    for path in (folder / name, bundled):
+        if path.is_file():
+            return path
+    names = ", ".join(sorted(path.stem for path in BUNDLED.glob("*.yaml")))
+    raise UserError(f"{name}: no such config. Give a YAML file, or one of: {names}.")
+
+
+def _read(path: Path, children: list[Path]) -> dict[str, Any]:
+    if path.resolve() in children:
+        raise UserError(f"{path}: `extends` leads back to this file.")
+    values = strict_yaml.parse("\n".join(read_lines(path)), str(path))
+    if not isinstance(values, dict):
+        raise UserError(f"{path}: not a config. It should hold sections such as `data:`.")
+    values = {key: value for key, value in values.items() if value is not None}  # empty sections
+    values = _with_absolute_paths(values, path.parent)
+    if parent := values.pop("extends", None):
+        inherited = _read(_find(str(parent), path.parent), [*children, path.resolve()])
+        return _merge(inherited, values)
+    return values
+
+
+def _nest(overrides: Mapping[str, Any]) -> dict[str, Any]:
+    nested: dict[str, Any] = {}
+    for key, value in overrides.items():
+        *parents, name = key.split(".")
+        place = nested
+        for parent in parents:
+            if not isinstance(place.get(parent), dict):
+                place[parent] = {}
+            place = place[parent]
+        place[name] = value
+    return nested
+
+
+def _merge(parent: dict[str, Any], child: dict[str, Any]) -> dict[str, Any]:
+    merged = parent | child
+    for name, section in child.items():
+        if isinstance(section, dict) and isinstance(inherited := parent.get(name), dict):
+            kept = {key: inherited[key] for key in inherited if key not in _displaced(section)}
+            merged[name] = kept | section
+    return merged
+
+
+def _displaced(section: dict[str, Any]) -> tuple[str, ...]:
+    """A new budget takes the place of the old one, and so does new training data."""
+    if any(section.get(budget) is not None for budget in _BUDGETS):
+        return _BUDGETS
+    if section.get("train") or section.get("corpus"):
+        return ("corpus", "train", "val", "tests")
+    return ()
+
+
+def _with_absolute_paths(values: dict[str, Any], folder: Path) -> dict[str, Any]:
+    def absolute(files: Any) -> Any:
+        if isinstance(files, str | Path):
+            return str((folder / Path(files).expanduser()).absolute())
+        if isinstance(files, list):
+            return [absolute(item) for item in files]
+        if isinstance(files, dict):
+            return {key: item if key == "columns" else absolute(item) for key, item in files.items()}
+        return files
+
+    if not isinstance(data := values.get("data"), dict):
+        return values
+    paths = {key: absolute(data[key]) for key in ("train", "val", "tests") if key in data}
+    return values | {"data": data | paths}

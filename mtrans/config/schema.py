@@ -1,0 +1,149 @@
+"""Every setting, with its default and its limits. Checked once, then frozen."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+Count = Annotated[int, Field(gt=0)]
+Positive = Annotated[float, Field(gt=0)]
+Fraction = Annotated[float, Field(ge=0, lt=1)]
+Seed = Annotated[int, Field(ge=0, lt=2**63)]
+Language = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")]
+SplitName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, strict=True, extra="forbid", validate_default=True, allow_inf_nan=False
+    )
+
+
+class Files(Section):
+    """A table of pairs, or two aligned text files."""
+
+    table: str | None = None
+    columns: Annotated[list[Count | str], Field(min_length=2, max_length=2)] | None = None
+    source: str | None = None
+    target: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_bare_path_is_a_table(cls, value: Any) -> Any:
+        return {"table": value} if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> Self:
+        aligned = self.source and self.target and not (self.table or self.columns)
+        if not aligned and not (self.table and not (self.source or self.target)):
+            raise ValueError("give either `table` (and perhaps `columns`) or `source` and `target`")
+        return self
+
+    @property
+    def paths(self) -> list[str]:
+        return [path for path in (self.table, self.source, self.target) if path]
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
+class DataConfig(Section):
+    source: Language = "en"
+    target: Language = "de"
+    corpus: Literal["multi30k"] | None = None
+    train: Annotated[list[Files], BeforeValidator(_as_list)] = []
+    val: Files | None = None
+    tests: dict[SplitName, Files] = {}
+    encoding: str = "utf-8"
+    max_length: Annotated[int, Field(ge=8, le=1000)] = 128
+    max_ratio: Annotated[float, Field(ge=1)] = 3.0
+    split_seed: Seed = 1
+    verbatim_share: Annotated[float, Field(ge=0, le=1)] = 0.05
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if not self.corpus and not self.train:
+            raise ValueError("no training data: use --data, or set data.train or data.corpus")
+        if self.source.lower() == self.target.lower():
+            raise ValueError(f"source and target are both {self.source}: give --from and --to")
+        if reserved := {"train", "val"} & set(self.tests):
+            raise ValueError(f"a test set cannot be named {reserved.pop()}")
+        return self
+
+
+class TokenizerConfig(Section):
+    kind: Literal["subwords", "words"] = "subwords"
+    vocab_size: Annotated[int, Field(ge=50)] = 8000
+    min_frequency: Count = 2
+
+
+class ModelConfig(Section):
+    width: Count = 512
+    heads: Count = 8
+    feed_forward: Count = 2048
+    encoder_layers: Count = 6
+    decoder_layers: Count = 6
+    positions: Literal["sinusoidal", "learned", "rotary"] = "sinusoidal"
+    norm: Literal["post", "pre"] = "pre"
+    tie: Literal["none", "target", "all"] = "target"
+    bias: bool = True
+    dropout: Fraction = 0.1
+
+    @model_validator(mode="after")
+    def _heads_fit(self) -> Self:
+        if self.width % (2 * self.heads):  # positions work on pairs of dimensions
+            raise ValueError(f"width {self.width} must be a multiple of twice {self.heads} heads")
+        return self
+
+
+class TrainingConfig(Section):
+    minutes: Positive | None = None
+    steps: Count | None = None
+    batching: Literal["packed", "padded"] = "packed"
+    batch_tokens: Count = 2048
+    accumulate: Count = 1
+    optimizer: Literal["adam", "muon"] = "adam"
+    lr: Positive = 1e-3
+    muon_lr: Positive = 0.01
+    weight_decay: Annotated[float, Field(ge=0)] = 0.0
+    schedule: Literal["linear", "noam"] = "linear"
+    warmup_steps: Count = 100
+    label_smoothing: Fraction = 0.1
+    clip_norm: Positive | None = 1.0
+    validate_steps: Count = 1000
+    patience: Count | None = None
+    checkpoint_steps: Count = 1000
+    device: str = "auto"
+    precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
+    seed: Seed = 1
+
+    @model_validator(mode="after")
+    def _has_one_budget(self) -> Self:
+        if (self.minutes is None) == (self.steps is None):
+            raise ValueError("give either minutes or steps")
+        return self
+
+
+class DecodingConfig(Section):
+    beam: Annotated[int, Field(gt=0, le=256)] = 5
+    length_penalty: Annotated[float, Field(ge=0, le=5)] = 1.0
+    batch_size: Count = 128
+    sample: bool = False
+    temperature: Positive = 1.0
+    top_k: Count | None = None
+    top_p: Annotated[float, Field(gt=0, le=1)] = 1.0
+    seed: Seed = 1
+
+
+class Config(Section):
+    data: DataConfig
+    tokenizer: TokenizerConfig = TokenizerConfig()
+    model: ModelConfig = ModelConfig()
+    training: TrainingConfig = TrainingConfig(minutes=10)
+    decoding: DecodingConfig = DecodingConfig()
+
+    @model_validator(mode="after")
+    def _ties_need_one_vocabulary(self) -> Self:
+        if self.model.tie == "all" and self.tokenizer.kind == "words":
+            raise ValueError("words have a vocabulary for each language: set model.tie to target")
+        return self

@@ -1,0 +1,1 @@
+"""Files to pairs to id arrays to batches."""

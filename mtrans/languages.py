@@ -1,0 +1,55 @@
+"""What mtrans knows about language codes and scripts."""
+
+import re
+
+# A regular-expression class of the scripts that put no spaces between words, and their stops.
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\u3001-\u303f\uff01-\uff60ー"
+
+# Other names that a table's header may give a language: ISO 639-3, English and its own.
+_NAMES = {
+    "ar": "ara arabic العربية",
+    "cs": "ces cze czech čeština",
+    "da": "dan danish dansk",
+    "de": "deu ger german deutsch",
+    "el": "ell greek ελληνικά",
+    "en": "eng english englisch anglais inglés 英语 英文",
+    "es": "spa spanish español",
+    "fi": "fin finnish suomi",
+    "fr": "fra fre french français",
+    "he": "heb hebrew עברית",
+    "hi": "hin hindi हिन्दी",
+    "hu": "hun hungarian magyar",
+    "id": "ind indonesian",
+    "it": "ita italian italiano",
+    "ja": "jpn japanese 日本語",
+    "ko": "kor korean 한국어",
+    "nl": "nld dutch nederlands",
+    "no": "nor nob norwegian norsk",
+    "pl": "pol polish polski",
+    "pt": "por portuguese português",
+    "ro": "ron romanian română",
+    "ru": "rus russian русский",
+    "sv": "swe swedish svenska",
+    "th": "tha thai ไทย",
+    "tr": "tur turkish türkçe",
+    "uk": "ukr ukrainian українська",
+    "vi": "vie vietnamese",
+    "zh": "zho cmn chinese mandarin 中文 汉语",
+}
+_CODES = {name: code for code, names in _NAMES.items() for name in names.split()}
+_LABEL = re.compile(r"(\w+?)(?:[-_][a-z0-9]{2,4})*(?: ?\(.*\))?")
+
+
+def base_code(label: str) -> str:
+    """The plain code in a label: "zh" for "zh-CN", "cmn" or "Chinese (Simplified)"."""
+    match = _LABEL.fullmatch(label.strip().casefold())
+    return _CODES.get(match[1], match[1]) if match else label
+
+
+def find_language(language: str, labels: list[str]) -> int | None:
+    """Which label names the language. An exact code wins, so that pt-BR is not taken for pt-PT."""
+    for form in (lambda code: code.strip().casefold().replace("_", "-"), base_code):
+        forms = [form(label) for label in labels]
+        if form(language) in forms:
+            return forms.index(form(language))
+    return None

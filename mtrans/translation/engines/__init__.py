@@ -1,0 +1,1 @@
+"""Engines turn source ids into scored target ids."""

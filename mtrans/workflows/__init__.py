@@ -1,0 +1,1 @@
+"""One user's job each, to be read from top to bottom."""
