@@ -1,2 +1,9 @@
 class UserError(Exception):
     """A problem that the user can mend. The message names the cause and, if it can, the fix."""
+
+
+class Interrupted(KeyboardInterrupt):
+    """Training was stopped by a signal, and has saved its state."""
+
+    def __init__(self, signal: int) -> None:
+        self.signal = signal

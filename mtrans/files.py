@@ -28,6 +28,12 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def sha256_of_folder(folder: Path, leave_out: str = "") -> str:
+    paths = sorted(folder.rglob("[!.]*"))  # without what file managers drop there
+    sums = [sha256(path) for path in paths if path.is_file() and path.name != leave_out]
+    return hashlib.sha256(" ".join(sums).encode()).hexdigest()
+
+
 @contextmanager
 def atomic_file(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the name `path` only once all of it is on the disk."""

@@ -4,6 +4,7 @@ import re
 
 # A regular-expression class of the scripts that put no spaces between words, and their stops.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\u3001-\u303f\uff01-\uff60ー"
+SPACED_LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]"  # needs regex.V1
 
 # Other names that a table's header may give a language: ISO 639-3, English and its own.
 _NAMES = {
@@ -53,3 +54,7 @@ def find_language(language: str, labels: list[str]) -> int | None:
         if form(language) in forms:
             return forms.index(form(language))
     return None
+
+
+def is_language(label: str) -> bool:
+    return base_code(label) in _NAMES

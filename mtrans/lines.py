@@ -46,6 +46,13 @@ def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
     return chain.from_iterable(read_blocks(path, encoding))
 
 
+def read_checked_blocks(path: Path | None, encoding: str) -> tuple[Iterator[list[str]], int | None]:
+    """A file is read through once, to find its faults first and count its lines. A pipe is not."""
+    is_pipe = path is None or (path.exists() and not path.is_file() and not path.is_dir())
+    count = None if is_pipe else sum(map(len, read_blocks(path, encoding)))
+    return read_blocks(path, encoding), count
+
+
 def read_blocks(path: Path | None, encoding: str = "utf-8") -> Iterator[list[str]]:
     """Lines in lists of bounded size, each given as soon as its bytes have arrived."""
     name = path or "standard input"
@@ -66,7 +73,7 @@ def read_blocks(path: Path | None, encoding: str = "utf-8") -> Iterator[list[str
                     f"{name}:{line}: not {decoder.encoding.name} text. "
                     "Name its encoding, for example with --encoding cp1252."
                 ) from None
-            _refuse_long_lines([*lines, unfinished], name, done)
+            refuse_long_lines([*lines, unfinished], name, done)
             if not block and unfinished:
                 if done == 0 and "\r" in unfinished.strip() and unfinished.endswith("\r"):
                     raise UserError(f"{name}: its lines end in CR alone. Save it with LF or CRLF.")
@@ -78,7 +85,7 @@ def read_blocks(path: Path | None, encoding: str = "utf-8") -> Iterator[list[str
                 return
 
 
-def _refuse_long_lines(lines: list[str], name: Path | str, lines_before: int) -> None:
+def refuse_long_lines(lines: list[str], name: Path | str, lines_before: int) -> None:
     for number, line in enumerate(lines, lines_before + 1):
         if len(line) > MAX_LINE_CHARACTERS:
             raise UserError(

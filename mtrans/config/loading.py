@@ -92,7 +92,9 @@ def _with_absolute_paths(values: dict[str, Any], folder: Path) -> dict[str, Any]
         if isinstance(files, list):
             return [absolute(item) for item in files]
         if isinstance(files, dict):
-            return {key: item if key == "columns" else absolute(item) for key, item in files.items()}
+            return {
+                key: item if key == "columns" else absolute(item) for key, item in files.items()
+            }
         return files
 
     if not isinstance(data := values.get("data"), dict):

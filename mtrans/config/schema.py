@@ -55,7 +55,7 @@ class DataConfig(Section):
     val: Files | None = None
     tests: dict[SplitName, Files] = {}
     encoding: str = "utf-8"
-    max_length: Annotated[int, Field(ge=8, le=1000)] = 128
+    max_length: Annotated[int, Field(ge=8, le=400)] = 128
     max_ratio: Annotated[float, Field(ge=1)] = 3.0
     split_seed: Seed = 1
     verbatim_share: Annotated[float, Field(ge=0, le=1)] = 0.05
@@ -115,6 +115,7 @@ class TrainingConfig(Section):
     checkpoint_steps: Count = 1000
     device: str = "auto"
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
+    cuda_graph: bool = False
     seed: Seed = 1
 
     @model_validator(mode="after")

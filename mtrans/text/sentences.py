@@ -1,0 +1,132 @@
+"""Cutting a line into pieces that the model can take, and joining their translations."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import regex
+import sentencex
+
+from mtrans.languages import UNSPACED, base_code
+from mtrans.lines import tidy
+from mtrans.text.slots import Filling, fill, fillings_of, with_slots
+from mtrans.text.tokenizer import SLOTS, Tokenizer
+from mtrans.text.verbatim import Glossary, Span, blank, find_spans
+
+_PLAINER = {"’": "'", "‘": "'", "“": '"', "”": '"', "„": '"', "–": "-", "—": "-", "…": "..."}
+_LETTER = regex.compile(r"\p{L}")
+_UNSPACED = regex.compile(f"[{UNSPACED}]")
+# Where to cut a sentence that is too long, from best to worst.
+_CUTS = [regex.compile(cut) for cut in (r"[,;:] +|[，；：、] *", r" +(?=\S)", r"\S")]
+
+
+class Piece(NamedTuple):
+    """A sentence, or a part of one. With no ids it has no words, and comes out as it is."""
+
+    text: str
+    ids: list[int]
+    fillings: list[Filling]
+    lead: str = ""  # tags and symbols at the edges stay there, and need no slot
+    tail: str = ""
+    unfinished: bool = False  # its sentence goes on in the next piece
+
+    def finish(self, translation: str) -> str:
+        if self.unfinished:  # the model ends whatever it is given with a stop
+            comma = "," if self.text.endswith(",") and not _UNSPACED.search(translation) else ""
+            translation = translation.rstrip(".,") + comma
+            translation = regex.sub("。$", "，", translation)
+        return self.lead + fill(translation, self.fillings) + self.tail
+
+
+class Cutter:
+    def __init__(self, tokenizer: Tokenizer, language: str, max_length: int) -> None:
+        self._tokenizer = tokenizer
+        self._language = base_code(language)
+        self._max_length = max_length
+        self._plainer = str.maketrans(
+            {fancy: plain for fancy, plain in _PLAINER.items() if not tokenizer.can_spell(fancy)}
+        )
+
+    def cut(self, line: str, glossary: Glossary | None = None) -> list[Piece]:
+        line = tidy(line)
+        spans = find_spans(line, glossary, self._can_spell)
+        # The splitter sees marks as spaces and addresses as words, so their stops end nothing.
+        shadow = blank(line, (s for s in spans if not line[s.start].isdigit()), _shadow)
+        pieces: list[Piece] = []
+        start = 0
+        for end in self._sentence_ends(shadow, spans):
+            pieces += self._fit(line[start:end], _within(spans, start, end), unfinished=False)
+            start = end
+        return pieces
+
+    def _can_spell(self, text: str) -> bool:
+        return self._tokenizer.can_spell(text.translate(self._plainer))
+
+    def _sentence_ends(self, shadow: str, spans: list[Span]) -> Iterator[int]:
+        found = 0
+        for number, sentence in enumerate(sentencex.segment(self._language, shadow)):
+            if words := sentence.strip():
+                start = shadow.index(words, found)
+                found = start + len(words)
+                if number and not any(span.start < start < span.end for span in spans):
+                    yield start
+        if shadow:
+            yield len(shadow)
+
+    def _fit(self, text: str, spans: list[Span], unfinished: bool) -> list[Piece]:
+        hidden = blank(text, spans, lambda span: " " if span.is_mark else "_")
+        if not _LETTER.search(hidden):
+            return [Piece(text, [], [], lead=_with_fillings(text, spans))]
+        start, end = len(hidden) - len(hidden.lstrip()), len(hidden.rstrip())
+        core, inner = text[start:end], _within(spans, start, end)
+        if len(inner) <= len(SLOTS):
+            masked = with_slots(core, inner, SLOTS[: len(inner)]).translate(self._plainer)
+            (ids,) = self._tokenizer.encode([masked])
+            if len(ids) <= self._max_length:
+                edges = text[:start], text[end:]
+                return [Piece(masked, ids, fillings_of(core, inner), *edges, unfinished)]
+        cut = start + _best_cut(blank(core, inner, lambda _: "_"), inner)
+        return [
+            *self._fit(text[:cut], _within(spans, 0, cut), unfinished=True),
+            *self._fit(text[cut:], _within(spans, cut, len(text)), unfinished),
+        ]
+
+
+def join(translations: Sequence[str]) -> str:
+    """With a space between sentences where the target's script has one, whatever the source's."""
+    line = ""
+    for text in translations:
+        last, first = line.rstrip()[-1:], text.lstrip()[:1]
+        if _UNSPACED.match(last) and _UNSPACED.match(first):
+            line, text = line.rstrip(), text.lstrip()
+        elif line[-1:] in (*'.!?,;:"',) or (line[-1:].isalpha() and first.isalpha()):
+            line += "" if _UNSPACED.match(last) else " "
+        line += text
+    return line.strip()
+
+
+def _shadow(span: Span) -> str:
+    return " " if span.is_mark else "X"
+
+
+def _within(spans: list[Span], start: int, end: int) -> list[Span]:
+    inside = (span for span in spans if start <= span.start and span.end <= end)
+    return [span._replace(start=span.start - start, end=span.end - start) for span in inside]
+
+
+def _with_fillings(text: str, spans: list[Span]) -> str:
+    for span in reversed(spans):
+        text = text[: span.start] + span.text + text[span.end :]
+    return text
+
+
+def _best_cut(text: str, spans: list[Span]) -> int:
+    """The best kind of place near the middle, never inside a span."""
+    inside = {place for span in spans for place in range(span.start + 1, span.end)}
+    middle = len(text) / 2
+    for pattern in _CUTS:
+        places = (m.end() for m in pattern.finditer(text))
+        allowed = [place for place in places if place < len(text) and place not in inside]
+        best = min(allowed, key=lambda place: abs(place - middle), default=0)
+        if abs(best - middle) < middle * 0.6:
+            break
+    return best

@@ -1,0 +1,113 @@
+"""Putting slots in the place of verbatim spans, and the spans back in the place of the slots."""
+
+from collections.abc import Sequence
+from random import Random
+from typing import NamedTuple
+
+import regex
+
+from mtrans.languages import SPACED_LETTER, UNSPACED
+from mtrans.text.tokenizer import SLOTS
+from mtrans.text.verbatim import Span, find_spans
+
+_SLOT = regex.compile(f"( ?[{SLOTS}] ?)")
+_UNSPACED = regex.compile(f"[{UNSPACED}]")
+_SPACED_LETTER = regex.compile(SPACED_LETTER, regex.V1)
+_OPENS = regex.compile(r"\p{Ps}")
+_CLOSES = regex.compile(r"[\p{Pe}.,;:!?]")
+_WORD_END = regex.compile(rf"(?= )|(?<=[{UNSPACED}])(?=\w)|(?<![.!?。！？])(?=[.!?。！？]*$)")
+
+
+class Filling(NamedTuple):
+    """A span, and how it stood in its sentence."""
+
+    span: Span
+    before: str  # the character on each side, or nothing
+    after: str
+    place: float  # from 0 at the start of the sentence to 1 at its end
+
+
+def with_slots(text: str, spans: Sequence[Span], slots: Sequence[str]) -> str:
+    parts, done = [], 0
+    for span, slot in zip(spans, slots, strict=True):
+        # A word after a tag keeps the form that it has after a space.
+        spaced = span.is_mark and _SPACED_LETTER.match(text, span.end)
+        parts += [text[done : span.start], " ", slot, " " if spaced else ""]
+        done = span.end
+    return " ".join("".join([*parts, text[done:]]).split())
+
+
+def pair_with_slots(source: str, target: str, random: Random) -> tuple[str, str]:
+    """For training: a span that both sides have becomes the same slot on both."""
+    if not (in_source := find_spans(source)):
+        return source, target
+    in_target, shared = find_spans(target), []
+    for span in in_source:
+        if twin := next((other for other in in_target if other.text == span.text), None):
+            in_target.remove(twin)
+            shared.append((span, twin))
+    slots = random.sample(SLOTS, min(len(shared), len(SLOTS)))
+    sides = []
+    for side, text in enumerate((source, target)):
+        placed = sorted((pair[side], slot) for pair, slot in zip(shared, slots, strict=False))
+        sides.append(with_slots(text, [span for span, _ in placed], [slot for _, slot in placed]))
+    return sides[0], sides[1]
+
+
+def fillings_of(text: str, spans: Sequence[Span]) -> list[Filling]:
+    return [
+        Filling(s, text[: s.start][-1:], text[s.end : s.end + 1], s.start / len(text))
+        for s in spans
+    ]
+
+
+def missing_slots(translation: str, count: int) -> int:
+    return sum(slot not in translation for slot in SLOTS[:count])
+
+
+def fill(translation: str, fillings: Sequence[Filling]) -> str:
+    """Each filling comes out exactly once, whatever the model did with the slots."""
+    if not fillings and not _SLOT.search(translation):
+        return translation
+    parts = _SLOT.split(_with_each_slot_once(translation, fillings))  # text, slot, text, ...
+    ordered = (filling for filling in fillings if filling.span.ordered)
+    result = parts[0]
+    for slot, following in zip(parts[1::2], parts[2::2], strict=True):
+        filling = fillings[SLOTS.index(slot.strip())]
+        filling = next(ordered) if filling.span.ordered else filling
+        result = result.rstrip() + _gap_before(filling, result.rstrip()[-1:]) + filling.span.text
+        result += _gap_after(filling, following[:1], slot.endswith(" ")) + following
+    return result.strip()
+
+
+def _with_each_slot_once(translation: str, fillings: Sequence[Filling]) -> str:
+    for number, slot in enumerate(SLOTS):
+        first, found, rest = translation.partition(slot)
+        if number >= len(fillings):
+            first, found = first.rstrip() if found else first, ""
+        translation = first + found + rest.replace(" " + slot, "").replace(slot, "")
+    translation = " " + translation.strip()
+    for filling, slot in zip(fillings, SLOTS, strict=False):
+        if slot not in translation:  # the last resort: as far along as it was in the source
+            aim = filling.place * len(translation)
+            _, place = min((abs(m.end() - aim), m.end()) for m in _WORD_END.finditer(translation))
+            translation = f"{translation[:place]} {slot}{translation[place:]}"
+    return translation
+
+
+def _gap_before(filling: Filling, previous: str) -> str:
+    touched = filling.before not in ("", " ") and not _UNSPACED.match(filling.before)
+    if _UNSPACED.match(previous) or (touched and filling.span.is_mark):
+        return ""
+    if touched and not previous.isalnum() and not filling.before.isalnum():  # as in "(5)"
+        return "" if not _CLOSES.match(previous) or previous == filling.before else " "
+    return "" if _OPENS.match(previous) else " "
+
+
+def _gap_after(filling: Filling, following: str, model_put_a_space: bool) -> str:
+    if _UNSPACED.match(following):
+        return ""
+    touched = bool(_SPACED_LETTER.match(filling.after))
+    if filling.span.is_mark and touched:  # as in "<b>black"
+        return ""
+    return " " if model_put_a_space or (following.isalnum() and not touched) else ""

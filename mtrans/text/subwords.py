@@ -1,0 +1,81 @@
+"""Byte-pair subwords from SentencePiece, shared by both languages."""
+
+import io
+from collections import Counter
+from collections.abc import Sequence
+from typing import Self
+
+import regex
+import sentencepiece
+
+from mtrans.languages import SPACED_LETTER
+from mtrans.text.tokenizer import EOS, PAD, SLOT_IDS, SLOTS, SOS, SPECIALS, UNK
+
+_SPACE = "▁"
+_SMALL_ALPHABET = 256
+_LARGE_ALPHABET_COVERAGE = 0.9995
+_CONTINUES_WORD = regex.compile(SPACED_LETTER, regex.V1)
+
+
+class Subwords:
+    def __init__(self, model: bytes) -> None:
+        self._model = model
+        self._processor = sentencepiece.SentencePieceProcessor(model_proto=model)
+        self.pieces: list[str] = self._processor.id_to_piece(list(range(len(self._processor))))
+        self._alphabet = {piece for piece in self.pieces if len(piece) == 1} | {" "}
+
+    @classmethod
+    def learn(cls, texts: Sequence[str], vocab_size: int) -> Self:
+        characters: Counter[str] = Counter()
+        for text in texts:
+            characters.update(text)
+        coverage = 1.0 if len(characters) <= _SMALL_ALPHABET else _LARGE_ALPHABET_COVERAGE
+        alphabet = _characters_to_cover(characters, coverage)
+        # Thousands of Chinese characters come on top, or they would leave no room for words.
+        vocab_size += max(0, alphabet - _SMALL_ALPHABET)
+        ascii_seen = "".join(sorted(c for c in characters if c.isascii() and not c.isspace()))
+        model = io.BytesIO()
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=iter(texts),
+            model_writer=model,
+            model_type="bpe",
+            vocab_size=max(vocab_size, SLOT_IDS.stop + alphabet + len(ascii_seen)),
+            hard_vocab_limit=False,  # a small corpus has fewer pieces to offer
+            character_coverage=coverage,
+            required_chars=ascii_seen,
+            normalization_rule_name="identity",  # the default rewrites ², ½ and Chinese commas
+            user_defined_symbols=[_SPACE + slot for slot in SLOTS],
+            unk_id=UNK,
+            pad_id=PAD,
+            bos_id=SOS,
+            eos_id=EOS,
+            bos_piece=SPECIALS[SOS],
+            eos_piece=SPECIALS[EOS],
+            max_sentence_length=1 << 20,
+            minloglevel=2,
+        )
+        return cls(model.getvalue())
+
+    def encode(self, texts: Sequence[str]) -> list[list[int]]:
+        return self._processor.encode(list(texts), num_threads=1)
+
+    def decode(self, ids: Sequence[int]) -> str:
+        return " ".join(self._processor.decode_ids(list(ids)).split())
+
+    def can_spell(self, text: str) -> bool:
+        return self._alphabet.issuperset(text)
+
+    def starts_word(self, piece: str) -> bool:
+        return not _CONTINUES_WORD.match(piece)
+
+    def to_bytes(self) -> bytes:
+        return self._model
+
+
+def _characters_to_cover(characters: Counter[str], coverage: float) -> int:
+    left = coverage * characters.total()
+    for needed, (_, count) in enumerate(characters.most_common(), 1):
+        left -= count
+        if left <= 0:
+            return needed
+    return len(characters)
