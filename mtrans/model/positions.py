@@ -1,0 +1,75 @@
+"""Attention has no sense of order, so each token must be told its place."""
+
+import torch
+from torch import Tensor, nn
+
+MAX_POSITIONS = 1024
+
+
+def angles(width: int) -> Tensor:
+    """(MAX_POSITIONS, width/2): each pair of dimensions turns at its own rate, fast to slow."""
+    rates = 10_000.0 ** (-torch.arange(0, width, 2) / width)
+    return torch.outer(torch.arange(MAX_POSITIONS), rates)
+
+
+class Positions(nn.Module):
+    """A kind of position either adds to the embeddings or turns the queries and keys."""
+
+    def __init__(self, width: int, heads: int) -> None:
+        super().__init__()
+
+    def add(self, x: Tensor, positions: Tensor) -> Tensor:
+        return x
+
+    def turns(self, positions: Tensor) -> Tensor | None:
+        return None
+
+
+class Sinusoidal(Positions):
+    """Fixed waves (Vaswani et al. 2017)."""
+
+    table: Tensor
+
+    def __init__(self, width: int, heads: int) -> None:
+        super().__init__(width, heads)
+        waves = torch.stack([angles(width).sin(), angles(width).cos()], dim=-1)
+        self.register_buffer("table", waves.flatten(1), persistent=False)  # (MAX_POSITIONS, D)
+
+    def add(self, x: Tensor, positions: Tensor) -> Tensor:
+        return x + self.table[positions]  # (B, T, D)
+
+
+class Learned(Positions):
+    """A trained vector for each place."""
+
+    def __init__(self, width: int, heads: int) -> None:
+        super().__init__(width, heads)
+        self.table = nn.Embedding(MAX_POSITIONS, width)
+        nn.init.normal_(self.table.weight, std=0.5)
+
+    def add(self, x: Tensor, positions: Tensor) -> Tensor:
+        return x + self.table(positions)  # (B, T, D)
+
+
+class Rotary(Positions):
+    """Queries and keys are turned, so their product depends on their distance (Su et al. 2021)."""
+
+    table: Tensor
+
+    def __init__(self, width: int, heads: int) -> None:
+        super().__init__(width, heads)
+        turn = angles(width // heads)
+        self.register_buffer("table", torch.stack([turn.cos(), turn.sin()], -1), persistent=False)
+
+    def turns(self, positions: Tensor) -> Tensor:
+        return self.table[positions]  # (B, T, D/H/2, 2)
+
+
+def rotate(x: Tensor, turns: Tensor) -> Tensor:
+    """Read each pair of dimensions as a complex number, and multiply it by cos + i sin."""
+    pairs = x.float().unflatten(-1, (-1, 2))  # (B, H, T, D/H) -> (B, H, T, D/H/2, 2)
+    turned = torch.view_as_complex(pairs) * torch.view_as_complex(turns[:, None])
+    return torch.view_as_real(turned).flatten(-2).type_as(x)  # (B, H, T, D/H)
+
+
+KINDS: dict[str, type[Positions]] = {"sinusoidal": Sinusoidal, "learned": Learned, "rotary": Rotary}
