@@ -31,7 +31,9 @@ def splits(source: str, target: str) -> list[str]:
                 f"Multi30k has en, de, fr and cs, not {language}. Give your own corpus with --data."
             )
     names = dict.fromkeys(name.split(".")[0] for name in CHECKSUMS)
-    return [name for name in names if {f"{name}.{source}.gz", f"{name}.{target}.gz"} <= {*CHECKSUMS}]
+    return [
+        name for name in names if {f"{name}.{source}.gz", f"{name}.{target}.gz"} <= {*CHECKSUMS}
+    ]
 
 
 def files(split: str, source: str, target: str) -> Files:

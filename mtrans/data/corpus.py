@@ -1,0 +1,167 @@
+"""From a config's files to a folder of prepared data, in memory that barely grows with them."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from random import Random
+from tempfile import TemporaryFile
+
+import numpy as np
+
+from mtrans.config.schema import Config, DataConfig
+from mtrans.data import held_out, prepared
+from mtrans.data.arrays import Corpus
+from mtrans.data.cleaning import Dropped, without_empty_or_repeated
+from mtrans.data.encoding import encode_pairs, write_training_set
+from mtrans.data.prepared import Prepared, Side
+from mtrans.data.readers import Pair, read_pairs
+from mtrans.data.shift import ShiftWatch
+from mtrans.data.spool import Spool
+from mtrans.errors import UserError
+from mtrans.text import vocabulary
+from mtrans.text.tokenizer import UNK, Tokenizers
+
+_VOCABULARY_SAMPLE = 200_000  # pairs
+_LESSON_SAMPLE = 10_000
+_LONGEST_SAMPLED = 2000  # characters; a longer text is dropped later, and would stall BPE
+_HIGH_UNKNOWN_RATE = 0.05
+_MANY_DROPPED = 0.1
+
+
+def build(config: Config, tokenizers: Tokenizers | None, folder: Path) -> Prepared:
+    data = config.data
+    warnings: list[str] = []
+    splits = _given_splits(data)
+    with (
+        (folder / prepared.DROPPED).open("w", encoding="utf-8", errors="replace") as listing,
+        TemporaryFile("w+", encoding="utf-8", newline="\n", dir=folder) as scratch,
+    ):
+        dropped = Dropped(listing)
+        spool = Spool(scratch, without_empty_or_repeated(_read(data, warnings), dropped))
+        read = len(spool.source_keys) + dropped.reasons.total()
+        _require_pairs(len(spool.source_keys), dropped, data)
+        warnings += _overlaps(splits, spool.source_keys)
+        carved, in_training = _carve(spool, data)
+        splits = carved | splits
+
+        sample = _sample(spool, in_training)
+        _require_pairs(len(sample), dropped, data)
+        tokenizers = tokenizers or _learn_vocabulary(config, sample)
+        counts = write_training_set(
+            spool.select(in_training),
+            sample[:_LESSON_SAMPLE],
+            tokenizers,
+            data,
+            dropped,
+            folder / prepared.TRAIN,
+        )
+        _require_pairs(counts["kept"], dropped, data)
+
+    vocabulary.save(tokenizers, folder / prepared.TOKENIZER)
+    for name, pairs in splits.items():
+        texts = [pair.source for pair in pairs], [pair.target for pair in pairs]
+        held_out.write_split(folder / prepared.SPLITS, name, *texts)
+    sides = _describe(Corpus.load(folder / prepared.TRAIN), splits["val"], tokenizers, data)
+    return Prepared(
+        folder=folder,
+        read=read,
+        dropped=dict(dropped.reasons),
+        pairs={"train": counts["kept"]} | {name: len(pairs) for name, pairs in splits.items()},
+        lessons=counts["lessons"],
+        sides=sides,
+        warnings=warnings + _losses(sides, dropped, read),
+    )
+
+
+def _given_splits(data: DataConfig) -> dict[str, list[Pair]]:
+    splits = {}
+    for name, files in ({"val": data.val} | data.tests).items():
+        if files:
+            splits[name] = [pair for pair in read_pairs(files, data) if pair.source or pair.target]
+            if not any(pair.source and pair.target for pair in splits[name]):
+                raise UserError(f"{files.paths[0]}: the {name} set has no pairs.")
+    return splits
+
+
+def _read(data: DataConfig, warnings: list[str]) -> Iterator[Pair]:
+    for files in data.train:
+        lengths = ShiftWatch()
+        yield from lengths.watch(read_pairs(files, data))
+        if shift := lengths.first_shift():
+            warnings.append(
+                f"{' and '.join(Path(path).name for path in files.paths)}: from about line "
+                f"{shift.line:,}, the target looks shifted against the source by {shift.by:+}."
+            )
+
+
+def _require_pairs(count: int, dropped: Dropped, data: DataConfig) -> None:
+    if not count:
+        reasons = "".join(f", {n:,} dropped as {reason}" for reason, n in dropped.reasons.items())
+        raise UserError(f"{data.train[0].paths[0]}: no pairs to train on{reasons}.")
+
+
+def _carve(spool: Spool, data: DataConfig) -> tuple[dict[str, list[Pair]], np.ndarray]:
+    """The sets that the config does not give, and which pairs are left for training."""
+    splits: dict[str, list[Pair]] = {}
+    if data.val:
+        return splits, np.ones(len(spool.source_keys), bool)
+    names = ["val"] if data.tests else ["val", "test"]
+    chosen = held_out.carve(spool.source_keys, names, data.split_seed)
+    is_carved = np.isin(spool.source_keys, np.fromiter(chosen, np.uint64))
+    for pair in spool.select(is_carved):
+        splits.setdefault(chosen[held_out.source_key(pair.source)], []).append(pair)
+    return {name: splits[name] for name in names if name in splits}, ~is_carved
+
+
+def _sample(spool: Spool, in_training: np.ndarray) -> list[Pair]:
+    random = np.random.default_rng(0)
+    lucky = random.random(len(in_training)) < _VOCABULARY_SAMPLE / in_training.sum()
+    pairs = spool.select(in_training & lucky)
+    sample = [p for p in pairs if max(len(p.source), len(p.target)) <= _LONGEST_SAMPLED]
+    Random(0).shuffle(sample)
+    return sample
+
+
+def _learn_vocabulary(config: Config, sample: list[Pair]) -> Tokenizers:
+    return vocabulary.learn(config, [p.source for p in sample], [p.target for p in sample])
+
+
+def _overlaps(splits: dict[str, list[Pair]], training_keys: np.ndarray) -> list[str]:
+    warnings = []
+    for name, pairs in splits.items():
+        keys = np.fromiter((held_out.source_key(pair.source) for pair in pairs), np.uint64)
+        if shared := int(np.isin(keys, training_keys).sum()):
+            warnings.append(
+                f"{shared:,} of the {len(pairs):,} sources in {name} are also in the training "
+                "data, which flatters its score."
+            )
+    return warnings
+
+
+def _describe(
+    train: Corpus, val: list[Pair], tokenizers: Tokenizers, data: DataConfig
+) -> list[Side]:
+    val_ids = Corpus.of(encode_pairs(val, tokenizers))
+    return [
+        Side(
+            language=language,
+            vocabulary=size,
+            mean_length=float(sentences.lengths.mean()),
+            longest=int(sentences.lengths.max()),
+            unknown_rate=float((unseen.ids == UNK).mean()),
+        )
+        for language, size, sentences, unseen in zip(
+            (data.source, data.target), tokenizers.sizes, train, val_ids, strict=True
+        )
+    ]
+
+
+def _losses(sides: list[Side], dropped: Dropped, read: int) -> list[str]:
+    warnings = [
+        f"{side.unknown_rate:.0%} of the {side.language} tokens in val are not in the vocabulary."
+        for side in sides
+        if side.unknown_rate > _HIGH_UNKNOWN_RATE
+    ]
+    for reason, key in (("too long", "max_length"), ("length ratio", "max_ratio")):
+        if (share := dropped.reasons[reason] / read) > _MANY_DROPPED:
+            warnings.append(f"{share:.0%} of the pairs were dropped ({reason}): see data.{key}.")
+    return warnings

@@ -1,0 +1,58 @@
+"""Validation and test sets: carving them from a corpus, and keeping them as text."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from mtrans.data.cleaning import fingerprint
+from mtrans.errors import UserError
+from mtrans.files import write_atomically
+from mtrans.lines import read_lines
+
+_MOST_PAIRS = 1000
+_SHARE = 0.05
+_NOT_WORDS = re.compile(r"\W+")
+
+
+def source_key(source: str) -> int:
+    """The same for sentences that differ only in case, spaces or punctuation."""
+    return fingerprint(_NOT_WORDS.sub("", source.casefold()) or source)
+
+
+def carve(keys: np.ndarray, names: Sequence[str], seed: int) -> dict[int, str]:
+    """The set that each chosen source goes to. All pairs with that source go with it."""
+    distinct, counts = np.unique(keys, return_counts=True)
+    if len(distinct) < 2:
+        raise UserError("The corpus needs two different sentences: one to train, one to validate.")
+    size = min(_MOST_PAIRS, int(len(keys) * _SHARE))
+    order = np.random.default_rng(seed).permutation(len(distinct))
+    # One source with very many translations must not fill a set.
+    candidates = iter(order[np.argsort(counts[order] > max(size // 4, 1), kind="stable")][:-1])
+    chosen: dict[int, str] = {}
+    for name in names:
+        wanted = max(size, 1) if name == "val" else size
+        while wanted > 0 and (index := next(candidates, None)) is not None:
+            chosen[int(distinct[index])] = name
+            wanted -= counts[index]
+    return chosen
+
+
+def split_paths(folder: Path, name: str) -> tuple[Path, Path]:
+    return folder / f"{name}.source", folder / f"{name}.target"
+
+
+def write_split(folder: Path, name: str, sources: Sequence[str], targets: Sequence[str]) -> None:
+    folder.mkdir(exist_ok=True)
+    for path, texts in zip(split_paths(folder, name), (sources, targets), strict=True):
+        write_atomically(path, "".join(f"{text}\n" for text in texts))
+
+
+def read_split(folder: Path, name: str) -> tuple[list[str], list[str]]:
+    sources, targets = (list(read_lines(path)) for path in split_paths(folder, name))
+    return sources, targets
+
+
+def split_names(folder: Path) -> list[str]:
+    return sorted(path.stem for path in folder.glob("*.source"))

@@ -1,0 +1,62 @@
+"""A folder of prepared data, and the report on it."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Self
+
+from mtrans.files import write_atomically
+
+FORMAT = 1
+TOKENIZER, TRAIN, SPLITS, DROPPED, _REPORT = (
+    "tokenizer",
+    "train",
+    "splits",
+    "dropped.txt",
+    "report.json",
+)
+
+
+@dataclass(frozen=True)
+class Side:
+    language: str
+    vocabulary: int
+    mean_length: float  # in tokens, in the training set
+    longest: int
+    unknown_rate: float  # of the validation set's tokens
+
+
+@dataclass(frozen=True)
+class Prepared:
+    folder: Path
+    read: int
+    dropped: dict[str, int]
+    pairs: dict[str, int]  # by split
+    lessons: int
+    sides: list[Side]
+    warnings: list[str]
+
+    def save(self, folder: Path) -> None:
+        report = {key: value for key, value in asdict(self).items() if key != "folder"}
+        write_atomically(folder / _REPORT, json.dumps(report, indent=2))
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        report = json.loads((folder / _REPORT).read_bytes())
+        return cls(folder=folder, **report | {"sides": [Side(**side) for side in report["sides"]]})
+
+    def __str__(self) -> str:
+        dropped = sum(self.dropped.values())
+        lines = [f"Pairs: {self.read:,} read, {self.read - dropped:,} kept, {dropped:,} dropped"]
+        if dropped:
+            reasons = ", ".join(f"{count:,} {reason}" for reason, count in self.dropped.items())
+            lines.append(f"Dropped: {reasons}; their lines are in {self.folder / DROPPED}")
+        splits = ", ".join(f"{name} {count:,}" for name, count in self.pairs.items())
+        lessons = f"; {self.lessons:,} more teach verbatim copying" if self.lessons else ""
+        lines.append(f"Splits: {splits}{lessons}")
+        lines += [
+            f"{side.language}: vocabulary {side.vocabulary:,}, {side.mean_length:.1f} tokens a "
+            f"sentence (longest {side.longest}), {side.unknown_rate:.2%} unknown in val"
+            for side in self.sides
+        ]
+        return "\n".join(lines)
