@@ -1,0 +1,105 @@
+"""BLEU and chrF from sacreBLEU, with their signatures, intervals and paired tests."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+from sacrebleu.metrics import BLEU, CHRF
+from sacrebleu.metrics.base import Metric
+
+from mtrans.languages import base_code
+
+RESAMPLES = 1000
+_SEED = 12345
+# sacreBLEU's Japanese and Korean tokenizers need MeCab, so those are scored by character.
+_TOKENIZERS = {"zh": "zh"} | dict.fromkeys(("ja", "ko", "th", "lo", "km", "my"), "char")
+
+
+@dataclass(frozen=True)
+class Score:
+    value: float
+    signature: str
+    interval: tuple[float, float]  # 95%, from resampling the sentences
+    against: float | None = None  # the other system's score
+    p_value: float | None = None  # of so large a difference if the systems were equally good
+
+
+@dataclass(frozen=True)
+class Scores:
+    bleu: Score
+    chrf: Score
+    bleu_lc_tok: Score  # lowercased and tokenised, as in papers on Multi30k
+
+    def as_dict(self) -> dict[str, Any]:
+        flat = {}
+        for name, score in vars(self).items():
+            for field, value in vars(score).items():
+                if value is not None:
+                    flat[name if field == "value" else f"{name}_{field}"] = value
+        return flat
+
+
+def bleu(hypotheses: Sequence[str], references: Sequence[str], language: str) -> float:
+    return _bleu_metric(language).corpus_score(hypotheses, [references]).score
+
+
+def all_scores(
+    hypotheses: Sequence[str],
+    references: Sequence[str],
+    language: str,
+    against: Sequence[str] | None = None,
+) -> Scores:
+    texts = [references, hypotheses, *([against] if against is not None else [])]
+    if not references or len({len(lines) for lines in texts}) > 1:  # sacreBLEU does not check
+        raise ValueError("There must be one translation for each reference, and at least one.")
+    if base_code(language) in _TOKENIZERS:
+        lc_tok = _score(_bleu_metric(language, lowercase=True), texts)
+    else:
+        tokenised = [as_in_papers(lines, language) for lines in texts]
+        steps = f"lowercased+moses-{version('sacremoses')}|"
+        lc_tok = _score(BLEU(tokenize="none", lowercase=True, force=True), tokenised, steps)
+    return Scores(_score(_bleu_metric(language), texts), _score(CHRF(), texts), lc_tok)
+
+
+def as_in_papers(lines: Sequence[str], language: str) -> list[str]:
+    """The form of Multi30k's own .lc.norm.tok files."""
+    from sacremoses import MosesPunctNormalizer, MosesTokenizer  # slow to import
+
+    normalizer = MosesPunctNormalizer(base_code(language))
+    tokenizer = MosesTokenizer(base_code(language))
+    return [tokenizer.tokenize(normalizer.normalize(x.lower()), return_str=True) for x in lines]
+
+
+def _bleu_metric(language: str, lowercase: bool = False) -> BLEU:
+    tokenizer = _TOKENIZERS.get(base_code(language), "13a")
+    return BLEU(tokenize=tokenizer, lowercase=lowercase, force=True)
+
+
+def _score(metric: Metric, texts: Sequence[Sequence[str]], steps: str = "") -> Score:
+    references, hypotheses, *other = texts
+    value, resampled = _bootstrap(metric, hypotheses, references)
+    low, high = np.percentile(resampled, [2.5, 97.5]).tolist()
+    signature = steps + metric.get_signature().format()
+    if not other:
+        return Score(value, signature, (low, high))
+    other_value, other_resampled = _bootstrap(metric, other[0], references)
+    # Centred on the observed difference, the resampled ones show what chance alone would give.
+    observed = value - other_value
+    as_large = np.abs(resampled - other_resampled - observed) >= abs(observed)
+    return Score(
+        value, signature, (low, high), other_value, (1 + int(as_large.sum())) / (1 + RESAMPLES)
+    )
+
+
+def _bootstrap(
+    metric: Metric, hypotheses: Sequence[str], references: Sequence[str]
+) -> tuple[float, np.ndarray]:
+    """The score, and the scores of resampled test sets, which are the same for every system."""
+    counts = np.array(metric._extract_corpus_statistics(hypotheses, [references]))  # (lines, n)
+    random = np.random.default_rng(_SEED)
+    draws = (random.integers(len(counts), size=len(counts)) for _ in range(RESAMPLES))
+    totals = [counts.sum(0), *(counts[draw].sum(0) for draw in draws)]
+    value, *resampled = (metric._compute_score_from_stats(t.tolist()).score for t in totals)
+    return value, np.array(resampled)

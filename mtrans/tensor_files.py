@@ -1,0 +1,58 @@
+"""Named tensors in a safetensors file that carries its own checksum. No pickle is involved."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+
+from mtrans.files import write_atomically
+
+_KEY = "mtrans"  # one key, because several would be written in no fixed order
+
+
+class Damaged(Exception):
+    pass
+
+
+def save_tensors(path: Path, tensors: dict[str, Tensor], notes: Any = None) -> None:
+    tensors = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
+    header = json.dumps({"sha256": _checksum(tensors, notes), "notes": notes})
+    write_atomically(path, safetensors.torch.save(tensors, {_KEY: header}))
+
+
+def load_tensors(path: Path) -> tuple[dict[str, Tensor], Any]:
+    try:
+        with safetensors.safe_open(path, "pt") as file:
+            header = json.loads(file.metadata()[_KEY])
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        if header["sha256"] == _checksum(tensors, header["notes"]):
+            return tensors, header["notes"]
+    except (safetensors.SafetensorError, ValueError, KeyError, TypeError):
+        raise Damaged(f"{path.name} cannot be read") from None
+    raise Damaged(f"{path.name} fails its checksum")
+
+
+def weights_of(model: nn.Module) -> dict[str, Tensor]:
+    """Tied weights appear once, under their first name."""
+    return dict(model.named_parameters())
+
+
+@torch.no_grad()
+def set_weights(model: nn.Module, weights: dict[str, Tensor]) -> None:
+    own = weights_of(model)
+    if {n: w.shape for n, w in own.items()} != {n: w.shape for n, w in weights.items()}:
+        raise Damaged("the weights do not fit the model in config.yaml")
+    for name, weight in weights.items():
+        own[name].copy_(weight)
+
+
+def _checksum(tensors: dict[str, Tensor], notes: Any) -> str:
+    digest = hashlib.sha256(json.dumps(notes).encode())
+    for name, tensor in sorted(tensors.items()):
+        digest.update(f"{name} {tensor.dtype} {list(tensor.shape)}".encode())
+        digest.update(tensor.flatten().view(torch.uint8).numpy().data)
+    return digest.hexdigest()

@@ -1,0 +1,21 @@
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from mtrans.config.schema import DecodingConfig
+
+
+class Hypothesis(NamedTuple):
+    ids: list[int]  # without <sos> and <eos>
+    score: float  # log-probability / length^α, with <eos> counted in both
+
+
+class Engine(Protocol):
+    def search(
+        self, sources: Sequence[list[int]], config: DecodingConfig, seeds: Sequence[Sequence[int]]
+    ) -> list[list[Hypothesis]]:
+        """For each source, its best hypotheses, best first; or one sample, drawn by its seed."""
+
+
+def longest_translation(source_length: int) -> int:
+    """In tokens, with <eos>. Only a model caught in a loop gets this far."""
+    return int(2.5 * source_length) + 12

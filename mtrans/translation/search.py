@@ -1,0 +1,112 @@
+"""Choosing a translation token by token: beam search, which is greedy at width 1, and sampling."""
+
+import math
+from itertools import count
+from typing import Protocol
+
+import torch
+from torch import Tensor
+
+from mtrans.config.schema import DecodingConfig
+from mtrans.model.cache import Cache
+from mtrans.text.tokenizer import EOS, PAD, SOS, UNK
+from mtrans.translation.engines.engine import Hypothesis
+
+
+class Decoder(Protocol):
+    def step(self, last: Tensor, cache: Cache) -> Tensor:
+        """The latest tokens (B,) -> the logits of the next (B, V). It advances the cache."""
+
+
+def beam_search(
+    model: Decoder, cache: Cache, limits: Tensor, beam: int, length_penalty: float
+) -> list[list[Hypothesis]]:
+    """`limits` (B,) holds each translation's greatest length. K is the number of live beams."""
+    finished: list[list[Hypothesis]] = [[] for _ in limits]
+    sentences = list(range(len(limits)))  # those still being searched
+    prefixes = limits.new_full((len(limits), 1), SOS)  # (B*K, length)
+    totals = torch.zeros(len(limits), 1, device=limits.device)  # (B, K), log-probabilities
+
+    for length in count(1):
+        live = totals.size(1)
+        must_end = (limits <= length).repeat_interleave(live)
+        log_probs = _next_log_probs(model, prefixes, cache, must_end)  # (B*K, V)
+        vocab = log_probs.size(1)
+        candidates = log_probs.add_(totals.view(-1, 1)).view(len(sentences), -1)  # (B, K*V)
+
+        # At most K candidates end the sentence, so twice the beam leaves enough that go on.
+        totals, chosen = candidates.topk(min(2 * beam, live * vocab))  # (B, 2*beam)
+        first_rows = live * torch.arange(len(sentences), device=limits.device)
+        rows, tokens = first_rows[:, None] + chosen // vocab, chosen % vocab
+        norm = length**length_penalty
+
+        ends = (tokens == EOS) & totals.isfinite()
+        ends[:, beam:] = False
+        ended = (ends.nonzero()[:, 0], prefixes[rows[ends], 1:], totals[ends])
+        for sentence, ids, total in zip(*(part.tolist() for part in ended), strict=True):
+            finished[sentences[sentence]].append(Hypothesis(ids, total / norm))
+
+        totals, kept = totals.masked_fill(tokens == EOS, -math.inf).topk(min(beam, totals.size(1)))
+        rows, tokens = rows.gather(1, kept), tokens.gather(1, kept)  # (B, K)
+        going = [
+            place
+            for place, best_live in enumerate((totals[:, 0] / norm).tolist())
+            if _may_improve(finished[sentences[place]], best_live, beam)
+        ]
+        if not going:
+            break
+        if len(going) < len(sentences):
+            sentences = [sentences[place] for place in going]
+            places = limits.new_tensor(going)
+            totals, rows, tokens, limits = (x[places] for x in (totals, rows, tokens, limits))
+            cache.select_sentences(places)
+        cache.select_beams(rows.flatten())
+        prefixes = torch.cat([prefixes[rows.flatten()], tokens.view(-1, 1)], dim=1)
+
+    return [sorted(found, key=lambda hypothesis: -hypothesis.score)[:beam] for found in finished]
+
+
+def _may_improve(finished: list[Hypothesis], best_live: float, beam: int) -> bool:
+    if not best_live > -math.inf:
+        return False
+    # Poor hypotheses often end first, and must not stop a better one that is still growing.
+    return len(finished) < beam or best_live > max(found.score for found in finished)
+
+
+def sample(
+    model: Decoder, cache: Cache, limits: Tensor, draws: Tensor, config: DecodingConfig
+) -> list[Hypothesis]:
+    """`draws` (B, longest) holds uniform numbers, so a sample does not depend on its batch."""
+    prefixes = limits.new_full((len(limits), 1), SOS)
+    totals = torch.zeros(len(limits), device=limits.device)
+    ended = torch.zeros_like(limits, dtype=torch.bool)
+    while not ended.all():
+        length = prefixes.size(1)
+        log_probs = _next_log_probs(model, prefixes, cache, must_end=limits <= length)
+        tokens = _draw(log_probs, draws[:, length - 1], config)  # (B, 1)
+        totals += log_probs.gather(1, tokens)[:, 0].masked_fill(ended, 0)
+        ended |= tokens[:, 0] == EOS
+        prefixes = torch.cat([prefixes, tokens], dim=1)
+    texts = [row[1 : row.index(EOS)] for row in prefixes.tolist()]
+    return [
+        Hypothesis(ids, total / (len(ids) + 1) ** config.length_penalty)
+        for ids, total in zip(texts, totals.tolist(), strict=True)
+    ]
+
+
+def _draw(log_probs: Tensor, uniform: Tensor, config: DecodingConfig) -> Tensor:
+    ranked, tokens = log_probs.topk(min(config.top_k or log_probs.size(1), log_probs.size(1)))
+    probs = ((ranked - ranked[:, :1]) / config.temperature).softmax(dim=1)
+    probs[probs.cumsum(dim=1) - probs >= config.top_p] = 0  # keep the fewest that reach top_p
+    cumulative = probs.cumsum(dim=1)
+    return tokens.gather(1, torch.searchsorted(cumulative, uniform[:, None] * cumulative[:, -1:]))
+
+
+def _next_log_probs(model: Decoder, prefixes: Tensor, cache: Cache, must_end: Tensor) -> Tensor:
+    log_probs = model.step(prefixes[:, -1], cache).float().log_softmax(dim=1)
+    log_probs[:, [UNK, PAD, SOS]] = -math.inf
+    if prefixes.size(1) == 1:
+        log_probs[:, EOS] = -math.inf  # no empty translation
+    if must_end.any():
+        log_probs[must_end, EOS + 1 :] = -math.inf
+    return log_probs
