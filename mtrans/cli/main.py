@@ -1,0 +1,65 @@
+"""The `mtrans` command. Commands import their workflows late, so that --help is instant."""
+
+import io
+import os
+import signal
+import sys
+from typing import Annotated, NoReturn
+
+import typer
+
+from mtrans import __version__
+from mtrans.cli import scoring, training, translating
+from mtrans.errors import UserError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+app.command()(training.prepare)
+app.command()(training.train)
+app.command()(scoring.evaluate)
+app.command()(translating.translate)
+app.command()(scoring.score)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"mtrans {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Train a Transformer translation model from scratch, score it and translate with it."""
+    from mtrans.cli.messages import show_messages
+
+    show_messages()
+
+
+def main() -> None:
+    # OpenMP's threads spin while they wait, which is ruinous beside another busy process.
+    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    if hasattr(signal, "SIGPIPE") and sys.argv[1:2] == ["translate"]:
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # `| head` ends us quietly
+    try:
+        app(prog_name="mtrans")
+    except UserError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+
+
+def _fail(message: str) -> NoReturn:
+    print(f"Error: {message}", file=sys.stderr)
+    sys.exit(2)

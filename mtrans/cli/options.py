@@ -1,0 +1,31 @@
+"""The arguments that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+
+def option(*names: str, help: str, metavar: str | None = None, **more: Any) -> Any:
+    return typer.Option(*names, help=help, metavar=metavar, show_default=False, **more)
+
+
+def argument(metavar: str, help: str) -> Any:
+    return typer.Argument(metavar=metavar, help=help, show_default=False)
+
+
+def given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+Model = Annotated[Path, argument("MODEL", "A folder that `mtrans train` made.")]
+Device = Annotated[str | None, option(metavar="D", help="auto (the default), cpu, cuda or mps.")]
+Encoding = Annotated[
+    str | None, option(metavar="NAME", help="Of text files without a BOM; by default UTF-8.")
+]
+Beam = Annotated[int | None, option(metavar="N", help="Beam width, by default 5; 1 is greedy.")]
+LengthPenalty = Annotated[
+    float | None, option(metavar="A", help="Scores are divided by length^A; higher is wordier.")
+]
+BatchSize = Annotated[int | None, option(metavar="N", help="Sentences searched at once.")]
+Json = Annotated[bool, option("--json", help="Print JSON.")]

@@ -1,0 +1,75 @@
+"""`mtrans evaluate` and `mtrans score`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from mtrans.cli import options
+from mtrans.cli.options import argument, given, option
+
+if TYPE_CHECKING:
+    from mtrans.metrics import Scores
+
+_LABELS = {
+    "bleu": "BLEU (sacreBLEU)",
+    "chrf": "chrF",
+    "bleu_lc_tok": "BLEU (lowercased, tokenised, as in papers)",
+}
+
+
+def evaluate(
+    model: options.Model,
+    split: Annotated[
+        list[str] | None, option(metavar="NAME", help="val (the default), test_2016_flickr, ...")
+    ] = None,
+    src: Annotated[Path | None, option(metavar="FILE", help="Or translate this file...")] = None,
+    ref: Annotated[Path | None, option(metavar="FILE", help="...and score against this.")] = None,
+    beam: options.Beam = None,
+    length_penalty: options.LengthPenalty = None,
+    batch_size: options.BatchSize = None,
+    device: options.Device = None,
+    encoding: options.Encoding = None,
+    as_json: options.Json = False,
+) -> None:
+    """Translate held-out text and score it."""
+    from mtrans.workflows.evaluate import evaluate
+
+    decoding = given(beam=beam, length_penalty=length_penalty, batch_size=batch_size)
+    reading = given(src=src, ref=ref, encoding=encoding, device=device)
+    results = evaluate(model, split or (), **reading, **decoding)
+    if as_json:
+        print(json.dumps({name: scores.as_dict() for name, scores in results.items()}))
+    else:
+        print("\n\n".join(f"{name}\n{_table(scores)}" for name, scores in results.items()))
+
+
+def score(
+    hyp: Annotated[Path, argument("HYP", "Translations, one for each line of the references.")],
+    ref: Annotated[Path, option(metavar="FILE", help="The references.")],
+    lang: Annotated[str, option(metavar="LANG", help="Their language, which picks the tokenizer.")],
+    against: Annotated[
+        Path | None, option(metavar="HYP", help="Test whether this other system really differs.")
+    ] = None,
+    encoding: options.Encoding = None,
+    as_json: options.Json = False,
+) -> None:
+    """Score a file of translations."""
+    from mtrans.workflows.score import score
+
+    scores = score(hyp, ref, lang, against=against, **given(encoding=encoding))
+    print(json.dumps(scores.as_dict()) if as_json else _table(scores))
+
+
+def _table(scores: "Scores") -> str:
+    lines = []
+    for name, label in _LABELS.items():
+        found = getattr(scores, name)
+        low, high = found.interval
+        lines.append(f"  {label:43} {found.value:6.2f}  (95%: {low:.1f} to {high:.1f})")
+        if found.p_value is not None:
+            verdict = "a significant difference" if found.p_value < 0.05 else "within chance"
+            lines.append(
+                f"  {'  against':43} {found.against:6.2f}  (p = {found.p_value:.3f}, {verdict})"
+            )
+        lines.append(f"    {found.signature}")
+    return "\n".join(lines)

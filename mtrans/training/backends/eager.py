@@ -1,0 +1,55 @@
+"""Forward and backward, one batch after another, on any device."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from mtrans.config.schema import TrainingConfig
+from mtrans.data.arrays import Corpus
+from mtrans.data.batching import Batch, Plan, make_batch, row_length
+from mtrans.training.loss import Objective
+from mtrans.training.precision import DTYPES
+from mtrans.training.runtime import Runtime, sharing_gradients
+
+
+class Eager:
+    def __init__(
+        self,
+        objective: Objective,
+        corpus: Corpus,
+        config: TrainingConfig,
+        runtime: Runtime,
+        precision: str,
+    ) -> None:
+        self.objective, self.corpus, self.runtime = objective, corpus, runtime
+        self.precision = precision
+        self.row_length = row_length(corpus) if config.batching == "packed" else None
+        self.replica = runtime.replicate(objective)
+
+    def warm_up(self) -> None:
+        """Whatever is slow the first time, so that the schedule's clock does not count it."""
+
+    def gradients(self, plans: list[Plan], weight: Tensor, seed: np.random.SeedSequence) -> Tensor:
+        """Leaves the gradients of `weight` times the summed loss, and returns that loss."""
+        self.reseed(seed)
+        self.objective.zero_grad()
+        losses = []
+        for number, plan in enumerate(plans, 1):
+            with sharing_gradients(self.replica, share=number == len(plans)):
+                loss = self.loss(*map(self.runtime.send, self.batch(plan)))
+                loss.backward(weight)
+            losses.append(loss.detach())
+        return torch.stack(losses).sum()
+
+    def reseed(self, seed: np.random.SeedSequence) -> None:
+        torch.manual_seed(int(seed.generate_state(1)[0]))
+
+    def batch(self, plan: Plan) -> Batch:
+        return make_batch(self.corpus, plan, self.row_length)
+
+    def loss(self, source: Tensor, target: Tensor, labels: Tensor) -> Tensor:
+        mixed = self.precision != "fp32"
+        dtype = DTYPES[self.precision] if mixed else None
+        # Without the cache of cast weights, which a CUDA graph cannot hold.
+        with torch.autocast(self.runtime.device.type, dtype, mixed, cache_enabled=False):
+            return self.replica(source, target, labels)

@@ -1,0 +1,62 @@
+"""All that a run needs to go on exactly where it was.
+
+Random state is not stored because there is none: dropout and the order of the data are
+functions of the seed and the step.
+"""
+
+import logging
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from mtrans.tensor_files import Damaged, load_tensors, save_tensors
+
+log = logging.getLogger(__name__)
+KEEP = 2
+
+
+@dataclass
+class Progress:
+    step: int = 0
+    seconds: float = 0.0
+    first_step_at: float = 0.0
+    target_tokens: int = 0
+    place: tuple[int, int] = (0, 0)  # in the data
+    metrics_bytes: int = 0
+    best_step: int = 0
+    best_bleu: float = -1.0
+    best_loss: float = 0.0
+    validations_since_best: int = 0
+    validation_seconds: float | None = None
+
+
+def save(folder: Path, tensors: dict[str, Tensor], progress: Progress) -> None:
+    folder.mkdir(exist_ok=True)
+    save_tensors(folder / f"step-{progress.step:09}.safetensors", tensors, asdict(progress))
+    for old in _newest_first(folder)[KEEP:]:
+        old.unlink()
+
+
+def newest_whole(folder: Path) -> Path | None:
+    for path in _newest_first(folder):
+        try:
+            load_tensors(path)
+            return path
+        except Damaged as error:
+            log.warning("The checkpoint %s, and is set aside.", error)
+            path.replace(path.with_suffix(".damaged"))
+    return None
+
+
+@torch.no_grad()
+def restore(path: Path, tensors: dict[str, Tensor]) -> Progress:
+    saved, notes = load_tensors(path)
+    for name, tensor in tensors.items():
+        tensor.copy_(saved[name])
+    return Progress(**notes)
+
+
+def _newest_first(folder: Path) -> list[Path]:
+    return sorted(folder.glob("step-*.safetensors"), reverse=True)

@@ -1,0 +1,74 @@
+"""What a run tells as it goes: a progress bar, messages, and metrics.jsonl."""
+
+import json
+import logging
+import math
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from mtrans.training.checkpoint import Progress
+from mtrans.training.validation import Validation
+
+log = logging.getLogger(__name__)
+_PLAIN_LINE_SECONDS = 30  # when standard error is a log file, which a bar would flood
+
+
+class Journal:
+    def __init__(self, path: Path, progress: Progress) -> None:
+        self._path = path
+        path.touch()
+        # Steps after the checkpoint are about to be taken again.
+        os.truncate(path, min(progress.metrics_bytes, self.size()))
+        self._last = progress.seconds, progress.target_tokens
+        self._last_plain_line = progress.seconds
+        shown = sys.stderr.isatty() and log.isEnabledFor(logging.INFO)
+        self._bar = tqdm(
+            total=1,
+            bar_format="{percentage:3.0f}% |{bar:20}| {desc}",
+            disable=not shown,
+            leave=False,
+        )
+
+    def size(self) -> int:
+        return self._path.stat().st_size
+
+    def training(
+        self, progress: Progress, loss: float, lr: float, done: float, left: float
+    ) -> None:
+        self._write(progress, loss=loss, lr=lr, target_tokens=progress.target_tokens)
+        seconds, tokens = self._last
+        self._last = progress.seconds, progress.target_tokens
+        rate = (progress.target_tokens - tokens) / max(progress.seconds - seconds, 1e-9)
+        status = (
+            f"step {progress.step:,}, loss {loss:.2f}, {rate:,.0f} tokens/s, "
+            f"{tqdm.format_interval(left)} left"
+        )
+        self._bar.n = done
+        self._bar.set_description_str(status)
+        if self._bar.disable and progress.seconds - self._last_plain_line >= _PLAIN_LINE_SECONDS:
+            self._last_plain_line = progress.seconds
+            log.info("%3.0f%% %s", 100 * done, status)
+
+    def validation(self, progress: Progress, result: Validation, is_best: bool) -> None:
+        self._write(progress, val_loss=result.loss, val_bleu=result.bleu)
+        self._last = progress.seconds, progress.target_tokens
+        samples = "".join(
+            f"\n  {source}\n  -> {translation}" for source, translation in result.samples
+        )
+        log.info(
+            f"Step {progress.step:,}: validation loss {result.loss:.3f}, greedy BLEU "
+            f"{result.bleu:.2f}{' (the best so far)' if is_best else ''}{samples}"
+        )
+
+    def close(self) -> None:
+        self._bar.close()
+
+    def _write(self, progress: Progress, **values: Any) -> None:
+        finite = {key: value if math.isfinite(value) else None for key, value in values.items()}
+        line = {"step": progress.step, "seconds": round(progress.seconds, 3)} | finite
+        with self._path.open("a", encoding="utf-8") as file:
+            file.write(json.dumps(line) + "\n")

@@ -1,0 +1,173 @@
+"""The training loop: take steps until the budget ends; report, validate and save on the way."""
+
+import logging
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from mtrans.config.schema import TrainingConfig
+from mtrans.data.batching import Place
+from mtrans.errors import Interrupted, UserError
+from mtrans.model_dir import ModelDir
+from mtrans.tensor_files import save_tensors, weights_of
+from mtrans.training import checkpoint
+from mtrans.training.checkpoint import Progress
+from mtrans.training.interrupts import deferred_signals
+from mtrans.training.journal import Journal
+from mtrans.training.runtime import Runtime
+from mtrans.training.schedule import Budget, rate_factor
+from mtrans.training.step import Stepper
+from mtrans.training.validation import Validator
+
+log = logging.getLogger(__name__)
+
+REPORT_STEPS = 10
+CHECKPOINT_SECONDS = 120
+MOST_SKIPS_RUNNING = 20  # fp16's loss scale may have to halve 16 times
+_VALIDATION_COST = 2.5  # of a validation token against a training token, until it is measured
+_ESTIMATE_AFTER_SECONDS = 15
+_LONG_RUN_SECONDS = 3600
+
+
+@dataclass
+class Loop:
+    config: TrainingConfig
+    runtime: Runtime
+    stepper: Stepper
+    validator: Validator
+    budget: Budget
+    folder: ModelDir
+    progress: Progress = field(default_factory=Progress)
+    _journal: Journal | None = None
+    _has_estimated: bool = False
+
+    def resume(self, path: Path) -> None:
+        self.progress = checkpoint.restore(path, self.stepper.state())
+        self.stepper.planner.place = Place(*self.progress.place)
+        self.budget.started -= self.progress.seconds
+
+    def run(self) -> Progress:
+        self.stepper.warm_up()
+        self.progress.seconds = self.budget.seconds()
+        if self.progress.step == 0:
+            self.progress.first_step_at = self.progress.seconds
+        if self.runtime.is_main:
+            self._journal = Journal(self.folder.metrics, self.progress)
+        try:
+            with deferred_signals() as signals:
+                self._take_steps(signals)
+        finally:
+            if self._journal:
+                self._journal.close()
+        return self.progress
+
+    def _take_steps(self, signals: list[int]) -> None:
+        config, progress = self.config, self.progress
+        saved_at = progress.seconds
+        (done,) = self.runtime.largest(self._done())
+        finished = done >= 1 or self._has_stalled()
+        if finished and progress.best_step != progress.step:  # resumed with nothing left to do
+            self._validate()
+        while not finished:
+            factor = rate_factor(config, progress.step + 1, done)
+            progress.target_tokens += self.stepper.step(progress.step + 1, factor)
+            progress.step += 1
+            progress.seconds = self.budget.seconds()
+            # The ranks' clocks and signals differ, so all act on the most urgent of them.
+            done, signal, unsaved_seconds = self.runtime.largest(
+                self._done(), max(signals, default=0), progress.seconds - saved_at
+            )
+            validates = done >= 1 or progress.step % config.validate_steps == 0
+            if validates or progress.step % REPORT_STEPS == 0:
+                self._report(factor, done)
+            if validates:
+                self._validate()
+            self._estimate_once(done)
+
+            finished = done >= 1 or self._has_stalled()
+            due = progress.step % config.checkpoint_steps == 0
+            if not finished and (due or signal or unsaved_seconds >= CHECKPOINT_SECONDS):
+                self._save()
+                saved_at = progress.seconds
+                if signal:
+                    raise Interrupted(int(signal))
+        if done < 1:
+            log.info("Stopping early: no better BLEU in %d validations.", config.patience)
+
+    def _done(self) -> float:
+        progress = self.progress
+        reserve = progress.validation_seconds  # for the last validation
+        if reserve is None:
+            token_seconds = self._training_seconds() / max(progress.target_tokens, 1)
+            reserve = _VALIDATION_COST * self.validator.tokens * token_seconds
+            reserve = min(reserve, 30 * (self.config.minutes or 0))
+        return self.budget.done(progress.step, progress.first_step_at, reserve)
+
+    def _training_seconds(self) -> float:
+        return self.progress.seconds - self.progress.first_step_at
+
+    def _seconds_left(self, done: float) -> float:
+        if self.config.minutes:
+            return max(0.0, 60 * self.config.minutes - self.progress.seconds)
+        return self._training_seconds() * (1 - done) / done
+
+    def _has_stalled(self) -> bool:
+        patience = self.config.patience
+        return patience is not None and self.progress.validations_since_best >= patience
+
+    def _report(self, factor: float, done: float) -> None:
+        loss, skipped, skips_running = self.stepper.read_tally()
+        if self._journal:
+            lr = self.config.lr * factor
+            self._journal.training(self.progress, loss, lr, done, self._seconds_left(done))
+        if skips_running >= min(MOST_SKIPS_RUNNING, self.progress.step):
+            self._give_up(skips_running, is_last_chance=done >= 1)
+        if skipped and not self.stepper.optimizer.loss_scale:  # in fp16 it is routine
+            log.warning("Skipped %d of the last steps: their loss was not finite.", skipped)
+
+    def _give_up(self, skips: int, is_last_chance: bool) -> None:
+        if skips >= MOST_SKIPS_RUNNING or is_last_chance:
+            self._save()
+            raise UserError(
+                f"The loss was not finite for {skips} steps running. Lower training.lr, lengthen "
+                "training.warmup_steps or set training.precision=fp32. The last good weights are "
+                f"kept in {self.folder.path}."
+            )
+
+    def _validate(self) -> None:
+        progress, began = self.progress, self.budget.seconds()
+        result = self.runtime.on_main(self.validator)
+        is_best = (result.bleu, -result.loss) > (progress.best_bleu, -progress.best_loss)
+        progress.validations_since_best = 0 if is_best else progress.validations_since_best + 1
+        if is_best:
+            progress.best_step, progress.best_bleu = progress.step, result.bleu
+            progress.best_loss = result.loss
+            self.runtime.on_main(self._save_model)
+        progress.seconds = self.budget.seconds()
+        progress.validation_seconds = progress.seconds - began
+        if self._journal:
+            self._journal.validation(progress, result, is_best)
+
+    def _save_model(self) -> None:
+        save_tensors(self.folder.weights, weights_of(self.stepper.model))
+
+    def _save(self) -> None:
+        def save() -> None:
+            self.progress.place = self.stepper.planner.place
+            self.progress.metrics_bytes = self.folder.metrics.stat().st_size
+            checkpoint.save(self.folder.checkpoints, self.stepper.state(), self.progress)
+            if not self.progress.best_step:  # until a validation, the latest weights must do
+                self._save_model()
+
+        self.runtime.on_main(save)
+
+    def _estimate_once(self, done: float) -> None:
+        if self._has_estimated or self._training_seconds() < _ESTIMATE_AFTER_SECONDS:
+            return
+        self._has_estimated = True
+        left = self._seconds_left(done)
+        if self.config.steps and self.runtime.device.type == "cpu" and left > _LONG_RUN_SECONDS:
+            log.warning(
+                f"On this CPU, {self.config.steps:,} steps will take about {left / 3600:.1f} "
+                "hours. `mtrans train tiny` gives a good model in ten minutes, and --minutes "
+                "fits any recipe to the time that you have."
+            )

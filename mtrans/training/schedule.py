@@ -1,0 +1,40 @@
+"""How far along a run is, and the learning rate at that point."""
+
+from dataclasses import dataclass
+from time import monotonic
+
+from mtrans.config.schema import TrainingConfig
+
+_LONGEST_WARMUP = 0.2  # of the run
+_NOAM_COOLDOWN = 0.2
+
+
+def rate_factor(config: TrainingConfig, step: int, done: float) -> float:
+    """The share of the peak rate for `step` (from 1), with `done` (0 to 1) of the run behind."""
+    warmth = step / config.warmup_steps
+    if config.schedule == "noam" and config.steps:
+        return min(warmth, warmth**-0.5)
+    warmth = max(warmth, done / _LONGEST_WARMUP)  # a short run still gets to its peak
+    if config.schedule == "noam":  # against the clock it must also come down to zero
+        return min(warmth, warmth**-0.5) * min(1.0, (1 - done) / _NOAM_COOLDOWN)
+    return min(warmth, 1.0) * (1 - done)
+
+
+@dataclass
+class Budget:
+    """A number of steps, or minutes on a clock that began with the command and spans resumes."""
+
+    config: TrainingConfig
+    started: float  # by `monotonic`
+
+    def seconds(self) -> float:
+        return monotonic() - self.started
+
+    def done(self, step: int, first_step_at: float, reserve: float) -> float:
+        """From 0 to 1. With minutes, it is 1 when only `reserve` seconds are left."""
+        if self.config.minutes is None:
+            return min(1.0, step / (self.config.steps or 1))
+        if step == 0:
+            return 0.0
+        available = 60 * self.config.minutes - reserve - first_step_at
+        return min(1.0, (self.seconds() - first_step_at) / available) if available > 0 else 1.0

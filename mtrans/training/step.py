@@ -1,0 +1,90 @@
+"""One step of training: batches in, gradients summed over all ranks, weights updated."""
+
+import logging
+import math
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from mtrans.config.schema import TrainingConfig
+from mtrans.data.arrays import Corpus
+from mtrans.data.batching import Plan, Planner, target_tokens
+from mtrans.errors import UserError
+from mtrans.model.transformer import Transformer
+from mtrans.tensor_files import weights_of
+from mtrans.training.backends import backend_for
+from mtrans.training.loss import Objective
+from mtrans.training.optim import Optimizer
+from mtrans.training.runtime import Runtime
+
+log = logging.getLogger(__name__)
+
+
+class Stepper:
+    def __init__(
+        self,
+        model: Transformer,
+        corpus: Corpus,
+        config: TrainingConfig,
+        runtime: Runtime,
+        precision: str,
+    ) -> None:
+        self.model = model.to(runtime.device).train()
+        self.planner = Planner(corpus, config)
+        self.optimizer = Optimizer(model, config, precision)
+        self._corpus, self._config, self._runtime = corpus, config, runtime
+        objective = Objective(model, config.label_smoothing)
+        self._backend = backend_for(objective, corpus, config, runtime, precision)
+        self._parts = 1  # that each batch is split into, to fit in memory
+        # Kept on the device, and read only now and then: loss, tokens, skips, skips running.
+        self._tally = torch.zeros(4, device=runtime.device)
+
+    def state(self) -> dict[str, Tensor]:
+        return weights_of(self.model) | self.optimizer.state() | {"tally": self._tally}
+
+    def warm_up(self) -> None:
+        self._backend.warm_up()
+
+    def step(self, number: int, rate_factor: float) -> int:
+        """Returns the number of target tokens that all ranks trained on."""
+        runtime = self._runtime
+        # Every rank plans all batches, so each knows the total without asking the others.
+        plans = [self.planner.next() for _ in range(runtime.world * self._config.accumulate)]
+        tokens = sum(target_tokens(self._corpus, plan) for plan in plans)
+        seed = np.random.SeedSequence([self._config.seed, number, runtime.rank])
+        # The ranks' gradients are averaged, so each is scaled up by their number.
+        weight = torch.full((), runtime.world / tokens, device=runtime.device)
+        if scale := self.optimizer.loss_scale:
+            weight *= scale.value
+        loss = self._gradients(plans[runtime.rank :: runtime.world], weight, seed)
+
+        self.optimizer.rate_factor.fill_(rate_factor)
+        used = self.optimizer.step()
+        skipped = (~used).float()
+        self._tally += torch.stack(
+            [torch.where(used, loss, 0), used * float(tokens), skipped, skipped]
+        )
+        self._tally[3] *= skipped
+        return tokens
+
+    def read_tally(self) -> tuple[float, int, int]:
+        """Since the last reading: the mean loss a token, skipped steps, and skips running."""
+        _, tokens, skipped, running = self._tally.tolist()
+        loss = self._runtime.total(self._tally[0])
+        self._tally[:3] = 0
+        return loss / tokens if tokens else math.nan, int(skipped), int(running)
+
+    def _gradients(self, plans: list[Plan], weight: Tensor, seed: np.random.SeedSequence) -> Tensor:
+        while True:
+            parts = [p[i :: self._parts] for p in plans for i in range(min(self._parts, len(p)))]
+            try:
+                return self._backend.gradients(parts, weight, seed)
+            except torch.OutOfMemoryError:
+                if all(len(part) == 1 for part in parts):
+                    raise UserError(
+                        "The device has too little memory even for one row of a batch. Use a "
+                        "smaller model or data.max_length."
+                    ) from None
+            self._parts *= 2
+            log.warning("Out of memory: each batch is now taken in %d parts.", self._parts)

@@ -1,0 +1,52 @@
+"""Translate held-out text just as `translate` would, and score it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from mtrans.config.schema import DataConfig
+from mtrans.data import held_out, multi30k
+from mtrans.errors import UserError
+from mtrans.metrics import Scores, all_scores
+from mtrans.model_dir import ModelDir
+from mtrans.translation.translator import Translator
+from mtrans.workflows.score import read_parallel
+
+
+def evaluate(
+    model: str | Path,
+    splits: str | Sequence[str] = (),
+    *,
+    src: str | Path | None = None,
+    ref: str | Path | None = None,
+    encoding: str = "utf-8",
+    device: str = "auto",
+    **decoding: Any,
+) -> dict[str, Scores]:
+    """Scores by split: those named, or the files `src` and `ref`, or else `val`."""
+    folder = ModelDir.open(model)
+    data = folder.read_config().data
+    names = [splits] if isinstance(splits, str) else splits
+    sets: dict[str, Sequence[list[str]]]
+    if src and ref and not names:
+        sets = {Path(src).name: read_parallel([src, ref], encoding)}
+    elif src or ref:
+        raise UserError("Give either --split, or both --src and --ref.")
+    else:
+        sets = {name: _read_split(folder, data, name) for name in names or ["val"]}
+    translator = Translator.load(model, device=device)
+    return {
+        name: all_scores(translator.translate(sources, **decoding), references, data.target)
+        for name, (sources, references) in sets.items()
+    }
+
+
+def _read_split(folder: ModelDir, data: DataConfig, name: str) -> Sequence[list[str]]:
+    stored = held_out.split_names(folder.splits)
+    published = multi30k.splits(data.source, data.target) if data.corpus else []
+    if name in stored:
+        return read_parallel([*held_out.split_paths(folder.splits, name)], "utf-8")
+    if name in published:
+        return read_parallel([*multi30k.files(name, data.source, data.target).paths], "utf-8")
+    known = ", ".join(dict.fromkeys(stored + published)) or "none"
+    raise UserError(f"{folder.path} has no split {name!r}. Its splits: {known}.")
