@@ -1,0 +1,1 @@
+"""Other toolkits, installed apart from mtrans and driven for comparison with it."""
