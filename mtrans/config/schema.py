@@ -115,6 +115,7 @@ class TrainingConfig(Section):
     checkpoint_steps: Count = 1000
     device: str = "auto"
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
+    kernels: bool = True
     cuda_graph: bool = False
     seed: Seed = 1
 

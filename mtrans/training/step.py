@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from mtrans.config.schema import TrainingConfig
+from mtrans.config.schema import Config
 from mtrans.data.arrays import Corpus
 from mtrans.data.batching import Plan, Planner, target_tokens
 from mtrans.errors import UserError
@@ -26,15 +26,15 @@ class Stepper:
         self,
         model: Transformer,
         corpus: Corpus,
-        config: TrainingConfig,
+        config: Config,
         runtime: Runtime,
         precision: str,
     ) -> None:
         self.model = model.to(runtime.device).train()
-        self.planner = Planner(corpus, config)
-        self.optimizer = Optimizer(model, config, precision)
-        self._corpus, self._config, self._runtime = corpus, config, runtime
-        objective = Objective(model, config.label_smoothing)
+        self.planner = Planner(corpus, config.training)
+        self.optimizer = Optimizer(model, config.training, precision)
+        self._corpus, self._config, self._runtime = corpus, config.training, runtime
+        objective = Objective(model, config.training.label_smoothing)
         self._backend = backend_for(objective, corpus, config, runtime, precision)
         self._parts = 1  # that each batch is split into, to fit in memory
         # Kept on the device, and read only now and then: loss, tokens, skips, skips running.

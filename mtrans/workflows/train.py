@@ -126,7 +126,7 @@ def _assemble(
     tokenizers = vocabulary.load(data / prepared.TOKENIZER)
     torch.manual_seed(config.training.seed)
     model = parent.model if parent else Transformer(config.model, *tokenizers.sizes)
-    stepper = Stepper(model, corpus, config.training, runtime, manifest.precision)
+    stepper = Stepper(model, corpus, config, runtime, manifest.precision)
     val = held_out.read_split(data / prepared.SPLITS, "val")
     validator = Validator(model, tokenizers, config, manifest.max_length, val)
     size = sum(parameter.numel() for parameter in model.parameters())

@@ -1,0 +1,83 @@
+"""The CPU's fast path: no padding, fused kernels, and a share of the batch for each core.
+
+A thread with its own sentences keeps its activations in its own cache and waits for the others
+once a step. Splitting every small product over the cores makes them wait a thousand times.
+"""
+
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from mtrans.config.schema import TrainingConfig
+from mtrans.data.arrays import Corpus
+from mtrans.data.batching import Batch, Plan, make_batch
+from mtrans.training.backends.eager import Eager
+from mtrans.training.kernels.modules import dice, use_kernels
+from mtrans.training.loss import Objective
+from mtrans.training.runtime import Runtime
+
+_FEWEST_TOKENS = 256  # for a thread; with fewer, it mostly waits for Python's global lock
+_MOST_THREADS = 4
+
+
+class Kernels(Eager):
+    def __init__(
+        self,
+        objective: Objective,
+        corpus: Corpus,
+        config: TrainingConfig,
+        runtime: Runtime,
+        precision: str,
+    ) -> None:
+        use_kernels(objective)
+        super().__init__(objective, corpus, config, runtime, precision)
+        cores = torch.get_num_threads()
+        wanted = min(cores, _MOST_THREADS, config.batch_tokens // _FEWEST_TOKENS)
+        # DistributedDataParallel must see the gradients arrive, so there the ranks are the threads.
+        self._threads = max(1, wanted) if runtime.world == 1 else 1
+        self._pool = ThreadPoolExecutor(self._threads, None, _set_up, (cores // self._threads,))
+        self._parameters = list(objective.parameters())
+
+    def reseed(self, seed: np.random.SeedSequence) -> None:
+        dice.random.seed(seed.generate_state(2).tobytes())
+
+    def batch(self, plan: Plan) -> Batch:
+        return make_batch(self.corpus, [list(chain.from_iterable(plan))])  # one long row
+
+    def gradients(self, plans: list[Plan], weight: Tensor, seed: np.random.SeedSequence) -> Tensor:
+        if self.runtime.world > 1:
+            return super().gradients(plans, weight, seed)
+        shares = [share for plan in plans for share in self._split(plan)]
+        weights, seeds = [weight] * len(shares), seed.spawn(len(shares))
+        self.objective.zero_grad()
+        results = self._pool.map(self._share_gradients, shares, weights, seeds)
+        loss, sums = next(results)
+        for more_loss, more in results:
+            loss += more_loss
+            torch._foreach_add_(sums, more)
+        for parameter, gradient in zip(self._parameters, sums, strict=True):
+            parameter.grad = gradient
+        return loss
+
+    def _split(self, plan: Plan) -> list[list[int]]:
+        """Into runs of pairs with about the same number of tokens."""
+        pairs = np.fromiter(chain.from_iterable(plan), np.int64)
+        work = np.cumsum(self.corpus.source.lengths[pairs] + self.corpus.target.lengths[pairs])
+        cuts = np.searchsorted(work, work[-1] * np.arange(1, self._threads) / self._threads)
+        return [share.tolist() for share in np.split(pairs, cuts) if len(share)]
+
+    def _share_gradients(
+        self, pairs: list[int], weight: Tensor, seed: np.random.SeedSequence
+    ) -> tuple[Tensor, list[Tensor]]:
+        self.reseed(seed)
+        loss = self.loss(*map(torch.from_numpy, self.batch([pairs])))
+        gradients = torch.autograd.grad(loss, self._parameters, weight)
+        return loss.detach(), [gradient.contiguous() for gradient in gradients]
+
+
+def _set_up(cores: int) -> None:
+    torch.set_num_threads(cores)
+    torch.set_flush_denormal(True)  # tiny probabilities would make products many times slower

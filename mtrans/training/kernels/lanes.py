@@ -1,0 +1,156 @@
+"""A vector of 16 floats for Numba, which LLVM maps to AVX-512, AVX2 or NEON registers.
+
+Numba's own vectoriser gives up on loops as short as a sentence, so the kernels use this. In
+every operation, a plain number stands for itself in all lanes.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import njit, types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+LANES = 16
+_FLOATS = ir.VectorType(ir.FloatType(), LANES)
+_INTS = ir.VectorType(ir.IntType(32), LANES)
+_FUSE = ("contract",)  # a multiplication and an addition may become one instruction
+
+kernel = njit(nogil=True, cache=True, error_model="numpy")
+
+
+class _Lanes(types.Type):
+    pass
+
+
+_lanes = _Lanes("lanes")
+register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
+
+
+def _constant(value: float, kind: Any = _FLOATS) -> Any:
+    return ir.Constant(kind, [value] * LANES)
+
+
+def _shuffle(builder: Any, x: Any, lane_of: Callable[[int], int]) -> Any:
+    return builder.shuffle_vector(x, x, ir.Constant(_INTS, [lane_of(i) for i in range(LANES)]))
+
+
+def _as_lanes(context: Any, builder: Any, value: Any, kind: Any) -> Any:
+    if kind == _lanes:
+        return value
+    number = context.cast(builder, value, kind, types.float32)
+    first = builder.insert_element(_constant(0), number, ir.IntType(32)(0))
+    return _shuffle(builder, first, lambda _: 0)
+
+
+def _operation(emit: Callable[..., Any], name: Any = None) -> Any:
+    """Teach Numba a function or an operator, from the LLVM instructions that `emit` writes."""
+    count = emit.__code__.co_argcount - 1
+
+    def function(*_: Any) -> Any:
+        raise TypeError("Only a kernel can call this.")
+
+    def typer(x: Any, y: Any = None) -> Any:
+        return _lanes if name is None or _lanes in (x, y) else None
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pairs = zip(values, signature.args, strict=True)
+        return emit(builder, *(_as_lanes(context, builder, *pair) for pair in pairs))
+
+    type_callable(name or function)(lambda _: typer if count == 2 else lambda x: typer(x))
+    operands = [(_lanes,), (types.Number,)]
+    if count == 2:
+        operands = [(_lanes, _lanes), (_lanes, types.Number), (types.Number, _lanes)]
+    for kinds in operands:
+        lower_builtin(name or function, *kinds)(lower)
+    return function
+
+
+def _add(builder: Any, x: Any, y: Any) -> Any:
+    return builder.fadd(x, y, flags=_FUSE)
+
+
+def _multiply(builder: Any, x: Any, y: Any) -> Any:
+    return builder.fmul(x, y, flags=_FUSE)
+
+
+def _larger(builder: Any, x: Any, y: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", x, y), x, y)  # a NaN in y comes through
+
+
+def _across(combine: Callable[..., Any]) -> Callable[..., Any]:
+    def emit(builder: Any, x: Any) -> Any:
+        for distance in (8, 4, 2, 1):
+            x = combine(builder, x, _shuffle(builder, x, distance.__xor__))
+        return x
+
+    return emit
+
+
+def _exp(builder: Any, x: Any) -> Any:
+    """For x <= 0: e^x = 2^n e^r with n whole and r small, and a Taylor series for e^r."""
+    x = _larger(builder, _constant(-88.0), x)  # where 2^n has all its bits zero
+    rounder = _constant(1.5 * 2**23 + 127)  # adding it leaves n + 127 in the lowest bits
+    shifted = _add(builder, _multiply(builder, x, _constant(1 / math.log(2))), rounder)
+    r = _add(builder, _multiply(builder, builder.fsub(shifted, rounder), _constant(-math.log(2))), x)
+    series = _constant(1 / math.factorial(6))
+    for power in range(5, -1, -1):
+        series = _add(builder, _multiply(builder, series, r), _constant(1 / math.factorial(power)))
+    two_to_n = builder.shl(builder.bitcast(shifted, _INTS), _constant(23, _INTS))
+    return _multiply(builder, series, builder.bitcast(two_to_n, _FLOATS))
+
+
+def _complex_product(builder: Any, x: Any, y: Any) -> Any:
+    real, imaginary = _shuffle(builder, y, lambda i: i & ~1), _shuffle(builder, y, lambda i: i | 1)
+    signs = ir.Constant(_FLOATS, [-1.0, 1.0] * (LANES // 2))
+    crossed = _multiply(builder, _shuffle(builder, x, lambda i: i ^ 1), signs)
+    return _add(builder, _multiply(builder, x, real), _multiply(builder, crossed, imaginary))
+
+
+def _root(builder: Any, x: Any) -> Any:
+    kind = ir.FunctionType(_FLOATS, [_FLOATS])
+    name = f"llvm.sqrt.v{LANES}f32"
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [x])
+
+
+_operation(_add, operator.add)
+_operation(_multiply, operator.mul)
+_operation(lambda builder, x, y: builder.fsub(x, y, flags=_FUSE), operator.sub)
+_operation(lambda builder, x, y: builder.fdiv(x, y), operator.truediv)
+spread = _operation(lambda builder, x: x)
+larger = _operation(_larger)
+exp = _operation(_exp)
+sqrt = _operation(_root)
+complex_product = _operation(_complex_product)  # of neighbouring lanes, read as real, imaginary
+total = _operation(_across(_add))  # in every lane
+largest = _operation(_across(_larger))
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    kind = signature.args[0]
+    array = context.make_array(kind)(context, builder, values[0])
+    row, column = (context.cast(builder, values[i], signature.args[i], types.intp) for i in (1, 2))
+    start = cgutils.get_item_pointer(context, builder, kind, array, [row, row.type(0)])
+    return builder.bitcast(builder.gep(start, [column]), _FLOATS.as_pointer())
+
+
+@intrinsic
+def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """matrix[row, column : column + LANES], unchecked. A row must be contiguous."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, signature, values), align=4)
+
+    return _lanes(matrix, row, column), generate
+
+
+@intrinsic
+def store(_: Any, matrix: Any, row: Any, column: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        builder.store(values[3], _address(context, builder, signature, values), align=4)
+        return context.get_dummy_value()
+
+    return types.none(matrix, row, column, _lanes), generate
