@@ -69,7 +69,9 @@ def as_in_papers(lines: Sequence[str], language: str) -> list[str]:
 
     normalizer = MosesPunctNormalizer(base_code(language))
     tokenizer = MosesTokenizer(base_code(language))
-    return [tokenizer.tokenize(normalizer.normalize(x.lower()), return_str=True) for x in lines]
+    # Moses's Perl sees each line's line feed, and its rule for a final ." depends on that.
+    normalised = (normalizer.normalize(line.lower() + "\n") for line in lines)
+    return [tokenizer.tokenize(line, return_str=True) for line in normalised]
 
 
 def _bleu_metric(language: str, lowercase: bool = False) -> BLEU:

@@ -120,9 +120,11 @@ class TrainingConfig(Section):
     seed: Seed = 1
 
     @model_validator(mode="after")
-    def _has_one_budget(self) -> Self:
+    def _is_consistent(self) -> Self:
         if (self.minutes is None) == (self.steps is None):
             raise ValueError("give either minutes or steps")
+        if self.cuda_graph and self.batching != "packed":
+            raise ValueError("cuda_graph needs the one fixed shape of packed batches")
         return self
 
 

@@ -11,14 +11,14 @@ import regex
 
 from mtrans.languages import SPACED_LETTER, UNSPACED
 
-_URL_CHARACTER = rf"[^\s<>\"“”„{UNSPACED}]"
-# Not the sentence's own punctuation, nor a bracket that the address did not open.
-_URL_END = r"(?<![.,;:!?'’(\[\]])(?:(?<!\))|(?<=\([^\s()]{0,100}\)))"
+_IN_URL = rf"[^\s<>()\"“”„{UNSPACED}]"
+_URL_CHARACTER = rf"(?:{_IN_URL}|\({_IN_URL}{{0,100}}\))"  # brackets only in pairs
+_URL_END = r"(?<![.,;:!?'’\]])"  # that is the sentence's own punctuation
 _KINDS = {
     "address": rf"""(?<![a-z])(?:[a-z]{{2,10}}://|www\.){_URL_CHARACTER}+{_URL_END}
         | (?<!{SPACED_LETTER}){SPACED_LETTER}[{SPACED_LETTER}_.+\-]{{0,63}}+
           @[{SPACED_LETTER}\-]++(?:\.[{SPACED_LETTER}\-]++)+
-        | (?<![\w.-])(?:[a-zA-Z0-9-]{{1,63}}\.){{1,5}}(?:com|org|net|edu|gov|io)\b
+        | (?<![a-zA-Z0-9.-])(?:[a-zA-Z0-9-]{{1,63}}\.){{1,5}}(?:com|org|net|edu|gov|io)(?![a-z])
           (?:/{_URL_CHARACTER}*{_URL_END})?
         | (?<!\S)[@\#][a-zA-Z][a-zA-Z0-9_]*""",
     "tag": r"""</?[a-zA-Z][\w:.-]{0,40}(?:\s[^<>]{0,1000})?/?> | <!--.{0,1000}?--> | </?\d{1,2}/?>

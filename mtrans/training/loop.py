@@ -55,6 +55,11 @@ class Loop:
         try:
             with deferred_signals() as signals:
                 self._take_steps(signals)
+        except OSError as error:
+            raise UserError(
+                f"Could not save in {self.folder.path}: {error.strerror}. Make room, and go on "
+                "from the last whole checkpoint with --resume."
+            ) from None
         finally:
             if self._journal:
                 self._journal.close()

@@ -91,5 +91,13 @@ def start(device_name: str) -> Iterator[Runtime]:
         yield Runtime(device)
         return
     dist.init_process_group("cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo")
-    yield Runtime(device, dist.get_rank(), world)
+    try:
+        yield Runtime(device, dist.get_rank(), world)
+    except RuntimeError as error:
+        # gloo reports a lost peer as a plain RuntimeError that names its own source file.
+        if not isinstance(error, dist.DistError) and "gloo" not in str(error):
+            raise
+        raise UserError(
+            f"Another process of this run has failed; its own log has the cause. ({error})"
+        ) from None
     dist.destroy_process_group()  # not after a failure, when it might wait for a dead rank

@@ -98,8 +98,9 @@ def _draw(log_probs: Tensor, uniform: Tensor, config: DecodingConfig) -> Tensor:
     ranked, tokens = log_probs.topk(min(config.top_k or log_probs.size(1), log_probs.size(1)))
     probs = ((ranked - ranked[:, :1]) / config.temperature).softmax(dim=1)
     probs[probs.cumsum(dim=1) - probs >= config.top_p] = 0  # keep the fewest that reach top_p
-    cumulative = probs.cumsum(dim=1)
-    return tokens.gather(1, torch.searchsorted(cumulative, uniform[:, None] * cumulative[:, -1:]))
+    # Back in the vocabulary's order, which rounding cannot change as it can the ranking.
+    cumulative = torch.zeros_like(log_probs).scatter_(1, tokens, probs).cumsum(dim=1)
+    return torch.searchsorted(cumulative, (1 - uniform[:, None]) * cumulative[:, -1:])
 
 
 def _next_log_probs(model: Decoder, prefixes: Tensor, cache: Cache, must_end: Tensor) -> Tensor:

@@ -32,6 +32,7 @@ _FREE_TO_CHANGE = (
 
 def check_usable(folder: ModelDir, may_exist: bool) -> None:
     if folder.manifest_file.exists():
+        folder.read_manifest()  # other programs have a manifest.json too
         if not may_exist:
             _refuse_if_running(folder)
             raise UserError(

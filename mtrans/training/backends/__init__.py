@@ -2,6 +2,7 @@
 
 from mtrans.config.schema import Config
 from mtrans.data.arrays import Corpus
+from mtrans.training.backends.cuda import Graphed, use_fused_attention
 from mtrans.training.backends.eager import Eager
 from mtrans.training.loss import Objective
 from mtrans.training.memory import keep_freed_memory
@@ -18,4 +19,8 @@ def backend_for(
             from mtrans.training.backends.cpu import Kernels  # late: a GPU has no use for Numba
 
             kind = Kernels
+    elif runtime.device.type == "cuda":
+        use_fused_attention(objective)
+        if config.training.cuda_graph and runtime.world == 1:
+            kind = Graphed
     return kind(objective, corpus, config.training, runtime, precision)

@@ -53,7 +53,9 @@ class Attend(Function):
         results = _empty(grads[0]), torch.empty(shape)
         attention.backward(q, kv, bounds, weights, _rows(grads[0]), *map(_rows, results))
         if turns is not None:
-            back = _rows(torch.view_as_real(torch.view_as_complex(turns).conj_physical()).flatten(-2))
+            back = _rows(
+                torch.view_as_real(torch.view_as_complex(turns).conj_physical()).flatten(-2)
+            )
             for result in results:
                 attention.rotate(_rows(result), q.shape[1], back)
         return *results, None, None, None, None
@@ -91,7 +93,12 @@ class DropAndAdd(Function):
     @staticmethod
     def backward(context: Any, *grads: Tensor) -> tuple[Tensor | None, ...]:
         rate, seed, has_bypass = context.saved
-        return _dropout(grads[0], rate, seed, _NOTHING), grads[0] if has_bypass else None, None, None
+        return (
+            _dropout(grads[0], rate, seed, _NOTHING),
+            grads[0] if has_bypass else None,
+            None,
+            None,
+        )
 
 
 def _dropout(x: Tensor, rate: float, seed: int, bypass: np.ndarray) -> Tensor:

@@ -95,7 +95,9 @@ def _exp(builder: Any, x: Any) -> Any:
     x = _larger(builder, _constant(-88.0), x)  # where 2^n has all its bits zero
     rounder = _constant(1.5 * 2**23 + 127)  # adding it leaves n + 127 in the lowest bits
     shifted = _add(builder, _multiply(builder, x, _constant(1 / math.log(2))), rounder)
-    r = _add(builder, _multiply(builder, builder.fsub(shifted, rounder), _constant(-math.log(2))), x)
+    r = _add(
+        builder, _multiply(builder, builder.fsub(shifted, rounder), _constant(-math.log(2))), x
+    )
     series = _constant(1 / math.factorial(6))
     for power in range(5, -1, -1):
         series = _add(builder, _multiply(builder, series, r), _constant(1 / math.factorial(power)))

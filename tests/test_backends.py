@@ -1,0 +1,120 @@
+"""Every fast way to get gradients agrees with the plain one."""
+
+import numpy as np
+import pytest
+import torch
+
+from mtrans.data.arrays import Corpus
+from mtrans.model.transformer import Transformer
+from mtrans.training.backends.cuda import use_fused_attention
+from mtrans.training.backends.eager import Eager
+from mtrans.training.kernels.functions import DropAndAdd
+from mtrans.training.runtime import Runtime
+from mtrans.training.step import Stepper
+from tests.helpers import toy_config
+
+needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
+_random = np.random.default_rng(0)
+LENGTHS = [(1, 1), (15, 15), (16, 16), (60, 2), (2, 60), *_random.integers(1, 40, (35, 2))]
+CORPUS = Corpus.of([[_random.integers(4, 50, n).tolist() for n in pair] for pair in LENGTHS])
+PLAIN = {"training__kernels": False}
+
+
+def stepper(device="cpu", precision="fp32", **overrides):
+    config = toy_config(**{"model__dropout": 0.0, "training__batch_tokens": 1024} | overrides)
+    torch.manual_seed(0)
+    model = Transformer(config.model, 50, 50)
+    for parameter in model.parameters():  # so that biases and gains are not 0 and 1
+        parameter.data += 0.1 * torch.randn_like(parameter)
+    return Stepper(model, CORPUS, config, Runtime(torch.device(device)), precision)
+
+
+def gradients(stepper):
+    stepper.step(1, rate_factor=0.0)
+    flat = torch.cat([parameter.grad.flatten() for parameter in stepper.model.parameters()])
+    return stepper.read_tally()[0], flat.cpu()
+
+
+def assert_agree(fast, plain, tolerance=1e-5):
+    (loss, found), (expected_loss, expected) = gradients(fast), gradients(plain)
+    assert loss == pytest.approx(expected_loss, rel=tolerance)
+    assert (found - expected).norm() < tolerance * expected.norm()
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"model__heads": 1, "model__bias": True},
+        {"model__positions": "learned", "model__norm": "post", "model__tie": "none"},
+        {"training__batching": "padded", "model__positions": "sinusoidal"},
+        {"model__heads": 4},  # heads too narrow for the kernels
+    ],
+)
+def test_cpu_kernels(settings):
+    assert_agree(stepper(**settings), stepper(**settings, **PLAIN))
+
+
+@pytest.mark.parametrize("settings", [{}, PLAIN])
+def test_bf16_on_the_cpu(settings):
+    assert_agree(stepper(precision="bf16", **settings), stepper(**PLAIN), tolerance=0.1)
+
+
+def test_fused_attention():
+    use_fused_attention((fast := stepper(**PLAIN)).model)
+    assert_agree(fast, stepper(**PLAIN))
+
+
+@pytest.mark.parametrize("settings", [{}, PLAIN])
+def test_accumulation_matches_one_large_batch(settings):
+    assert_agree(stepper(training__batch_tokens=256, training__accumulate=4, **settings), stepper())
+
+
+def test_running_out_of_memory_splits_the_batch(monkeypatch, caplog):
+    def small_device(self, source, target, labels):
+        if len(labels) > 4:
+            raise torch.OutOfMemoryError
+        return self.replica(source, target, labels)
+
+    expected = gradients(stepper(**PLAIN))
+    monkeypatch.setattr(Eager, "loss", small_device)
+    torch.testing.assert_close(gradients(stepper(**PLAIN)), expected)
+    assert "4 parts" in caplog.text
+
+
+@pytest.mark.parametrize("rate", [0.1, 0.5])
+def test_cheap_dropout_behaves_as_torchs(rate):
+    x, bypass = torch.ones(400, 256).requires_grad_(), torch.full((400, 256), 2.0).requires_grad_()
+    out = DropAndAdd.apply(x, bypass, rate, 1)
+    mask = (out - bypass).detach()
+    torch.testing.assert_close(mask.unique(), torch.dropout(x, rate, True).unique())
+    assert (mask == 0).float().mean() == pytest.approx(rate, abs=0.005)
+    torch.testing.assert_close(torch.autograd.grad(out.sum(), (x, bypass)), (mask, x))
+    others = [mask.roll(1, 0), mask.roll(1, 1), DropAndAdd.apply(x, None, rate, 2).detach()]
+    correlations = torch.corrcoef(torch.stack([mask, *others]).flatten(1))[0, 1:]
+    assert correlations.abs().max() < 0.015
+
+
+@needs_cuda
+@pytest.mark.parametrize("graph", [False, True])
+@pytest.mark.parametrize(
+    ("precision", "tolerance"), [("fp32", 1e-3), ("bf16", 0.1), ("fp16", 0.05)]
+)
+def test_cuda(graph, precision, tolerance):
+    fast, plain = stepper("cuda", precision, training__cuda_graph=graph), stepper(**PLAIN)
+    if fast.optimizer.loss_scale:
+        fast.optimizer.loss_scale.value.fill_(256)  # or the first steps overflow, as they should
+    for _ in range(3):  # the later batches are replayed
+        assert_agree(fast, plain, tolerance)
+
+
+@needs_cuda
+@pytest.mark.parametrize("graph", [False, True])
+def test_a_cuda_step_never_waits_for_the_device(graph):
+    fast = stepper("cuda", "fp16", training__cuda_graph=graph, model__dropout=0.1)
+    fast.step(1, 0.1)
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        assert fast.step(2, 0.1) > 0
+    finally:
+        torch.cuda.set_sync_debug_mode("default")

@@ -1,0 +1,74 @@
+import gzip
+import io
+from types import SimpleNamespace
+
+import pytest
+
+from mtrans import UserError
+from mtrans.files import atomic_file
+from mtrans.lines import read_blocks, read_lines, tidy
+from tests.helpers import INPUTS
+
+CLEAN = ["A man rides a bicycle.", "Two women sit outside a café.", "A dog runs on the beach."]
+
+
+@pytest.mark.parametrize("name", ["clean", "notepad", "utf16", "inner-breaks"])
+def test_files_as_people_save_them(name):
+    assert [tidy(line) for line in read_lines(INPUTS / "translate" / f"{name}.txt")] == CLEAN
+
+
+def test_a_wrong_encoding_names_the_line_and_the_fix():
+    path = INPUTS / "translate" / "cp1252.txt"
+    with pytest.raises(UserError, match=r"cp1252.txt:2: .*--encoding"):
+        list(read_lines(path))
+    assert list(read_lines(path, "cp1252")) == CLEAN
+    with pytest.raises(UserError, match="Unknown encoding"):
+        list(read_lines(path, "klingon"))
+
+
+def test_lines_and_faults_far_into_a_file(tmp_path):
+    (path := tmp_path / "long.txt").write_bytes("café\r\n".encode() * 100_000)
+    assert list(read_lines(path)) == ["café"] * 100_000
+    path.write_bytes(path.read_bytes() + b"caf\xe9\n")
+    with pytest.raises(UserError, match=":100001:"):
+        list(read_lines(path))
+
+
+def test_decomposed_accents_are_composed():
+    assert tidy("cafe\u0301\u00a0 au\u00adlait") == "café aulait"
+
+
+def test_an_endless_line_is_refused_at_once(monkeypatch):
+    endless = SimpleNamespace(read1=lambda size: b"a" * size)
+    monkeypatch.setattr("sys.stdin", SimpleNamespace(buffer=endless))
+    with pytest.raises(UserError, match="standard input:1: the line is longer than 100,000"):
+        next(read_blocks(None))
+
+
+def test_a_first_line_shorter_than_a_bom_is_not_held_back(monkeypatch):
+    arrivals = [b"\n"]
+    pipe = SimpleNamespace(read1=lambda _: arrivals.pop())
+    monkeypatch.setattr("sys.stdin", SimpleNamespace(buffer=pipe))
+    assert next(read_blocks(None)) == [""]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("mac.txt", b"one\rtwo\r", "end in CR alone"),
+        ("cut.gz", gzip.compress(b"one\n" * 100)[:-9], "not a whole gzip file"),
+        ("plain.gz", b"one\n", "not a whole gzip file"),
+    ],
+)
+def test_unreadable_files(tmp_path, name, content, message):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(UserError, match=message):
+        list(read_lines(tmp_path / name))
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
+    (path := tmp_path / "out.txt").write_text("old")
+    with pytest.raises(io.UnsupportedOperation), atomic_file(path) as file:
+        file.write(b"half")
+        file.read()
+    assert [(p.name, p.read_text()) for p in tmp_path.iterdir()] == [("out.txt", "old")]

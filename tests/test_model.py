@@ -1,0 +1,151 @@
+import itertools
+import math
+
+import pytest
+import torch
+from torch import nn
+
+from mtrans.config.schema import ModelConfig
+from mtrans.data.arrays import Corpus
+from mtrans.data.batching import make_batch
+from mtrans.model.masks import Rows
+from mtrans.model.positions import Rotary, Sinusoidal, rotate
+from mtrans.model.transformer import Transformer
+from mtrans.text.tokenizer import PAD
+
+PAIRS = [([5, 6, 7, 8], [9, 10]), ([11], [12, 13, 14, 15, 16]), ([17, 18], [19, 5, 6])]
+PADDED = [[0], [1], [2]]
+every_kind = pytest.mark.parametrize(
+    ("positions", "norm"),
+    list(itertools.product(["sinusoidal", "learned", "rotary"], ["pre", "post"])),
+)
+
+
+def make_model(**settings):
+    torch.manual_seed(0)
+    shape = {"width": 16, "heads": 2, "feed_forward": 24, "encoder_layers": 2, "decoder_layers": 2}
+    model = Transformer(ModelConfig(**shape, **settings), 20, 20).eval()
+    for parameter in model.parameters():  # so that biases and gains are not 0 and 1
+        parameter.data += 0.1 * torch.randn_like(parameter)
+    return model
+
+
+def rows(plan, length=None):
+    source, target, _ = map(torch.from_numpy, make_batch(Corpus.of(PAIRS), plan, length))
+    return Rows(*source), Rows(*target)
+
+
+def weights_for_torch(stack):
+    weights = {f"norm.{name}": value for name, value in stack.norm.state_dict().items()}
+    for number, layer in enumerate(stack.layers):
+        parts = {"linear1": layer.feed_forward.widen, "linear2": layer.feed_forward.narrow}
+        parts |= {f"norm{i}": residual.norm for i, residual in enumerate(layer.residuals, 1)}
+        attentions = {"self_attn": layer.self_attention}
+        if hasattr(layer, "cross_attention"):
+            attentions["multihead_attn"] = layer.cross_attention
+        for kind in ("weight", "bias"):
+            for name, ours in attentions.items():
+                parts[f"{name}.out_proj"] = ours.output
+                both = [getattr(ours.query, kind), getattr(ours.key_value, kind)]
+                weights[f"layers.{number}.{name}.in_proj_{kind}"] = torch.cat(both)
+            weights |= {f"layers.{number}.{n}.{kind}": getattr(p, kind) for n, p in parts.items()}
+    return weights
+
+
+@pytest.mark.filterwarnings("ignore:enable_nested_tensor")
+@pytest.mark.parametrize("norm", ["pre", "post"])
+def test_matches_torchs_own_transformer(norm):
+    model = make_model(norm=norm)
+    theirs = nn.Transformer(16, 2, 2, 2, 24, 0.0, batch_first=True, norm_first=norm == "pre")
+    for ours, other in ((model.encoder, theirs.encoder), (model.decoder, theirs.decoder)):
+        other.norm = other.norm if norm == "pre" else None
+        other.load_state_dict(weights_for_torch(ours))
+    source, target = rows(PADDED)
+    length = target.tokens.size(1)
+    expected = theirs(
+        model.encoder.embed(source.tokens, source.positions),
+        model.decoder.embed(target.tokens, target.positions),
+        tgt_mask=torch.ones(length, length, dtype=torch.bool).triu(1),
+        src_key_padding_mask=source.tokens == PAD,
+        tgt_key_padding_mask=target.tokens == PAD,
+        memory_key_padding_mask=source.tokens == PAD,
+    )
+    real = target.segments > 0
+    torch.testing.assert_close(model.states(source, target)[real], expected[real])
+
+
+@every_kind
+def test_cached_steps_match_the_whole_pass(positions, norm):
+    model = make_model(positions=positions, norm=norm)
+    source, target = rows(PADDED)
+    cache = model.encode(source)
+    steps = torch.stack([model.step(tokens, cache) for tokens in target.tokens.T], dim=1)
+    real = target.segments > 0
+    torch.testing.assert_close(steps[real], model(source, target)[real])
+
+
+@every_kind
+def test_packed_matches_padded(positions, norm):
+    model = make_model(positions=positions, norm=norm)
+    padded, packed = rows(PADDED), rows([[0, 1], [2]], length=12)
+    torch.testing.assert_close(
+        model(*packed)[packed[1].segments > 0], model(*padded)[padded[1].segments > 0]
+    )
+
+
+@every_kind
+def test_no_future_token_leaks(positions, norm):
+    model = make_model(positions=positions, norm=norm)
+    source, target = rows([[1]])
+    before = model(source, target)
+    target.tokens[0, 3] = 7
+    after = model(source, target)
+    assert torch.equal(before[:, :3], after[:, :3])
+    assert (before[0, 3:] != after[0, 3:]).any(dim=1).all()
+
+
+@every_kind
+def test_no_padding_leaks(positions, norm):
+    model = make_model(positions=positions, norm=norm)
+    source, target = rows(PADDED, length=9)
+    before = model(source, target)
+    for side in (source, target):
+        side.tokens[side.segments == 0] = 7
+    real = target.segments > 0
+    assert torch.equal(before[real], model(source, target)[real])
+
+
+@pytest.mark.parametrize("positions", ["sinusoidal", "learned", "rotary"])
+def test_word_order_matters(positions):
+    model = make_model(positions=positions)
+    source, target = rows([[0]])
+    swapped = source._replace(tokens=source.tokens[:, [1, 0, 2, 3, 4]])
+    assert not torch.allclose(model(source, target), model(swapped, target), atol=1e-3)
+
+
+def test_sinusoids_follow_the_formula():
+    angle = 7 / 10_000 ** (4 / 16)
+    assert Sinusoidal(16, 2).table[7, 4:6].tolist() == pytest.approx(
+        [math.sin(angle), math.cos(angle)]
+    )
+
+
+def test_rotary_scores_depend_only_on_distance():
+    rotary, (query, key) = Rotary(16, 2), torch.randn(2, 1, 1, 1, 8)
+
+    def score(*places):
+        turns = [rotary.turns(torch.tensor([[place]])) for place in places]
+        return (rotate(query, turns[0]) * rotate(key, turns[1])).sum().item()
+
+    assert score(3, 1) == pytest.approx(score(42, 40), abs=1e-4)
+    assert score(3, 1) != pytest.approx(score(3, 2), abs=1e-4)
+
+
+def test_embeddings_are_scaled_by_the_root_of_the_width():
+    encoder, token = make_model(positions="rotary").encoder, torch.tensor([[5]])
+    torch.testing.assert_close(encoder.embed(token, token)[0, 0], 4 * encoder.embedding.weight[5])
+
+
+@pytest.mark.parametrize(("tie", "tables"), [("none", 3), ("target", 2), ("all", 1)])
+def test_tying(tie, tables):
+    assert sum(p.shape == (20, 16) for p in make_model(tie=tie).parameters()) == tables

@@ -1,0 +1,96 @@
+"""A short run on the real Multi30k, and awkward files through the model that it gives."""
+
+import re
+from collections import Counter
+
+import pytest
+
+from mtrans import Translator, evaluate, load_config, train
+from mtrans.lines import read_lines
+from tests.helpers import CORPORA, INPUTS, needs_corpora
+
+pytestmark = needs_corpora
+STEPS = 400
+BLEU_FLOOR = 20
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    config = load_config("tiny", {"training.steps": STEPS, "training.device": "cpu"})
+    return train(config, tmp_path_factory.mktemp("multi30k"))
+
+
+@pytest.fixture(scope="module")
+def translate(model):
+    translator = Translator.load(model)
+    return lambda name: translator.translate(read_lines(INPUTS / "translate" / f"{name}.txt"))
+
+
+def test_a_short_run_clears_the_bleu_floor(model):
+    assert evaluate(model)["val"].bleu.value > BLEU_FLOOR
+
+
+@pytest.mark.parametrize("name", ["notepad", "utf16", "inner-breaks"])
+def test_files_as_people_save_them(translate, name):
+    assert translate(name) == translate("clean")
+
+
+def test_blank_lines_stay_blank(translate):
+    first, _, last = translate("clean")
+    assert translate("blank-lines") == ["", first, "", "", last, ""]
+
+
+def test_reserved_words_are_text(translate):
+    sign, unknown, dog = translate("reserved")
+    assert re.search("<pad>.*<eos>", sign)
+    assert unknown == "<unk>"
+    assert re.fullmatch("<sos> Ein Hund .* </s>", dog)
+
+
+def test_short_lines(translate, model):
+    lines = translate("short")
+    assert (lines[0], lines[3], all(lines)) == ("3.", "-", True)
+    assert not re.search(r"(\b.+ )\1\1", " ".join(lines))
+    assert Translator.load(model).translate(["Hello"]) == [lines[2]]
+
+
+def test_a_paragraph_keeps_all_its_sentences(translate):
+    (line,) = translate("paragraph")
+    assert line.startswith(" ".join(translate("clean")))
+    assert line.count(".") == 6
+
+
+def test_a_long_line_is_translated_in_pieces_with_a_warning(translate, caplog):
+    first, long, last = translate("long-line")
+    assert [first, last] == translate("clean")[::2]
+    assert len(long) > 5000
+    assert "Line 2 is too long" in caplog.text
+
+
+def test_verbatim_pieces(translate):
+    kept = [
+        "149.95",
+        "20417",
+        "😀",
+        "https://example.org/a?b=1",
+        "info@example.org",
+        "<b> </b>",
+        "{count} %s",
+    ]
+    for line, pieces in zip(lines := translate("verbatim"), kept, strict=True):
+        assert [line.count(piece) for piece in pieces.split()] == [1] * len(pieces.split())
+    assert re.match(r"Ein <b>\w+</b> Hund", lines[5])
+
+
+def test_a_glossary(model):
+    translator = Translator.load(model, glossary=INPUTS / "translate" / "glossary.tsv")
+    first, _, last = translator.translate(read_lines(INPUTS / "translate" / "clean.txt"))
+    assert "Velo" in first and "Fahrrad" not in first
+    assert "Sandstrand" in last and "Strand" not in last
+
+
+def test_news_keeps_its_lines_and_digits(model):
+    sources = list(read_lines(CORPORA / "ntrex" / "news.en"))[::10]
+    for source, line in zip(sources, Translator.load(model).translate(sources), strict=True):
+        assert line
+        assert Counter(re.findall(r"\d+", source)) <= Counter(re.findall(r"\d+", line))

@@ -1,0 +1,144 @@
+from random import Random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mtrans.text.sentences import Cutter, join
+from mtrans.text.slots import pair_with_slots
+from mtrans.text.subwords import Subwords
+from mtrans.text.tokenizer import SLOTS
+from mtrans.text.verbatim import Glossary, find_spans
+
+A, B, C = SLOTS[:3]
+KEPT = [
+    "$149.95",
+    "20417",
+    "😀",
+    "https://example.org/a?b=1",
+    "info@example.org",
+    "<b>",
+    "</b>",
+    "{count}",
+    "%s",
+]
+
+
+@pytest.fixture(scope="module")
+def cutter():
+    text = "the quick brown fox jumps over a lazy dog"
+    tokenizer = Subwords.learn([text, text.upper(), ".,;:!?'\"()-/ 你好我有个。，"], vocab_size=200)
+    return Cutter(tokenizer, "en", max_length=40)
+
+
+@pytest.mark.parametrize(
+    "kept",
+    [
+        *KEPT,
+        *("1,000,000", "3:15", "2026-12-25", "-5", "50%", "A4", "v2.1.0", "3D", "#12", "10€"),
+        *(
+            "www.example.org",
+            "example.com/a",
+            "http://example.org/a_(b)",
+            "@name",
+            "a.b+c@ex-ample.co.uk",
+        ),
+        *('<a href="x.html" title="a. B">', "<br/>", "<!-- note -->", "&amp;", "&#233;", "\\n"),
+        *("{{ user.name }}", "${HOME}", "$name", "{0}", "{}", "%1$s", "%(name)s", "%.2f", "%d"),
+        *("👨‍👩‍👧", "👍🏽", "🇩🇪", "1️⃣", "❤️", "™", A),
+    ],
+)
+@pytest.mark.parametrize("frame", ["See {}.", "See ({}), or not", "我有{}个。"])
+def test_what_is_kept(kept, frame):
+    if kept[0] in "-@" and " {" not in frame:
+        frame = frame.replace("{}", " {}")  # these need a space before them
+    assert [span.text for span in find_spans(frame.format(kept))] == [kept]
+
+
+@pytest.mark.parametrize(
+    "text", ["a < b and c > d", "a T-shirt, e.g. this", "and/or & so on", "% of it"]
+)
+def test_what_is_not_kept(text):
+    assert find_spans(text) == []
+
+
+def test_glossary_terms_are_whole_words_and_the_longest_wins():
+    glossary = Glossary({"dog": "Köter", "hot dog": "Hotdog", "US": "USA", "狗": "dog"})
+    spans = find_spans("Dog, hot dog, dogma, us, US, 小狗, www.dog.com", glossary)
+    assert [span.text for span in spans] == ["Köter", "Hotdog", "USA", "dog", "www.dog.com"]
+
+
+@pytest.mark.parametrize(
+    ("line", "translation", "expected"),
+    [
+        ("A <b>black</b> dog.", f"Ein {A} schwarzer {B} Hund.", "Ein <b>schwarzer</b> Hund."),
+        ("A <b>black</b> dog.", f"Ein {B} schwarzer {A} Hund.", "Ein <b>schwarzer</b> Hund."),
+        ("<p>A dog.</p> 😀", "Ein Hund.", "<p>Ein Hund.</p> 😀"),
+        ("Give %s to %d.", f"Gib {B} an {A}.", "Gib %s an %d."),
+        ("Give {a} to {b}.", f"An {B} gib {A}.", "An {b} gib {a}."),
+        ("A boy (5) runs.", f"Ein Junge ( {A}) rennt.", "Ein Junge (5) rennt."),
+        ("A 5-year-old.", f"Ein {A}-Jähriger.", "Ein 5-Jähriger."),
+        ("I have 5 dogs.", f"我有 {A}只狗。", "我有5只狗。"),
+        ("我有5个。", f"I have {A} of them.", "I have 5 of them."),
+        ("See www.a.org now.", f"Sieh {A}e jetzt.", "Sieh www.a.org e jetzt."),
+        ("I see 5 big dogs.", f"Ich {C} sehe {A} {A} große Hunde.", "Ich sehe 5 große Hunde."),
+        ("I see 5 big dogs.", "Ich sehe große Hunde.", "Ich sehe 5 große Hunde."),
+        ("The number is 5.", "Die Zahl ist.", "Die Zahl ist 5."),
+        ("I see Жуков.", f"Ich sehe {A}.", "Ich sehe Жуков."),
+    ],
+)
+def test_spans_go_where_the_model_put_their_slots(cutter, line, translation, expected):
+    (piece,) = cutter.cut(line)
+    assert piece.finish(translation) == expected
+
+
+@given(st.permutations(KEPT), st.text("ab .," + SLOTS, max_size=30))
+def test_each_span_comes_out_once_whatever_the_model_writes(cutter, kept, translation):
+    pieces = cutter.cut("A dog " + " and ".join(kept) + " runs.")
+    result = join([piece.finish(translation if piece.ids else "") for piece in pieces])
+    assert [result.count(text) for text in kept] == [1] * len(kept)
+    assert not set(result) & set(SLOTS)
+
+
+@given(
+    st.lists(
+        st.sampled_from([*KEPT, "dog", "Mr.", " ", " ", ". ", ",", "你好", "。", "ж", A, '"']),
+        max_size=60,
+    )
+)
+def test_cutting_loses_nothing_and_every_piece_fits(cutter, parts):
+    line = "".join(parts)
+    pieces = cutter.cut(line)
+    assert all(len(piece.ids) <= 40 for piece in pieces)
+    copied = "".join(
+        piece._replace(unfinished=False).finish(piece.text if piece.ids else "") for piece in pieces
+    )
+    assert copied.replace(" ", "") == line.replace(" ", "")
+
+
+def test_sentences(cutter):
+    pieces = cutter.cut("Mr. Fox jumps. See https://example.org/a. <i>The dog</i> doesn’t! 3.")
+    assert [piece.text for piece in pieces] == [
+        "Mr. Fox jumps.",
+        f"See {A}.",
+        f"The dog {A} doesn't!",
+        "3.",
+    ]
+
+
+def test_a_long_sentence_is_cut_at_commas(cutter):
+    pieces = cutter.cut("the lazy dog jumps, " * 30 + "the fox")
+    assert all(piece.text.endswith(",") and piece.unfinished for piece in pieces[:-1])
+    assert len(pieces) > 3
+
+
+def test_joining_follows_the_targets_script():
+    assert join(["你好。 ", "我有。"]) == "你好。我有。"
+    assert join(["Hello.", "I have."]) == "Hello. I have."
+
+
+def test_training_pairs_share_slots_only_for_text_on_both_sides():
+    source, target = pair_with_slots("2 of 10 and %s", "%s und zwei von 10", Random(0))
+    ten, name = source.split()[2::2]
+    assert (source, target) == (f"2 of {ten} and {name}", f"{name} und zwei von {ten}")
+    assert ten != name
