@@ -15,7 +15,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from scripts.measure import CommandError, note, processor_name, run_measured
+from scripts.measure import MTRANS, CommandError, note, processor_name, run_measured, training_lines
 from scripts.peers import corpus, environment, eole, sockeye, task
 from scripts.peers.tuning import Train, describe, fastest_options, run_in_scratch
 
@@ -48,15 +48,13 @@ def train_mtrans(
 ) -> task.Run:
     """mtrans picks its own settings, so it has no options."""
     model = folder / "model"
-    command = [sys.executable, "-m", "mtrans", "train", str(CONFIG), "--steps", str(steps)]
+    command = [*MTRANS, "train", str(CONFIG), "--steps", str(steps)]
     usage = run_measured(
         [*command, "--out", model, "--overwrite"], folder / "train.log", timeout=timeout
     )
-    lines = (model / "metrics.jsonl").read_text(encoding="utf-8").splitlines()
     progress = [
         task.Progress(record["step"], record["seconds"], record["target_tokens"])
-        for record in map(json.loads, lines)
-        if "target_tokens" in record
+        for record in training_lines(model)
     ]
     return task.Run(progress, *usage)
 

@@ -1,5 +1,6 @@
 """What the benchmarks share: the processor's name, and a command's time and peak memory."""
 
+import json
 import os
 import platform
 import subprocess
@@ -8,9 +9,10 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 LOG_LINES_SHOWN = 12
+MTRANS = [sys.executable, "-m", "mtrans"]
 
 
 class CommandError(Exception):
@@ -71,6 +73,21 @@ def run_measured(
         raise CommandError("\n".join([f"exit {process.returncode}", *lines[-LOG_LINES_SHOWN:]]))
     bytes_per_unit = 1 if sys.platform == "darwin" else 1024
     return Usage(seconds, resources.ru_maxrss * bytes_per_unit / 1e6)
+
+
+def training_lines(model: Path) -> list[dict[str, Any]]:
+    lines = (model / "metrics.jsonl").read_text(encoding="utf-8").splitlines()
+    return [record for record in map(json.loads, lines) if "target_tokens" in record]
+
+
+def tokens_per_second(model: Path, warm_up_steps: int) -> float:
+    first, *_, last = (line for line in training_lines(model) if line["step"] >= warm_up_steps)
+    return (last["target_tokens"] - first["target_tokens"]) / (last["seconds"] - first["seconds"])
+
+
+def report(**figures: Any) -> None:
+    """A benchmark's last line."""
+    print(json.dumps({"processor": processor_name()} | figures))
 
 
 def note(message: str) -> None:

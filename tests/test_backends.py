@@ -48,11 +48,13 @@ def assert_agree(fast, plain, tolerance=1e-5):
         {"model__heads": 1, "model__bias": True},
         {"model__positions": "learned", "model__norm": "post", "model__tie": "none"},
         {"training__batching": "padded", "model__positions": "sinusoidal"},
+        {"training__softmax_samples": 10**6},  # so many that it takes every piece
         {"model__heads": 4},  # heads too narrow for the kernels
     ],
 )
 def test_cpu_kernels(settings):
-    assert_agree(stepper(**settings), stepper(**settings, **PLAIN))
+    plain = settings | PLAIN | {"training__softmax_samples": None}
+    assert_agree(stepper(**settings), stepper(**plain))
 
 
 @pytest.mark.parametrize("settings", [{}, PLAIN])

@@ -17,7 +17,7 @@ def test_help_imports_nothing_heavy():
     imported = {line.split("|")[-1].strip() for line in result.stderr.decode().splitlines()}
     assert b"--minutes" in result.stdout
     assert "typer" in imported
-    assert not imported & {"torch", "numpy", "pydantic", "spacy"}
+    assert not imported & {"torch", "numpy", "spacy", "mtrans.config"}
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,9 @@ from mtrans.training.loss import Objective
 from mtrans.training.step import Stepper
 from tests.helpers import INPUTS, MTRANS, metrics_of, toy_config, toy_config_file, wait_until
 
-SETTINGS = {"training__steps": 120, "training__checkpoint_steps": 7, "training__validate_steps": 50}
+SETTINGS = {"training__steps": 80, "training__checkpoint_steps": 7, "training__validate_steps": 50}
+SETTINGS |= {"training__batch_tokens": 512}  # enough for two threads
+SETTINGS |= {"training__head_start": True, "training__softmax_samples": 50}
 
 
 def outcome(folder):
@@ -104,12 +106,12 @@ def test_a_full_disk_leaves_the_last_whole_checkpoint(tmp_path, unbroken):
 )
 def test_a_damaged_checkpoint_falls_back_to_the_one_before(tmp_path, unbroken, damage, caplog):
     caplog.set_level(logging.INFO, "mtrans")
-    interrupt(toy_config(**SETTINGS), tmp_path, at_step=103)
+    interrupt(toy_config(**SETTINGS), tmp_path, at_step=66)
     assert "nothing to resume" in caplog.text
     newest = max((tmp_path / "checkpoints").iterdir())
     newest.write_bytes(damage(newest.read_bytes()))
     assert resume(tmp_path) == unbroken
-    assert "Resuming at step 98" in caplog.text
+    assert "Resuming at step 63" in caplog.text
 
 
 def test_resuming_names_what_has_changed(tmp_path):

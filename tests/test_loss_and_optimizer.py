@@ -4,12 +4,14 @@ import pytest
 import torch
 
 from mtrans.config.schema import TrainingConfig
+from mtrans.data.arrays import Sentences
 from mtrans.model.transformer import Transformer
 from mtrans.text.tokenizer import PAD
 from mtrans.training.loss import fused_loss, plain_loss
 from mtrans.training.muon import orthogonalise
 from mtrans.training.optim import LossScale, Optimizer
-from mtrans.training.schedule import rate_factor
+from mtrans.training.sampled_softmax import Sampler
+from mtrans.training.schedule import dropout_factor, rate_factor
 from tests.helpers import toy_config
 
 
@@ -18,14 +20,25 @@ from tests.helpers import toy_config
 def test_the_fused_loss_matches_the_plain_one(smoothing, bf16, tolerance):
     torch.manual_seed(0)
     inputs = torch.randn(600, 16).requires_grad_(), (torch.randn(50, 16) / 4).requires_grad_()
-    labels = torch.randint(50, (600,))
-    assert (labels == PAD).any()
+    labels = torch.randint(PAD + 1, 50, (600,))
     plain = plain_loss(*inputs, labels, smoothing)
     with torch.autocast("cpu", enabled=bf16):
         fused = fused_loss(*inputs, labels, smoothing)
     results = [(loss, *torch.autograd.grad(3 * loss, inputs)) for loss in (fused, plain)]
     for found, expected in zip(*results, strict=True):
         assert (found - expected).norm() < tolerance * expected.norm()
+
+
+def test_the_sampled_softmax_is_right_on_average():
+    torch.manual_seed(0)
+    states, weight, labels = torch.randn(8, 16), torch.randn(400, 16) / 4, torch.arange(10, 18)
+    sampler = Sampler(Sentences.of([[i] * (400 // i) for i in range(1, 400)]), 400, samples=100)
+    losses = []
+    for ids, offsets, places in (sampler.draw(labels) for _ in range(200)):
+        assert len(ids) < 150
+        losses.append(fused_loss(states, weight[ids], places, 0.0, offsets))
+    expected = plain_loss(states, weight, labels, 0.0).item()
+    assert torch.stack(losses).mean().item() == pytest.approx(expected, rel=0.01)
 
 
 def model_with_gradients(size=1.0):
@@ -111,3 +124,9 @@ def test_against_the_clock_every_schedule_rises_and_anneals(schedule, warmup_ste
     assert rates[0] <= 0.1 < 0.79 < rates[peak] <= 1
     assert rates[peak:] == sorted(rates[peak:], reverse=True)
     assert rates[-1] == 0
+
+
+def test_dropout_may_come_in_over_the_first_epochs():
+    gradual, constant = TrainingConfig(steps=1, dropout_epochs=4), TrainingConfig(steps=1)
+    assert [dropout_factor(gradual, epoch) for epoch in (0, 1, 4, 9)] == [0, 0.25, 1, 1]
+    assert dropout_factor(constant, 0) == 1

@@ -16,7 +16,8 @@ FIVE = [
     ("A child sleeps; the cat watches.", "Ein Kind schläft; die Katze schaut zu."),
 ]
 TWO = [("Hi, you", "Hallo, du"), ("No", "Nein")]
-TMX = '<tmx><body><tu><tuv xml:lang="en"><seg>{}</seg></tuv><tuv lang="DE"><seg>b</seg></tuv></tu></body></tmx>'
+TMX = '<tmx><body><tu><tuv xml:lang="en"><seg>{}</seg></tuv>'
+TMX += '<tuv lang="DE"><seg>b</seg></tuv></tu></body></tmx>'
 
 
 def read(*paths, columns=None, **languages):

@@ -92,7 +92,7 @@ def test_nothing_is_overwritten_unasked(tmp_path):
 
 def test_another_programs_manifest_does_not_make_a_model_folder(tmp_path):
     (tmp_path / "manifest.json").write_text('{"name": "my web app"}')
-    with pytest.raises(UserError, match="manifest.json"):
+    with pytest.raises(UserError, match=r"manifest\.json"):
         train(toy_config(), tmp_path, overwrite=True)
     assert "my web app" in (tmp_path / "manifest.json").read_text()
 

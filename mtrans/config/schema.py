@@ -99,6 +99,8 @@ class ModelConfig(Section):
 class TrainingConfig(Section):
     minutes: Positive | None = None
     steps: Count | None = None
+    head_start: bool = False
+    dropout_epochs: Annotated[int, Field(ge=0)] = 0
     batching: Literal["packed", "padded"] = "packed"
     batch_tokens: Count = 2048
     accumulate: Count = 1
@@ -109,6 +111,7 @@ class TrainingConfig(Section):
     schedule: Literal["linear", "noam"] = "linear"
     warmup_steps: Count = 100
     label_smoothing: Fraction = 0.1
+    softmax_samples: Count | None = None
     clip_norm: Positive | None = 1.0
     validate_steps: Count = 1000
     patience: Count | None = None

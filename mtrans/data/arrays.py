@@ -69,3 +69,8 @@ def corpus_writer(folder: Path) -> Iterator[CorpusWriter]:
         (folder / "lengths.i32").open("wb") as lengths,
     ):
         yield CorpusWriter(source, target, lengths)
+
+
+def count_up(sizes: np.ndarray) -> np.ndarray:
+    """[2, 3] -> [0, 1, 0, 1, 2]"""
+    return np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)

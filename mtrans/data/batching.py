@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mtrans.config.schema import TrainingConfig
-from mtrans.data.arrays import Corpus, Sentences
+from mtrans.data.arrays import Corpus, Sentences, count_up
 from mtrans.text.tokenizer import EOS, PAD, SOS
 
 Plan = list[list[int]]  # for each row of a batch, the numbers of its pairs
@@ -41,7 +41,13 @@ class Planner:
         self.packed = config.batching == "packed"
         self.row_length = row_length(corpus)
         self._corpus, self._config = corpus, config
+        self._shards = -(-len(corpus.source) // _SHARD_PAIRS)
         self._planned: tuple[int, Plan] = (-1, [])
+
+    @property
+    def epoch(self) -> int:
+        """From 0."""
+        return self.place.shard // self._shards
 
     def next(self) -> Plan:
         if not self.packed:
@@ -59,9 +65,8 @@ class Planner:
 
     def _plan_shard(self, number: int) -> Plan:
         size, seed = len(self._corpus.source), self._config.seed
-        shards = -(-size // _SHARD_PAIRS)
-        epoch, part = divmod(number, shards)
-        pairs = np.random.default_rng([seed, 0, epoch]).permutation(size)[part::shards]
+        epoch, part = divmod(number, self._shards)
+        pairs = np.random.default_rng([seed, 0, epoch]).permutation(size)[part :: self._shards]
         if self.packed:
             groups = pack(self._corpus, pairs, self.row_length)
         else:
@@ -120,21 +125,16 @@ def lay_out(sentences: Sentences, plan: Sequence[Sequence[int]], length: int | N
     sizes = sentences.lengths[chosen] + 1
 
     # From here on, arrays have one entry for each token.
-    positions = _count_up(sizes)
+    positions = count_up(sizes)
     tokens = np.full(len(positions), EOS)
     is_word = positions < np.repeat(sizes - 1, sizes)
     tokens[is_word] = sentences.ids[
         (np.repeat(sentences.starts[chosen], sizes) + positions)[is_word]
     ]
     rows = np.repeat(np.repeat(np.arange(len(plan)), in_row), sizes)
-    columns = _count_up(np.bincount(rows))
+    columns = count_up(np.bincount(rows))
 
     laid = np.zeros((3, len(plan), length or columns.max() + 1), np.int64)
     laid[0] = PAD
-    laid[:, rows, columns] = tokens, np.repeat(_count_up(in_row) + 1, sizes), positions
+    laid[:, rows, columns] = tokens, np.repeat(count_up(in_row) + 1, sizes), positions
     return laid
-
-
-def _count_up(sizes: np.ndarray) -> np.ndarray:
-    """[2, 3] -> [0, 1, 0, 1, 2]"""
-    return np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from mtrans.model.masks import Rows
 from mtrans.model.transformer import Transformer
 from mtrans.text.tokenizer import PAD
+from mtrans.training.sampled_softmax import Sampler
 
 _CHUNK_ROWS = 256
 
@@ -21,14 +22,13 @@ def plain_loss(states: Tensor, weight: Tensor, labels: Tensor, smoothing: float)
     )
 
 
-def fused_loss(states: Tensor, weight: Tensor, labels: Tensor, smoothing: float) -> Tensor:
-    """The same for a CPU, where writing and rereading all the logits is what takes the time."""
-    real = labels != PAD
+def fused_loss(
+    states: Tensor, weight: Tensor, labels: Tensor, smoothing: float, offsets: Tensor | None = None
+) -> Tensor:
+    """The same for a CPU, with no padding among the labels. `offsets` (V,) shift the softmax."""
     dtype = torch.get_autocast_dtype("cpu") if torch.is_autocast_enabled("cpu") else states.dtype
-    if not real.all():
-        states, labels = states[real], labels[real]
     with torch.autocast("cpu", enabled=False):
-        return _FusedLoss.apply(states.to(weight.dtype), weight, labels, smoothing, dtype)
+        return _FusedLoss.apply(states.float(), weight, labels, smoothing, offsets, dtype)
 
 
 class _FusedLoss(torch.autograd.Function):
@@ -40,14 +40,21 @@ class _FusedLoss(torch.autograd.Function):
 
     @staticmethod
     def forward(
-        context: Any, states: Tensor, weight: Tensor, labels: Tensor, eps: float, dtype: torch.dtype
+        context: Any,
+        states: Tensor,
+        weight: Tensor,
+        labels: Tensor,
+        eps: float,
+        offsets: Tensor | None,
+        dtype: torch.dtype,
     ) -> Tensor:
         inputs, table = states.to(dtype), weight.to(dtype)
         states_grad, weight_grad = torch.empty_like(inputs), torch.zeros_like(weight)
         label_probs = torch.empty(len(labels), 1, dtype=dtype)
         for start in range(0, len(labels), _CHUNK_ROWS):
             rows = slice(start, start + _CHUNK_ROWS)
-            probs = torch.softmax(inputs[rows] @ table.T, dim=1)  # (rows, V)
+            logits = inputs[rows] @ table.T  # (rows, V)
+            probs = torch.softmax(logits if offsets is None else logits.add_(offsets), dim=1)
             label_probs[rows] = probs.gather(1, labels[rows, None])
             probs.scatter_(1, labels[rows, None], label_probs[rows] - (1 - eps))
             torch.mm(probs, table, out=states_grad[rows])
@@ -66,17 +73,27 @@ class _FusedLoss(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, *outer: Tensor) -> tuple[Tensor | None, ...]:
         states_grad, weight_grad = context.saved_tensors
-        return states_grad * outer[0], weight_grad * outer[0], None, None, None
+        return states_grad * outer[0], weight_grad * outer[0], None, None, None, None
 
 
 class Objective(nn.Module):
     """The model and its loss as one module, which is what DistributedDataParallel must wrap."""
 
-    def __init__(self, model: Transformer, smoothing: float) -> None:
+    def __init__(
+        self, model: Transformer, smoothing: float, sampler: Sampler | None = None
+    ) -> None:
         super().__init__()
-        self.model, self.smoothing = model, smoothing
+        self.model, self.smoothing, self.sampler = model, smoothing, sampler
 
     def forward(self, source: Tensor, target: Tensor, labels: Tensor) -> Tensor:
         states = self.model.states(Rows(*source), Rows(*target)).flatten(0, 1)  # (B*T, D)
-        loss = fused_loss if states.is_cpu and states.requires_grad else plain_loss
-        return loss(states, self.model.output.weight, labels.flatten(), self.smoothing)
+        weight, labels = self.model.output.weight, labels.flatten()
+        if not states.is_cpu or not states.requires_grad:
+            return plain_loss(states, weight, labels, self.smoothing)
+        if not (real := labels != PAD).all():
+            states, labels = states[real], labels[real]
+        if self.sampler is None:
+            return fused_loss(states, weight, labels, self.smoothing)
+        ids, offsets, labels = self.sampler.draw(labels)
+        rows = F.embedding(ids, weight, sparse=self.model.decoder.embedding.sparse)  # (C, D)
+        return fused_loss(states, rows, labels, self.smoothing, offsets)

@@ -5,18 +5,25 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-MOMENTUM = 0.95
-_COEFFICIENTS = [(3.4445, -4.7750, 2.0315)] * 5
+MOMENTUM = 0.9
+# Of a x + b x³ + c x⁵. Each is the minimax fit to 1 on the range that the one before leaves, so
+# two steps take all of [0.06, 1] to within 0.19 of 1. More steps trained no better.
+_COEFFICIENTS = ((6.388, -16.42, 11.348), (2.415, -1.744, 0.415))
 
 
-def orthogonalise(x: Tensor) -> Tensor:
-    """Newton-Schulz steps push the singular values of (N, rows, columns) towards 1."""
-    if x.size(1) > x.size(2):
-        return orthogonalise(x.mT).mT  # so that x xᵀ is the smaller square
-    x = x / (x.norm(dim=(1, 2), keepdim=True) + 1e-7)
-    for a, b, c in _COEFFICIENTS:
-        gram = x @ x.mT
-        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
+def orthogonalise(x: Tensor, length: Tensor | float = 1.0) -> Tensor:
+    """Newton-Schulz steps push the singular values of (N, rows, columns) towards `length`."""
+    tall = x.size(1) > x.size(2)  # work with the smaller of xᵀx and xxᵀ
+    for step, (a, b, c) in enumerate(_COEFFICIENTS, 1):
+        gram = x.mT @ x if tall else x @ x.mT
+        scale = length if step == len(_COEFFICIENTS) else 1.0
+        if step == 1:  # the gram's norm is a tight bound on the square of the largest value
+            bound = 1.02 * gram.norm(dim=(1, 2), keepdim=True) + 1e-20
+            gram /= bound
+            scale = scale * bound.rsqrt()
+        factor = gram.baddbmm(gram, gram, beta=b, alpha=c)
+        factor.diagonal(dim1=1, dim2=2).add_(a)
+        x = x @ factor.mul_(scale) if tall else factor.mul_(scale) @ x
     return x
 
 
@@ -35,12 +42,11 @@ class Muon:
     def step(self, lr: Tensor, usable: Tensor) -> None:
         """Changes nothing unless `usable`: a tensor, so that a GPU need not be waited for."""
         for group, momentum in zip(self._groups, self.momenta, strict=True):
-            gradient = torch.stack([m.grad for m in group if m.grad is not None]).nan_to_num_(
-                0, 0, 0
-            )
-            momentum.lerp_(gradient.mul_(usable), (1 - MOMENTUM) * usable)
-            update = orthogonalise(gradient.lerp_(momentum, MOMENTUM).to(self._dtype))  # Nesterov
+            gradient = torch.stack([m.grad for m in group if m.grad is not None])
+            momentum.lerp_(gradient.nan_to_num_(0, 0, 0), (1 - MOMENTUM) * usable)
+            ahead = gradient.lerp_(momentum, 1 - (1 - MOMENTUM) * usable)  # Nesterov
             rows, columns = group[0].shape
-            update = update.float() * (max(1, rows / columns) ** 0.5 * lr * usable)
+            length = max(1, rows / columns) ** 0.5 * lr * usable
+            update = orthogonalise(ahead.to(self._dtype), length).float()
             torch._foreach_mul_(list(group), 1 - self._weight_decay * lr * usable)
             torch._foreach_sub_(list(group), update.unbind())

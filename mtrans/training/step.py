@@ -17,6 +17,8 @@ from mtrans.training.backends import backend_for
 from mtrans.training.loss import Objective
 from mtrans.training.optim import Optimizer
 from mtrans.training.runtime import Runtime
+from mtrans.training.sampled_softmax import Sampler
+from mtrans.training.schedule import dropout_factor
 
 log = logging.getLogger(__name__)
 
@@ -34,8 +36,11 @@ class Stepper:
         self.planner = Planner(corpus, config.training)
         self.optimizer = Optimizer(model, config.training, precision)
         self._corpus, self._config, self._runtime = corpus, config.training, runtime
-        objective = Objective(model, config.training.label_smoothing)
+        samples = config.training.softmax_samples
+        sampler = Sampler(corpus.target, model.output.out_features, samples) if samples else None
+        objective = Objective(model, config.training.label_smoothing, sampler)
         self._backend = backend_for(objective, corpus, config, runtime, precision)
+        self._dropout = config.model.dropout
         self._parts = 1  # that each batch is split into, to fit in memory
         # Kept on the device, and read only now and then: loss, tokens, skips, skips running.
         self._tally = torch.zeros(4, device=runtime.device)
@@ -44,11 +49,16 @@ class Stepper:
         return weights_of(self.model) | self.optimizer.state() | {"tally": self._tally}
 
     def warm_up(self) -> None:
-        self._backend.warm_up()
+        """The first pass compiles kernels, which must not count as time spent on the schedule."""
+        weight = torch.zeros((), device=self._runtime.device)
+        place = self.planner.place
+        self._gradients([self.planner.next()], weight, np.random.SeedSequence(0))
+        self.planner.place = place
 
     def step(self, number: int, rate_factor: float) -> int:
         """Returns the number of target tokens that all ranks trained on."""
         runtime = self._runtime
+        self._backend.set_dropout(self._dropout * dropout_factor(self._config, self.planner.epoch))
         # Every rank plans all batches, so each knows the total without asking the others.
         plans = [self.planner.next() for _ in range(runtime.world * self._config.accumulate)]
         tokens = sum(target_tokens(self._corpus, plan) for plan in plans)

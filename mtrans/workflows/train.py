@@ -18,6 +18,7 @@ from mtrans.model.transformer import Transformer
 from mtrans.model_dir import Manifest, ModelDir
 from mtrans.text import vocabulary
 from mtrans.training import runtime as runtimes
+from mtrans.training.head_start import give_head_start
 from mtrans.training.loop import Loop
 from mtrans.training.precision import choose_precision
 from mtrans.training.runtime import Runtime
@@ -126,6 +127,8 @@ def _assemble(
     tokenizers = vocabulary.load(data / prepared.TOKENIZER)
     torch.manual_seed(config.training.seed)
     model = parent.model if parent else Transformer(config.model, *tokenizers.sizes)
+    if config.training.head_start and not parent:
+        give_head_start(model, corpus)
     stepper = Stepper(model, corpus, config, runtime, manifest.precision)
     val = held_out.read_split(data / prepared.SPLITS, "val")
     validator = Validator(model, tokenizers, config, manifest.max_length, val)

@@ -15,7 +15,8 @@ from mtrans.config.schema import TrainingConfig
 from mtrans.data.arrays import Corpus
 from mtrans.data.batching import Batch, Plan, make_batch
 from mtrans.training.backends.eager import Eager
-from mtrans.training.kernels.modules import dice, use_kernels
+from mtrans.training.dice import dice
+from mtrans.training.kernels.modules import use_kernels
 from mtrans.training.loss import Objective
 from mtrans.training.runtime import Runtime
 
@@ -40,9 +41,11 @@ class Kernels(Eager):
         self._threads = max(1, wanted) if runtime.world == 1 else 1
         self._pool = ThreadPoolExecutor(self._threads, None, _set_up, (cores // self._threads,))
         self._parameters = list(objective.parameters())
+        for stack in (objective.model.encoder, objective.model.decoder):
+            stack.embedding.sparse = runtime.world == 1  # a batch touches few of the rows
 
     def reseed(self, seed: np.random.SeedSequence) -> None:
-        dice.random.seed(seed.generate_state(2).tobytes())
+        dice.random = np.random.default_rng(seed)  # the kernels do not use torch's generator
 
     def batch(self, plan: Plan) -> Batch:
         return make_batch(self.corpus, [list(chain.from_iterable(plan))])  # one long row
@@ -54,10 +57,12 @@ class Kernels(Eager):
         weights, seeds = [weight] * len(shares), seed.spawn(len(shares))
         self.objective.zero_grad()
         results = self._pool.map(self._share_gradients, shares, weights, seeds)
-        loss, sums = next(results)
+        loss, first = next(results)
+        sums = [gradient.to_dense().contiguous() for gradient in first]
         for more_loss, more in results:
             loss += more_loss
-            torch._foreach_add_(sums, more)
+            for total, gradient in zip(sums, more, strict=True):
+                total += gradient
         for parameter, gradient in zip(self._parameters, sums, strict=True):
             parameter.grad = gradient
         return loss
@@ -71,11 +76,10 @@ class Kernels(Eager):
 
     def _share_gradients(
         self, pairs: list[int], weight: Tensor, seed: np.random.SeedSequence
-    ) -> tuple[Tensor, list[Tensor]]:
+    ) -> tuple[Tensor, tuple[Tensor, ...]]:
         self.reseed(seed)
         loss = self.loss(*map(torch.from_numpy, self.batch([pairs])))
-        gradients = torch.autograd.grad(loss, self._parameters, weight)
-        return loss.detach(), [gradient.contiguous() for gradient in gradients]
+        return loss.detach(), torch.autograd.grad(loss, self._parameters, weight)
 
 
 def _set_up(cores: int) -> None:

@@ -29,6 +29,11 @@ class Graphed(Eager):
 
     _graph: torch.cuda.CUDAGraph | None = None
 
+    def set_dropout(self, rate: float) -> None:
+        if rate != self.dropouts[0].p:  # the rate is part of the recording
+            self._graph = None
+        super().set_dropout(rate)
+
     def gradients(self, plans: list[Plan], weight: Tensor, seed: np.random.SeedSequence) -> Tensor:
         if len(plans) > 1:  # accumulated, or split to fit in memory
             self._graph = None

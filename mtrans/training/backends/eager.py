@@ -7,6 +7,7 @@ from torch import Tensor
 from mtrans.config.schema import TrainingConfig
 from mtrans.data.arrays import Corpus
 from mtrans.data.batching import Batch, Plan, make_batch, row_length
+from mtrans.training.dice import dice
 from mtrans.training.loss import Objective
 from mtrans.training.precision import DTYPES
 from mtrans.training.runtime import Runtime, sharing_gradients
@@ -24,10 +25,12 @@ class Eager:
         self.objective, self.corpus, self.runtime = objective, corpus, runtime
         self.precision = precision
         self.row_length = row_length(corpus) if config.batching == "packed" else None
+        self.dropouts = [m for m in objective.modules() if isinstance(m, torch.nn.Dropout)]
         self.replica = runtime.replicate(objective)
 
-    def warm_up(self) -> None:
-        """Whatever is slow the first time, so that the schedule's clock does not count it."""
+    def set_dropout(self, rate: float) -> None:
+        for module in self.dropouts:
+            module.p = rate
 
     def gradients(self, plans: list[Plan], weight: Tensor, seed: np.random.SeedSequence) -> Tensor:
         """Leaves the gradients of `weight` times the summed loss, and returns that loss."""
@@ -42,6 +45,7 @@ class Eager:
         return torch.stack(losses).sum()
 
     def reseed(self, seed: np.random.SeedSequence) -> None:
+        dice.random = np.random.default_rng(seed)
         torch.manual_seed(int(seed.generate_state(1)[0]))
 
     def batch(self, plan: Plan) -> Batch:

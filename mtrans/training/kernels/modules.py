@@ -1,8 +1,6 @@
 """Stand-ins for the model's modules. They have the same weights, and act only in training."""
 
-import threading
 from collections.abc import Callable
-from random import Random
 
 import numpy as np
 from torch import Tensor, nn
@@ -11,17 +9,8 @@ from mtrans.model.attention import Heads
 from mtrans.model.cache import Past
 from mtrans.model.layers import Residual
 from mtrans.model.masks import Mask
+from mtrans.training.dice import dice
 from mtrans.training.kernels.functions import Attend, DropAndAdd, NormAndBypass
-
-
-class _Dice(threading.local):
-    """Each thread draws its own dropout seeds, so their order does not depend on timing."""
-
-    def __init__(self) -> None:
-        self.random = Random(0)
-
-
-dice = _Dice()
 
 
 class KernelHeads(Heads):
@@ -46,7 +35,7 @@ class KernelHeads(Heads):
 class KernelDropout(nn.Dropout):
     def forward(self, input: Tensor, bypass: Tensor | None = None) -> Tensor:
         if self.training and self.p:
-            return DropAndAdd.apply(input, bypass, self.p, dice.random.getrandbits(32))
+            return DropAndAdd.apply(input, bypass, self.p, int(dice.random.integers(2**32)))
         return input if bypass is None else input + bypass
 
 

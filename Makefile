@@ -1,0 +1,36 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALLED := $(VENV)/.installed
+BENCHMARKS := bench-quick bench-train bench-prepare bench-busy bench-gpu
+
+.PHONY: install demo test lint reproduce $(BENCHMARKS)
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --constraint constraints.txt torch==2.13.0 --editable ".[dev]"
+	touch $@
+
+demo: $(INSTALLED)
+	$(BIN)/mtrans train demo --overwrite
+	@echo "The sample is synthetic: its scores say nothing about real text."
+	$(BIN)/mtrans evaluate runs/demo --split test
+	head -5 runs/demo/splits/test.source
+	head -5 runs/demo/splits/test.source | $(BIN)/mtrans translate runs/demo
+
+test: $(INSTALLED)
+	$(BIN)/pytest -q --numprocesses 2 --dist loadfile
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+reproduce: $(INSTALLED)
+	$(BIN)/python -m scripts.reproduce
+
+$(BENCHMARKS): bench-%: $(INSTALLED)
+	$(BIN)/python -m scripts.bench_$*

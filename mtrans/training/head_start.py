@@ -1,0 +1,91 @@
+"""First weights from the corpus's own counts, which save the first epoch most of its work.
+
+Pieces that keep the same company get like embeddings, a target piece leans towards the source
+pieces that it translates, and cross-attention begins by copying what it looks at. So the
+untrained model already guesses the source's words in translation, though in no order.
+"""
+
+import logging
+from typing import cast
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import normalize
+
+from mtrans.data.arrays import Corpus, Sentences, count_up
+from mtrans.data.lexicon import Lexicon, learn_lexicon
+from mtrans.model.layers import DecoderLayer
+from mtrans.model.transformer import Transformer
+
+log = logging.getLogger(__name__)
+
+_MOST_LINKS = 2_000_000  # between source and target tokens; this bounds the time and memory
+_COMPANY_SHARE = 0.5  # of an embedding's variance
+_TRANSLATION_SHARE = 0.6
+_COPY_GAIN = 0.5
+
+
+@torch.no_grad()
+def give_head_start(model: Transformer, corpus: Corpus) -> None:
+    if model.output.weight is not model.encoder.embedding.weight or not isinstance(
+        model.decoder.norm, nn.LayerNorm
+    ):
+        log.warning("training.head_start needs model.tie=all and model.norm=pre, and is left out.")
+        return
+    table = model.output.weight  # (V, D)
+    order = np.random.default_rng(0).permutation(len(corpus.source))
+    links = np.cumsum(corpus.source.lengths[order] * corpus.target.lengths[order])
+    lexicon = learn_lexicon(corpus, order[links <= _MOST_LINKS])
+
+    table.copy_(_blend(table, _company(corpus, order[:100_000], *table.shape), _COMPANY_SHARE))
+    translations, as_target = _translations(lexicon, table)
+    table.copy_(_blend(table, translations, _TRANSLATION_SHARE * as_target))
+
+    # With tied embeddings, the decoder's input would make it predict that same token again.
+    # Alternating signs in the last norm cancel that, and the copy is flipped to match.
+    signs = model.decoder.norm.weight
+    signs[1::2] = -1
+    for layer in model.decoder.layers:
+        attention = cast(DecoderLayer, layer).cross_attention
+        values = nn.init.orthogonal_(attention.key_value.weight.chunk(2)[1])
+        attention.output.weight.copy_(_COPY_GAIN * signs[:, None] * values.T)
+
+
+def _blend(old: Tensor, new: Tensor, share: Tensor | float) -> Tensor:
+    return normalize(normalize(old) * (1 - share) ** 0.5 + normalize(new) * share**0.5)
+
+
+def _company(corpus: Corpus, pairs: np.ndarray, size: int, width: int) -> Tensor:
+    """(V, D): the main directions of the positive mutual information with each neighbour."""
+    left, right = np.hstack([_neighbours(side, pairs) for side in corpus])
+    places = torch.from_numpy(np.hstack([[left, right], [right, left + size]]))
+    counts = _sparse(places, torch.ones(places.size(1)), (size, 2 * size))
+    (pieces, contexts), together = counts.indices(), counts.values()
+    context_share = normalize(contexts.bincount(together) ** 0.75, p=1, dim=0)
+    expected = (pieces.bincount(together)[pieces] + 1) * context_share[contexts]
+    information = _sparse(counts.indices(), (together / expected).log().relu(), (size, 2 * size))
+    directions, strengths, _ = torch.svd_lowrank(information, min(width, size), niter=2)
+    vectors = normalize(directions * strengths.sqrt())
+    # Turned at random, so that no dimension is stronger than the others.
+    return (vectors - vectors.mean(0)) @ nn.init.orthogonal_(torch.empty(len(strengths), width))
+
+
+def _neighbours(sentences: Sentences, pairs: np.ndarray) -> np.ndarray:
+    """(2, N): each token that has another after it, and that other."""
+    counts = sentences.lengths[pairs] - 1
+    places = np.repeat(sentences.starts[pairs], counts) + count_up(counts)
+    return np.stack([sentences.ids[places], sentences.ids[places + 1]]).astype(np.int64)
+
+
+def _translations(lexicon: Lexicon, table: Tensor) -> tuple[Tensor, Tensor]:
+    """For each piece, the sum of its sources' embeddings, and how often it is itself a target."""
+    sources, targets = torch.from_numpy(lexicon.sources), torch.from_numpy(lexicon.targets)
+    counts, size = torch.from_numpy(lexicon.counts).float(), len(table)
+    as_source, as_target = (side.bincount(counts, size) for side in (sources, targets))
+    summed = _sparse(torch.stack([targets, sources]), counts, (size, size)) @ table
+    return summed, (as_target / (as_source + as_target + 1))[:, None]
+
+
+def _sparse(places: Tensor, values: Tensor, shape: tuple[int, int]) -> Tensor:
+    return torch.sparse_coo_tensor(places, values, shape, check_invariants=True).coalesce()

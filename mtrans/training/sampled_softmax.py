@@ -1,0 +1,36 @@
+"""A softmax over the batch's own labels and a random few other pieces (Jean et al. 2015).
+
+In a small model, the output layer over the whole vocabulary is half of the work.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from mtrans.data.arrays import Sentences
+from mtrans.training.dice import dice
+
+_MOST_COUNTED = 10_000_000
+
+
+class Candidates(NamedTuple):
+    ids: Tensor  # (C,)
+    offsets: Tensor  # (C,), added to the logits
+    labels: Tensor  # (N,), as places in `ids`
+
+
+class Sampler:
+    def __init__(self, targets: Sentences, vocab_size: int, samples: int) -> None:
+        roots = np.sqrt(np.bincount(targets.ids[:_MOST_COUNTED], minlength=vocab_size) + 1)
+        self.chances = np.minimum(1, samples * roots / roots.sum())
+
+    def draw(self, labels: Tensor) -> Candidates:
+        chances = self.chances.copy()
+        chances[labels.numpy()] = 1
+        drawn = dice.random.random(len(chances)) < chances
+        # A piece with one chance in ten stands for ten, so the softmax's sum is right on average.
+        offsets = -np.log(chances[drawn], dtype=np.float32)
+        places = (drawn.cumsum() - 1)[labels.numpy()]
+        return Candidates(*map(torch.from_numpy, (np.flatnonzero(drawn), offsets, places)))

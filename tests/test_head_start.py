@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+import torch
+
+from mtrans.data.arrays import Corpus
+from mtrans.data.batching import make_batch
+from mtrans.data.lexicon import learn_lexicon
+from mtrans.model.masks import Rows
+from mtrans.model.transformer import Transformer
+from mtrans.training.head_start import give_head_start
+from tests.helpers import toy_config
+
+WORDS, SHIFT = np.arange(20, 80), 100  # word w translates as w + SHIFT, in any order
+_random = np.random.default_rng(0)
+SENTENCES = [_random.choice(WORDS, 3, replace=False) for _ in range(1500)]
+CORPUS = Corpus.of([(words, _random.permutation(words) + SHIFT) for words in SENTENCES])
+
+
+def test_the_lexicon_finds_each_words_translation():
+    sources, targets, counts = learn_lexicon(CORPUS, np.arange(len(SENTENCES)))
+    assert counts.sum() == pytest.approx(len(CORPUS.target.ids))
+    for word in WORDS:
+        assert targets[sources == word][counts[sources == word].argmax()] == word + SHIFT
+
+
+def test_the_untrained_model_already_prefers_the_sources_translations():
+    def share_above_the_median(head_start):
+        torch.manual_seed(0)
+        model = Transformer(toy_config(model__width=64).model, 200, 200).eval()
+        if head_start:
+            give_head_start(model, CORPUS)
+        source, target, labels = map(torch.from_numpy, make_batch(CORPUS, [[i] for i in range(300)]))
+        logits = model(Rows(*source), Rows(*target))[:, 0]
+        return (logits.gather(1, labels[:, :1]) > logits.median(1, True).values).float().mean()
+
+    assert share_above_the_median(False) < 0.6 < 0.7 < share_above_the_median(True)
+
+
+def test_a_model_that_cannot_take_it_is_left_alone_with_a_warning(caplog):
+    model = Transformer(toy_config(model__norm="post").model, 200, 200)
+    before = model.output.weight.clone()
+    give_head_start(model, CORPUS)
+    assert model.output.weight.equal(before)
+    assert "left out" in caplog.text
