@@ -21,7 +21,7 @@ demo: $(INSTALLED)
 	head -5 runs/demo/splits/test.source | $(BIN)/mtrans translate runs/demo
 
 test: $(INSTALLED)
-	$(BIN)/pytest -q --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses 2 --dist loadfile
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check

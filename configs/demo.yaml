@@ -9,12 +9,11 @@ tokenizer:
   vocab_size: 1000
 model:
   width: 64
+  heads: 2
   feed_forward: 128
-  encoder_layers: 2
-  decoder_layers: 2
+  encoder_layers: 1
+  decoder_layers: 1
   dropout: 0.0
 training:
-  steps: 600
-  batch_tokens: 1024
-  warmup_steps: 30
-  validate_steps: 300
+  steps: 300
+  softmax_samples: null

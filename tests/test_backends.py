@@ -20,6 +20,11 @@ CORPUS = Corpus.of([[_random.integers(4, 50, n).tolist() for n in pair] for pair
 PLAIN = {"training__kernels": False}
 
 
+@pytest.fixture(autouse=True)
+def three_threads(monkeypatch):
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 3)
+
+
 def stepper(device="cpu", precision="fp32", **overrides):
     config = toy_config(**{"model__dropout": 0.0, "training__batch_tokens": 1024} | overrides)
     torch.manual_seed(0)
@@ -60,6 +65,12 @@ def test_cpu_kernels(settings):
 @pytest.mark.parametrize("settings", [{}, PLAIN])
 def test_bf16_on_the_cpu(settings):
     assert_agree(stepper(precision="bf16", **settings), stepper(**PLAIN), tolerance=0.1)
+
+
+def test_threads_give_the_same_bits_every_time():
+    settings = {"model__dropout": 0.2, "training__softmax_samples": 10}
+    first, *others = (gradients(stepper(**settings))[1] for _ in range(4))
+    assert all(first.equal(other) for other in others)
 
 
 def test_fused_attention():

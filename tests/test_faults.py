@@ -16,7 +16,6 @@ from mtrans.training.step import Stepper
 from tests.helpers import INPUTS, MTRANS, metrics_of, toy_config, toy_config_file, wait_until
 
 SETTINGS = {"training__steps": 80, "training__checkpoint_steps": 7, "training__validate_steps": 50}
-SETTINGS |= {"training__batch_tokens": 512}  # enough for two threads
 SETTINGS |= {"training__head_start": True, "training__softmax_samples": 50}
 
 

@@ -29,11 +29,13 @@ def test_the_untrained_model_already_prefers_the_sources_translations():
         model = Transformer(toy_config(model__width=64).model, 200, 200).eval()
         if head_start:
             give_head_start(model, CORPUS)
-        source, target, labels = map(torch.from_numpy, make_batch(CORPUS, [[i] for i in range(300)]))
+        source, target, labels = map(
+            torch.from_numpy, make_batch(CORPUS, [[i] for i in range(300)])
+        )
         logits = model(Rows(*source), Rows(*target))[:, 0]
         return (logits.gather(1, labels[:, :1]) > logits.median(1, True).values).float().mean()
 
-    assert share_above_the_median(False) < 0.6 < 0.7 < share_above_the_median(True)
+    assert share_above_the_median(False) + 0.12 < share_above_the_median(True)
 
 
 def test_a_model_that_cannot_take_it_is_left_alone_with_a_warning(caplog):

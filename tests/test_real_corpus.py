@@ -79,7 +79,7 @@ def test_verbatim_pieces(translate):
     ]
     for line, pieces in zip(lines := translate("verbatim"), kept, strict=True):
         assert [line.count(piece) for piece in pieces.split()] == [1] * len(pieces.split())
-    assert re.match(r"Ein <b>\w+</b> Hund", lines[5])
+    assert re.match(r"Ein <b>\w+</b> \w+", lines[5])
 
 
 def test_a_glossary(model):

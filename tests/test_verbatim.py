@@ -10,7 +10,7 @@ from mtrans.text.subwords import Subwords
 from mtrans.text.tokenizer import SLOTS
 from mtrans.text.verbatim import Glossary, find_spans
 
-A, B, C = SLOTS[:3]
+A, B, C, *_, M = SLOTS
 KEPT = [
     "$149.95",
     "20417",
@@ -71,8 +71,8 @@ def test_glossary_terms_are_whole_words_and_the_longest_wins():
 @pytest.mark.parametrize(
     ("line", "translation", "expected"),
     [
-        ("A <b>black</b> dog.", f"Ein {A} schwarzer {B} Hund.", "Ein <b>schwarzer</b> Hund."),
-        ("A <b>black</b> dog.", f"Ein {B} schwarzer {A} Hund.", "Ein <b>schwarzer</b> Hund."),
+        ("A <b>black</b> dog.", f"Ein {M} schwarzer {M} Hund.", "Ein <b>schwarzer</b> Hund."),
+        ("A <b>black</b> dog.", f"Ein {M} schwarzer Hund.", "Ein <b>schwarzer</b> Hund."),
         ("<p>A dog.</p> 😀", "Ein Hund.", "<p>Ein Hund.</p> 😀"),
         ("Give %s to %d.", f"Gib {B} an {A}.", "Gib %s an %d."),
         ("Give {a} to {b}.", f"An {B} gib {A}.", "An {b} gib {a}."),
@@ -121,7 +121,7 @@ def test_sentences(cutter):
     assert [piece.text for piece in pieces] == [
         "Mr. Fox jumps.",
         f"See {A}.",
-        f"The dog {A} doesn't!",
+        f"The dog {M} doesn't!",
         "3.",
     ]
 

@@ -88,7 +88,7 @@ def _displaced(section: dict[str, Any]) -> tuple[str, ...]:
 def _with_absolute_paths(values: dict[str, Any], folder: Path) -> dict[str, Any]:
     def absolute(files: Any) -> Any:
         if isinstance(files, str | Path):
-            return str((folder / Path(files).expanduser()).absolute())
+            return str((folder / Path(files).expanduser()).resolve())
         if isinstance(files, list):
             return [absolute(item) for item in files]
         if isinstance(files, dict):

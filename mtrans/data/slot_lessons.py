@@ -1,9 +1,9 @@
 """Extra training pairs that teach the model to copy slots, even if the corpus has no numbers.
 
-A word and its translation are replaced by one slot, or have slots put around them:
+A word and its translation are replaced by one slot, or have marks put around them:
 
     A black dog runs.           Ein schwarzer Hund rennt.
-    A ⟨3⟩ black ⟨0⟩ ⟨5⟩ runs.   Ein ⟨3⟩ schwarzer ⟨0⟩ ⟨5⟩ rennt.
+    A ⟨⟩ black ⟨⟩ ⟨5⟩ runs.     Ein ⟨⟩ schwarzer ⟨⟩ ⟨5⟩ rennt.
 """
 
 from collections.abc import Sequence
@@ -17,7 +17,8 @@ from mtrans.text.tokenizer import SLOT_IDS, Tokenizer, Tokenizers
 _MIN_DICE = 0.3
 _MIN_COUNT = 3
 _MAX_SHARE_OF_SENTENCES = 0.15  # more frequent words are grammar, and no number stands for them
-_MAX_WORDS = len(SLOT_IDS) // 2
+_MAX_WORDS = 4
+*_WORD_SLOTS, _MARK = SLOT_IDS
 
 
 class SlotLessons:
@@ -34,14 +35,14 @@ class SlotLessons:
         ]
         if not links:
             return None
-        slots = random.sample(SLOT_IDS, len(SLOT_IDS))
+        slots = random.sample(_WORD_SLOTS, _MAX_WORDS)
         sides = [[[token] for token in side] for side in pair]
         for places in random.sample(links, random.randint(1, min(len(links), _MAX_WORDS))):
-            first, second = slots.pop(), slots.pop()
-            form = random.choices(("word", "around", "before"), weights=(6, 3, 1))[0]
+            slot = slots.pop()
+            form = random.choices(("word", "around", "before"), weights=(7, 2, 1))[0]
             for side, place in zip(sides, places, strict=True):
                 word = side[place][0]
-                forms = {"word": [first], "around": [first, word, second], "before": [first, word]}
+                forms = {"word": [slot], "around": [_MARK, word, _MARK], "before": [_MARK, word]}
                 side[place] = forms[form]
         source, target = ([token for part in side for token in part] for side in sides)
         return source, target

@@ -8,8 +8,8 @@ import sentencex
 
 from mtrans.languages import UNSPACED, base_code
 from mtrans.lines import tidy
-from mtrans.text.slots import Filling, fill, fillings_of, with_slots
-from mtrans.text.tokenizer import SLOTS, Tokenizer
+from mtrans.text.slots import Filling, fill, hide
+from mtrans.text.tokenizer import WORD_SLOTS, Tokenizer
 from mtrans.text.verbatim import Glossary, Span, blank, find_spans
 
 _PLAINER = {"’": "'", "‘": "'", "“": '"', "”": '"', "„": '"', "–": "-", "—": "-", "…": "..."}
@@ -78,12 +78,13 @@ class Cutter:
             return [Piece(text, [], [], lead=_with_fillings(text, spans))]
         start, end = len(hidden) - len(hidden.lstrip()), len(hidden.rstrip())
         core, inner = text[start:end], _within(spans, start, end)
-        if len(inner) <= len(SLOTS):
-            masked = with_slots(core, inner, SLOTS[: len(inner)]).translate(self._plainer)
+        if sum(not span.is_mark for span in inner) <= len(WORD_SLOTS):
+            masked, fillings = hide(core, inner)
+            masked = masked.translate(self._plainer)
             (ids,) = self._tokenizer.encode([masked])
             if len(ids) <= self._max_length:
                 edges = text[:start], text[end:]
-                return [Piece(masked, ids, fillings_of(core, inner), *edges, unfinished)]
+                return [Piece(masked, ids, fillings, *edges, unfinished)]
         cut = start + _best_cut(blank(core, inner, lambda _: "_"), inner)
         return [
             *self._fit(text[:cut], _within(spans, 0, cut), unfinished=True),

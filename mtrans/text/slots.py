@@ -1,13 +1,14 @@
 """Putting slots in the place of verbatim spans, and the spans back in the place of the slots."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from random import Random
 from typing import NamedTuple
 
 import regex
 
 from mtrans.languages import SPACED_LETTER, UNSPACED
-from mtrans.text.tokenizer import SLOTS
+from mtrans.text.tokenizer import MARK_SLOT, SLOTS, WORD_SLOTS
 from mtrans.text.verbatim import Span, find_spans
 
 _SLOT = regex.compile(f"( ?[{SLOTS}] ?)")
@@ -22,19 +23,10 @@ class Filling(NamedTuple):
     """A span, and how it stood in its sentence."""
 
     span: Span
+    slot: str
     before: str  # the character on each side, or nothing
     after: str
     place: float  # from 0 at the start of the sentence to 1 at its end
-
-
-def with_slots(text: str, spans: Sequence[Span], slots: Sequence[str]) -> str:
-    parts, done = [], 0
-    for span, slot in zip(spans, slots, strict=True):
-        # A word after a tag keeps the form that it has after a space.
-        spaced = span.is_mark and _SPACED_LETTER.match(text, span.end)
-        parts += [text[done : span.start], " ", slot, " " if spaced else ""]
-        done = span.end
-    return " ".join("".join([*parts, text[done:]]).split())
 
 
 def pair_with_slots(source: str, target: str, random: Random) -> tuple[str, str]:
@@ -46,52 +38,74 @@ def pair_with_slots(source: str, target: str, random: Random) -> tuple[str, str]
         if twin := next((other for other in in_target if other.text == span.text), None):
             in_target.remove(twin)
             shared.append((span, twin))
-    slots = random.sample(SLOTS, min(len(shared), len(SLOTS)))
+    shared = shared[: len(WORD_SLOTS)]
+    slots = _slots_for([span for span, _ in shared], random.sample(WORD_SLOTS, len(WORD_SLOTS)))
     sides = []
     for side, text in enumerate((source, target)):
-        placed = sorted((pair[side], slot) for pair, slot in zip(shared, slots, strict=False))
-        sides.append(with_slots(text, [span for span, _ in placed], [slot for _, slot in placed]))
+        placed = sorted((pair[side], slot) for pair, slot in zip(shared, slots, strict=True))
+        sides.append(_with_slots(text, [span for span, _ in placed], [slot for _, slot in placed]))
     return sides[0], sides[1]
 
 
-def fillings_of(text: str, spans: Sequence[Span]) -> list[Filling]:
-    return [
-        Filling(s, text[: s.start][-1:], text[s.end : s.end + 1], s.start / len(text))
-        for s in spans
+def hide(text: str, spans: Sequence[Span]) -> tuple[str, list[Filling]]:
+    """For translating: the text with slots, and what to fill them with."""
+    slots = _slots_for(spans, WORD_SLOTS)
+    fillings = [
+        Filling(s, slot, text[: s.start][-1:], text[s.end : s.end + 1], s.start / len(text))
+        for s, slot in zip(spans, slots, strict=True)
     ]
+    return _with_slots(text, spans, slots), fillings
 
 
-def missing_slots(translation: str, count: int) -> int:
-    return sum(slot not in translation for slot in SLOTS[:count])
+def missing_slots(translation: str, fillings: Sequence[Filling]) -> int:
+    return (Counter(f.slot for f in fillings) - Counter(translation)).total() if fillings else 0
 
 
 def fill(translation: str, fillings: Sequence[Filling]) -> str:
     """Each filling comes out exactly once, whatever the model did with the slots."""
     if not fillings and not _SLOT.search(translation):
         return translation
-    parts = _SLOT.split(_with_each_slot_once(translation, fillings))  # text, slot, text, ...
+    parts = _SLOT.split(_with_just_these_slots(translation, fillings))  # text, slot, text, ...
+    by_slot = {slot: iter([f for f in fillings if f.slot == slot]) for slot in SLOTS}
     ordered = (filling for filling in fillings if filling.span.ordered)
     result = parts[0]
     for slot, following in zip(parts[1::2], parts[2::2], strict=True):
-        filling = fillings[SLOTS.index(slot.strip())]
+        filling = next(by_slot[slot.strip()])
         filling = next(ordered) if filling.span.ordered else filling
         result = result.rstrip() + _gap_before(filling, result.rstrip()[-1:]) + filling.span.text
         result += _gap_after(filling, following[:1], slot.endswith(" ")) + following
     return result.strip()
 
 
-def _with_each_slot_once(translation: str, fillings: Sequence[Filling]) -> str:
-    for number, slot in enumerate(SLOTS):
-        first, found, rest = translation.partition(slot)
-        if number >= len(fillings):
-            first, found = first.rstrip() if found else first, ""
-        translation = first + found + rest.replace(" " + slot, "").replace(slot, "")
-    translation = " " + translation.strip()
-    for filling, slot in zip(fillings, SLOTS, strict=False):
-        if slot not in translation:  # the last resort: as far along as it was in the source
-            aim = filling.place * len(translation)
-            _, place = min((abs(m.end() - aim), m.end()) for m in _WORD_END.finditer(translation))
-            translation = f"{translation[:place]} {slot}{translation[place:]}"
+def _with_slots(text: str, spans: Sequence[Span], slots: Sequence[str]) -> str:
+    parts, done = [], 0
+    for span, slot in zip(spans, slots, strict=True):
+        # A word after a tag keeps the form that it has after a space.
+        spaced = span.is_mark and _SPACED_LETTER.match(text, span.end)
+        parts += [text[done : span.start], " ", slot, " " if spaced else ""]
+        done = span.end
+    return " ".join("".join([*parts, text[done:]]).split())
+
+
+def _slots_for(spans: Sequence[Span], word_slots: Iterable[str]) -> list[str]:
+    unused = iter(word_slots)
+    return [MARK_SLOT if span.is_mark else next(unused) for span in spans]
+
+
+def _with_just_these_slots(translation: str, fillings: Sequence[Filling]) -> str:
+    unplaced = list(fillings)
+
+    def keep_if_wanted(found: regex.Match) -> str:
+        wanted = next((filling for filling in unplaced if filling.slot == found[1]), None)
+        if wanted:
+            unplaced.remove(wanted)
+        return found[0] if wanted else ""
+
+    translation = " " + regex.sub(f" ?([{SLOTS}])", keep_if_wanted, translation).strip()
+    for filling in unplaced:  # the last resort: as far along as it was in the source
+        aim = filling.place * len(translation)
+        _, place = min((abs(m.end() - aim), m.end()) for m in _WORD_END.finditer(translation))
+        translation = f"{translation[:place]} {filling.slot}{translation[place:]}"
     return translation
 
 

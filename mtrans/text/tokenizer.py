@@ -8,8 +8,10 @@ SPECIALS = ("<unk>", "<pad>", "<sos>", "<eos>")
 UNK, PAD, SOS, EOS = range(len(SPECIALS))
 
 # A slot stands in for text that must come through unchanged (see verbatim.py). Each is one
-# private-use character, always written after a space.
-SLOTS = "".join(chr(0xE000 + number) for number in range(8))
+# private-use character, always written after a space. Those for words are numbered, so that they
+# can change places. Marks such as tags keep their order, so one slot serves them all.
+SLOTS = "".join(chr(0xE000 + number) for number in range(9))
+WORD_SLOTS, MARK_SLOT = SLOTS[:-1], SLOTS[-1]
 SLOT_IDS = range(len(SPECIALS), len(SPECIALS) + len(SLOTS))
 
 

@@ -77,17 +77,22 @@ def find_spans(
     fixed: list[Span] = []
     if not _PLAIN.fullmatch(text):  # most lines need no closer look
         fixed = [
-            Span(*found.span(), found[0], found.lastgroup in _MARKS, found.lastgroup in _ORDERED)
-            for found in _FIXED.finditer(text)
+            Span(m.start(), m.end(), m[0], m.lastgroup in _MARKS, m.lastgroup in _ORDERED)
+            for m in _FIXED.finditer(text)
         ]
     spans = _add(fixed, glossary.spans(text)) if glossary else fixed
     if any(map(str.isdigit, text)):
-        numbers = [Span(*found.span(), found[0]) for found in _NUMBER.finditer(blank(text, spans))]
+        numbers = [
+            Span(found.start(), found.end(), found[0])
+            for found in _NUMBER.finditer(blank(text, spans))
+        ]
         spans = _add(spans, numbers)
     if can_spell and not can_spell(text):
         units = _WORD_OR_CHARACTER.finditer(blank(text, spans))
         unknown = (unit for unit in units if not can_spell(unit[0]))
-        spans = _add(spans, (Span(*u.span(), u[0], not u[0][0].isalnum()) for u in unknown))
+        spans = _add(
+            spans, (Span(u.start(), u.end(), u[0], not u[0][0].isalnum()) for u in unknown)
+        )
     return _join_neighbours(spans, text)
 
 

@@ -39,7 +39,9 @@ class Kernels(Eager):
         wanted = min(cores, _MOST_THREADS, config.batch_tokens // _FEWEST_TOKENS)
         # DistributedDataParallel must see the gradients arrive, so there the ranks are the threads.
         self._threads = max(1, wanted) if runtime.world == 1 else 1
-        self._pool = ThreadPoolExecutor(self._threads, None, _set_up, (cores // self._threads,))
+        self._pool = ThreadPoolExecutor(
+            self._threads, initializer=_set_up, initargs=(cores // self._threads,)
+        )
         self._parameters = list(objective.parameters())
         for stack in (objective.model.encoder, objective.model.decoder):
             stack.embedding.sparse = runtime.world == 1  # a batch touches few of the rows

@@ -20,6 +20,7 @@ _INTS = ir.VectorType(ir.IntType(32), LANES)
 _FUSE = ("contract",)  # a multiplication and an addition may become one instruction
 
 kernel = njit(nogil=True, cache=True, error_model="numpy")
+_intrinsic: Callable[..., Any] = intrinsic  # its own annotations do not describe a kernel's call
 
 
 class _Lanes(types.Type):
@@ -61,7 +62,7 @@ def _operation(emit: Callable[..., Any], name: Any = None) -> Any:
         return emit(builder, *(_as_lanes(context, builder, *pair) for pair in pairs))
 
     type_callable(name or function)(lambda _: typer if count == 2 else lambda x: typer(x))
-    operands = [(_lanes,), (types.Number,)]
+    operands: list[tuple[Any, ...]] = [(_lanes,), (types.Number,)]
     if count == 2:
         operands = [(_lanes, _lanes), (_lanes, types.Number), (types.Number, _lanes)]
     for kinds in operands:
@@ -139,7 +140,7 @@ def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.bitcast(builder.gep(start, [column]), _FLOATS.as_pointer())
 
 
-@intrinsic
+@_intrinsic
 def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     """matrix[row, column : column + LANES], unchecked. A row must be contiguous."""
 
@@ -149,7 +150,7 @@ def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     return _lanes(matrix, row, column), generate
 
 
-@intrinsic
+@_intrinsic
 def store(_: Any, matrix: Any, row: Any, column: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         builder.store(values[3], _address(context, builder, signature, values), align=4)
