@@ -1,6 +1,6 @@
 """What mtrans knows about language codes and scripts."""
 
-import re
+import regex
 
 # A regular-expression class of the scripts that put no spaces between words, and their stops.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\u3001-\u303f\uff01-\uff60ー"
@@ -37,8 +37,18 @@ _NAMES = {
     "vi": "vie vietnamese",
     "zh": "zho cmn chinese mandarin 中文 汉语",
 }
+_SCRIPTS = {
+    "Arabic": "ar fa ur",
+    "Cyrillic": "be bg mk ru uk",
+    "Devanagari": "hi mr ne",
+    "Greek": "el",
+    "Han Hiragana Katakana": "ja zh",
+    "Hangul": "ko",
+    "Hebrew": "he",
+    "Thai": "th",
+}
 _CODES = {name: code for code, names in _NAMES.items() for name in names.split()}
-_LABEL = re.compile(r"(\w+?)(?:[-_][a-z0-9]{2,4})*(?: ?\(.*\))?")
+_LABEL = regex.compile(r"(\w+?)(?:[-_][a-z0-9]{2,4})*(?: ?\(.*\))?")
 
 
 def base_code(label: str) -> str:
@@ -58,3 +68,12 @@ def find_language(language: str, labels: list[str]) -> int | None:
 
 def is_language(label: str) -> bool:
     return base_code(label) in _NAMES
+
+
+def share_in_script(text: str, language: str) -> float:
+    """How much of a text is in the language's script. With an unknown language, none."""
+    code = base_code(language)
+    listed = (names for names, codes in _SCRIPTS.items() if code in codes.split())
+    scripts = next(listed, "Latin" if code in _NAMES else "").split()
+    found = sum(len(regex.findall(rf"\p{{Script={script}}}", text)) for script in scripts)
+    return found / max(1, sum(map(str.isalpha, text)))

@@ -26,6 +26,7 @@ class Manifest(BaseModel):
     data: str  # the key of the prepared data
     parent_sha256: str | None = None  # of the weights that training began from
     precision: str
+    processes: int = 1
     finished: bool = False
 
 
@@ -99,9 +100,9 @@ class ModelDir:
         files.write_atomically(self.config_file, strict_yaml.dump(config.model_dump()))
 
     def clear(self) -> None:
-        """Remove what training wrote, and nothing that the user put here."""
+        """Remove what training wrote, but for the manifest, and nothing that the user put here."""
         written = (self.checkpoints, self.weights, self.metrics, self.splits, self.tokenizer)
-        for path in (*written, self.config_file):
+        for path in (self.config_file, *written):
             files.remove(path)
 
     def damaged(self, problem: str) -> NoReturn:

@@ -131,3 +131,14 @@ def test_a_cuda_step_never_waits_for_the_device(graph):
         assert fast.step(2, 0.1) > 0
     finally:
         torch.cuda.set_sync_debug_mode("default")
+
+
+@needs_cuda
+def test_a_full_gpu_splits_the_batch(caplog):
+    large = stepper("cuda", training__batch_tokens=2**18, model__feed_forward=1024)  # 1 GB a layer
+    torch.cuda.set_per_process_memory_fraction(2**30 / torch.cuda.mem_get_info()[1])
+    try:
+        assert gradients(large)[1].isfinite().all()
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)
+    assert "Out of memory" in caplog.text

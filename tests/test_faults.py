@@ -162,9 +162,9 @@ def test_a_loss_that_is_not_finite_skips_its_step(tmp_path, monkeypatch, caplog)
     assert last["loss"] < first["loss"]
 
 
-def test_a_series_of_them_stops_the_run_with_the_last_good_weights(tmp_path, monkeypatch):
-    poison(monkeypatch, lambda step: step > 10)
-    with pytest.raises(UserError, match=r"not finite for 20 steps.*Lower training\.lr"):
-        train(toy_config(training__steps=100), tmp_path)
+@pytest.mark.parametrize(("steps", "message"), [(100, "steps running"), (5, "never finite")])
+def test_a_run_that_diverges_stops_with_the_last_good_weights(tmp_path, steps, message):
+    with pytest.raises(UserError, match=rf"{message}. Lower training\.lr"):
+        train(toy_config(training__steps=steps, training__lr=1e30), tmp_path)
     saved = load_tensors(tmp_path / "model.safetensors")[0]
-    assert all(weight.isfinite().all() for weight in saved.values())
+    assert all(weight.abs().max() < 10 for weight in saved.values())

@@ -91,7 +91,7 @@ def test_the_vocabulary_comes_from_training_data_alone(table):
 
 def test_overlap_with_a_test_set_is_warned_of(table):
     report = prepared(train=table(DEMO[:100]), tests={"mine": table(DEMO[97:110], "test.tsv")})
-    assert [warning[:31] for warning in report.warnings] == ["3 of the 13 sources in mine are"]
+    assert report.warnings == ["mine shares 3 of its 13 sources with the training data."]
 
 
 def test_a_shift_is_warned_of_with_its_line(table):

@@ -96,6 +96,7 @@ def test_finding_the_columns(read_text, name, text, columns):
         ("a.csv", 'en,de\n"Hi,Hallo\nNo,Nein\n', "a.csv:2: a quotation mark"),
         ("a.jsonl", '{"en":"a","de":"b"}\n{"en":', "a.jsonl:2: not a JSON object"),
         ("a.jsonl", '{"en":"a","de":["b"]}', "must hold text"),
+        ("a.jsonl", '{"id":1,"q":"a","a":"b"}', "Name them with --columns"),
         ("a.tmx", "<tmx><body>", "cannot be read as XML"),
         ("a.tmx", TMX.replace("DE", "fr"), "Its languages are en, fr"),
         ("a.xlsx", "PK", "Save it as CSV"),
@@ -104,6 +105,12 @@ def test_finding_the_columns(read_text, name, text, columns):
 def test_an_ambiguous_or_broken_table_is_refused(read_text, name, text, message):
     with pytest.raises(UserError, match=message):
         read_text(name, text)
+
+
+def test_scripts_tell_the_columns_of_a_table_with_no_header(read_text):
+    text = "Hi, Tom.\t嗨，Tom。\tCC-BY\nRun.\t你用跑的。\tCC-BY\n"
+    assert read_text("a.txt", text, source="en", target="zh")[1] == ("Run.", "你用跑的。")
+    assert read_text("a.txt", text, source="zh", target="en")[1] == ("你用跑的。", "Run.")
 
 
 def test_xml_entities_are_never_read_from_outside(read_text, tmp_path):

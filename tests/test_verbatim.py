@@ -95,7 +95,7 @@ def test_spans_go_where_the_model_put_their_slots(cutter, line, translation, exp
 @given(st.permutations(KEPT), st.text("ab .," + SLOTS, max_size=30))
 def test_each_span_comes_out_once_whatever_the_model_writes(cutter, kept, translation):
     pieces = cutter.cut("A dog " + " and ".join(kept) + " runs.")
-    result = join([piece.finish(translation if piece.ids else "") for piece in pieces])
+    result = join([piece.finish(translation if piece.ids else "") for piece in pieces], "de")
     assert [result.count(text) for text in kept] == [1] * len(kept)
     assert not set(result) & set(SLOTS)
 
@@ -133,8 +133,8 @@ def test_a_long_sentence_is_cut_at_commas(cutter):
 
 
 def test_joining_follows_the_targets_script():
-    assert join(["你好。 ", "我有。"]) == "你好。我有。"
-    assert join(["Hello.", "I have."]) == "Hello. I have."
+    assert join(["你 好。 ", "Tom Hill有? ", "我有。"], "zh") == "你好。Tom Hill有?我有。"
+    assert join(["Hello.", "I have. ", "<b>So.</b>"], "en") == "Hello. I have. <b>So.</b>"
 
 
 def test_training_pairs_share_slots_only_for_text_on_both_sides():

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from mtrans.config.schema import DataConfig
 from mtrans.errors import UserError
-from mtrans.languages import find_language, is_language
+from mtrans.languages import find_language, is_language, share_in_script
 
 Record = tuple[int, str, str]  # the line number, the source and the target
 Columns = list[int | str] | None
@@ -38,7 +38,15 @@ def find_columns(
         cells = [row[index].strip() for row in top[1:] if len(row) > 1]
         if len(cells) > 2 and all(cell.isdigit() for cell in cells):
             raise UserError(f"{place}: column {index + 1} holds numbers. Choose with --columns.")
-    return 0, (0, 1)
+    return 0, (1, 0) if _looks_reversed(top, data) else (0, 1)
+
+
+def _looks_reversed(rows: Sequence[list[str]], data: DataConfig) -> bool:
+    """Where the two languages have different scripts, the text itself says which is which."""
+    first, second = ("".join(row[index] for row in rows if len(row) > 1) for index in (0, 1))
+    as_given = share_in_script(first, data.source) + share_in_script(second, data.target)
+    swapped = share_in_script(second, data.source) + share_in_script(first, data.target)
+    return swapped > as_given + 0.5
 
 
 def _named_in(row: list[str], columns: Columns, data: DataConfig) -> tuple[int, int] | None:

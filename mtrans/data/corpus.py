@@ -131,8 +131,7 @@ def _overlaps(splits: dict[str, list[Pair]], training_keys: np.ndarray) -> list[
         keys = np.fromiter((held_out.source_key(pair.source) for pair in pairs), np.uint64)
         if shared := int(np.isin(keys, training_keys).sum()):
             warnings.append(
-                f"{shared:,} of the {len(pairs):,} sources in {name} are also in the training "
-                "data, which flatters its score."
+                f"{name} shares {shared:,} of its {len(pairs):,} sources with the training data."
             )
     return warnings
 

@@ -70,10 +70,14 @@ def read_jsonl(path: Path, columns: Columns, data: DataConfig) -> Iterator[Recor
 
 
 def _choose_keys(keys: list[str], columns: Columns, data: DataConfig, place: str) -> list[str]:
-    _, chosen = find_columns([keys], columns, data, place)
-    if max(chosen) >= len(keys):
-        raise UserError(f"{place}: too few keys for a source and a target: {', '.join(keys)}.")
-    return [keys[index] for index in chosen]
+    are_named, chosen = find_columns([keys], columns, data, place)
+    if max(chosen) >= len(keys) or (len(keys) > 2 and not are_named and not columns):
+        raise UserError(
+            f"{place}: cannot tell the source and the target among the keys {', '.join(keys)}. "
+            "Name them with --columns."
+        )
+    # With no names to go by, it is the first key and then the second.
+    return [keys[index] for index in chosen] if are_named or columns else keys
 
 
 _NOT_TEXT = (".xlsx", ".xls", ".ods", ".parquet", ".zip", ".bz2", ".xz", ".docx", ".pdf")

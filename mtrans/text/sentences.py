@@ -1,5 +1,6 @@
 """Cutting a line into pieces that the model can take, and joining their translations."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -15,6 +16,9 @@ from mtrans.text.verbatim import Glossary, Span, blank, find_spans
 _PLAINER = {"’": "'", "‘": "'", "“": '"', "”": '"', "„": '"', "–": "-", "—": "-", "…": "..."}
 _LETTER = regex.compile(r"\p{L}")
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
+_ENDS_BARE = regex.compile(r"[\p{L}\p{P}]")
+_SPACE_AT_EDGE = regex.compile(rf"(?<=[{UNSPACED}]) +$|^ +(?=[{UNSPACED}])")
+_SPACE_IN_UNSPACED = regex.compile(rf"(?<=[{UNSPACED}.,!?]) +(?=[{UNSPACED}])")
 # Where to cut a sentence that is too long, from best to worst.
 _CUTS = [regex.compile(cut) for cut in (r"[,;:] +|[，；：、] *", r" +(?=\S)", r"\S")]
 
@@ -62,12 +66,12 @@ class Cutter:
         return self._tokenizer.can_spell(text.translate(self._plainer))
 
     def _sentence_ends(self, shadow: str, spans: list[Span]) -> Iterator[int]:
-        found = 0
+        found, inside = 0, _inner_places(spans)
         for number, sentence in enumerate(sentencex.segment(self._language, shadow)):
             if words := sentence.strip():
                 start = shadow.index(words, found)
                 found = start + len(words)
-                if number and not any(span.start < start < span.end for span in spans):
+                if number and start not in inside:
                     yield start
         if shadow:
             yield len(shadow)
@@ -92,16 +96,15 @@ class Cutter:
         ]
 
 
-def join(translations: Sequence[str]) -> str:
-    """With a space between sentences where the target's script has one, whatever the source's."""
+def join(translations: Sequence[str], language: str) -> str:
+    """With a space between sentences if the target language has one, whatever the source had."""
+    if base_code(language) in ("zh", "ja"):
+        edges = (_SPACE_AT_EDGE.sub("", text) for text in translations)
+        return _SPACE_IN_UNSPACED.sub("", "".join(edges)).strip()
     line = ""
     for text in translations:
-        last, first = line.rstrip()[-1:], text.lstrip()[:1]
-        if _UNSPACED.match(last) and _UNSPACED.match(first):
-            line, text = line.rstrip(), text.lstrip()
-        elif line[-1:] in (*'.!?,;:"',) or (line[-1:].isalpha() and first.isalpha()):
-            line += "" if _UNSPACED.match(last) else " "
-        line += text
+        needs_space = _ENDS_BARE.match(line[-1:]) and not text.startswith(" ")
+        line += " " + text if needs_space else text
     return line.strip()
 
 
@@ -110,8 +113,12 @@ def _shadow(span: Span) -> str:
 
 
 def _within(spans: list[Span], start: int, end: int) -> list[Span]:
-    inside = (span for span in spans if start <= span.start and span.end <= end)
+    inside = spans[bisect_left(spans, (start,)) : bisect_left(spans, (end,))]
     return [span._replace(start=span.start - start, end=span.end - start) for span in inside]
+
+
+def _inner_places(spans: list[Span]) -> set[int]:
+    return {place for span in spans for place in range(span.start + 1, span.end)}
 
 
 def _with_fillings(text: str, spans: list[Span]) -> str:
@@ -122,8 +129,7 @@ def _with_fillings(text: str, spans: list[Span]) -> str:
 
 def _best_cut(text: str, spans: list[Span]) -> int:
     """The best kind of place near the middle, never inside a span."""
-    inside = {place for span in spans for place in range(span.start + 1, span.end)}
-    middle = len(text) / 2
+    inside, middle = _inner_places(spans), len(text) / 2
     for pattern in _CUTS:
         places = (m.end() for m in pattern.finditer(text))
         allowed = [place for place in places if place < len(text) and place not in inside]

@@ -1,8 +1,10 @@
 """The training loop: take steps until the budget ends; report, validate and save on the way."""
 
 import logging
+import math
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NoReturn
 
 from mtrans.config.schema import TrainingConfig
 from mtrans.data.batching import Place
@@ -86,6 +88,7 @@ class Loop:
                 self._report(factor, done)
             if validates:
                 self._validate()
+                (done,) = self.runtime.largest(max(done, self._done()))  # it took time too
             self._estimate_once(done)
 
             finished = done >= 1 or self._has_stalled()
@@ -95,6 +98,8 @@ class Loop:
                 saved_at = progress.seconds
                 if signal:
                     raise Interrupted(int(signal))
+        if not progress.best_step:
+            self._give_up("The validation loss was never finite")
         if done < 1:
             log.info("Stopping early: no better BLEU in %d validations.", config.patience)
 
@@ -124,24 +129,25 @@ class Loop:
         if self._journal:
             lr = self.config.lr * factor
             self._journal.training(self.progress, loss, lr, done, self._seconds_left(done))
-        if skips_running >= min(MOST_SKIPS_RUNNING, self.progress.step):
-            self._give_up(skips_running, is_last_chance=done >= 1)
+        if skips_running >= MOST_SKIPS_RUNNING:
+            self._give_up(f"The loss was not finite for {skips_running} steps running")
         if skipped and not self.stepper.optimizer.loss_scale:  # in fp16 it is routine
             log.warning("Skipped %d of the last steps: their loss was not finite.", skipped)
 
-    def _give_up(self, skips: int, is_last_chance: bool) -> None:
-        if skips >= MOST_SKIPS_RUNNING or is_last_chance:
-            self._save()
-            raise UserError(
-                f"The loss was not finite for {skips} steps running. Lower training.lr, lengthen "
-                "training.warmup_steps or set training.precision=fp32. The last good weights are "
-                f"kept in {self.folder.path}."
-            )
+    def _give_up(self, problem: str) -> NoReturn:
+        if not self.progress.best_step:
+            weights = self.stepper.last_good_weights
+            self.runtime.on_main(lambda: save_tensors(self.folder.weights, weights))
+        raise UserError(
+            f"{problem}. Lower training.lr, lengthen training.warmup_steps or set "
+            f"training.precision=fp32. The last good weights are kept in {self.folder.path}."
+        )
 
     def _validate(self) -> None:
         progress, began = self.progress, self.budget.seconds()
         result = self.runtime.on_main(self.validator)
-        is_best = (result.bleu, -result.loss) > (progress.best_bleu, -progress.best_loss)
+        is_better = (result.bleu, -result.loss) > (progress.best_bleu, -progress.best_loss)
+        is_best = is_better and math.isfinite(result.loss)
         progress.validations_since_best = 0 if is_best else progress.validations_since_best + 1
         if is_best:
             progress.best_step, progress.best_bleu = progress.step, result.bleu

@@ -18,7 +18,7 @@ def orthogonalise(x: Tensor, length: Tensor | float = 1.0) -> Tensor:
         gram = x.mT @ x if tall else x @ x.mT
         scale = length if step == len(_COEFFICIENTS) else 1.0
         if step == 1:  # the gram's norm is a tight bound on the square of the largest value
-            bound = 1.02 * gram.norm(dim=(1, 2), keepdim=True) + 1e-20
+            bound = 1.02 * gram.norm(dim=(1, 2), keepdim=True) + 1e-16
             gram /= bound
             scale = scale * bound.rsqrt()
         factor = gram.baddbmm(gram, gram, beta=b, alpha=c)

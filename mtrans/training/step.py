@@ -21,6 +21,7 @@ from mtrans.training.sampled_softmax import Sampler
 from mtrans.training.schedule import dropout_factor
 
 log = logging.getLogger(__name__)
+_SNAPSHOT_STEPS = 10
 
 
 class Stepper:
@@ -41,6 +42,7 @@ class Stepper:
         objective = Objective(model, config.training.label_smoothing, sampler)
         self._backend = backend_for(objective, corpus, config, runtime, precision)
         self._dropout = config.model.dropout
+        self.last_good_weights = {n: w.detach().clone() for n, w in weights_of(model).items()}
         self._parts = 1  # that each batch is split into, to fit in memory
         # Kept on the device, and read only now and then: loss, tokens, skips, skips running.
         self._tally = torch.zeros(4, device=runtime.device)
@@ -52,7 +54,8 @@ class Stepper:
         """The first pass compiles kernels, which must not count as time spent on the schedule."""
         weight = torch.zeros((), device=self._runtime.device)
         place = self.planner.place
-        self._gradients([self.planner.next()], weight, np.random.SeedSequence(0))
+        loss = self._gradients([self.planner.next()], weight, np.random.SeedSequence(0))
+        self._remember_weights(loss.isfinite())
         self.planner.place = place
 
     def step(self, number: int, rate_factor: float) -> int:
@@ -69,6 +72,9 @@ class Stepper:
             weight *= scale.value
         loss = self._gradients(plans[runtime.rank :: runtime.world], weight, seed)
 
+        if number % _SNAPSHOT_STEPS == 1:  # weights are known to be good only once they are tried
+            self._remember_weights(loss.isfinite())
+
         self.optimizer.rate_factor.fill_(rate_factor)
         used = self.optimizer.step()
         skipped = (~used).float()
@@ -84,6 +90,11 @@ class Stepper:
         loss = self._runtime.total(self._tally[0])
         self._tally[:3] = 0
         return loss / tokens if tokens else math.nan, int(skipped), int(running)
+
+    def _remember_weights(self, are_good: Tensor) -> None:
+        for name, weight in weights_of(self.model).items():
+            kept = self.last_good_weights[name]
+            torch.where(are_good, weight.detach(), kept, out=kept)
 
     def _gradients(self, plans: list[Plan], weight: Tensor, seed: np.random.SeedSequence) -> Tensor:
         while True:

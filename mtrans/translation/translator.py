@@ -131,4 +131,4 @@ class Translator:
             ways = [([*texts, o.text], total + o.score) for texts, total in ways for o in options]
             ways = sorted(ways, key=lambda way: -way[1])[:n]
         scored = max(1, sum(bool(piece.ids) for piece in pieces))
-        return [Translation(join(texts), total / scored) for texts, total in ways]
+        return [Translation(join(texts, self.target), total / scored) for texts, total in ways]

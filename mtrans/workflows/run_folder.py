@@ -62,28 +62,39 @@ def _refuse_if_running(folder: ModelDir) -> None:
         pass
 
 
-def begin(folder: ModelDir, config: Config, manifest: Manifest, data: Path) -> None:
+def begin(folder: ModelDir, config: Config, manifest: Manifest, data: Path) -> Manifest:
     # In this order, a folder that a kill leaves half made can be taken up again.
-    files.remove(folder.checkpoints)
-    files.remove(folder.weights)
-    files.remove(folder.config_file)
-    folder.write_manifest(manifest)
     folder.clear()
     files.remove_drafts(folder.path)
+    folder.write_manifest(manifest)
     shutil.copytree(data / prepared.TOKENIZER, folder.tokenizer)
     shutil.copytree(data / prepared.SPLITS, folder.splits)
     folder.write_config(config)
+    return manifest
 
 
-def find_checkpoint(folder: ModelDir, config: Config, manifest: Manifest) -> Path | None:
-    """The checkpoint to go on from, once the run is known to be the same one."""
-    if not folder.config_file.exists():
-        return None
+def take_up(
+    folder: ModelDir, config: Config, manifest: Manifest
+) -> tuple[Manifest, Path | None] | None:
+    """The run's own manifest and its checkpoint, unless there is nothing to resume."""
+    if folder.config_file.exists():
+        _require_same_run(folder, config, manifest)
+        files.remove_drafts(folder.path)
+        stored, saved = folder.read_manifest(), checkpoint.newest_whole(folder.checkpoints)
+        if saved or stored.finished:
+            return stored, saved
+    log.info("There is nothing to resume in %s, so training starts afresh.", folder.path)
+    return None
+
+
+def _require_same_run(folder: ModelDir, config: Config, manifest: Manifest) -> None:
     before, now = _settings(folder.read_config()), _settings(config)
     changes = [f"{key} was {before[key]}, now {now[key]}" for key in now if before[key] != now[key]]
     stored = folder.read_manifest()
     if stored.parent_sha256 != manifest.parent_sha256:
         changes.append("--init is not the same model")
+    if stored.processes != manifest.processes:
+        changes.append(f"the number of processes was {stored.processes}, now {manifest.processes}")
     if not changes and stored.data != manifest.data:
         changes.append("the data files have changed")
     if changes:
@@ -91,8 +102,6 @@ def find_checkpoint(folder: ModelDir, config: Config, manifest: Manifest) -> Pat
             f"Cannot resume {folder.path}: {'; '.join(changes)}. Give the same command as "
             "before, or start again with --overwrite."
         )
-    files.remove_drafts(folder.path)
-    return checkpoint.newest_whole(folder.checkpoints)
 
 
 def _settings(config: Config) -> dict[str, Any]:

@@ -67,20 +67,14 @@ def train(
             data=data.name,
             parent_sha256=parent.sha256 if parent else None,
             precision=precision,
+            processes=runtime.world,
         )
 
         def claim() -> tuple[Manifest, Path | None]:
             held.enter_context(run_folder.locked(folder))
-            run_folder.check_usable(folder, may_exist=resume or overwrite)
-            if resume:
-                saved = run_folder.find_checkpoint(folder, config, manifest)
-                if saved or (folder.config_file.exists() and folder.read_manifest().finished):
-                    return folder.read_manifest(), saved
-                log.info(
-                    "There is nothing to resume in %s, so training starts afresh.", folder.path
-                )
-            run_folder.begin(folder, config, manifest, data)
-            return manifest, None
+            run_folder.check_usable(folder, may_exist=resume or overwrite)  # again, with the lock
+            found = run_folder.take_up(folder, config, manifest) if resume else None
+            return found or (run_folder.begin(folder, config, manifest, data), None)
 
         recorded, saved = runtime.on_main(claim)
         if recorded.finished:
