@@ -18,8 +18,10 @@ from mtrans.errors import UserError
 
 MAX_LINE_CHARACTERS = 100_000
 _BLOCK_BYTES = 1 << 17
-# Control characters that are not spaces, soft hyphens, zero-width spaces and stray BOMs.
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\ufeff\ud800-\udfff]")
+# Terminal colours, control characters but for spaces, soft hyphens, zero-width spaces, stray BOMs.
+_INVISIBLE = re.compile(
+    r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\ufeff\ud800-\udfff]"
+)
 
 
 def tidy(text: str) -> str:

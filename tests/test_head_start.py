@@ -24,7 +24,7 @@ def test_the_lexicon_finds_each_words_translation():
 
 
 def test_the_untrained_model_already_prefers_the_sources_translations():
-    def share_above_the_median(head_start):
+    def share_helped_by_its_source(head_start):
         torch.manual_seed(0)
         model = Transformer(toy_config(model__width=64).model, 200, 200).eval()
         if head_start:
@@ -32,10 +32,14 @@ def test_the_untrained_model_already_prefers_the_sources_translations():
         source, target, labels = map(
             torch.from_numpy, make_batch(CORPUS, [[i] for i in range(300)])
         )
-        logits = model(Rows(*source), Rows(*target))[:, 0]
-        return (logits.gather(1, labels[:, :1]) > logits.median(1, True).values).float().mean()
+        own, other = (
+            model(Rows(*rows), Rows(*target))[:, 0].gather(1, labels[:, :1])
+            for rows in (source, source.roll(1, dims=1))
+        )
+        return (own > other).float().mean()
 
-    assert share_above_the_median(False) + 0.12 < share_above_the_median(True)
+    assert share_helped_by_its_source(False) < 0.6
+    assert share_helped_by_its_source(True) > 0.75
 
 
 def test_a_model_that_cannot_take_it_is_left_alone_with_a_warning(caplog):

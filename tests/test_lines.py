@@ -34,8 +34,8 @@ def test_lines_and_faults_far_into_a_file(tmp_path):
         list(read_lines(path))
 
 
-def test_decomposed_accents_are_composed():
-    assert tidy("cafe\u0301\u00a0 au\u00adlait") == "café aulait"
+def test_accents_are_composed_and_invisible_things_dropped():
+    assert tidy("\x1b[32mcafe\u0301\x1b[0m\u00a0 au\u00adlait") == "café aulait"
 
 
 def test_an_endless_line_is_refused_at_once(monkeypatch):

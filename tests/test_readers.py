@@ -61,6 +61,14 @@ def test_blank_lines_at_the_end_of_one_file_do_no_harm(tmp_path):
     assert read(CORPUS / "clean.en", padded) == FIVE
 
 
+def test_tsv_that_a_spreadsheet_has_plainly_quoted(read_text):
+    assert read_text("a.tsv", '"Say ""hi"""\tSag hallo\n"No."\t"Nein."\n') == [
+        ('Say "hi"', "Sag hallo"),
+        ('"No."', '"Nein."'),
+    ]
+    assert read_text("a.tsv", '"en"\t"de"\n"Hi, you"\t"Hallo, du"\n"No"\t"Nein"\n') == TWO
+
+
 def test_a_quotation_mark_in_tsv_is_text():
     pairs = read(CORPUS / "open-quote.tsv")
     assert (len(pairs), pairs[0]) == (3, ('"Wait for me.', '"Warte auf mich.'))

@@ -80,6 +80,7 @@ def test_glossary_terms_are_whole_words_and_the_longest_wins():
         ("A 5-year-old.", f"Ein {A}-Jähriger.", "Ein 5-Jähriger."),
         ("I have 5 dogs.", f"我有 {A}只狗。", "我有5只狗。"),
         ("我有5个。", f"I have {A} of them.", "I have 5 of them."),
+        ("我<b>有</b>个。", f"I {M} have {M} one.", "I <b>have</b> one."),
         ("See www.a.org now.", f"Sieh {A}e jetzt.", "Sieh www.a.org e jetzt."),
         ("I see 5 big dogs.", f"Ich {C} sehe {A} {A} große Hunde.", "Ich sehe 5 große Hunde."),
         ("I see 5 big dogs.", "Ich sehe große Hunde.", "Ich sehe 5 große Hunde."),

@@ -1,6 +1,7 @@
 """Tab- and comma-separated tables."""
 
 import csv
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -11,13 +12,23 @@ from mtrans.errors import UserError
 from mtrans.lines import read_lines
 
 Row = tuple[int, list[str]]  # the line number and the cells
+_QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 _TOP_ROWS = 10  # a header may stand below a title
 
 
 def read_tsv(path: Path, columns: Columns, data: DataConfig) -> Iterator[Record]:
     """A quotation mark is text here, as in published corpora, and never joins lines."""
     lines = enumerate(read_lines(path, data.encoding), 1)
-    return _records(((number, line.split("\t")) for number, line in lines), path, columns, data)
+    top = list(islice(lines, _TOP_ROWS))
+    cells = [cell for _, line in top for cell in line.split("\t") if cell]
+    all_quoted = len(cells) > 2 and all(map(_QUOTED.fullmatch, cells))
+
+    def text_of(cell: str) -> str:  # unless a spreadsheet has plainly quoted the cell
+        is_quoted = (all_quoted or '""' in cell) and _QUOTED.fullmatch(cell)
+        return cell[1:-1].replace('""', '"') if is_quoted else cell
+
+    rows = ((n, [text_of(cell) for cell in line.split("\t")]) for n, line in chain(top, lines))
+    return _records(rows, path, columns, data)
 
 
 def read_csv(path: Path, columns: Columns, data: DataConfig) -> Iterator[Record]:
@@ -67,7 +78,7 @@ def _records(
     widths = [len(cells) for _, cells in top[max(skip - 1, 0) :]]
     width = len(header) if header else max(widths, key=widths.count, default=2)
     if max(source, target) >= width:
-        raise UserError(f"{path}: it has {width} columns, not {max(source, target) + 1}.")
+        raise UserError(f"{path}: there is no column {max(source, target) + 1}.")
     for number, cells in chain(top[skip:], filled):
         if any(cell.strip() for cell in cells[width:]):
             raise UserError(

@@ -15,6 +15,7 @@ _SLOT = regex.compile(f"( ?[{SLOTS}] ?)")
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
 _SPACED_LETTER = regex.compile(SPACED_LETTER, regex.V1)
 _OPENS = regex.compile(r"\p{Ps}")
+_OPENING_TAG = regex.compile(r"<[^/<>][^<>]*>$")
 _CLOSES = regex.compile(r"[\p{Pe}.,;:!?]")
 _WORD_END = regex.compile(rf"(?= )|(?<=[{UNSPACED}])(?=\w)|(?<![.!?。！？])(?=[.!?。！？]*$)")
 
@@ -110,7 +111,9 @@ def _with_just_these_slots(translation: str, fillings: Sequence[Filling]) -> str
 
 
 def _gap_before(filling: Filling, previous: str) -> str:
-    touched = filling.before not in ("", " ") and not _UNSPACED.match(filling.before)
+    touched = filling.before not in ("", " ")
+    if _UNSPACED.match(filling.before):  # there everything touches, so go by the kind of tag
+        touched = filling.span.text.startswith("</")
     if _UNSPACED.match(previous) or (touched and filling.span.is_mark):
         return ""
     if touched and not previous.isalnum() and not filling.before.isalnum():  # as in "(5)"
@@ -122,6 +125,8 @@ def _gap_after(filling: Filling, following: str, model_put_a_space: bool) -> str
     if _UNSPACED.match(following):
         return ""
     touched = bool(_SPACED_LETTER.match(filling.after))
+    if _UNSPACED.match(filling.after):
+        touched = bool(_OPENING_TAG.search(filling.span.text))
     if filling.span.is_mark and touched:  # as in "<b>black"
         return ""
     return " " if model_put_a_space or (following.isalnum() and not touched) else ""
