@@ -5,7 +5,9 @@ import pytest
 import torch
 
 from mtrans.data.arrays import Corpus
+from mtrans.model.attention import Heads
 from mtrans.model.transformer import Transformer
+from mtrans.training.backends.cpu import Kernels
 from mtrans.training.backends.cuda import use_fused_attention
 from mtrans.training.backends.eager import Eager
 from mtrans.training.kernels.functions import DropAndAdd
@@ -65,6 +67,16 @@ def test_cpu_kernels(settings):
 @pytest.mark.parametrize("settings", [{}, PLAIN])
 def test_bf16_on_the_cpu(settings):
     assert_agree(stepper(precision="bf16", **settings), stepper(**PLAIN), tolerance=0.1)
+
+
+def test_the_kernels_are_used_unless_the_model_has_been_edited(monkeypatch, caplog):
+    assert type(stepper()._backend) is Kernels
+    real = Heads.attend
+    monkeypatch.setattr(
+        Heads, "attend", lambda self, queries, *rest: real(self, 2 * queries, *rest)
+    )
+    assert_agree(stepper(), stepper(**PLAIN))
+    assert "trains without them" in caplog.text
 
 
 def test_threads_give_the_same_bits_every_time():

@@ -10,8 +10,8 @@ from mtrans.lines import read_lines
 from tests.helpers import CORPORA, INPUTS, needs_corpora
 
 pytestmark = needs_corpora
-STEPS = 400
-BLEU_FLOOR = 20
+STEPS = 300
+BLEU_FLOOR = 25
 
 
 @pytest.fixture(scope="module")

@@ -37,6 +37,7 @@ _NUMBER = regex.compile(
     _FLAGS,
 )
 _WORD_OR_CHARACTER = regex.compile(rf"{SPACED_LETTER}+|\X", _FLAGS)
+# Letters and plain punctuation, in which none of the kinds above can occur.
 _PLAIN = regex.compile(r"(?:[\p{L}\p{M} ,;:!?'\"()’“”„，。？！、-]++|\.(?![a-z]))*+")
 _MARKS = ("tag", "symbol")
 _ORDERED = ("tag", "ordered")

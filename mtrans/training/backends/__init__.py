@@ -15,12 +15,13 @@ def backend_for(
     kind = Eager
     if runtime.device.type == "cpu":
         keep_freed_memory()
-        if config.training.kernels and config.model.width // config.model.heads % 16 == 0:
-            from mtrans.training.backends.cpu import Kernels  # late: a GPU has no use for Numba
+        if config.training.kernels:
+            from mtrans.training.backends import cpu  # late: a GPU has no use for Numba
 
-            kind = Kernels
+            kind = cpu.Kernels if cpu.kernels_fit(objective.model, corpus) else Eager
     elif runtime.device.type == "cuda":
-        use_fused_attention(objective)
+        if config.training.kernels:
+            use_fused_attention(objective)
         if config.training.cuda_graph and runtime.world == 1:
             kind = Graphed
     return kind(objective, corpus, config.training, runtime, precision)

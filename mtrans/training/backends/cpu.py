@@ -4,21 +4,29 @@ A thread with its own sentences keeps its activations in its own cache and waits
 once a step. Splitting every small product over the cores makes them wait a thousand times.
 """
 
+import copy
+import logging
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from mtrans.config.schema import TrainingConfig
 from mtrans.data.arrays import Corpus
 from mtrans.data.batching import Batch, Plan, make_batch
+from mtrans.model.attention import Heads
+from mtrans.model.masks import Rows
+from mtrans.model.transformer import Transformer
 from mtrans.training.backends.eager import Eager
 from mtrans.training.dice import dice
+from mtrans.training.kernels.lanes import LANES
 from mtrans.training.kernels.modules import use_kernels
 from mtrans.training.loss import Objective
 from mtrans.training.runtime import Runtime
+
+log = logging.getLogger(__name__)
 
 _FEWEST_TOKENS = 256  # for a thread; with fewer, it mostly waits for Python's global lock
 _MOST_THREADS = 4
@@ -82,6 +90,26 @@ class Kernels(Eager):
         self.reseed(seed)
         loss = self.loss(*map(torch.from_numpy, self.batch([pairs])))
         return loss.detach(), torch.autograd.grad(loss, self._parameters, weight)
+
+
+@torch.no_grad()
+def kernels_fit(model: Transformer, corpus: Corpus) -> bool:
+    """Whoever edits the model's attention must not have the edit replaced in silence."""
+    heads = [module.count for module in model.modules() if isinstance(module, Heads)]
+    if any(model.output.in_features // count % LANES for count in heads):
+        return False
+    trial = copy.deepcopy(model).train()
+    for module in trial.modules():
+        if isinstance(module, nn.Dropout):
+            module.p = 0
+    batch = make_batch(corpus, [list(range(len(corpus.source))[:4])])
+    inputs = Rows(*torch.from_numpy(batch.source)), Rows(*torch.from_numpy(batch.target))
+    expected = trial.states(*inputs)
+    use_kernels(trial)
+    if (trial.states(*inputs) - expected).norm() <= 1e-3 * expected.norm():
+        return True
+    log.warning("The CPU kernels do not compute what this model does, so it trains without them.")
+    return False
 
 
 def _set_up(cores: int) -> None:
