@@ -7,7 +7,7 @@ import pytest
 
 from mtrans import Translator, evaluate, load_config, train
 from mtrans.lines import read_lines
-from tests.helpers import CORPORA, INPUTS, needs_corpora
+from tests.helpers import CORPORA, INPUTS, metrics_of, needs_corpora
 
 pytestmark = needs_corpora
 STEPS = 300
@@ -28,6 +28,9 @@ def translate(model):
 
 def test_a_short_run_clears_the_bleu_floor(model):
     assert evaluate(model)["val"].bleu.value > BLEU_FLOOR
+    rates = [line["lr"] for line in metrics_of(model)]
+    assert rates[0] < max(rates) / 2  # a missing warm-up or decay alone would cost too little BLEU
+    assert rates[-1] < max(rates) / 100
 
 
 @pytest.mark.parametrize("name", ["notepad", "utf16", "inner-breaks"])
