@@ -80,7 +80,7 @@ def train(
         if recorded.finished:
             log.info("The run in %s has already finished.", folder.path)
             return folder.path
-        loop = _assemble(config, parent, data, corpus, recorded, runtime, folder, started)
+        loop = _assemble(config, parent, data, corpus, recorded, runtime, folder, started, saved)
         if saved:
             loop.resume(saved)
             log.info(f"Resuming at step {loop.progress.step:,}.")
@@ -117,11 +117,12 @@ def _assemble(
     runtime: Runtime,
     folder: ModelDir,
     started: float,
+    saved: Path | None,
 ) -> Loop:
     tokenizers = vocabulary.load(data / prepared.TOKENIZER)
     torch.manual_seed(config.training.seed)
     model = parent.model if parent else Transformer(config.model, *tokenizers.sizes)
-    if config.training.head_start and not parent:
+    if config.training.head_start and not parent and not saved:
         give_head_start(model, corpus)
     stepper = Stepper(model, corpus, config, runtime, manifest.precision)
     val = held_out.read_split(data / prepared.SPLITS, "val")
