@@ -4,13 +4,25 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
-__all__ = ["Translator", "UserError", "evaluate", "load_config", "prepare", "score", "train"]
+__all__ = [
+    "Translator",
+    "UserError",
+    "distill",
+    "evaluate",
+    "export",
+    "load_config",
+    "prepare",
+    "score",
+    "train",
+]
 
 # Imported on first use, so that `mtrans --help` does not wait for torch.
 _MODULES = {
     "Translator": "translation.translator",
     "UserError": "errors",
+    "distill": "workflows.distill",
     "evaluate": "workflows.evaluate",
+    "export": "workflows.export",
     "load_config": "config.loading",
     "prepare": "workflows.prepare",
     "score": "workflows.score",
@@ -21,7 +33,9 @@ if TYPE_CHECKING:
     from mtrans.config.loading import load_config
     from mtrans.errors import UserError
     from mtrans.translation.translator import Translator
+    from mtrans.workflows.distill import distill
     from mtrans.workflows.evaluate import evaluate
+    from mtrans.workflows.export import export
     from mtrans.workflows.prepare import prepare
     from mtrans.workflows.score import score
     from mtrans.workflows.train import train

@@ -1,6 +1,8 @@
 """A model folder: all that is needed to translate, wherever it is moved. See docs/formats.md."""
 
 import json
+import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn, Self
@@ -14,6 +16,7 @@ from mtrans.config.schema import Config
 from mtrans.errors import UserError
 
 FORMAT = 1
+_STAMP = "mtrans.json"
 
 
 class Manifest(BaseModel):
@@ -79,6 +82,30 @@ class ModelDir:
     def checkpoints(self) -> Path:
         return self.path / "checkpoints"
 
+    @property
+    def export(self) -> Path:
+        return self.path / "ct2"
+
+    def stamp_export(self, export: Path, weights_sha256: str) -> None:
+        stamp = {"weights_sha256": weights_sha256, "sha256": files.sha256_of_folder(export)}
+        files.write_atomically(export / _STAMP, json.dumps(stamp, indent=2) + "\n")
+
+    def export_problem(self) -> str | None:
+        """Why the export must not be used, and the fix."""
+        try:
+            stamp = json.loads((self.export / _STAMP).read_bytes())
+            is_current = stamp["weights_sha256"] == files.sha256(self.weights)
+            is_whole = stamp["sha256"] == files.sha256_of_folder(self.export, leave_out=_STAMP)
+        except (OSError, ValueError, TypeError, KeyError):
+            is_current, is_whole = True, False
+        if is_current and is_whole:
+            return None
+        fault = "is damaged" if is_current else "was made from other weights"
+        return (
+            f"{self.export} {fault if self.export.exists() else 'does not exist'}. "
+            f"Make it with `mtrans export {shlex.quote(str(self.path))}`."
+        )
+
     def read_manifest(self) -> Manifest:
         try:
             content = json.loads(self.manifest_file.read_bytes())
@@ -102,8 +129,26 @@ class ModelDir:
     def clear(self) -> None:
         """Remove what training wrote, but for the manifest, and nothing that the user put here."""
         written = (self.checkpoints, self.weights, self.metrics, self.splits, self.tokenizer)
-        for path in (self.config_file, *written):
+        for path in (self.config_file, self.export, *written):
             files.remove(path)
 
     def damaged(self, problem: str) -> NoReturn:
         raise UserError(f"{self.path}: the model folder is damaged: {problem}.") from None
+
+
+def open_together(paths: str | Path | Sequence[str | Path]) -> list[ModelDir]:
+    """One model, or the members of an ensemble."""
+    folders = [ModelDir.open(p) for p in ([paths] if isinstance(paths, str | Path) else paths)]
+    if not folders:
+        raise UserError("Name at least one model.")
+    first, *others = folders
+    for other in others:
+        ways = [folder.read_config().data.direction for folder in (first, other)]
+        if ways[0] != ways[1]:
+            raise UserError(f"{first.path} translates {ways[0]}, but {other.path} {ways[1]}.")
+        if other.read_manifest().tokenizer_sha256 != first.read_manifest().tokenizer_sha256:
+            raise UserError(
+                f"{first.path} and {other.path} have different vocabularies. Train an ensemble's "
+                "models with the same data and tokenizer settings."
+            )
+    return folders

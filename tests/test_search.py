@@ -10,7 +10,7 @@ from mtrans.data.batching import make_batch
 from mtrans.model.masks import Rows
 from mtrans.model.transformer import Transformer
 from mtrans.text.tokenizer import EOS, PAD
-from mtrans.translation.search import beam_search, sample
+from mtrans.translation.search import beam_search, largest, sample
 
 WORDS = [4, 5, 6]
 SOURCES = [[4, 5, 6, 4], [6]]
@@ -36,7 +36,9 @@ def encode(model, sources):
 
 def scores_of(model, source, targets, length_penalty):
     *inputs, labels = batch_of([(source, target) for target in targets])
-    log_probs = model(*inputs).log_softmax(-1).gather(2, labels[..., None])[..., 0]
+    logits = model(*inputs)
+    logits[:, :, :EOS] = logits[:, 0, EOS] = -1e9  # the tokens that may not come
+    log_probs = logits.log_softmax(-1).gather(2, labels[..., None])[..., 0]
     real = labels != PAD
     return ((log_probs * real).sum(1) / real.sum(1) ** length_penalty).tolist()
 
@@ -105,3 +107,12 @@ def test_a_sample_carries_its_true_score():
     )
     for source, (ids, score) in zip(SOURCES, drawn, strict=True):
         assert [score] == pytest.approx(scores_of(model, source, [ids], 1.0), abs=1e-5)
+
+
+@pytest.mark.parametrize("length", [30, 2560, 8000, 40_013])
+def test_picking_by_blocks_agrees_with_topk(length):
+    x = torch.randn(7, length, generator=torch.Generator().manual_seed(length))
+    x[0, -3:] += 10  # past the last whole block
+    x[1, :: length // 64 or 1] += 10  # all in one block
+    for found, expected in zip(largest(x, 10), x.topk(10), strict=True):
+        assert torch.equal(found, expected)

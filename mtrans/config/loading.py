@@ -6,7 +6,7 @@ from typing import Any
 
 from mtrans.config import strict_yaml
 from mtrans.config.checking import checked
-from mtrans.config.schema import Config
+from mtrans.config.schema import Config, DataConfig
 from mtrans.errors import UserError
 from mtrans.lines import read_lines
 
@@ -99,5 +99,5 @@ def _with_absolute_paths(values: dict[str, Any], folder: Path) -> dict[str, Any]
 
     if not isinstance(data := values.get("data"), dict):
         return values
-    paths = {key: absolute(data[key]) for key in ("train", "val", "tests") if key in data}
+    paths = {key: absolute(data[key]) for key in DataConfig.FILE_KEYS if key in data}
     return values | {"data": data | paths}

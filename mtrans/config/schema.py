@@ -1,6 +1,6 @@
 """Every setting, with its default and its limits. Checked once, then frozen."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
@@ -47,7 +47,16 @@ def _as_list(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
 
 
+class Synthetic(Section):
+    """A model that makes training pairs, and files of text in the language that it reads."""
+
+    model: str
+    text: Annotated[list[str], BeforeValidator(_as_list)] = []
+
+
 class DataConfig(Section):
+    FILE_KEYS: ClassVar = ("train", "val", "tests", "teacher", "back_translation")
+
     source: Language = "en"
     target: Language = "de"
     corpus: Literal["multi30k"] | None = None
@@ -59,6 +68,16 @@ class DataConfig(Section):
     max_ratio: Annotated[float, Field(ge=1)] = 3.0
     split_seed: Seed = 1
     verbatim_share: Annotated[float, Field(ge=0, le=1)] = 0.05
+    teacher: Synthetic | None = None
+    back_translation: Synthetic | None = None
+
+    @property
+    def direction(self) -> str:
+        return f"{self.source} to {self.target}"
+
+    @property
+    def synthetic(self) -> list[Synthetic]:
+        return [given for given in (self.teacher, self.back_translation) if given]
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -68,6 +87,8 @@ class DataConfig(Section):
             raise ValueError(f"source and target are both {self.source}: give --from and --to")
         if reserved := {"train", "val"} & set(self.tests):
             raise ValueError(f"a test set cannot be named {reserved.pop()}")
+        if self.back_translation and not self.back_translation.text:
+            raise ValueError("back_translation needs `text`: files in the target language")
         return self
 
 

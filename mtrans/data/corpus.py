@@ -1,6 +1,7 @@
 """From a config's files to a folder of prepared data, in memory that barely grows with them."""
 
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryFile
@@ -16,6 +17,7 @@ from mtrans.data.prepared import Prepared, Side
 from mtrans.data.readers import Pair, read_pairs
 from mtrans.data.shift import ShiftWatch
 from mtrans.data.spool import Spool
+from mtrans.data.synthesis import Synthesis
 from mtrans.errors import UserError
 from mtrans.text import vocabulary
 from mtrans.text.tokenizer import UNK, Tokenizers
@@ -27,13 +29,18 @@ _HIGH_UNKNOWN_RATE = 0.05
 _MANY_DROPPED = 0.1
 
 
-def build(config: Config, tokenizers: Tokenizers | None, folder: Path) -> Prepared:
+def build(
+    config: Config, tokenizers: Tokenizers | None, synthesis: Synthesis | None, folder: Path
+) -> Prepared:
     data = config.data
     warnings: list[str] = []
     splits = _given_splits(data)
+    if synthesis:
+        synthesis.check_files()
     with (
         (folder / prepared.DROPPED).open("w", encoding="utf-8", errors="replace") as listing,
         TemporaryFile("w+", encoding="utf-8", newline="\n", dir=folder) as scratch,
+        TemporaryFile("w+", encoding="utf-8", newline="\n", dir=folder) as more_scratch,
     ):
         dropped = Dropped(listing)
         spool = Spool(scratch, without_empty_or_repeated(_read(data, warnings), dropped))
@@ -42,6 +49,12 @@ def build(config: Config, tokenizers: Tokenizers | None, folder: Path) -> Prepar
         warnings += _overlaps(splits, spool.source_keys)
         carved, in_training = _carve(spool, data)
         splits = carved | splits
+        real = int(in_training.sum())
+        if synthesis:  # only now, so that what is held out is real
+            made = synthesis.pairs(spool.select(in_training), list(chain(*splits.values())))
+            spool = Spool(more_scratch, without_empty_or_repeated(made, dropped))
+            in_training = np.ones(len(spool.source_keys), bool)
+        synthetic = int(in_training.sum()) - (0 if data.teacher else real)
 
         sample = _sample(spool, in_training)
         _require_pairs(len(sample), dropped, data)
@@ -68,6 +81,7 @@ def build(config: Config, tokenizers: Tokenizers | None, folder: Path) -> Prepar
         pairs={"train": counts["kept"]} | {name: len(pairs) for name, pairs in splits.items()},
         lessons=counts["lessons"],
         sides=sides,
+        synthetic=max(0, synthetic),
         warnings=warnings + _losses(sides, dropped, read),
     )
 

@@ -19,6 +19,13 @@ class Lexicon(NamedTuple):
     counts: np.ndarray
 
 
+def sample_pairs(corpus: Corpus, most_links: int) -> np.ndarray:
+    """Pairs at random. The links between their tokens are what takes time and memory."""
+    order = np.random.default_rng(0).permutation(len(corpus.source))
+    links = np.cumsum(corpus.source.lengths[order] * corpus.target.lengths[order])
+    return order[links <= most_links]
+
+
 def learn_lexicon(corpus: Corpus, pairs: np.ndarray) -> Lexicon:
     source, target = corpus
     # A link joins a target token to one of the source tokens of its pair.

@@ -35,6 +35,7 @@ class Prepared:
     lessons: int
     sides: list[Side]
     warnings: list[str]
+    synthetic: int = 0  # pairs that a model made
 
     def save(self, folder: Path) -> None:
         report = {key: value for key, value in asdict(self).items() if key != "folder"}
@@ -47,7 +48,9 @@ class Prepared:
 
     def __str__(self) -> str:
         dropped = sum(self.dropped.values())
-        lines = [f"Pairs: {self.read:,} read, {self.read - dropped:,} kept, {dropped:,} dropped"]
+        made = f"{self.synthetic:,} made by a model" if self.synthetic else ""
+        kept = made or f"{self.read - dropped:,} kept"
+        lines = [f"Pairs: {self.read:,} read, {kept}, {dropped:,} dropped"]
         if dropped:
             reasons = ", ".join(f"{count:,} {reason}" for reason, count in self.dropped.items())
             lines.append(f"Dropped: {reasons}; their lines are in {self.folder / DROPPED}")

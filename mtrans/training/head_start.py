@@ -14,13 +14,13 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from mtrans.data.arrays import Corpus, Sentences, count_up
-from mtrans.data.lexicon import Lexicon, learn_lexicon
+from mtrans.data.lexicon import Lexicon, learn_lexicon, sample_pairs
 from mtrans.model.layers import DecoderLayer
 from mtrans.model.transformer import Transformer
 
 log = logging.getLogger(__name__)
 
-_MOST_LINKS = 2_000_000  # between source and target tokens; this bounds the time and memory
+_MOST_LINKS = 2_000_000
 _COMPANY_SHARE = 0.5  # of an embedding's variance
 _TRANSLATION_SHARE = 0.6
 _COPY_GAIN = 0.5
@@ -35,8 +35,7 @@ def give_head_start(model: Transformer, corpus: Corpus) -> None:
         return
     table = model.output.weight  # (V, D)
     order = np.random.default_rng(0).permutation(len(corpus.source))
-    links = np.cumsum(corpus.source.lengths[order] * corpus.target.lengths[order])
-    lexicon = learn_lexicon(corpus, order[links <= _MOST_LINKS])
+    lexicon = learn_lexicon(corpus, sample_pairs(corpus, _MOST_LINKS))
 
     table.copy_(_blend(table, _company(corpus, order[:100_000], *table.shape), _COMPANY_SHARE))
     translations, as_target = _translations(lexicon, table)

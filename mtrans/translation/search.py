@@ -2,24 +2,33 @@
 
 import math
 from itertools import count
-from typing import Protocol
+from typing import Any, Protocol
 
 import torch
 from torch import Tensor
 
 from mtrans.config.schema import DecodingConfig
-from mtrans.model.cache import Cache
 from mtrans.text.tokenizer import EOS, PAD, SOS, UNK
 from mtrans.translation.engines.engine import Hypothesis
 
+_BLOCK = 64
+
+
+class State(Protocol):
+    """As in model/cache.py."""
+
+    def select_beams(self, rows: Tensor) -> None: ...
+
+    def select_sentences(self, sentences: Tensor) -> None: ...
+
 
 class Decoder(Protocol):
-    def step(self, last: Tensor, cache: Cache) -> Tensor:
+    def step(self, last: Tensor, cache: Any) -> Tensor:
         """The latest tokens (B,) -> the logits of the next (B, V). It advances the cache."""
 
 
 def beam_search(
-    model: Decoder, cache: Cache, limits: Tensor, beam: int, length_penalty: float
+    model: Decoder, cache: State, limits: Tensor, beam: int, length_penalty: float
 ) -> list[list[Hypothesis]]:
     """`limits` (B,) holds each translation's greatest length. K is the number of live beams."""
     finished: list[list[Hypothesis]] = [[] for _ in limits]
@@ -30,12 +39,12 @@ def beam_search(
     for length in count(1):
         live = totals.size(1)
         must_end = (limits <= length).repeat_interleave(live)
-        log_probs = _next_log_probs(model, prefixes, cache, must_end)  # (B*K, V)
+        log_probs = next_log_probs(model, prefixes, cache, must_end)  # (B*K, V)
         vocab = log_probs.size(1)
         candidates = log_probs.add_(totals.view(-1, 1)).view(len(sentences), -1)  # (B, K*V)
 
         # At most K candidates end the sentence, so twice the beam leaves enough that go on.
-        totals, chosen = candidates.topk(min(2 * beam, live * vocab))  # (B, 2*beam)
+        totals, chosen = largest(candidates, min(2 * beam, live * vocab))  # (B, 2*beam)
         first_rows = live * torch.arange(len(sentences), device=limits.device)
         rows, tokens = first_rows[:, None] + chosen // vocab, chosen % vocab
         norm = length**length_penalty
@@ -66,6 +75,20 @@ def beam_search(
     return [sorted(found, key=lambda hypothesis: -hypothesis.score)[:beam] for found in finished]
 
 
+def largest(x: Tensor, k: int) -> tuple[Tensor, Tensor]:
+    """`x.topk(k)` for long rows. The k largest lie in the k blocks with the largest maxima."""
+    rows, length = x.shape
+    whole = length // _BLOCK * _BLOCK
+    if whole < 4 * k * _BLOCK or not x.is_cpu:
+        return x.topk(k)
+    # A block takes every n-th column, so that the maxima are taken side by side in vectors.
+    blocks = x[:, :whole].unflatten(1, (_BLOCK, -1)).amax(dim=1).topk(k).indices  # (B, k)
+    places = (blocks[:, :, None] + torch.arange(0, whole, whole // _BLOCK)).flatten(1)
+    places = torch.cat([places, torch.arange(whole, length).expand(rows, -1)], dim=1)
+    values, chosen = x.gather(1, places).topk(k)
+    return values, places.gather(1, chosen)
+
+
 def _may_improve(finished: list[Hypothesis], best_live: float, beam: int) -> bool:
     if not best_live > -math.inf:
         return False
@@ -74,7 +97,7 @@ def _may_improve(finished: list[Hypothesis], best_live: float, beam: int) -> boo
 
 
 def sample(
-    model: Decoder, cache: Cache, limits: Tensor, draws: Tensor, config: DecodingConfig
+    model: Decoder, cache: State, limits: Tensor, draws: Tensor, config: DecodingConfig
 ) -> list[Hypothesis]:
     """`draws` (B, longest) holds uniform numbers, so a sample does not depend on its batch."""
     prefixes = limits.new_full((len(limits), 1), SOS)
@@ -82,7 +105,7 @@ def sample(
     ended = torch.zeros_like(limits, dtype=torch.bool)
     while not ended.all():
         length = prefixes.size(1)
-        log_probs = _next_log_probs(model, prefixes, cache, must_end=limits <= length)
+        log_probs = next_log_probs(model, prefixes, cache, must_end=limits <= length)
         tokens = _draw(log_probs, draws[:, length - 1], config)  # (B, 1)
         totals += log_probs.gather(1, tokens)[:, 0].masked_fill(ended, 0)
         ended |= tokens[:, 0] == EOS
@@ -103,11 +126,13 @@ def _draw(log_probs: Tensor, uniform: Tensor, config: DecodingConfig) -> Tensor:
     return torch.searchsorted(cumulative, (1 - uniform[:, None]) * cumulative[:, -1:])
 
 
-def _next_log_probs(model: Decoder, prefixes: Tensor, cache: Cache, must_end: Tensor) -> Tensor:
-    log_probs = model.step(prefixes[:, -1], cache).float().log_softmax(dim=1)
-    log_probs[:, [UNK, PAD, SOS]] = -math.inf
+def next_log_probs(model: Decoder, prefixes: Tensor, cache: State, must_end: Tensor) -> Tensor:
+    """(B, V). The tokens that may come share all the probability, as they do in CTranslate2."""
+    logits = model.step(prefixes[:, -1], cache).float()
+    logits[:, [UNK, PAD, SOS]] = -math.inf
     if prefixes.size(1) == 1:
-        log_probs[:, EOS] = -math.inf  # no empty translation
+        logits[:, EOS] = -math.inf  # no empty translation
+    log_probs = logits.log_softmax(dim=1)
     if must_end.any():
         log_probs[must_end, EOS + 1 :] = -math.inf
     return log_probs

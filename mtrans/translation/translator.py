@@ -10,11 +10,12 @@ from mtrans.config.checking import changed
 from mtrans.config.schema import Config, DecodingConfig
 from mtrans.errors import UserError
 from mtrans.lines import refuse_long_lines
-from mtrans.model_dir import ModelDir
+from mtrans.model_dir import open_together
 from mtrans.text import vocabulary
 from mtrans.text.sentences import Cutter, Piece, join
 from mtrans.text.tokenizer import Tokenizers
 from mtrans.text.verbatim import Glossary
+from mtrans.translation.engines.choice import load_engine
 from mtrans.translation.engines.engine import Engine, Hypothesis
 from mtrans.translation.glossary import load_glossary
 from mtrans.translation.repair import Translation, repaired
@@ -32,8 +33,10 @@ class Translator:
         config: Config,
         max_length: int,
         glossary: Glossary | None = None,
+        engine_name: str = "torch float32",
     ) -> None:
         self.source, self.target = config.data.source, config.data.target
+        self.engine = engine_name
         self._engine = engine
         self._tokenizers = tokenizers
         self._decoding = config.decoding
@@ -43,21 +46,21 @@ class Translator:
     @classmethod
     def load(
         cls,
-        path: str | Path,
+        path: str | Path | Sequence[str | Path],
         *,
         device: str = "auto",
+        engine: str = "auto",
         glossary: str | Path | Mapping[str, str] | None = None,
     ) -> Self:
-        folder = ModelDir.open(path)
-        config = folder.read_config()
+        """Several paths make an ensemble, with the first one's settings."""
+        folders = open_together(path)
+        config = folders[0].read_config()
         as_utf8 = config.data.model_copy(update={"encoding": "utf-8"})
         terms = load_glossary(glossary, as_utf8) if glossary else None
-        tokenizers = vocabulary.load(folder.tokenizer)
-
-        from mtrans.translation.engines.pytorch import TorchEngine  # late: torch is slow to import
-
-        engine = TorchEngine.load(folder, config.model, tokenizers.sizes, device)
-        return cls(engine, tokenizers, config, folder.read_manifest().max_length, terms)
+        tokenizers = vocabulary.load(folders[0].tokenizer)
+        loaded, name = load_engine(folders, tokenizers, engine, device)
+        max_length = min(folder.read_manifest().max_length for folder in folders)
+        return cls(loaded, tokenizers, config, max_length, terms, name)
 
     def translate(self, lines: Iterable[str], **decoding: Any) -> list[str]:
         """One line for each line. Keywords such as beam=1 override the model's `decoding`."""
@@ -108,13 +111,11 @@ class Translator:
         ]
         jobs.sort(key=lambda job: len(lines[job[0]][job[1]].ids))
         found: list[list[list[Hypothesis]]] = [[[] for _ in pieces] for pieces in lines]
-        for start in range(0, len(jobs), config.batch_size):
-            batch = jobs[start : start + config.batch_size]
-            sources = [lines[line][place].ids for line, place, _ in batch]
-            seeds = [(config.seed, lines_before + line, *rest) for line, *rest in batch]
-            results = self._engine.search(sources, config, seeds)
-            for (line, place, _), hypotheses in zip(batch, results, strict=True):
-                found[line][place] += hypotheses
+        sources = [lines[line][place].ids for line, place, _ in jobs]
+        seeds = [(config.seed, lines_before + line, *rest) for line, *rest in jobs]
+        results = self._engine.search(sources, config, seeds)
+        for (line, place, _), hypotheses in zip(jobs, results, strict=True):
+            found[line][place] += hypotheses
         return [self._join(*line, n) for line in zip(lines, found, strict=True)]
 
     def _join(

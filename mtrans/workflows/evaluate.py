@@ -1,5 +1,6 @@
 """Translate held-out text just as `translate` would, and score it."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -8,23 +9,26 @@ from mtrans.config.schema import DataConfig
 from mtrans.data import held_out, multi30k
 from mtrans.errors import UserError
 from mtrans.metrics import Scores, all_scores
-from mtrans.model_dir import ModelDir
+from mtrans.model_dir import ModelDir, open_together
 from mtrans.translation.translator import Translator
 from mtrans.workflows.score import read_parallel
 
+log = logging.getLogger(__name__)
+
 
 def evaluate(
-    model: str | Path,
+    model: str | Path | Sequence[str | Path],
     splits: str | Sequence[str] = (),
     *,
     src: str | Path | None = None,
     ref: str | Path | None = None,
     encoding: str = "utf-8",
     device: str = "auto",
+    engine: str = "auto",
     **decoding: Any,
 ) -> dict[str, Scores]:
     """Scores by split: those named, or the files `src` and `ref`, or else `val`."""
-    folder = ModelDir.open(model)
+    folder = open_together(model)[0]
     data = folder.read_config().data
     names = [splits] if isinstance(splits, str) else splits
     sets: dict[str, Sequence[list[str]]]
@@ -34,7 +38,9 @@ def evaluate(
         raise UserError("Give either --split, or both --src and --ref.")
     else:
         sets = {name: _read_split(folder, data, name) for name in names or ["val"]}
-    translator = Translator.load(model, device=device)
+    translator = Translator.load(model, device=device, engine=engine)
+    if translator.engine.startswith("ct2"):
+        log.info("Scoring the export (%s). --engine torch scores the original.", translator.engine)
     return {
         name: all_scores(translator.translate(sources, **decoding), references, data.target)
         for name, (sources, references) in sets.items()

@@ -28,7 +28,7 @@ class Parent:
     def load(cls, path: str | Path, config: Config) -> Self:
         folder = ModelDir.open(path)
         own = folder.read_config()
-        directions = [f"{c.data.source} to {c.data.target}" for c in (own, config)]
+        directions = own.data.direction, config.data.direction
         if directions[0] != directions[1]:
             log.warning("%s translates %s, but this run trains %s.", path, *directions)
         shape = own.model.model_copy(update={"dropout": config.model.dropout})

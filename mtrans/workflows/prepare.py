@@ -13,6 +13,7 @@ from mtrans.config.schema import Config, DataConfig, Files
 from mtrans.data import corpus, multi30k, prepared
 from mtrans.data.prepared import Prepared
 from mtrans.text.tokenizer import Tokenizers
+from mtrans.workflows.synthetic import describe_models, synthesis_for
 
 log = logging.getLogger(__name__)
 _CHECKSUM = "sha256"
@@ -34,7 +35,7 @@ def prepare_with(config: Config, tokenizers: Tokenizers | None) -> Prepared:
             for stale in (folder, *folder.parent.glob(f".{folder.name}.*")):
                 files.remove(stale)
             with files.atomic_folder(folder) as draft:
-                corpus.build(config, tokenizers, draft).save(draft)
+                corpus.build(config, tokenizers, synthesis_for(config), draft).save(draft)
                 files.write_atomically(draft / _CHECKSUM, _checksum(draft))
     result = Prepared.load(folder)
     for warning in result.warnings:
@@ -60,8 +61,10 @@ def _cache_key(config: Config, tokenizers: Tokenizers | None) -> str:
     data = config.data
     inputs = {
         "format": prepared.FORMAT,
-        "data": data.model_dump(exclude={"train", "val", "tests"}),
-        "tokenizer": config.tokenizer.model_dump(),
+        # Without defaults, so that a key added by a later version does not stop a run resuming.
+        "data": data.model_dump(exclude=set(DataConfig.FILE_KEYS), exclude_defaults=True),
+        "tokenizer": config.tokenizer.model_dump(exclude_defaults=True),
+        "models": describe_models(data),
         "files": [described(given) for given in (*data.train, data.val)],
         "tests": {name: described(given) for name, given in data.tests.items()},
     }

@@ -10,7 +10,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from mtrans import files
-from mtrans.config.schema import Config
+from mtrans.config.schema import Config, DataConfig
 from mtrans.data import prepared
 from mtrans.errors import UserError
 from mtrans.model_dir import Manifest, ModelDir
@@ -20,9 +20,7 @@ log = logging.getLogger(__name__)
 
 # These change nothing in the weights. The data's files are compared by content, not by place.
 _FREE_TO_CHANGE = (
-    "data.train",
-    "data.val",
-    "data.tests",
+    *(f"data.{key}" for key in DataConfig.FILE_KEYS),
     "decoding.",
     "training.checkpoint_steps",
     "training.device",

@@ -49,6 +49,8 @@ def train(
     if init and Path(init).resolve() == folder.path.resolve():
         raise UserError(f"{init} is both --init and --out. Fine-tune into a new folder.")
     config = load_config(config)
+    if any(Path(given.model).resolve() == folder.path.resolve() for given in config.data.synthetic):
+        raise UserError(f"{folder.path} makes this run's data, so it cannot be --out as well.")
     parent = Parent.load(init, config) if init else None
     config = parent.config if parent else config
 
@@ -58,6 +60,8 @@ def train(
         )
         runtime.on_main(lambda: run_folder.check_usable(folder, may_exist=resume or overwrite))
         data = _prepare(config, parent, runtime)
+        if config.data.synthetic:  # translating may well take longer than the whole budget
+            started = monotonic()
         corpus = Corpus.load(data / prepared.TRAIN)
         if parent:
             parent.report_coverage(corpus)

@@ -1,3 +1,5 @@
+"""What the translator asks of whatever runs the model."""
+
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
@@ -13,9 +15,18 @@ class Engine(Protocol):
     def search(
         self, sources: Sequence[list[int]], config: DecodingConfig, seeds: Sequence[Sequence[int]]
     ) -> list[list[Hypothesis]]:
-        """For each source, its best hypotheses, best first; or one sample, drawn by its seed."""
+        """For each source, its best hypotheses, best first; or one sample, drawn by its seed.
+
+        The sources come in order of length, and the engine cuts them into batches.
+        """
 
 
 def longest_translation(source_length: int) -> int:
     """In tokens, with <eos>. Only a model caught in a loop gets this far."""
     return int(2.5 * source_length) + 12
+
+
+def batches(count: int, most: int, workers: int = 1) -> list[slice]:
+    """Of about equal size, and enough of them for every worker unless they would be tiny."""
+    number = max(-(-count // most), min(workers, count // 12))
+    return [slice(count * i // number, count * (i + 1) // number) for i in range(number)]

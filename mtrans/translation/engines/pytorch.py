@@ -1,4 +1,7 @@
+"""Searching with the PyTorch model itself, or with an ensemble of them, on any device."""
+
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Self
 
 import numpy as np
@@ -12,8 +15,11 @@ from mtrans.model.masks import Rows
 from mtrans.model.transformer import Transformer
 from mtrans.model_dir import ModelDir
 from mtrans.tensor_files import Damaged, load_tensors, set_weights
-from mtrans.translation.engines.engine import Hypothesis, longest_translation
+from mtrans.translation.engines.engine import Hypothesis, batches, longest_translation
+from mtrans.translation.ensemble import Ensemble
 from mtrans.translation.search import beam_search, sample
+
+_MOST_THREADS = 4  # more would mostly wait for Python's global lock
 
 
 def load_model(folder: ModelDir, config: ModelConfig, vocab_sizes: tuple[int, int]) -> Transformer:
@@ -25,23 +31,45 @@ def load_model(folder: ModelDir, config: ModelConfig, vocab_sizes: tuple[int, in
     return model
 
 
+def source_rows(sources: Sequence[list[int]], device: torch.device) -> Rows:
+    """One sentence in each row."""
+    rows = lay_out(Sentences.of(sources), [[i] for i in range(len(sources))], length=None)
+    return Rows(*torch.from_numpy(rows).to(device))
+
+
 class TorchEngine:
-    def __init__(self, model: Transformer) -> None:
-        self._model = model
-        self._device = model.output.weight.device
+    def __init__(self, *models: Transformer) -> None:
+        self._model = models[0] if len(models) == 1 else Ensemble(models)
+        self._device = models[0].output.weight.device
 
     @classmethod
-    def load(
-        cls, folder: ModelDir, config: ModelConfig, vocab_sizes: tuple[int, int], device: str
-    ) -> Self:
-        return cls(load_model(folder, config, vocab_sizes).to(pick_device(device)).eval())
+    def load(cls, folders: Sequence[ModelDir], vocab_sizes: tuple[int, int], device: str) -> Self:
+        models = (load_model(folder, folder.read_config().model, vocab_sizes) for folder in folders)
+        return cls(*(model.to(pick_device(device)).eval() for model in models))
 
-    @torch.inference_mode()
     def search(
         self, sources: Sequence[list[int]], config: DecodingConfig, seeds: Sequence[Sequence[int]]
     ) -> list[list[Hypothesis]]:
-        rows = lay_out(Sentences.of(sources), [[i] for i in range(len(sources))], length=None)
-        cache = self._model.encode(Rows(*torch.from_numpy(rows).to(self._device)))
+        def search_batch(batch: slice) -> list[list[Hypothesis]]:
+            return self._search_batch(sources[batch], config, seeds[batch])
+
+        parts = batches(len(sources), config.batch_size)
+        cores = torch.get_num_threads() if self._device.type == "cpu" else 1
+        if (threads := min(cores, len(parts), _MOST_THREADS)) <= 1:
+            return [found for part in parts for found in search_batch(part)]
+        # As in training, a batch for each core beats all cores on each small product.
+        pool = ThreadPoolExecutor(threads, "search", torch.set_num_threads, (cores // threads,))
+        try:
+            return [found for part in pool.map(search_batch, parts) for found in part]
+        finally:
+            pool.shutdown(cancel_futures=True)
+            torch.set_num_threads(cores)  # the threads' setting is also the default for new ones
+
+    @torch.inference_mode()
+    def _search_batch(
+        self, sources: Sequence[list[int]], config: DecodingConfig, seeds: Sequence[Sequence[int]]
+    ) -> list[list[Hypothesis]]:
+        cache = self._model.encode(source_rows(sources, self._device))
         longest = [longest_translation(len(source)) for source in sources]
         limits = torch.tensor(longest, device=self._device)
         if not config.sample:

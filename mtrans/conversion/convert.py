@@ -1,0 +1,105 @@
+"""Our weights under CTranslate2's names."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from ctranslate2 import specs
+from torch import nn
+
+from mtrans.config.schema import ModelConfig
+from mtrans.model.layers import DecoderLayer
+from mtrans.model.positions import MAX_POSITIONS
+from mtrans.model.transformer import Stack, Transformer
+from mtrans.text.tokenizer import EOS, SOS, SPECIALS, UNK, Tokenizers
+
+# Not 127: processors without VNNI add two products in 16 bits, which clip at the full range.
+_LARGEST_INT = 63
+# For each setting that picks a kind, the kinds that are converted below.
+_EXPRESSIBLE = {"positions": ("sinusoidal", "learned", "rotary")}
+
+
+def obstacles(config: ModelConfig) -> list[str]:
+    """The settings that CTranslate2 cannot express."""
+    settings = {key: getattr(config, key) for key in _EXPRESSIBLE}
+    return [f"model.{k}={value}" for k, value in settings.items() if value not in _EXPRESSIBLE[k]]
+
+
+@torch.no_grad()
+def convert(
+    model: Transformer, config: ModelConfig, tokenizers: Tokenizers, folder: Path, int8: bool
+) -> None:
+    common = {
+        "num_heads": config.heads,
+        "pre_norm": config.norm == "pre",
+        "rotary_dim": config.width // config.heads if config.positions == "rotary" else None,
+    }
+    spec = specs.TransformerSpec(
+        specs.TransformerEncoderSpec(config.encoder_layers, **common),
+        specs.TransformerDecoderSpec(config.decoder_layers, **common),
+    )
+    _stack(spec.encoder, spec.encoder.embeddings[0], model.encoder, config)
+    _stack(spec.decoder, spec.decoder.embeddings, model.decoder, config)
+    _linear(spec.decoder.projection, model.output)
+
+    if int8:
+        specs.model_spec.visit_spec(spec, _quantize)
+    spec.register_source_vocabulary(tokenizers.source.pieces)
+    spec.register_target_vocabulary(tokenizers.target.pieces)
+    spec.config.unk_token, spec.config.eos_token = SPECIALS[UNK], SPECIALS[EOS]
+    spec.config.bos_token = spec.config.decoder_start_token = SPECIALS[SOS]
+    spec.config.add_source_eos = True
+    spec.config.layer_norm_epsilon = 1e-5
+    spec.validate()
+    spec.optimize()  # stores tied weights once
+    spec.save(str(folder))
+
+
+def _stack(spec: Any, embedding: Any, stack: Stack, config: ModelConfig) -> None:
+    embedding.weight = _array(stack.embedding.weight)
+    if config.positions in ("sinusoidal", "learned"):  # CTranslate2's own sinusoids are not ours
+        table = stack.positions.add(torch.zeros(config.width), torch.arange(MAX_POSITIONS))
+        spec.position_encodings.encodings = _array(table)
+    if config.norm == "pre":
+        _norm(spec.layer_norm, stack.norm)
+    for layer_spec, layer in zip(spec.layer, stack.layers, strict=True):
+        _layer(layer_spec, layer)
+
+
+def _layer(spec: Any, layer: Any) -> None:
+    own = layer.self_attention
+    _linear(spec.self_attention.linear[0], own.query, own.key_value)
+    _linear(spec.self_attention.linear[1], own.output)
+    sublayers = [spec.self_attention, spec.ffn]
+    if isinstance(layer, DecoderLayer):
+        cross = layer.cross_attention
+        maps = cross.query, cross.key_value, cross.output
+        for linear_spec, linear in zip(spec.attention.linear, maps, strict=True):
+            _linear(linear_spec, linear)
+        sublayers.insert(1, spec.attention)
+    _linear(spec.ffn.linear_0, layer.feed_forward.widen)
+    _linear(spec.ffn.linear_1, layer.feed_forward.narrow)
+    for sublayer, residual in zip(sublayers, layer.residuals, strict=True):
+        _norm(sublayer.layer_norm, residual.norm)
+
+
+def _linear(spec: Any, *stacked: nn.Linear) -> None:
+    spec.weight = _array(torch.cat([linear.weight for linear in stacked]))
+    if stacked[0].bias is not None:
+        spec.bias = _array(torch.cat([linear.bias for linear in stacked]))
+
+
+def _norm(spec: Any, norm: Any) -> None:
+    spec.gamma, spec.beta = _array(norm.weight), _array(norm.bias)
+
+
+def _quantize(spec: Any, path: str, weight: Any) -> None:
+    """Each row to whole numbers, with a scale of its own."""
+    if path.endswith("/weight"):
+        spec.weight_scale = _LARGEST_INT / np.abs(weight).max(axis=1).clip(min=1e-30)
+        spec.weight = np.rint(weight * spec.weight_scale[:, None]).astype(np.int8)
+
+
+def _array(tensor: torch.Tensor) -> np.ndarray:
+    return tensor.detach().numpy()

@@ -1,0 +1,72 @@
+"""Searching with CTranslate2, on a CPU. Nothing here imports torch."""
+
+import os
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
+
+import ctranslate2
+
+from mtrans.config.schema import DecodingConfig
+from mtrans.text.tokenizer import PAD, SOS, SPECIALS, Tokenizers
+from mtrans.translation.engines.engine import Engine, Hypothesis, batches, longest_translation
+
+SHORTLIST = "vmap.txt"
+_FEWEST_FOR_SHORTLIST = 8  # sentences; fewer would shortlist too little, and save little time
+_MOST_ROWS = 160  # sentences times beams in a batch; with more, their logits leave the cache
+
+
+class Ct2Engine:
+    def __init__(self, folder: Path, tokenizers: Tokenizers, sampler: Callable[[], Engine]) -> None:
+        """`sampler` loads an engine for sampling, which CTranslate2 cannot seed by sentence."""
+        # A batch for each core is much faster than all cores on each of these small products.
+        self.translator = ctranslate2.Translator(
+            str(folder), inter_threads=_cores(), intra_threads=1, max_queued_batches=-1
+        )
+        self.name = f"ct2 {self.translator.compute_type.partition('_')[0]}"
+        self._has_shortlist = (folder / SHORTLIST).exists()
+        self.name += " shortlist" * self._has_shortlist
+        self._source_pieces = tokenizers.source.pieces
+        self._target_ids = {piece: i for i, piece in enumerate(tokenizers.target.pieces)}
+        self._sampler = cache(sampler)
+
+    def search(
+        self, sources: Sequence[list[int]], config: DecodingConfig, seeds: Sequence[Sequence[int]]
+    ) -> list[list[Hypothesis]]:
+        if config.sample:
+            return self._sampler().search(sources, config, seeds)
+        most = min(config.batch_size, max(1, _MOST_ROWS // config.beam))
+        pending = [
+            self._submit(sources[batch], config)
+            for batch in reversed(batches(len(sources), most, self.translator.num_translators))
+        ]  # the longest first, so that the cores finish together
+        return [self._read(result.result()) for batch in reversed(pending) for result in batch]
+
+    def _submit(
+        self, sources: Sequence[list[int]], config: DecodingConfig
+    ) -> list[ctranslate2.AsyncTranslationResult]:
+        return self.translator.translate_batch(
+            [[self._source_pieces[i] for i in ids] for ids in sources],
+            asynchronous=True,
+            beam_size=config.beam,
+            num_hypotheses=config.beam,
+            length_penalty=config.length_penalty,
+            max_input_length=0,  # by default, a long source is cut in silence
+            max_decoding_length=longest_translation(max(map(len, sources))),
+            disable_unk=True,
+            suppress_sequences=[[SPECIALS[PAD]], [SPECIALS[SOS]]],
+            use_vmap=self._has_shortlist and len(sources) >= _FEWEST_FOR_SHORTLIST,
+            return_scores=True,
+        )
+
+    def _read(self, result: ctranslate2.TranslationResult) -> list[Hypothesis]:
+        return [
+            Hypothesis([self._target_ids[piece] for piece in pieces], score)
+            for pieces, score in zip(result.hypotheses, result.scores, strict=True)
+        ]
+
+
+def _cores() -> int:
+    if (asked := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
+        return max(1, int(asked))
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,56 @@
+"""The models behind data.teacher and data.back_translation."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from time import monotonic
+
+from mtrans import files
+from mtrans.config.schema import Config, DataConfig, Synthetic
+from mtrans.data.synthesis import Synthesis
+from mtrans.errors import UserError
+from mtrans.model_dir import ModelDir
+
+log = logging.getLogger(__name__)
+_BLOCK_LINES = 2000
+_REPORT_SECONDS = 30
+
+
+def describe_models(data: DataConfig) -> list[object]:
+    """Checks each model's direction, and returns all that its translations depend on."""
+    described: list[object] = []
+    backwards = f"{data.target} to {data.source}"
+    for key, given, wanted in (
+        ("teacher", data.teacher, data.direction),
+        ("back_translation", data.back_translation, backwards),
+    ):
+        if given:
+            folder = ModelDir.open(given.model)
+            own = folder.read_config()
+            if own.data.direction != wanted:
+                raise UserError(
+                    f"{given.model} translates {own.data.direction}, but data.{key} needs a model "
+                    f"that translates {wanted}."
+                )
+            texts = [files.sha256(files.require_file(Path(path))) for path in given.text]
+            described.append([key, files.sha256(folder.weights), own.decoding.model_dump(), texts])
+    return described
+
+
+def synthesis_for(config: Config) -> Synthesis | None:
+    def translate(given: Synthetic, lines: Iterable[str]) -> Iterator[str]:
+        from mtrans.conversion.fastest import fastest_translator  # late: it imports torch
+
+        translator = fastest_translator(given.model, config.training.device)
+        log.info("Translating with %s (%s)", given.model, translator.engine)
+        remaining, done, reported = iter(lines), 0, monotonic()
+        blocks = iter(lambda: list(islice(remaining, _BLOCK_LINES)), [])
+        for block in translator.stream(blocks, warn=False):
+            yield from (best.text for (best,) in block)
+            done += len(block)
+            if monotonic() - reported >= _REPORT_SECONDS:
+                reported = monotonic()
+                log.info(f"{done:,} lines are translated")
+
+    return Synthesis(config.data, translate) if config.data.synthetic else None
