@@ -66,6 +66,11 @@ def find_language(language: str, labels: list[str]) -> int | None:
     return None
 
 
+def english_name(code: str) -> str:
+    names = _NAMES.get(code, "").split()
+    return next((name.title() for name in names if len(name) > 3), code)
+
+
 def is_language(label: str) -> bool:
     return base_code(label) in _NAMES
 

@@ -9,7 +9,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from mtrans import __version__
-from mtrans.cli import scoring, training, translating
+from mtrans.cli import scoring, shipping, training, translating
 from mtrans.errors import UserError
 
 app = typer.Typer(
@@ -24,6 +24,9 @@ app.command()(training.train)
 app.command()(scoring.evaluate)
 app.command()(translating.translate)
 app.command()(scoring.score)
+app.command()(shipping.export)
+app.command()(training.distill)
+app.command()(shipping.serve)
 
 
 def _print_version(asked: bool) -> None:

@@ -29,3 +29,12 @@ LengthPenalty = Annotated[
 ]
 BatchSize = Annotated[int | None, option(metavar="N", help="Sentences searched at once.")]
 Json = Annotated[bool, option("--json", help="Print JSON.")]
+Engine = Annotated[
+    str | None, option(metavar="NAME", help="torch or ct2; by default the export, on a CPU.")
+]
+Ensemble = Annotated[
+    list[Path] | None, option(metavar="MODEL", help="Average with this model too; may be repeated.")
+]
+Glossary = Annotated[
+    Path | None, option(metavar="FILE", help="A table of terms and how they must come out.")
+]

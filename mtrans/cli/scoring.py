@@ -27,6 +27,8 @@ def evaluate(
     beam: options.Beam = None,
     length_penalty: options.LengthPenalty = None,
     batch_size: options.BatchSize = None,
+    ensemble: options.Ensemble = None,
+    engine: options.Engine = None,
     device: options.Device = None,
     encoding: options.Encoding = None,
     as_json: options.Json = False,
@@ -35,8 +37,8 @@ def evaluate(
     from mtrans.workflows.evaluate import evaluate
 
     decoding = given(beam=beam, length_penalty=length_penalty, batch_size=batch_size)
-    reading = given(src=src, ref=ref, encoding=encoding, device=device)
-    results = evaluate(model, split or (), **reading, **decoding)
+    reading = given(src=src, ref=ref, encoding=encoding, device=device, engine=engine)
+    results = evaluate([model, *(ensemble or [])], split or (), **reading, **decoding)
     if as_json:
         print(json.dumps({name: scores.as_dict() for name, scores in results.items()}))
     else:

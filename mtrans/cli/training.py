@@ -1,7 +1,9 @@
-"""`mtrans prepare` and `mtrans train`."""
+"""`mtrans prepare`, `mtrans train` and `mtrans distill`."""
 
 import shlex
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING, Annotated, Any
@@ -31,6 +33,17 @@ Settings = Annotated[
     list[str] | None,
     option("--set", metavar="KEY=VALUE", help="Change a setting, as in model.dropout=0.2."),
 ]
+Out = Annotated[
+    Path | None, option(metavar="DIR", help="The model folder; by default runs/CONFIG.")
+]
+Minutes = Annotated[float | None, option(metavar="N", help="Fit the whole command to this time.")]
+Steps = Annotated[int | None, option(metavar="N", help="Or take this many steps.")]
+Seed = Annotated[int | None, option(metavar="N", help="Of weights, order and dropout.")]
+Resume = Annotated[bool, option("--resume", help="Go on with the run, if there is one.")]
+Overwrite = Annotated[bool, option("--overwrite", help="Replace the run in DIR.")]
+Init = Annotated[
+    Path | None, option(metavar="MODEL", help="Fine-tune this model, with its vocabulary.")
+]
 
 
 def prepare(
@@ -57,22 +70,14 @@ def train(
     columns: Columns = None,
     encoding: Encoding = None,
     settings: Settings = None,
-    out: Annotated[
-        Path | None, option(metavar="DIR", help="The model folder; by default runs/CONFIG.")
-    ] = None,
-    minutes: Annotated[
-        float | None, option(metavar="N", help="Fit the whole command to this time.")
-    ] = None,
-    steps: Annotated[int | None, option(metavar="N", help="Or take this many steps.")] = None,
-    seed: Annotated[int | None, option(metavar="N", help="Of weights, order and dropout.")] = None,
+    out: Out = None,
+    minutes: Minutes = None,
+    steps: Steps = None,
+    seed: Seed = None,
     device: Device = None,
-    resume: Annotated[
-        bool, option("--resume", help="Go on with the run, if there is one.")
-    ] = False,
-    overwrite: Annotated[bool, option("--overwrite", help="Replace the run in DIR.")] = False,
-    init: Annotated[
-        Path | None, option(metavar="MODEL", help="Fine-tune this model, with its vocabulary.")
-    ] = None,
+    resume: Resume = False,
+    overwrite: Overwrite = False,
+    init: Init = None,
 ) -> None:
     """Train a model, preparing the data first if need be."""
     started = monotonic()
@@ -82,12 +87,67 @@ def train(
         data=given(train=_files(data, columns), source=source, target=target, encoding=encoding),
         training=given(minutes=minutes, steps=steps, seed=seed, device=device),
     )
-    from mtrans.cli.messages import is_first_rank
     from mtrans.workflows.train import default_folder, train
 
     out = out or default_folder(config)
-    try:
+    with _telling_what_next(out):
         train(checked, out, resume=resume, overwrite=overwrite, init=init, started=started)
+
+
+def distill(
+    teacher: Annotated[Path, argument("TEACHER", "The model whose translations are learnt.")],
+    config: Annotated[str, argument("CONFIG", "The student's: a YAML file, or student.")],
+    mono: Annotated[
+        list[Path] | None,
+        option(metavar="FILE", help="More text in the source language; may be repeated."),
+    ] = None,
+    data: Data = None,
+    source: Source = None,
+    target: Target = None,
+    columns: Columns = None,
+    encoding: Encoding = None,
+    settings: Settings = None,
+    out: Out = None,
+    minutes: Minutes = None,
+    steps: Steps = None,
+    seed: Seed = None,
+    device: Device = None,
+    resume: Resume = False,
+    overwrite: Overwrite = False,
+    init: Init = None,
+) -> None:
+    """Train a smaller, faster model on a teacher's translations."""
+    from mtrans.model_dir import ModelDir
+
+    taught = ModelDir.open(teacher).read_config().data
+    if source not in (None, taught.source) or target not in (None, taught.target):
+        raise UserError(f"{teacher} translates {taught.direction}, and so will its student.")
+    source, target = taught.source, taught.target
+    checked = _config(
+        config,
+        settings,
+        data=given(train=_files(data, columns), source=source, target=target, encoding=encoding),
+        training=given(minutes=minutes, steps=steps, seed=seed, device=device),
+    )
+    from mtrans.cli.messages import is_first_rank
+    from mtrans.workflows.distill import distill
+    from mtrans.workflows.train import default_folder
+
+    out = out or default_folder(config)
+    with _telling_what_next(out):
+        found = distill(
+            teacher, checked, out, mono=mono or (), resume=resume, overwrite=overwrite, init=init
+        )
+        if is_first_rank():
+            print(found)
+
+
+@contextmanager
+def _telling_what_next(out: Path) -> Iterator[None]:
+    from mtrans.cli.messages import is_first_rank
+
+    try:
+        yield
     except Interrupted as stop:
         if is_first_rank():
             same = [word for word in sys.argv[1:] if word not in ("--resume", "--overwrite")]

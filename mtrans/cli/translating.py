@@ -36,9 +36,9 @@ def translate(
         float | None, option(metavar="P", help="Sample from the best tokens that add up to P.")
     ] = None,
     seed: Annotated[int | None, option(metavar="N", help="Of the sampling.")] = None,
-    glossary: Annotated[
-        Path | None, option(metavar="FILE", help="A table of terms and how they must come out.")
-    ] = None,
+    glossary: options.Glossary = None,
+    ensemble: options.Ensemble = None,
+    engine: options.Engine = None,
     batch_size: options.BatchSize = None,
     device: options.Device = None,
     encoding: options.Encoding = None,
@@ -55,7 +55,8 @@ def translate(
     decoding |= given(sample=sample or None, temperature=temperature, top_k=top_k, top_p=top_p)
     output = None if output == Path("-") else output
     with atomic_file(output) if output else nullcontext(sys.stdout.buffer) as sink:
-        translator = Translator.load(model, glossary=glossary, **given(device=device))
+        loading = given(glossary=glossary, engine=engine, device=device)
+        translator = Translator.load([model, *(ensemble or [])], **loading)
         hidden = not count or not sys.stderr.isatty() or sink.isatty()
         with tqdm(total=count, unit=" lines", disable=hidden, leave=False, delay=1) as bar:
             for block in translator.stream(blocks, 1 if n_best is None else n_best, **decoding):

@@ -1,0 +1,1 @@
+"""A translation server with LibreTranslate's API. It needs the `serve` extra."""
