@@ -16,4 +16,5 @@ model:
   dropout: 0.0
 training:
   steps: 300
+  batch_tokens: 1024
   softmax_samples: null

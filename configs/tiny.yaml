@@ -9,26 +9,27 @@ tokenizer:
 model:
   width: 128
   heads: 4
-  feed_forward: 256
-  encoder_layers: 3
-  decoder_layers: 2
+  feed_forward: 192
+  activation: swiglu
+  encoder_layers: 4
+  decoder_layers: 3
   positions: rotary
   norm: pre
   tie: all
   bias: false
-  dropout: 0.15
+  dropout: 0.2
 training:
   minutes: 10
   head_start: true     # first weights from the corpus's own counts
   dropout_epochs: 8    # dropout comes in as the data begins to repeat
   batching: packed
-  batch_tokens: 1024
+  batch_tokens: 2048
   optimizer: muon      # for the layers' matrices; Adam takes the rest
-  muon_lr: 0.025
-  lr: 0.006
-  weight_decay: 0.05
+  muon_lr: 0.02
+  lr: 0.008
+  weight_decay: 0.1
   schedule: linear     # up, then down to zero as the time runs out
   warmup_steps: 30
-  softmax_samples: 700 # of the vocabulary, beside each batch's own labels
+  softmax_samples: 1000  # pieces, beside each batch's own labels
   clip_norm: null
-  validate_steps: 2000
+  validate_steps: 3000

@@ -75,6 +75,10 @@ class ModelDir:
         return self.path / "metrics.jsonl"
 
     @property
+    def events(self) -> Path:
+        return self.path / "tensorboard"
+
+    @property
     def splits(self) -> Path:
         return self.path / "splits"
 
@@ -129,7 +133,7 @@ class ModelDir:
     def clear(self) -> None:
         """Remove what training wrote, but for the manifest, and nothing that the user put here."""
         written = (self.checkpoints, self.weights, self.metrics, self.splits, self.tokenizer)
-        for path in (self.config_file, self.export, *written):
+        for path in (self.config_file, self.export, self.events, *written):
             files.remove(path)
 
     def damaged(self, problem: str) -> NoReturn:

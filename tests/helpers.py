@@ -32,6 +32,7 @@ def toy_config(**overrides):
         "model.decoder_layers": 1,
         "model.dropout": 0.1,
         "training.dropout_epochs": 0,
+        "training.agreement": 0,
         "training.head_start": False,
         "training.softmax_samples": None,
         "training.batch_tokens": 256,

@@ -10,7 +10,7 @@ from mtrans.model.transformer import Transformer
 from mtrans.training.backends.cpu import Kernels
 from mtrans.training.backends.cuda import use_fused_attention
 from mtrans.training.backends.eager import Eager
-from mtrans.training.kernels.functions import DropAndAdd
+from mtrans.training.kernels.functions import DropAndAdd, Gate, Multiply
 from mtrans.training.runtime import Runtime
 from mtrans.training.step import Stepper
 from tests.helpers import toy_config
@@ -56,6 +56,11 @@ def assert_agree(fast, plain, tolerance=1e-5):
         {"model__positions": "learned", "model__norm": "post", "model__tie": "none"},
         {"training__batching": "padded", "model__positions": "sinusoidal"},
         {"training__softmax_samples": 10**6},  # so many that it takes every piece
+        {"model__norm_kind": "rms", "model__activation": "swiglu"},
+        {"model__positions": "relative", "model__activation": "gelu"},
+        {"model__layout": "albert", "model__encoder_layers": 2},
+        {"model__layout": "mobilebert", "model__bottleneck": 16},
+        {"model__encoder_attention": "longformer", "training__batching": "padded"},
         {"model__heads": 4},  # heads too narrow for the kernels
     ],
 )
@@ -64,9 +69,48 @@ def test_cpu_kernels(settings):
     assert_agree(stepper(**settings), stepper(**plain))
 
 
-@pytest.mark.parametrize("settings", [{}, PLAIN])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        PLAIN,
+        {"model__bias": True, "model__feed_forward": 40},  # not in whole blocks of columns
+        {"model__encoder_attention": "reformer", "training__batching": "padded"} | PLAIN,
+    ],
+)
 def test_bf16_on_the_cpu(settings):
-    assert_agree(stepper(precision="bf16", **settings), stepper(**PLAIN), tolerance=0.1)
+    assert_agree(stepper(precision="bf16", **settings), stepper(**settings | PLAIN), tolerance=0.1)
+
+
+@pytest.mark.parametrize("rows", [1, 5, 6, 7, 33, 200])
+def test_bf16_products_are_exact_for_numbers_that_bf16_holds(rows):
+    x, weight, grad = (
+        torch.randint(-99, 99, s).float() for s in [(rows, 96), (544, 96), (rows, 544)]
+    )
+    inputs = x.requires_grad_(), weight.requires_grad_()
+    results = [
+        (y, *torch.autograd.grad(y, inputs, grad)) for y in (Multiply.apply(*inputs), x @ weight.T)
+    ]
+    torch.testing.assert_close(*results, rtol=0, atol=0)
+
+
+def test_the_gate_holds_at_extremes():
+    x = torch.tensor([-1e4, -90, -1, 0, 1, 90, 1e4, 3.0]).repeat(2, 4).requires_grad_()
+    plain = torch.nn.functional.silu(x[:, :16]) * x[:, 16:]
+    results = [(y, *torch.autograd.grad(y.sum(), x)) for y in (Gate.apply(x), plain)]
+    torch.testing.assert_close(*results)
+
+
+@pytest.mark.parametrize("settings", [{}, PLAIN])
+def test_agreement_acts_only_on_passes_that_differ(settings):
+    twice, once = (stepper(training__agreement=weight, **settings) for weight in (2.0, 0.0))
+    twice._dropout = 1e-12  # so that it takes two passes, which come out the same
+    assert_agree(twice, once)
+    weak, strong = (
+        gradients(stepper(training__agreement=weight, model__dropout=0.3, **settings))
+        for weight in (0.1, 5.0)
+    )
+    assert weak[0] == strong[0] and (weak[1] - strong[1]).norm() > 0.1 * weak[1].norm()
 
 
 def test_the_kernels_are_used_unless_the_model_has_been_edited(monkeypatch, caplog):

@@ -26,9 +26,9 @@ def test_the_lexicon_finds_each_words_translation():
 def test_the_untrained_model_already_prefers_the_sources_translations():
     def share_helped_by_its_source(head_start):
         torch.manual_seed(0)
-        model = Transformer(toy_config(model__width=64).model, 200, 200).eval()
+        model = Transformer(shape := toy_config(model__width=64).model, 200, 200).eval()
         if head_start:
-            give_head_start(model, CORPUS)
+            give_head_start(model, shape, CORPUS)
         source, target, labels = map(
             torch.from_numpy, make_batch(CORPUS, [[i] for i in range(300)])
         )
@@ -43,8 +43,8 @@ def test_the_untrained_model_already_prefers_the_sources_translations():
 
 
 def test_a_model_that_cannot_take_it_is_left_alone_with_a_warning(caplog):
-    model = Transformer(toy_config(model__norm="post").model, 200, 200)
+    model = Transformer(shape := toy_config(model__norm="post").model, 200, 200)
     before = model.output.weight.clone()
-    give_head_start(model, CORPUS)
+    give_head_start(model, shape, CORPUS)
     assert model.output.weight.equal(before)
     assert "left out" in caplog.text

@@ -7,7 +7,8 @@ from mtrans.config.schema import TrainingConfig
 from mtrans.data.arrays import Sentences
 from mtrans.model.transformer import Transformer
 from mtrans.text.tokenizer import PAD
-from mtrans.training.loss import fused_loss, plain_loss
+from mtrans.training.kernels.modules import Bf16OutputLayer
+from mtrans.training.loss import OutputLayer, fused_loss, plain_loss
 from mtrans.training.muon import orthogonalise
 from mtrans.training.optim import LossScale, Optimizer
 from mtrans.training.sampled_softmax import Sampler
@@ -15,15 +16,18 @@ from mtrans.training.schedule import dropout_factor, rate_factor
 from tests.helpers import toy_config
 
 
-@pytest.mark.parametrize("smoothing", [0.0, 0.1])
-@pytest.mark.parametrize(("bf16", "tolerance"), [(False, 1e-5), (True, 2e-2)])
-def test_the_fused_loss_matches_the_plain_one(smoothing, bf16, tolerance):
+@pytest.mark.parametrize(("smoothing", "agreement"), [(0.0, 0.0), (0.1, 0.0), (0.1, 1.5)])
+@pytest.mark.parametrize(
+    ("autocast", "layer", "tolerance"),
+    [(False, OutputLayer, 1e-5), (True, OutputLayer, 2e-2), (False, Bf16OutputLayer, 1e-2)],
+)
+def test_the_fused_loss_matches_the_plain_one(smoothing, agreement, autocast, layer, tolerance):
     torch.manual_seed(0)
-    inputs = torch.randn(600, 16).requires_grad_(), (torch.randn(50, 16) / 4).requires_grad_()
+    inputs = torch.randn(600, 32).requires_grad_(), (torch.randn(50, 32) / 4).requires_grad_()
     labels = torch.randint(PAD + 1, 50, (600,))
-    plain = plain_loss(*inputs, labels, smoothing)
-    with torch.autocast("cpu", enabled=bf16):
-        fused = fused_loss(*inputs, labels, smoothing)
+    plain = plain_loss(*inputs, labels, smoothing, agreement)
+    with torch.autocast("cpu", enabled=autocast):
+        fused = fused_loss(*inputs, labels, smoothing, agreement, layer=layer)
     results = [(loss, *torch.autograd.grad(3 * loss, inputs)) for loss in (fused, plain)]
     for found, expected in zip(*results, strict=True):
         assert (found - expected).norm() < tolerance * expected.norm()
@@ -36,7 +40,7 @@ def test_the_sampled_softmax_is_right_on_average():
     losses = []
     for ids, offsets, places in (sampler.draw(labels) for _ in range(200)):
         assert len(ids) < 150
-        losses.append(fused_loss(states, weight[ids], places, 0.0, offsets))
+        losses.append(fused_loss(states, weight[ids], places, 0.0, offsets=offsets))
     expected = plain_loss(states, weight, labels, 0.0).item()
     assert torch.stack(losses).mean().item() == pytest.approx(expected, rel=0.01)
 

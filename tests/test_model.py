@@ -1,10 +1,10 @@
-import itertools
 import math
 
 import pytest
 import torch
 from torch import nn
 
+from mtrans.config.kinds import KINDS
 from mtrans.config.schema import ModelConfig
 from mtrans.data.arrays import Corpus
 from mtrans.data.batching import make_batch
@@ -15,16 +15,18 @@ from mtrans.text.tokenizer import PAD
 
 PAIRS = [([5, 6, 7, 8], [9, 10]), ([11], [12, 13, 14, 15, 16]), ([17, 18], [19, 5, 6])]
 PADDED = [[0], [1], [2]]
-every_kind = pytest.mark.parametrize(
-    ("positions", "norm"),
-    list(itertools.product(["sinusoidal", "learned", "rotary"], ["pre", "post"])),
-)
+EVERY_KIND = [{setting: name} for setting, names in KINDS.items() for name in names] + [
+    {"norm": "post", "positions": "rotary"},
+    {"layout": "mobilebert", "positions": "relative"},
+    {"layout": "mobilebert", "positions": "rotary", "encoder_attention": "bigbird", "window": 2},
+]
+every_kind = pytest.mark.parametrize("settings", EVERY_KIND, ids=str)
 
 
 def make_model(**settings):
     torch.manual_seed(0)
     shape = {"width": 16, "heads": 2, "feed_forward": 24, "encoder_layers": 2, "decoder_layers": 2}
-    model = Transformer(ModelConfig(**shape, **settings), 20, 20).eval()
+    model = Transformer(ModelConfig(**shape, bottleneck=8, **settings), 20, 20).eval()
     for parameter in model.parameters():  # so that biases and gains are not 0 and 1
         parameter.data += 0.1 * torch.randn_like(parameter)
     return model
@@ -75,8 +77,8 @@ def test_matches_torchs_own_transformer(norm):
 
 
 @every_kind
-def test_cached_steps_match_the_whole_pass(positions, norm):
-    model = make_model(positions=positions, norm=norm)
+def test_cached_steps_match_the_whole_pass(settings):
+    model = make_model(**settings)
     source, target = rows(PADDED)
     cache = model.encode(source)
     steps = torch.stack([model.step(tokens, cache) for tokens in target.tokens.T], dim=1)
@@ -84,9 +86,9 @@ def test_cached_steps_match_the_whole_pass(positions, norm):
     torch.testing.assert_close(steps[real], model(source, target)[real])
 
 
-@every_kind
-def test_packed_matches_padded(positions, norm):
-    model = make_model(positions=positions, norm=norm)
+@pytest.mark.parametrize("settings", [s for s in EVERY_KIND if "encoder_attention" not in s])
+def test_packed_matches_padded(settings):
+    model = make_model(**settings)
     padded, packed = rows(PADDED), rows([[0, 1], [2]], length=12)
     torch.testing.assert_close(
         model(*packed)[packed[1].segments > 0], model(*padded)[padded[1].segments > 0]
@@ -94,8 +96,8 @@ def test_packed_matches_padded(positions, norm):
 
 
 @every_kind
-def test_no_future_token_leaks(positions, norm):
-    model = make_model(positions=positions, norm=norm)
+def test_no_future_token_leaks(settings):
+    model = make_model(**settings)
     source, target = rows([[1]])
     before = model(source, target)
     target.tokens[0, 3] = 7
@@ -105,8 +107,8 @@ def test_no_future_token_leaks(positions, norm):
 
 
 @every_kind
-def test_no_padding_leaks(positions, norm):
-    model = make_model(positions=positions, norm=norm)
+def test_no_padding_leaks(settings):
+    model = make_model(**settings)
     source, target = rows(PADDED, length=9)
     before = model(source, target)
     for side in (source, target):
@@ -115,7 +117,7 @@ def test_no_padding_leaks(positions, norm):
     assert torch.equal(before[real], model(source, target)[real])
 
 
-@pytest.mark.parametrize("positions", ["sinusoidal", "learned", "rotary"])
+@pytest.mark.parametrize("positions", KINDS["positions"])
 def test_word_order_matters(positions):
     model = make_model(positions=positions)
     source, target = rows([[0]])

@@ -12,11 +12,12 @@ from tests.helpers import CORPORA, INPUTS, metrics_of, needs_corpora
 pytestmark = needs_corpora
 STEPS = 300
 BLEU_FLOOR = 25
+SMALLER = {"model.encoder_layers": 3, "model.decoder_layers": 2, "training.batch_tokens": 1024}
 
 
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
-    config = load_config("tiny", {"training.steps": STEPS, "training.device": "cpu"})
+    config = load_config("tiny", SMALLER | {"training.steps": STEPS, "training.device": "cpu"})
     return train(config, tmp_path_factory.mktemp("multi30k"))
 
 

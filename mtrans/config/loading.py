@@ -36,7 +36,8 @@ def _find(name: str | Path, folder: Path) -> Path:
     for path in (folder / name, bundled):
         if path.is_file():
             return path
-    names = ", ".join(sorted(path.stem for path in BUNDLED.glob("*.yaml")))
+    shelf = bundled.parent if any(bundled.parent.glob("*.yaml")) else BUNDLED
+    names = ", ".join(sorted(path.stem for path in shelf.glob("*.yaml")))
     raise UserError(f"{name}: no such config. Give a YAML file, or one of: {names}.")
 
 

@@ -2,7 +2,16 @@
 
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    GetPydanticSchema,
+    model_validator,
+)
+
+from mtrans.config import kinds
 
 Count = Annotated[int, Field(gt=0)]
 Positive = Annotated[float, Field(gt=0)]
@@ -98,22 +107,40 @@ class TokenizerConfig(Section):
     min_frequency: Count = 2
 
 
+def _one_of(setting: str) -> GetPydanticSchema:
+    return GetPydanticSchema(lambda _, schema_of: schema_of(Literal[*kinds.KINDS[setting]]))
+
+
 class ModelConfig(Section):
     width: Count = 512
     heads: Count = 8
     feed_forward: Count = 2048
     encoder_layers: Count = 6
     decoder_layers: Count = 6
-    positions: Literal["sinusoidal", "learned", "rotary"] = "sinusoidal"
+    positions: Annotated[str, _one_of("positions")] = "sinusoidal"
     norm: Literal["post", "pre"] = "pre"
+    norm_kind: Annotated[str, _one_of("norm_kind")] = "layer"
+    activation: Annotated[str, _one_of("activation")] = "relu"
     tie: Literal["none", "target", "all"] = "target"
     bias: bool = True
     dropout: Fraction = 0.1
+    layout: Annotated[str, _one_of("layout")] = "plain"
+    bottleneck: Count = 64
+    encoder_attention: Annotated[str, _one_of("encoder_attention")] = "full"
+    window: Count = 32
+    global_tokens: Annotated[int, Field(ge=0)] = 1
+    random_blocks: Annotated[int, Field(ge=0)] = 1
+    hash_buckets: Count = 4
+    hash_rounds: Count = 2
 
     @model_validator(mode="after")
-    def _heads_fit(self) -> Self:
+    def _parts_fit(self) -> Self:
         if self.width % (2 * self.heads):  # positions work on pairs of dimensions
             raise ValueError(f"width {self.width} must be a multiple of twice {self.heads} heads")
+        if self.layout == "mobilebert" and self.bottleneck % (size := self.width // self.heads):
+            raise ValueError(f"bottleneck must be a multiple of {size}, the size of a head")
+        if self.positions == "relative" and self.encoder_attention != "full":
+            raise ValueError("relative positions need encoder_attention: full")
         return self
 
 
@@ -132,6 +159,7 @@ class TrainingConfig(Section):
     schedule: Literal["linear", "noam"] = "linear"
     warmup_steps: Count = 100
     label_smoothing: Fraction = 0.1
+    agreement: Annotated[float, Field(ge=0)] = 0.0
     softmax_samples: Count | None = None
     clip_norm: Positive | None = 1.0
     validate_steps: Count = 1000
@@ -170,8 +198,14 @@ class Config(Section):
     training: TrainingConfig = TrainingConfig(minutes=10)
     decoding: DecodingConfig = DecodingConfig()
 
+    def flat(self) -> dict[str, Any]:
+        """Every setting, by keys such as model.width."""
+        return {f"{s}.{k}": v for s, keys in self.model_dump().items() for k, v in keys.items()}
+
     @model_validator(mode="after")
-    def _ties_need_one_vocabulary(self) -> Self:
+    def _sections_agree(self) -> Self:
         if self.model.tie == "all" and self.tokenizer.kind == "words":
             raise ValueError("words have a vocabulary for each language: set model.tie to target")
+        if self.training.batching == "packed" and (named := kinds.unable(self.model, "packs")):
+            raise ValueError(f"{named[0]} cannot be packed: set training.batching to padded")
         return self

@@ -9,21 +9,16 @@ from ctranslate2 import specs
 from torch import nn
 
 from mtrans.config.schema import ModelConfig
-from mtrans.model.layers import DecoderLayer
+from mtrans.model.layers import DecoderLayer, FeedForward
 from mtrans.model.positions import MAX_POSITIONS
 from mtrans.model.transformer import Stack, Transformer
+from mtrans.model.variants.relative import RelativeHeads
+from mtrans.model.variants.swiglu import SwiGlu
 from mtrans.text.tokenizer import EOS, SOS, SPECIALS, UNK, Tokenizers
 
 # Not 127: processors without VNNI add two products in 16 bits, which clip at the full range.
 _LARGEST_INT = 63
-# For each setting that picks a kind, the kinds that are converted below.
-_EXPRESSIBLE = {"positions": ("sinusoidal", "learned", "rotary")}
-
-
-def obstacles(config: ModelConfig) -> list[str]:
-    """The settings that CTranslate2 cannot express."""
-    settings = {key: getattr(config, key) for key in _EXPRESSIBLE}
-    return [f"model.{k}={value}" for k, value in settings.items() if value not in _EXPRESSIBLE[k]]
+_ACTIVATIONS = {"relu": "RELU", "gelu": "GELU", "swiglu": "SWISH"}
 
 
 @torch.no_grad()
@@ -34,6 +29,10 @@ def convert(
         "num_heads": config.heads,
         "pre_norm": config.norm == "pre",
         "rotary_dim": config.width // config.heads if config.positions == "rotary" else None,
+        "relative_position": config.positions == "relative",
+        "rms_norm": config.norm_kind == "rms",
+        "activation": specs.Activation[_ACTIVATIONS[config.activation]],
+        "ffn_glu": config.activation == "swiglu",
     }
     spec = specs.TransformerSpec(
         specs.TransformerEncoderSpec(config.encoder_layers, **common),
@@ -71,6 +70,9 @@ def _layer(spec: Any, layer: Any) -> None:
     own = layer.self_attention
     _linear(spec.self_attention.linear[0], own.query, own.key_value)
     _linear(spec.self_attention.linear[1], own.output)
+    if isinstance(own.heads, RelativeHeads):
+        spec.self_attention.relative_position_keys = _array(own.heads.keys)
+        spec.self_attention.relative_position_values = _array(own.heads.values)
     sublayers = [spec.self_attention, spec.ffn]
     if isinstance(layer, DecoderLayer):
         cross = layer.cross_attention
@@ -78,10 +80,19 @@ def _layer(spec: Any, layer: Any) -> None:
         for linear_spec, linear in zip(spec.attention.linear, maps, strict=True):
             _linear(linear_spec, linear)
         sublayers.insert(1, spec.attention)
-    _linear(spec.ffn.linear_0, layer.feed_forward.widen)
-    _linear(spec.ffn.linear_1, layer.feed_forward.narrow)
+    _feed_forward(spec.ffn, layer.feed_forward)
     for sublayer, residual in zip(sublayers, layer.residuals, strict=True):
         _norm(sublayer.layer_norm, residual.norm)
+
+
+def _feed_forward(spec: Any, block: FeedForward) -> None:
+    _linear(spec.linear_0, block.widen)
+    _linear(spec.linear_1, block.narrow)
+    if isinstance(block, SwiGlu):
+        gate, value = spec.linear_0, spec.linear_0_noact
+        gate.weight, value.weight = np.split(gate.weight, 2)
+        if block.widen.bias is not None:
+            gate.bias, value.bias = np.split(gate.bias, 2)
 
 
 def _linear(spec: Any, *stacked: nn.Linear) -> None:
@@ -91,7 +102,9 @@ def _linear(spec: Any, *stacked: nn.Linear) -> None:
 
 
 def _norm(spec: Any, norm: Any) -> None:
-    spec.gamma, spec.beta = _array(norm.weight), _array(norm.bias)
+    spec.gamma = _array(norm.weight)
+    if isinstance(norm, nn.LayerNorm):
+        spec.beta = _array(norm.bias)
 
 
 def _quantize(spec: Any, path: str, weight: Any) -> None:

@@ -3,8 +3,9 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from mtrans.config import kinds
 from mtrans.conversion.check import compare, sources_to_check
-from mtrans.conversion.convert import convert, obstacles
+from mtrans.conversion.convert import convert
 from mtrans.devices import pick_device
 from mtrans.model_dir import ModelDir
 from mtrans.text import vocabulary
@@ -17,7 +18,7 @@ def fastest_translator(model: str | Path, device: str) -> Translator:
     """On a CPU, with int8 if the architecture allows. The model's folder is left as it is."""
     folder = ModelDir.open(model)
     config = folder.read_config()
-    if pick_device(device).type != "cpu" or obstacles(config.model):
+    if pick_device(device).type != "cpu" or kinds.unable(config.model, "exports"):
         return Translator.load(model, device=device, engine="torch")
     tokenizers = vocabulary.load(folder.tokenizer)
     network = load_model(folder, config.model, tokenizers.sizes).eval()

@@ -13,7 +13,9 @@ def angles(width: int) -> Tensor:
 
 
 class Positions(nn.Module):
-    """A kind of position either adds to the embeddings or turns the queries and keys."""
+    """A kind adds to the embeddings, turns the queries and keys, or has its own attention."""
+
+    self_attention: type[nn.Module] | None = None
 
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
@@ -70,6 +72,3 @@ def rotate(x: Tensor, turns: Tensor) -> Tensor:
     pairs = x.float().unflatten(-1, (-1, 2))  # (B, H, T, D/H) -> (B, H, T, D/H/2, 2)
     turned = torch.view_as_complex(pairs) * torch.view_as_complex(turns[:, None])
     return torch.view_as_real(turned).flatten(-2).type_as(x)  # (B, H, T, D/H)
-
-
-KINDS: dict[str, type[Positions]] = {"sinusoidal": Sinusoidal, "learned": Learned, "rotary": Rotary}

@@ -7,10 +7,10 @@ from typing import cast
 import torch
 from torch import Tensor, nn
 
+from mtrans.config import kinds
 from mtrans.config.schema import ModelConfig
-from mtrans.model import positions
 from mtrans.model.cache import Cache, Past
-from mtrans.model.layers import DecoderLayer, EncoderLayer
+from mtrans.model.layers import DecoderLayer, EncoderLayer, norm
 from mtrans.model.masks import Mask, Rows
 
 
@@ -20,11 +20,11 @@ class Stack(nn.Module):
     def __init__(self, config: ModelConfig, vocab_size: int, layers: list[nn.Module]) -> None:
         super().__init__()
         self.embedding = nn.Embedding(vocab_size, config.width)
-        self.positions = positions.KINDS[config.positions](config.width, config.heads)
+        self.positions = kinds.load("positions", config.positions)(config.width, config.heads)
         self.dropout = nn.Dropout(config.dropout)
         self.layers = nn.ModuleList(layers)
         # A post-norm layer has just normalised its own result.
-        self.norm = nn.LayerNorm(config.width) if config.norm == "pre" else nn.Identity()
+        self.norm = norm(config) if config.norm == "pre" else nn.Identity()
 
     def embed(self, tokens: Tensor, positions: Tensor) -> Tensor:
         # Embeddings start small, to suit the output layer that may share them, so scale them up.
@@ -85,6 +85,7 @@ class Transformer(nn.Module):
         self.encoder = Encoder(config, source_vocab)
         self.decoder = Decoder(config, target_vocab)
         self.output = nn.Linear(config.width, target_vocab, bias=False)
+        kinds.load("layout", config.layout)(self, config)
 
         for module in self.modules():
             if isinstance(module, nn.Linear):
@@ -92,7 +93,7 @@ class Transformer(nn.Module):
                 if module.bias is not None:
                     nn.init.zeros_(module.bias)
         for table in (self.encoder.embedding, self.decoder.embedding, self.output):
-            nn.init.normal_(table.weight, std=config.width**-0.5)
+            nn.init.normal_(table.weight, std=table.weight.size(1) ** -0.5)
 
         if config.tie != "none":
             self.output.weight = self.decoder.embedding.weight
@@ -114,3 +115,7 @@ class Transformer(nn.Module):
     def step(self, last: Tensor, cache: Cache) -> Tensor:
         """The latest tokens (B,) -> the logits of the next (B, V). It advances the cache."""
         return self.output(self.decoder.step(last, cache))
+
+
+def leave_as_it_is(model: Transformer, config: ModelConfig) -> None:
+    """The plain layout."""

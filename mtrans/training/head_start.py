@@ -13,6 +13,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
+from mtrans.config.schema import ModelConfig
 from mtrans.data.arrays import Corpus, Sentences, count_up
 from mtrans.data.lexicon import Lexicon, learn_lexicon, sample_pairs
 from mtrans.model.layers import DecoderLayer
@@ -27,11 +28,11 @@ _COPY_GAIN = 0.5
 
 
 @torch.no_grad()
-def give_head_start(model: Transformer, corpus: Corpus) -> None:
-    if model.output.weight is not model.encoder.embedding.weight or not isinstance(
-        model.decoder.norm, nn.LayerNorm
-    ):
-        log.warning("training.head_start needs model.tie=all and model.norm=pre, and is left out.")
+def give_head_start(model: Transformer, config: ModelConfig, corpus: Corpus) -> None:
+    if (config.tie, config.norm, config.layout) != ("all", "pre", "plain"):
+        log.warning(
+            "training.head_start needs model.tie=all, norm=pre and layout=plain, and is left out."
+        )
         return
     table = model.output.weight  # (V, D)
     order = np.random.default_rng(0).permutation(len(corpus.source))
@@ -43,7 +44,7 @@ def give_head_start(model: Transformer, corpus: Corpus) -> None:
 
     # With tied embeddings, the decoder's input would make it predict that same token again.
     # Alternating signs in the last norm cancel that, and the copy is flipped to match.
-    signs = model.decoder.norm.weight
+    signs = model.decoder.norm.get_parameter("weight")
     signs[1::2] = -1
     for layer in model.decoder.layers:
         attention = cast(DecoderLayer, layer).cross_attention

@@ -1,15 +1,16 @@
-"""What a run tells as it goes: a progress bar, messages, and metrics.jsonl."""
+"""What a run tells as it goes: a progress bar, messages, metrics.jsonl and TensorBoard events."""
 
 import json
 import logging
 import math
 import os
 import sys
-from pathlib import Path
+from importlib.util import find_spec
 from typing import Any
 
 from tqdm import tqdm
 
+from mtrans.model_dir import ModelDir
 from mtrans.training.checkpoint import Progress
 from mtrans.training.validation import Validation
 
@@ -18,11 +19,17 @@ _PLAIN_LINE_SECONDS = 30  # when standard error is a log file, which a bar would
 
 
 class Journal:
-    def __init__(self, path: Path, progress: Progress) -> None:
-        self._path = path
+    def __init__(self, folder: ModelDir, progress: Progress) -> None:
+        self._path = path = folder.metrics
         path.touch()
         # Steps after the checkpoint are about to be taken again.
         os.truncate(path, min(progress.metrics_bytes, self.size()))
+        self._events = None
+        if find_spec("tensorboard"):
+            from mtrans.training.events import Events
+
+            earlier = map(json.loads, path.read_bytes().splitlines())
+            self._events = Events(folder.events, earlier, progress.seconds)
         self._last = progress.seconds, progress.target_tokens
         self._last_plain_line = progress.seconds
         shown = sys.stderr.isatty() and log.isEnabledFor(logging.INFO)
@@ -72,3 +79,5 @@ class Journal:
         line = {"step": progress.step, "seconds": round(progress.seconds, 3)} | finite
         with self._path.open("a", encoding="utf-8") as file:
             file.write(json.dumps(line) + "\n")
+        if self._events:
+            self._events.write(line)

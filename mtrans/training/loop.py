@@ -53,7 +53,7 @@ class Loop:
         if self.progress.step == 0:
             self.progress.first_step_at = self.progress.seconds
         if self.runtime.is_main:
-            self._journal = Journal(self.folder.metrics, self.progress)
+            self._journal = Journal(self.folder, self.progress)
         try:
             with deferred_signals() as signals:
                 self._take_steps(signals)

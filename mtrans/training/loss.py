@@ -1,4 +1,9 @@
-"""Label-smoothed cross-entropy, summed over the target tokens."""
+"""Label-smoothed cross-entropy, summed over the target tokens.
+
+With `agreement` (R-Drop, Liang et al. 2021), each token comes twice, in neighbouring rows and
+under different dropout, and each of the two also learns from the other's distribution. That adds
+to the gradients but not to the loss that is reported.
+"""
 
 from typing import Any
 
@@ -11,24 +16,59 @@ from mtrans.model.transformer import Transformer
 from mtrans.text.tokenizer import PAD
 from mtrans.training.sampled_softmax import Sampler
 
-_CHUNK_ROWS = 256
 
-
-def plain_loss(states: Tensor, weight: Tensor, labels: Tensor, smoothing: float) -> Tensor:
+def plain_loss(
+    states: Tensor, weight: Tensor, labels: Tensor, smoothing: float, agreement: float = 0
+) -> Tensor:
     """`states` (N, D), the output layer's `weight` (V, D) and `labels` (N,)."""
     logits = F.linear(states, weight).float()  # (N, V)
-    return F.cross_entropy(
+    loss = F.cross_entropy(
         logits, labels, ignore_index=PAD, label_smoothing=smoothing, reduction="sum"
     )
+    if agreement:
+        others = _swap_neighbours(logits.detach().softmax(1)) * (labels != PAD)[:, None]
+        pull = agreement * F.cross_entropy(logits, others, reduction="sum")
+        loss = loss + (pull - pull.detach())
+    return loss
+
+
+def _swap_neighbours(rows: Tensor) -> Tensor:
+    return rows.unflatten(0, (-1, 2)).flip(1).flatten(0, 1)
+
+
+class OutputLayer:
+    """The three products of the output layer, for `rows` tokens at a time."""
+
+    rows = 256
+
+    def __init__(self, weight: Tensor) -> None:
+        mixed = torch.is_autocast_enabled("cpu")
+        self._table = weight.to(torch.get_autocast_dtype("cpu")) if mixed else weight
+        self.weight_grad = torch.zeros_like(weight)
+
+    def logits(self, states: Tensor) -> Tensor:
+        return (states @ self._table.T).to(states.dtype)
+
+    def backward(self, states: Tensor, logits_grad: Tensor) -> Tensor:
+        """Adds to `weight_grad`, and returns the gradient of `states`."""
+        if self._table.dtype == self.weight_grad.dtype:
+            self.weight_grad.addmm_(logits_grad.T, states)
+        else:
+            self.weight_grad += logits_grad.T @ states
+        return logits_grad @ self._table
 
 
 def fused_loss(
-    states: Tensor, weight: Tensor, labels: Tensor, smoothing: float, offsets: Tensor | None = None
+    states: Tensor,
+    weight: Tensor,
+    labels: Tensor,
+    smoothing: float,
+    agreement: float = 0,
+    offsets: Tensor | None = None,
+    layer: type[OutputLayer] = OutputLayer,
 ) -> Tensor:
     """The same for a CPU, with no padding among the labels. `offsets` (V,) shift the softmax."""
-    dtype = torch.get_autocast_dtype("cpu") if torch.is_autocast_enabled("cpu") else states.dtype
-    with torch.autocast("cpu", enabled=False):
-        return _FusedLoss.apply(states.float(), weight, labels, smoothing, offsets, dtype)
+    return _FusedLoss.apply(states.float(), weight, labels, smoothing, agreement, offsets, layer)
 
 
 class _FusedLoss(torch.autograd.Function):
@@ -45,35 +85,35 @@ class _FusedLoss(torch.autograd.Function):
         weight: Tensor,
         labels: Tensor,
         eps: float,
+        agreement: float,
         offsets: Tensor | None,
-        dtype: torch.dtype,
+        layer: type[OutputLayer],
     ) -> Tensor:
-        inputs, table = states.to(dtype), weight.to(dtype)
-        states_grad, weight_grad = torch.empty_like(inputs), torch.zeros_like(weight)
-        label_probs = torch.empty(len(labels), 1, dtype=dtype)
-        for start in range(0, len(labels), _CHUNK_ROWS):
-            rows = slice(start, start + _CHUNK_ROWS)
-            logits = inputs[rows] @ table.T  # (rows, V)
-            probs = torch.softmax(logits if offsets is None else logits.add_(offsets), dim=1)
-            label_probs[rows] = probs.gather(1, labels[rows, None])
-            probs.scatter_(1, labels[rows, None], label_probs[rows] - (1 - eps))
-            torch.mm(probs, table, out=states_grad[rows])
-            if dtype == weight.dtype:
-                weight_grad.addmm_(probs.T, inputs[rows])
-            else:
-                weight_grad += probs.T @ inputs[rows]
+        output = layer(weight)
+        states_grad, label_probs = torch.empty_like(states), torch.empty(len(labels), 1)
+        for start in range(0, len(labels), output.rows):
+            rows = slice(start, start + output.rows)
+            logits, places = output.logits(states[rows]), labels[rows, None]  # (rows, V)
+            if offsets is not None:
+                logits[:, : len(offsets)] += offsets
+            grad = torch.softmax(logits, dim=1, out=logits)
+            label_probs[rows] = grad.gather(1, places)
+            if agreement:
+                grad.lerp_(_swap_neighbours(grad), -agreement)
+            grad.scatter_(1, places, grad.gather(1, places) - (1 - eps))
+            states_grad[rows] = output.backward(states[rows], grad)
 
         mean_row = weight.mean(dim=0)
-        weight_grad -= eps / len(weight) * states.sum(dim=0)
-        context.save_for_backward(states_grad - eps * mean_row, weight_grad)
+        output.weight_grad -= eps / len(weight) * states.sum(dim=0)
+        context.save_for_backward(states_grad - eps * mean_row, output.weight_grad)
         # The smoothed loss is the plain one, plus ε times the label's logit less the mean logit.
-        surprise = -label_probs.to(states.dtype).clamp(min=1e-37).log().sum()
+        surprise = -label_probs.clamp(min=1e-37).log().sum()
         return surprise + eps * (states * (weight[labels] - mean_row)).sum()
 
     @staticmethod
     def backward(context: Any, *outer: Tensor) -> tuple[Tensor | None, ...]:
         states_grad, weight_grad = context.saved_tensors
-        return states_grad * outer[0], weight_grad * outer[0], None, None, None, None
+        return states_grad * outer[0], weight_grad * outer[0], *[None] * 5
 
 
 class Objective(nn.Module):
@@ -84,16 +124,28 @@ class Objective(nn.Module):
     ) -> None:
         super().__init__()
         self.model, self.smoothing, self.sampler = model, smoothing, sampler
+        self.agreement = 0.0
+        self.output_layer = OutputLayer
 
     def forward(self, source: Tensor, target: Tensor, labels: Tensor) -> Tensor:
-        states = self.model.states(Rows(*source), Rows(*target)).flatten(0, 1)  # (B*T, D)
-        weight, labels = self.model.output.weight, labels.flatten()
+        def one_pass() -> Tensor:
+            return self.model.states(Rows(*source), Rows(*target)).flatten(0, 1)  # (B*T, D)
+
+        states, labels = one_pass(), labels.flatten()
+        if not self.agreement:
+            return self._loss(states, labels)
+        both = torch.stack([states, one_pass()], dim=1).flatten(0, 1)  # (2*B*T, D)
+        return self._loss(both, labels.repeat_interleave(2)) / 2
+
+    def _loss(self, states: Tensor, labels: Tensor) -> Tensor:
+        weight, offsets = self.model.output.weight, None
         if not states.is_cpu or not states.requires_grad:
-            return plain_loss(states, weight, labels, self.smoothing)
+            return plain_loss(states, weight, labels, self.smoothing, self.agreement)
         if not (real := labels != PAD).all():
             states, labels = states[real], labels[real]
-        if self.sampler is None:
-            return fused_loss(states, weight, labels, self.smoothing)
-        ids, offsets, labels = self.sampler.draw(labels)
-        rows = F.embedding(ids, weight, sparse=self.model.decoder.embedding.sparse)  # (C, D)
-        return fused_loss(states, rows, labels, self.smoothing, offsets)
+        if self.sampler:
+            ids, offsets, labels = self.sampler.draw(labels)
+            weight = F.embedding(ids, weight, sparse=self.model.decoder.embedding.sparse)  # (C, D)
+        return fused_loss(
+            states, weight, labels, self.smoothing, self.agreement, offsets, self.output_layer
+        )

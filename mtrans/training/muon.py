@@ -1,6 +1,7 @@
 """Muon (Jordan et al. 2024): momentum, with each matrix's update made nearly orthogonal."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -38,15 +39,20 @@ class Muon:
         self.momenta = [group[0].new_zeros(len(group), *group[0].shape) for group in self._groups]
         self._weight_decay, self._dtype = weight_decay, dtype
 
+    def jobs(self, lr: Tensor, usable: Tensor) -> list[Callable[[], None]]:
+        """They change nothing unless `usable`: a tensor, so that a GPU need not be waited for."""
+        groups = zip(self._groups, self.momenta, strict=True)
+        return [partial(self._step, group, momentum, lr, usable) for group, momentum in groups]
+
     @torch.no_grad()
-    def step(self, lr: Tensor, usable: Tensor) -> None:
-        """Changes nothing unless `usable`: a tensor, so that a GPU need not be waited for."""
-        for group, momentum in zip(self._groups, self.momenta, strict=True):
-            gradient = torch.stack([m.grad for m in group if m.grad is not None])
-            momentum.lerp_(gradient.nan_to_num_(0, 0, 0), (1 - MOMENTUM) * usable)
-            ahead = gradient.lerp_(momentum, 1 - (1 - MOMENTUM) * usable)  # Nesterov
-            rows, columns = group[0].shape
-            length = max(1, rows / columns) ** 0.5 * lr * usable
-            update = orthogonalise(ahead.to(self._dtype), length).float()
-            torch._foreach_mul_(list(group), 1 - self._weight_decay * lr * usable)
-            torch._foreach_sub_(list(group), update.unbind())
+    def _step(
+        self, group: list[nn.Parameter], momentum: Tensor, lr: Tensor, usable: Tensor
+    ) -> None:
+        gradient = torch.stack([m.grad for m in group if m.grad is not None])
+        momentum.lerp_(gradient.nan_to_num_(0, 0, 0), (1 - MOMENTUM) * usable)
+        ahead = gradient.lerp_(momentum, 1 - (1 - MOMENTUM) * usable)  # Nesterov
+        rows, columns = group[0].shape
+        length = max(1, rows / columns) ** 0.5 * lr * usable
+        update = orthogonalise(ahead.to(self._dtype), length).float()
+        torch._foreach_mul_(list(group), 1 - self._weight_decay * lr * usable)
+        torch._foreach_sub_(list(group), update.unbind())

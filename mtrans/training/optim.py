@@ -1,6 +1,8 @@
 """From gradients to new weights: unscale, clip, and update unless a gradient is not finite."""
 
-from typing import cast
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
@@ -11,6 +13,11 @@ from mtrans.training.muon import Muon
 
 BETAS = (0.9, 0.98)
 EPSILON = 1e-9
+Runner = Callable[[Sequence[Callable[[], Any]]], list[Any]]  # does jobs, perhaps side by side
+
+
+def in_turn(jobs: Sequence[Callable[[], Any]]) -> list[Any]:
+    return [job() for job in jobs]
 
 
 class LossScale:
@@ -37,7 +44,8 @@ class Optimizer:
         named = dict(model.named_parameters())
         self._parameters = list(named.values())
         self._device = device = self._parameters[0].device
-        in_layers = {name: p for name, p in named.items() if ".layers." in name and p.dim() == 2}
+        maps = {f"{name}.weight" for name, m in model.named_modules() if isinstance(m, nn.Linear)}
+        in_layers = {name: p for name, p in named.items() if ".layers." in name and name in maps}
         for_muon = in_layers if config.optimizer == "muon" else {}
         dtype = torch.bfloat16 if precision == "bf16" else torch.float32
         self._muon = Muon(list(for_muon.values()), config.weight_decay, dtype)
@@ -51,9 +59,15 @@ class Optimizer:
         self.rate_factor = torch.zeros((), device=device)
         self.loss_scale = LossScale(device) if precision == "fp16" else None
 
-    @torch.no_grad()
-    def step(self) -> Tensor:
+    def step(self, run: Runner = in_turn) -> Tensor:
         """Returns whether the gradients were finite, and so were used."""
+        (finite,) = run([self._tame_gradients])
+        if self._device.type != "mps" or finite:  # fused Adam cannot skip by itself on MPS
+            muon_jobs = self._muon.jobs(self._config.muon_lr * self.rate_factor, finite)
+            run([*muon_jobs, partial(self._adam_step, finite)])
+        return finite
+
+    def _tame_gradients(self) -> Tensor:
         gradients = [p.grad for p in self._parameters if p.grad is not None]
         if self.loss_scale:
             torch._foreach_div_(gradients, self.loss_scale.value)
@@ -63,11 +77,9 @@ class Optimizer:
             torch.nn.utils.clip_grads_with_norm_(self._parameters, self._config.clip_norm, norm)
         if self.loss_scale:
             self.loss_scale.update(finite)
-        if self._device.type != "mps" or finite:  # fused Adam cannot skip by itself on MPS
-            self._adam_step(finite)
-            self._muon.step(self._config.muon_lr * self.rate_factor, finite)
         return finite
 
+    @torch.no_grad()
     def _adam_step(self, finite: Tensor) -> None:
         # The function that torch.optim.AdamW calls. The class would import the compiler stack,
         # which takes seconds.

@@ -3,6 +3,7 @@
 import json
 import math
 import platform
+from collections.abc import Callable
 from time import perf_counter
 
 import torch
@@ -11,7 +12,6 @@ from mtrans import files
 from mtrans.errors import UserError
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
-_BF16_MUST_GAIN = 1.5  # its casts cost time too
 
 
 def choose_precision(asked: str, device: torch.device) -> str:
@@ -27,6 +27,10 @@ def choose_precision(asked: str, device: torch.device) -> str:
 
 def _fastest_on_this_cpu() -> str:
     """Timed once and remembered, so that noise cannot make two runs with one seed differ."""
+    from mtrans.training.kernels import lanes, products  # late: a GPU has no use for Numba
+
+    if not lanes.HAS_BF16:
+        return "fp32"
     record = files.cache_dir() / "precision.json"
     machine = f"{platform.node()} {torch.backends.cpu.get_cpu_capability()} {torch.__version__}"
     try:
@@ -34,17 +38,22 @@ def _fastest_on_this_cpu() -> str:
     except (OSError, ValueError, TypeError):
         known = {}
     if known.get(machine) not in DTYPES:
-        gain = _product_seconds(torch.float32) / _product_seconds(torch.bfloat16)
-        known[machine] = "bf16" if gain > _BF16_MUST_GAIN else "fp32"
+        x, weight, out = (torch.ones(rows, 256) for rows in (1024, 256, 1024))
+        arrays = x.numpy(), weight.numpy(), out.numpy()
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)  # as a kernel has
+        fp32 = _seconds(lambda: torch.mm(x, weight, out=out))
+        torch.set_num_threads(threads)
+        known[machine] = "bf16" if _seconds(lambda: products.linear(*arrays)) < fp32 else "fp32"
         record.parent.mkdir(parents=True, exist_ok=True)
         files.write_atomically(record, json.dumps(known))
     return known[machine]
 
 
-def _product_seconds(dtype: torch.dtype) -> float:
-    left, right = torch.ones(1024, 256, dtype=dtype), torch.ones(256, 256, dtype=dtype)
+def _seconds(product: Callable[[], object]) -> float:
+    product()  # which may compile it
     best, deadline = math.inf, perf_counter() + 0.15
     while (start := perf_counter()) < deadline:
-        torch.mm(left, right)
+        product()
         best = min(best, perf_counter() - start)
     return best

@@ -61,7 +61,9 @@ class Stepper:
     def step(self, number: int, rate_factor: float) -> int:
         """Returns the number of target tokens that all ranks trained on."""
         runtime = self._runtime
-        self._backend.set_dropout(self._dropout * dropout_factor(self._config, self.planner.epoch))
+        rate = self._dropout * dropout_factor(self._config, self.planner.epoch)
+        # A second pass doubles the cost, so it waits until dropout has fully come in.
+        self._backend.set_dropout(rate, self._config.agreement if 0 < rate == self._dropout else 0)
         # Every rank plans all batches, so each knows the total without asking the others.
         plans = [self.planner.next() for _ in range(runtime.world * self._config.accumulate)]
         tokens = sum(target_tokens(self._corpus, plan) for plan in plans)
@@ -76,7 +78,7 @@ class Stepper:
             self._remember_weights(loss.isfinite())
 
         self.optimizer.rate_factor.fill_(rate_factor)
-        used = self.optimizer.step()
+        used = self.optimizer.step(self._backend.run)
         skipped = (~used).float()
         self._tally += torch.stack(
             [torch.where(used, loss, 0), used * float(tokens), skipped, skipped]

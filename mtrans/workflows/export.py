@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mtrans import files
+from mtrans.config import kinds
 from mtrans.conversion.check import Agreement, compare, sources_to_check
-from mtrans.conversion.convert import convert, obstacles
+from mtrans.conversion.convert import convert
 from mtrans.conversion.shortlist import write_shortlist
 from mtrans.data import prepared
 from mtrans.data.arrays import Corpus
@@ -40,7 +41,7 @@ def export(model: str | Path, *, quantize: str = "int8", shortlist: bool = False
         raise UserError(f"Unknown quantization {quantize!r}. Use int8 or none.")
     folder, int8 = ModelDir.open(model), quantize == "int8"
     config = folder.read_config().model
-    if named := obstacles(config):
+    if named := kinds.unable(config, "exports"):
         raise UserError(
             f"CTranslate2 cannot express {' or '.join(named)}. PyTorch still runs this model."
         )

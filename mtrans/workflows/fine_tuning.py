@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Self
 
 from mtrans import files
+from mtrans.config import kinds
+from mtrans.config.loading import load_config
 from mtrans.config.schema import Config
 from mtrans.data.arrays import Corpus
 from mtrans.model.transformer import Transformer
@@ -33,6 +35,9 @@ class Parent:
             log.warning("%s translates %s, but this run trains %s.", path, *directions)
         shape = own.model.model_copy(update={"dropout": config.model.dropout})
         config = config.model_copy(update={"tokenizer": own.tokenizer, "model": shape})
+        if kinds.unable(shape, "packs"):
+            padded = {"training.batching": "padded", "training.cuda_graph": False}
+            config = load_config(config, padded)
         tokenizers = vocabulary.load(folder.tokenizer)
         model = load_model(folder, shape, tokenizers.sizes)
         return cls(config, tokenizers, model, files.sha256(folder.weights))

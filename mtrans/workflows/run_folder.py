@@ -103,5 +103,6 @@ def _require_same_run(folder: ModelDir, config: Config, manifest: Manifest) -> N
 
 
 def _settings(config: Config) -> dict[str, Any]:
-    flat = {f"{s}.{k}": v for s, keys in config.model_dump().items() for k, v in keys.items()}
-    return {key: value for key, value in flat.items() if not key.startswith(_FREE_TO_CHANGE)}
+    return {
+        key: value for key, value in config.flat().items() if not key.startswith(_FREE_TO_CHANGE)
+    }

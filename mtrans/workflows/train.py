@@ -127,7 +127,7 @@ def _assemble(
     torch.manual_seed(config.training.seed)
     model = parent.model if parent else Transformer(config.model, *tokenizers.sizes)
     if config.training.head_start and not parent and not saved:
-        give_head_start(model, corpus)
+        give_head_start(model, config.model, corpus)
     stepper = Stepper(model, corpus, config, runtime, manifest.precision)
     val = held_out.read_split(data / prepared.SPLITS, "val")
     validator = Validator(model, tokenizers, config, manifest.max_length, val)

@@ -18,6 +18,7 @@ from mtrans.text.tokenizer import EOS, PAD, SOS, SPECIALS, UNK
 from scripts.peers.environment import KEEP_FREED_MEMORY
 
 _SPECIALS = {"unk_token": UNK, "pad_token": PAD, "bos_token": SOS, "eos_token": EOS}
+_ACTIVATIONS = {"relu": "relu", "gelu": "gelu", "swiglu": "gated-silu"}
 
 
 def write(model: Transformer, shape: ModelConfig, pieces: list[str], folder: Path) -> None:
@@ -39,6 +40,7 @@ def _architecture(shape: ModelConfig) -> dict[str, Any]:
         "architecture": "transformer",
         "hidden_size": shape.width,
         "transformer_ff": shape.feed_forward,
+        "mlp_activation_fn": _ACTIVATIONS[shape.activation],
         "heads": shape.heads,
         "encoder": {"layers": shape.encoder_layers},
         "decoder": {"layers": shape.decoder_layers},
@@ -61,7 +63,9 @@ def _weights(model: Transformer, shape: ModelConfig) -> dict[str, torch.Tensor]:
             names = norms if name == "decoder" else norms[::2]
             for norm, residual in zip(names, layer.residuals, strict=True):
                 weights |= residual.norm.state_dict(prefix=f"{at}.{norm}.")
-            weights[f"{at}.mlp.gate_up_proj.weight"] = layer.feed_forward.widen.weight
+            widen = layer.feed_forward.widen.weight.chunk(layer.feed_forward.inputs)
+            for part, weight in zip(("gate_up_proj", "up_proj"), widen, strict=False):
+                weights[f"{at}.mlp.{part}.weight"] = weight
             weights[f"{at}.mlp.down_proj.weight"] = layer.feed_forward.narrow.weight
             for theirs, ours in (
                 ("self_attn", "self_attention"),

@@ -6,7 +6,10 @@ once a step. Splitting every small product over the cores makes them wait a thou
 
 import copy
 import logging
+import operator
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -16,14 +19,16 @@ from torch import Tensor, nn
 from mtrans.config.schema import TrainingConfig
 from mtrans.data.arrays import Corpus
 from mtrans.data.batching import Batch, Plan, make_batch
-from mtrans.model.attention import Heads
+from mtrans.model.attention import Attention
 from mtrans.model.masks import Rows
 from mtrans.model.transformer import Transformer
-from mtrans.training.backends.eager import Eager
+from mtrans.text.tokenizer import PAD
+from mtrans.training.backends.eager import Eager, T
 from mtrans.training.dice import dice
 from mtrans.training.kernels.lanes import LANES
-from mtrans.training.kernels.modules import use_kernels
+from mtrans.training.kernels.modules import use_bf16_products, use_kernels
 from mtrans.training.loss import Objective
+from mtrans.training.memory import ask_for_huge_pages
 from mtrans.training.runtime import Runtime
 
 log = logging.getLogger(__name__)
@@ -42,6 +47,9 @@ class Kernels(Eager):
         precision: str,
     ) -> None:
         use_kernels(objective)
+        if precision == "bf16":
+            use_bf16_products(objective)
+            precision = "fp32"  # for all that lies between the products
         super().__init__(objective, corpus, config, runtime, precision)
         cores = torch.get_num_threads()
         wanted = min(cores, _MOST_THREADS, config.batch_tokens // _FEWEST_TOKENS)
@@ -67,15 +75,14 @@ class Kernels(Eager):
         weights, seeds = [weight] * len(shares), seed.spawn(len(shares))
         self.objective.zero_grad()
         results = self._pool.map(self._share_gradients, shares, weights, seeds)
-        loss, first = next(results)
-        sums = [gradient.to_dense().contiguous() for gradient in first]
-        for more_loss, more in results:
-            loss += more_loss
-            for total, gradient in zip(sums, more, strict=True):
-                total += gradient
-        for parameter, gradient in zip(self._parameters, sums, strict=True):
-            parameter.grad = gradient
-        return loss
+        losses, gradients = zip(*results, strict=True)
+        parts = list(zip(self._parameters, zip(*gradients, strict=True), strict=True))
+        self.run([partial(_add_up, parts[:1]), partial(_add_up, parts[1:])])  # the first is large
+        return torch.stack(losses).sum()
+
+    def run(self, jobs: Sequence[Callable[[], T]]) -> list[T]:
+        """On the same threads: OpenMP's own would go on spinning, and take the cores from them."""
+        return list(self._pool.map(operator.call, jobs))
 
     def _split(self, plan: Plan) -> list[list[int]]:
         """Into runs of pairs with about the same number of tokens."""
@@ -95,23 +102,35 @@ class Kernels(Eager):
 @torch.no_grad()
 def kernels_fit(model: Transformer, corpus: Corpus) -> bool:
     """Whoever edits the model's attention must not have the edit replaced in silence."""
-    heads = [module.count for module in model.modules() if isinstance(module, Heads)]
-    if any(model.output.in_features // count % LANES for count in heads):
+    attentions = (module for module in model.modules() if isinstance(module, Attention))
+    if any(each.query.out_features // each.heads.count % LANES for each in attentions):
         return False
     trial = copy.deepcopy(model).train()
     for module in trial.modules():
         if isinstance(module, nn.Dropout):
             module.p = 0
-    batch = make_batch(corpus, [list(range(len(corpus.source))[:4])])
-    inputs = Rows(*torch.from_numpy(batch.source)), Rows(*torch.from_numpy(batch.target))
-    expected = trial.states(*inputs)
+
+    def states(plan: Plan) -> Tensor:
+        source, target, labels = map(torch.from_numpy, make_batch(corpus, plan))
+        return trial.states(Rows(*source), Rows(*target))[labels != PAD]
+
+    pairs = list(range(len(corpus.source))[:4])
+    expected = states([[pair] for pair in pairs])
     use_kernels(trial)
-    if (trial.states(*inputs) - expected).norm() <= 1e-3 * expected.norm():
+    if (states([pairs]) - expected).norm() <= 1e-3 * expected.norm():
         return True
     log.warning("The CPU kernels do not compute what this model does, so it trains without them.")
     return False
 
 
+def _add_up(parts: list[tuple[nn.Parameter, tuple[Tensor, ...]]]) -> None:
+    for parameter, (first, *others) in parts:
+        parameter.grad = total = first.to_dense().contiguous()
+        for gradient in others:
+            total += gradient
+
+
 def _set_up(cores: int) -> None:
+    ask_for_huge_pages()
     torch.set_num_threads(cores)
     torch.set_flush_denormal(True)  # tiny probabilities would make products many times slower

@@ -29,10 +29,10 @@ class Graphed(Eager):
 
     _graph: torch.cuda.CUDAGraph | None = None
 
-    def set_dropout(self, rate: float) -> None:
-        if rate != self.dropouts[0].p:  # the rate is part of the recording
+    def set_dropout(self, rate: float, agreement: float) -> None:
+        if (rate, agreement) != (self.dropouts[0].p, self.objective.agreement):  # they are recorded
             self._graph = None
-        super().set_dropout(rate)
+        super().set_dropout(rate, agreement)
 
     def gradients(self, plans: list[Plan], weight: Tensor, seed: np.random.SeedSequence) -> Tensor:
         if len(plans) > 1:  # accumulated, or split to fit in memory

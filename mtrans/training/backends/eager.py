@@ -1,5 +1,8 @@
 """Forward and backward, one batch after another, on any device."""
 
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -11,6 +14,8 @@ from mtrans.training.dice import dice
 from mtrans.training.loss import Objective
 from mtrans.training.precision import DTYPES
 from mtrans.training.runtime import Runtime, sharing_gradients
+
+T = TypeVar("T")
 
 
 class Eager:
@@ -28,7 +33,8 @@ class Eager:
         self.dropouts = [m for m in objective.modules() if isinstance(m, torch.nn.Dropout)]
         self.replica = runtime.replicate(objective)
 
-    def set_dropout(self, rate: float) -> None:
+    def set_dropout(self, rate: float, agreement: float) -> None:
+        self.objective.agreement = agreement
         for module in self.dropouts:
             module.p = rate
 
@@ -43,6 +49,10 @@ class Eager:
                 loss.backward(weight)
             losses.append(loss.detach())
         return torch.stack(losses).sum()
+
+    def run(self, jobs: Sequence[Callable[[], T]]) -> list[T]:
+        """Jobs that do not depend on each other."""
+        return [job() for job in jobs]
 
     def reseed(self, seed: np.random.SeedSequence) -> None:
         dice.random = np.random.default_rng(seed)

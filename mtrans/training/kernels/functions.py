@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.autograd import Function
 
-from mtrans.training.kernels import attention, residual
+from mtrans.training.kernels import attention, gate, products, residual
 from mtrans.training.kernels.lanes import LANES
 
 _NOTHING = np.empty(0, np.float32)
@@ -15,7 +15,8 @@ _NOTHING = np.empty(0, np.float32)
 
 def _rows(x: Tensor) -> np.ndarray:
     """(..., D) -> (N, D), sharing memory with a contiguous float32 tensor."""
-    return x.detach().float().contiguous().numpy().reshape(-1, x.size(-1))
+    array = (x if x.dtype is torch.float32 else x.float()).numpy(force=True)
+    return np.ascontiguousarray(array).reshape(-1, array.shape[-1])
 
 
 def _empty(like: Tensor) -> Tensor:
@@ -61,17 +62,53 @@ class Attend(Function):
         return *results, None, None, None, None
 
 
+class Multiply(Function):
+    """x Wᵀ in bf16."""
+
+    @staticmethod
+    def forward(context: Any, x: Tensor, weight: Tensor) -> Tensor:
+        context.saved = _rows(x), _rows(weight)
+        out = torch.empty(*x.shape[:-1], len(weight))
+        products.linear(*context.saved, _rows(out))
+        return out
+
+    @staticmethod
+    def backward(context: Any, *grads: Tensor) -> tuple[Tensor, Tensor]:
+        x, weight = context.saved
+        del context.saved
+        results = torch.empty(*grads[0].shape[:-1], x.shape[1]), torch.empty(weight.shape)
+        products.linear_backward(x, weight, _rows(grads[0]), *map(_rows, results))
+        return results
+
+
+class Gate(Function):
+    @staticmethod
+    def forward(context: Any, x: Tensor) -> Tensor:
+        context.saved, out = _rows(x), torch.empty(*x.shape[:-1], x.size(-1) // 2)
+        gate.forward(context.saved, _rows(out))
+        return out
+
+    @staticmethod
+    def backward(context: Any, *grads: Tensor) -> Tensor:
+        out = torch.empty(*grads[0].shape[:-1], context.saved.shape[1])
+        gate.backward(context.saved, _rows(grads[0]), _rows(out))
+        del context.saved
+        return out
+
+
 class NormAndBypass(Function):
     """Returns the norm of x, and x. With both, the backward pass adds their gradients itself."""
 
     @staticmethod
     def forward(
-        context: Any, x: Tensor, gain: Tensor, bias: Tensor, eps: float
+        context: Any, x: Tensor, gain: Tensor, bias: Tensor | None, eps: float
     ) -> tuple[Tensor, Tensor]:
         rows, out = _rows(x), _empty(x)
         moments = torch.empty(len(rows), 2 * LANES).numpy()
-        residual.norm(rows, _rows(gain), _rows(bias), eps, _rows(out), moments)
-        context.saved = rows, _rows(gain), moments
+        context.has_bias = bias is not None  # RMSNorm has none, and does not centre
+        context.saved = rows, _rows(gain), float(context.has_bias), moments
+        shift = torch.zeros_like(gain) if bias is None else bias
+        residual.norm(*context.saved, _rows(shift), eps, _rows(out))
         return out, x
 
     @staticmethod
@@ -79,7 +116,7 @@ class NormAndBypass(Function):
         out, sums = _empty(grads[0]), torch.zeros(2, grads[0].size(-1))
         residual.norm_backward(*context.saved, *map(_rows, (*grads, out, sums)))
         del context.saved
-        return out, sums[0], sums[1], None
+        return out, sums[0], sums[1] if context.has_bias else None, None
 
 
 class DropAndAdd(Function):

@@ -9,17 +9,18 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 LANES = 16
+HAS_BF16 = bool(binding.get_host_cpu_features().get("avx512bf16"))
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INTS = ir.VectorType(ir.IntType(32), LANES)
 _FUSE = ("contract",)  # a multiplication and an addition may become one instruction
 
-kernel = njit(nogil=True, cache=True, error_model="numpy")
+kernel: Callable[[Any], Any] = njit(nogil=True, cache=True, error_model="numpy")
 _intrinsic: Callable[..., Any] = intrinsic  # its own annotations do not describe a kernel's call
 
 
@@ -113,10 +114,26 @@ def _complex_product(builder: Any, x: Any, y: Any) -> Any:
     return _add(builder, _multiply(builder, x, real), _multiply(builder, crossed, imaginary))
 
 
-def _root(builder: Any, x: Any) -> Any:
-    kind = ir.FunctionType(_FLOATS, [_FLOATS])
-    name = f"llvm.sqrt.v{LANES}f32"
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [x])
+def _call(builder: Any, name: str, *operands: Any) -> Any:
+    kind = ir.FunctionType(_FLOATS, [operand.type for operand in operands])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)
+
+
+def _pair(builder: Any, x: Any, y: Any) -> Any:
+    """bf16 is the upper half of a float32, so two rounded numbers fit in one lane."""
+    x, y = (builder.add(builder.bitcast(z, _INTS), _constant(0x8000, _INTS)) for z in (x, y))
+    halves = builder.lshr(x, _constant(16, _INTS)), builder.and_(y, _constant(-0x10000, _INTS))
+    return builder.bitcast(builder.or_(*halves), _FLOATS)
+
+
+def _add_pair_products(builder: Any, sums: Any, x: Any, y: Any) -> Any:
+    if HAS_BF16:
+        pairs = (builder.bitcast(z, _INTS) for z in (x, y))
+        return _call(builder, "llvm.x86.avx512bf16.dpbf16ps.512", sums, *pairs)
+    for half, operand in ((builder.shl, 16), (builder.and_, -0x10000)):
+        bits = (half(builder.bitcast(z, _INTS), _constant(operand, _INTS)) for z in (x, y))
+        sums = _add(builder, _multiply(builder, *(builder.bitcast(z, _FLOATS) for z in bits)), sums)
+    return sums
 
 
 _operation(_add, operator.add)
@@ -126,10 +143,17 @@ _operation(lambda builder, x, y: builder.fdiv(x, y), operator.truediv)
 spread = _operation(lambda builder, x: x)
 larger = _operation(_larger)
 exp = _operation(_exp)
-sqrt = _operation(_root)
+sqrt = _operation(lambda builder, x: _call(builder, f"llvm.sqrt.v{LANES}f32", x))
 complex_product = _operation(_complex_product)  # of neighbouring lanes, read as real, imaginary
+pair = _operation(_pair)
 total = _operation(_across(_add))  # in every lane
 largest = _operation(_across(_larger))
+
+
+@_intrinsic
+def add_pair_products(_: Any, sums: Any, x: Any, y: Any) -> Any:
+    """To each lane of `sums`, add the two products of the pairs in that lane of x and y."""
+    return _lanes(sums, x, y), lambda _, builder, __, values: _add_pair_products(builder, *values)
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:

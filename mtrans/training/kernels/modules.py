@@ -1,16 +1,25 @@
 """Stand-ins for the model's modules. They have the same weights, and act only in training."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
+import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from mtrans.model.attention import Heads
 from mtrans.model.cache import Past
 from mtrans.model.layers import Residual
 from mtrans.model.masks import Mask
+from mtrans.model.variants.rms_norm import RmsNorm
+from mtrans.model.variants.swiglu import SwiGlu
 from mtrans.training.dice import dice
-from mtrans.training.kernels.functions import Attend, DropAndAdd, NormAndBypass
+from mtrans.training.kernels import products
+from mtrans.training.kernels.functions import Attend, DropAndAdd, Gate, Multiply, NormAndBypass
+from mtrans.training.kernels.lanes import LANES
+from mtrans.training.kernels.products import COLUMNS
+from mtrans.training.loss import Objective, OutputLayer
 
 
 class KernelHeads(Heads):
@@ -32,6 +41,35 @@ class KernelHeads(Heads):
         return Attend.apply(queries, keys_values, bounds, self.count, mask.causal, turns)
 
 
+def _in_padded_rows(
+    heads: Heads,
+    queries: Tensor,
+    keys_values: Tensor,
+    mask: Mask | None,
+    turns: Tensor | None = None,
+    past: Past | None = None,
+) -> Tensor:
+    """A kind of attention that has no kernel gets the long row as a row for each sentence."""
+    own_forward = partial(type(heads).forward, heads)
+    if not heads.training or mask is None:
+        return own_forward(queries, keys_values, mask, turns, past)
+    (own, is_query), (seen, is_key) = _padded_places(mask.queries), _padded_places(mask.keys)
+    out = own_forward(
+        F.embedding(own, queries[0]),  # (1, N, D) -> (sentences, longest, D)
+        F.embedding(seen, keys_values[0]),
+        Mask(is_query.long(), is_key.long(), mask.causal),
+        None if turns is None else turns[0, own],
+    )
+    return out.flatten(0, 1).index_select(0, is_query.flatten().nonzero()[:, 0])[None]
+
+
+def _padded_places(segments: Tensor) -> tuple[Tensor, Tensor]:
+    """Twice (sentences, longest): places in the long row, and which of them are real."""
+    starts, ends = torch.from_numpy(_sentences(segments)).T[:, :, None]
+    places = starts + torch.arange(int((ends - starts).max()))
+    return places.minimum(ends - 1), places < ends
+
+
 class KernelDropout(nn.Dropout):
     def forward(self, input: Tensor, bypass: Tensor | None = None) -> Tensor:
         if self.training and self.p:
@@ -45,16 +83,74 @@ class KernelResidual(Residual):
             return super().forward(x, sublayer)
         if not self.pre_norm:
             return self.norm(self.dropout(sublayer(x), x))
-        normed, x = NormAndBypass.apply(x, self.norm.weight, self.norm.bias, self.norm.eps)
+        if type(self.norm) not in (nn.LayerNorm, RmsNorm):
+            return self.dropout(sublayer(self.norm(x)), x)
+        bias = getattr(self.norm, "bias", None)
+        normed, x = NormAndBypass.apply(x, self.norm.weight, bias, self.norm.eps)
         return self.dropout(sublayer(normed), x)
 
 
-_STAND_INS = {Heads: KernelHeads, nn.Dropout: KernelDropout, Residual: KernelResidual}
+class KernelSwiGlu(SwiGlu):
+    def activate(self, x: Tensor) -> Tensor:
+        fits = self.training and x.size(-1) % (2 * LANES) == 0
+        return Gate.apply(x) if fits else super().activate(x)
+
+
+class Bf16Linear(nn.Linear):
+    def forward(self, input: Tensor) -> Tensor:
+        if not self.training or self.in_features % COLUMNS or self.out_features % COLUMNS:
+            return super().forward(input)
+        out = Multiply.apply(input, self.weight)
+        return out if self.bias is None else out + self.bias
+
+
+class Bf16OutputLayer(OutputLayer):
+    """Rounds the table once for all rows. Its logits run on, at -inf, to a whole block."""
+
+    rows = 96
+
+    def __init__(self, weight: Tensor) -> None:
+        table = weight.numpy(force=True)
+        self._across = products.transposed(products.pair_columns(table))
+        self._down = products.pair_rows(table)
+        self.weight_grad = torch.zeros_like(weight)
+
+    def logits(self, states: Tensor) -> Tensor:
+        out = torch.empty(len(states), self._across.shape[1])
+        left = products.pair_columns(states.numpy(force=True))
+        products.product(out.numpy(), left, self._across, False)
+        out[:, len(self.weight_grad) :] = -torch.inf
+        return out
+
+    def backward(self, states: Tensor, logits_grad: Tensor) -> Tensor:
+        grad, out = logits_grad.numpy(), torch.empty_like(states)
+        right = products.pair_rows(states.numpy(force=True))
+        products.product(self.weight_grad.numpy(), products.pair_rows(grad).T, right, True)
+        products.product(out.numpy(), products.pair_columns(grad), self._down, False)
+        return out
+
+
+_STAND_INS = {
+    Heads: KernelHeads,
+    nn.Dropout: KernelDropout,
+    Residual: KernelResidual,
+    SwiGlu: KernelSwiGlu,
+}
 
 
 def use_kernels(model: nn.Module) -> None:
     for module in model.modules():
         module.__class__ = _STAND_INS.get(type(module), type(module))
+        if isinstance(module, Heads) and not isinstance(module, KernelHeads):
+            vars(module)["forward"] = partial(_in_padded_rows, module)
+
+
+def use_bf16_products(objective: Objective) -> None:
+    for module in objective.modules():
+        if type(module) is nn.Linear:
+            module.__class__ = Bf16Linear
+    if objective.model.output.in_features % COLUMNS == 0:
+        objective.output_layer = Bf16OutputLayer
 
 
 def _sentences(segments: Tensor) -> np.ndarray:

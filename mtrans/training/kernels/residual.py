@@ -1,4 +1,4 @@
-"""Layer norm and dropout on (N, D), each fused with the residual sum beside it."""
+"""The norm and dropout on (N, D), each fused with the residual sum beside it."""
 
 import numpy as np
 
@@ -8,14 +8,19 @@ Array = np.ndarray
 
 
 @kernel
-def norm(x: Array, gain: Array, bias: Array, eps: float, out: Array, moments: Array) -> None:
-    """`gain` and `bias` are (1, D). `moments` (N, 2 LANES) gets each row's mean and 1/deviation."""
+def norm(
+    x: Array, gain: Array, centre: float, moments: Array, bias: Array, eps: float, out: Array
+) -> None:
+    """`gain` and `bias` are (1, D). `moments` (N, 2 LANES) gets each row's mean and 1/deviation.
+
+    `centre` is 1 for layer norm, and 0 for RMSNorm.
+    """
     columns, share = range(0, x.shape[1], LANES), 1 / x.shape[1]
     for i in range(len(x)):
         mean = variance = spread(0.0)
         for c in columns:
             mean = mean + load(x, i, c)
-        mean = total(mean) * share
+        mean = total(mean) * share * centre
         for c in columns:
             variance = variance + (load(x, i, c) - mean) * (load(x, i, c) - mean)
         scale = 1.0 / sqrt(total(variance) * share + eps)
@@ -27,7 +32,14 @@ def norm(x: Array, gain: Array, bias: Array, eps: float, out: Array, moments: Ar
 
 @kernel
 def norm_backward(
-    x: Array, gain: Array, moments: Array, grad: Array, bypass: Array, out: Array, sums: Array
+    x: Array,
+    gain: Array,
+    centre: float,
+    moments: Array,
+    grad: Array,
+    bypass: Array,
+    out: Array,
+    sums: Array,
 ) -> None:
     """`out` gets x's gradient plus `bypass`. The rows of `sums` gain those of gain and bias."""
     columns, share = range(0, x.shape[1], LANES), 1 / x.shape[1]
@@ -40,7 +52,7 @@ def norm_backward(
             store(sums, 1, c, load(sums, 1, c) + g)
             level = level + g * load(gain, 0, c)
             slope = slope + g * load(gain, 0, c) * normal
-        level, slope = total(level) * share, total(slope) * share
+        level, slope = total(level) * share * centre, total(slope) * share
         for c in columns:
             normal = (load(x, i, c) - mean) * scale
             through = (load(grad, i, c) * load(gain, 0, c) - level - normal * slope) * scale

@@ -40,7 +40,8 @@ class Ct2Engine:
             self._submit(sources[batch], config)
             for batch in reversed(batches(len(sources), most, self.translator.num_translators))
         ]  # the longest first, so that the cores finish together
-        return [self._read(result.result()) for batch in reversed(pending) for result in batch]
+        results = (result.result() for batch in reversed(pending) for result in batch)
+        return list(map(self._read, sources, results))
 
     def _submit(
         self, sources: Sequence[list[int]], config: DecodingConfig
@@ -59,9 +60,10 @@ class Ct2Engine:
             return_scores=True,
         )
 
-    def _read(self, result: ctranslate2.TranslationResult) -> list[Hypothesis]:
+    def _read(self, source: list[int], result: ctranslate2.TranslationResult) -> list[Hypothesis]:
+        limit = longest_translation(len(source))  # the batch had that of its longest source
         return [
-            Hypothesis([self._target_ids[piece] for piece in pieces], score)
+            Hypothesis([self._target_ids[piece] for piece in pieces[:limit]], score)
             for pieces, score in zip(result.hypotheses, result.scores, strict=True)
         ]
 

@@ -1,0 +1,4 @@
+# Shared layers and factorised embeddings.
+extends: variants/baseline
+model:
+  layout: albert

@@ -1,0 +1,11 @@
+# What the other variants are measured against: a plain pre-norm Transformer, for three minutes.
+extends: tiny
+model:
+  feed_forward: 288
+  positions: sinusoidal
+  activation: relu
+training:
+  minutes: 3
+  head_start: false    # not every variant can take it
+  batching: padded     # nor be packed
+  validate_steps: 400

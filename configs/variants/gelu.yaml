@@ -1,0 +1,4 @@
+# A smooth ReLU.
+extends: variants/baseline
+model:
+  activation: gelu

@@ -1,0 +1,4 @@
+# Bottleneck blocks.
+extends: variants/baseline
+model:
+  layout: mobilebert

@@ -1,0 +1,2 @@
+# The plain feed-forward block, as in the baseline.
+extends: variants/baseline

@@ -1,0 +1,1 @@
+"""Well-known changes to the plain Transformer, one to a file. config/kinds.py lists them."""

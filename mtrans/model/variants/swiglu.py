@@ -1,0 +1,14 @@
+"""One half of the widened vector gates the other (Shazeer 2020)."""
+
+import torch.nn.functional as F
+from torch import Tensor
+
+from mtrans.model.layers import FeedForward
+
+
+class SwiGlu(FeedForward):
+    inputs = 2
+
+    def activate(self, x: Tensor) -> Tensor:
+        gate, value = x.chunk(2, dim=-1)  # (B, T, 2F) -> twice (B, T, F)
+        return F.silu(gate) * value

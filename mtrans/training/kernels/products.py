@@ -1,0 +1,122 @@
+"""Matrix products of float32 arrays, multiplied in bf16 and summed in float32.
+
+PyTorch's own are compiled anew for each shape, and no two batches have the same. Here each
+operand is first rounded into pairs: entries k and k + half of the inner dimension share a word.
+"""
+
+import numpy as np
+
+from mtrans.training.kernels.lanes import (
+    LANES,
+    add_pair_products,
+    kernel,
+    load,
+    pair,
+    spread,
+    store,
+)
+
+Array = np.ndarray
+
+COLUMNS = 2 * LANES  # that a product fills at a time
+_CACHED_COLUMNS = 512
+
+
+@kernel
+def _aligned(rows: int, columns: int) -> Array:
+    """With whole blocks of columns, starting on a cache line."""
+    columns = -(-columns // COLUMNS) * COLUMNS
+    memory = np.empty(rows * columns + LANES, np.float32)
+    start = -(np.int64(memory.ctypes.data) // 4) % LANES
+    return memory[start : start + rows * columns].reshape(rows, columns)
+
+
+@kernel
+def _padded(x: Array) -> Array:
+    if x.shape[1] % COLUMNS == 0:
+        return x
+    wider = _aligned(x.shape[0], x.shape[1])
+    wider[:, -COLUMNS:] = 0
+    for i in range(len(x)):
+        for c in range(x.shape[1]):
+            wider[i, c] = x[i, c]
+    return wider
+
+
+@kernel
+def pair_columns(x: Array) -> Array:
+    """(N, K) -> (N, K/2), the left operand of a product over K."""
+    x = _padded(x)
+    half = x.shape[1] // 2
+    out = _aligned(len(x), half)[:, :half]
+    for i in range(len(x)):
+        for c in range(0, half, LANES):
+            store(out, i, c, pair(load(x, i, c), load(x, i, c + half)))
+    return out
+
+
+@kernel
+def pair_rows(x: Array) -> Array:
+    """(K, N) -> (K/2, N), the right operand of a product over K."""
+    x = _padded(x)
+    half = -(-len(x) // COLUMNS) * LANES
+    out = _aligned(half, x.shape[1])
+    for i in range(half):
+        for c in range(0, x.shape[1], LANES):
+            first = load(x, i, c) if i < len(x) else spread(0.0)
+            store(
+                out, i, c, pair(first, load(x, i + half, c) if i + half < len(x) else spread(0.0))
+            )
+    return out
+
+
+@kernel
+def transposed(x: Array) -> Array:
+    out = _aligned(x.shape[1], len(x))
+    out[:, -COLUMNS:] = 0
+    for start in range(0, len(x), LANES):
+        for c in range(x.shape[1]):
+            for i in range(start, min(start + LANES, len(x))):
+                out[c, i] = x[i, c]
+    return out
+
+
+@kernel
+def product(out: Array, left: Array, right: Array, add: bool) -> None:
+    """out = left @ right, or += if `add`. Six rows and COLUMNS columns stay in registers."""
+    last = len(out) - 1
+    for block in range(0, out.shape[1], _CACHED_COLUMNS):
+        for i in range(0, len(out), 6):
+            j, k, m = min(i + 1, last), min(i + 2, last), min(i + 3, last)
+            n, o = min(i + 4, last), min(i + 5, last)
+            for column in range(block, min(block + _CACHED_COLUMNS, out.shape[1]), COLUMNS):
+                a = b = c = d = e = f = (spread(0.0), spread(0.0))
+                for inner in range(len(right)):
+                    row = load(right, inner, column), load(right, inner, column + LANES)
+                    a, b = _more(a, left[i, inner], row), _more(b, left[j, inner], row)
+                    c, d = _more(c, left[k, inner], row), _more(d, left[m, inner], row)
+                    e, f = _more(e, left[n, inner], row), _more(f, left[o, inner], row)
+                sums = a, b, c, d, e, f
+                for r in range(i, o + 1):
+                    for half in range(2):
+                        total, place = sums[r - i][half], column + half * LANES
+                        store(out, r, place, total + load(out, r, place) if add else total)
+
+
+@kernel
+def _more(sums: tuple, word: float, row: tuple) -> tuple:
+    words = spread(word)
+    return add_pair_products(sums[0], words, row[0]), add_pair_products(sums[1], words, row[1])
+
+
+@kernel
+def linear(x: Array, weight: Array, out: Array) -> None:
+    product(out, pair_columns(x), transposed(pair_columns(weight)), False)
+
+
+@kernel
+def linear_backward(
+    x: Array, weight: Array, grad: Array, x_grad: Array, weight_grad: Array
+) -> None:
+    product(x_grad, pair_columns(grad), pair_rows(weight), False)
+    product(weight_grad, pair_rows(grad).T, pair_rows(x), False)
