@@ -2,9 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
-BENCHMARKS := bench-quick bench-train bench-translate bench-prepare bench-busy bench-gpu
+BENCHMARKS := bench-attention bench-quick bench-train bench-translate bench-prepare bench-busy bench-gpu
 
-.PHONY: install demo test lint reproduce $(BENCHMARKS)
+.PHONY: install demo test lint reproduce ablations $(BENCHMARKS)
 
 install: $(INSTALLED)
 
@@ -29,8 +29,8 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-reproduce: $(INSTALLED)
-	$(BIN)/python -m scripts.reproduce
+reproduce ablations: $(INSTALLED)
+	$(BIN)/python -m scripts.$@
 
 $(BENCHMARKS): bench-%: $(INSTALLED)
 	$(BIN)/python -m scripts.bench_$*

@@ -12,6 +12,7 @@ __all__ = [
     "export",
     "load_config",
     "prepare",
+    "report",
     "score",
     "train",
 ]
@@ -25,6 +26,7 @@ _MODULES = {
     "export": "workflows.export",
     "load_config": "config.loading",
     "prepare": "workflows.prepare",
+    "report": "workflows.report",
     "score": "workflows.score",
     "train": "workflows.train",
 }
@@ -37,6 +39,7 @@ if TYPE_CHECKING:
     from mtrans.workflows.evaluate import evaluate
     from mtrans.workflows.export import export
     from mtrans.workflows.prepare import prepare
+    from mtrans.workflows.report import report
     from mtrans.workflows.score import score
     from mtrans.workflows.train import train
 

@@ -25,6 +25,10 @@ class Score:
     against: float | None = None  # the other system's score
     p_value: float | None = None  # of so large a difference if the systems were equally good
 
+    @property
+    def verdict(self) -> str:
+        return "a significant difference" if (self.p_value or 1) < 0.05 else "within chance"
+
 
 @dataclass(frozen=True)
 class Scores:
@@ -43,6 +47,11 @@ class Scores:
 
 def bleu(hypotheses: Sequence[str], references: Sequence[str], language: str) -> float:
     return _bleu_metric(language).corpus_score(hypotheses, [references]).score
+
+
+def line_chrf(hypotheses: Sequence[str], references: Sequence[str]) -> list[float]:
+    metric, pairs = CHRF(), zip(hypotheses, references, strict=True)
+    return [metric.sentence_score(found, [wanted]).score for found, wanted in pairs]
 
 
 def all_scores(

@@ -36,6 +36,10 @@ def load_tensors(path: Path) -> tuple[dict[str, Tensor], Any]:
     raise Damaged(f"{path.name} fails its checksum")
 
 
+def count_parameters(path: Path) -> int:
+    return sum(weight.numel() for weight in load_tensors(path)[0].values())
+
+
 def weights_of(model: nn.Module) -> dict[str, Tensor]:
     """Tied weights appear once, under their first name."""
     return dict(model.named_parameters())

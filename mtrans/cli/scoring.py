@@ -1,4 +1,4 @@
-"""`mtrans evaluate` and `mtrans score`."""
+"""`mtrans evaluate`, `mtrans score` and `mtrans report`."""
 
 import json
 from pathlib import Path
@@ -62,6 +62,20 @@ def score(
     print(json.dumps(scores.as_dict()) if as_json else _table(scores))
 
 
+def report(
+    models: Annotated[list[Path], argument("MODEL...", "The others are tested against the first.")],
+    output: Annotated[
+        Path, option("-o", "--output", metavar="FILE", help="By default report.html.")
+    ] = Path("report.html"),
+    split: Annotated[str, option(metavar="NAME", help="The set to score; by default val.")] = "val",
+    device: options.Device = None,
+) -> None:
+    """Write a web page that compares models."""
+    from mtrans.workflows.report import report
+
+    print(f"The report is in {report(models, output, split=split, **given(device=device))}.")
+
+
 def _table(scores: "Scores") -> str:
     lines = []
     for name, label in _LABELS.items():
@@ -69,9 +83,7 @@ def _table(scores: "Scores") -> str:
         low, high = found.interval
         lines.append(f"  {label:43} {found.value:6.2f}  (95%: {low:.1f} to {high:.1f})")
         if found.p_value is not None:
-            verdict = "a significant difference" if found.p_value < 0.05 else "within chance"
-            lines.append(
-                f"  {'  against':43} {found.against:6.2f}  (p = {found.p_value:.3f}, {verdict})"
-            )
+            test = f"p = {found.p_value:.3f}, {found.verdict}"
+            lines.append(f"  {'  against':43} {found.against:6.2f}  ({test})")
         lines.append(f"    {found.signature}")
     return "\n".join(lines)

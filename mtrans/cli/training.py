@@ -16,7 +16,9 @@ from mtrans.errors import Interrupted, UserError
 if TYPE_CHECKING:
     from mtrans.config.schema import Config
 
-ConfigName = Annotated[str, argument("CONFIG", "A YAML file, or demo, tiny or base.")]
+ConfigName = Annotated[
+    str, argument("CONFIG", "A YAML file, or demo, tiny, best, base, variants/NAME.")
+]
 Data = Annotated[
     list[str] | None,
     option(

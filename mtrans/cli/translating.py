@@ -36,6 +36,10 @@ def translate(
         float | None, option(metavar="P", help="Sample from the best tokens that add up to P.")
     ] = None,
     seed: Annotated[int | None, option(metavar="N", help="Of the sampling.")] = None,
+    attention: Annotated[
+        Path | None,
+        option(metavar="FILE", help="Draw where the model looks: .svg or .html."),
+    ] = None,
     glossary: options.Glossary = None,
     ensemble: options.Ensemble = None,
     engine: options.Engine = None,
@@ -53,10 +57,17 @@ def translate(
     blocks, count = read_checked_blocks(None if file == Path("-") else file, encoding or "utf-8")
     decoding = given(beam=beam, length_penalty=length_penalty, batch_size=batch_size, seed=seed)
     decoding |= given(sample=sample or None, temperature=temperature, top_k=top_k, top_p=top_p)
+    if attention:
+        from mtrans.workflows.attention import draw_attention, lines_to_draw
+
+        drawn = lines_to_draw(blocks, attention)
+        blocks = iter([drawn])
     output = None if output == Path("-") else output
     with atomic_file(output) if output else nullcontext(sys.stdout.buffer) as sink:
         loading = given(glossary=glossary, engine=engine, device=device)
         translator = Translator.load([model, *(ensemble or [])], **loading)
+        if attention:
+            draw_attention(model, translator, drawn, attention, **decoding)
         hidden = not count or not sys.stderr.isatty() or sink.isatty()
         with tqdm(total=count, unit=" lines", disable=hidden, leave=False, delay=1) as bar:
             for block in translator.stream(blocks, 1 if n_best is None else n_best, **decoding):

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Self
 
@@ -88,8 +88,20 @@ class Translator:
                     warnings += 1
                     more = " Further such lines are not named." * (warnings == _MOST_WARNINGS)
                     log.warning("Line %d is too long, and is translated in pieces.%s", number, more)
-            yield self._translate(lines, done, n, config)
+            found = self._search(lines, done, n, config)
+            yield [self._join(*line, n) for line in zip(lines, found, strict=True)]
             done += len(block)
+
+    def best_ids(self, lines: list[str], **decoding: Any) -> Iterator[tuple[Piece, list[int]]]:
+        """Each piece that has words, and what the model wrote for it, before any mending."""
+        cut = [self._cutter.cut(line, self._glossary) for line in lines]
+        found = self._search(cut, 0, 1, self._settings(1, decoding))
+        for piece, hypotheses in zip(chain(*cut), chain(*found), strict=True):
+            if hypotheses:
+                scores = [
+                    repaired(piece, [h], self._tokenizers.target, 1)[0].score for h in hypotheses
+                ]
+                yield piece, hypotheses[scores.index(max(scores))].ids
 
     def _settings(self, n: int, decoding: dict[str, Any]) -> DecodingConfig:
         if decoding.keys() & {"temperature", "top_k", "top_p"}:
@@ -99,9 +111,10 @@ class Translator:
             raise UserError(f"An n-best list holds from 1 to {config.beam}, the beam; not {n}.")
         return changed(config, "Decoding options", beam=max(config.beam, n))
 
-    def _translate(
+    def _search(
         self, lines: list[list[Piece]], lines_before: int, n: int, config: DecodingConfig
-    ) -> list[list[Translation]]:
+    ) -> list[list[list[Hypothesis]]]:
+        """The hypotheses of each piece of each line."""
         jobs = [
             (line, place, draw)
             for line, pieces in enumerate(lines)
@@ -116,7 +129,7 @@ class Translator:
         results = self._engine.search(sources, config, seeds)
         for (line, place, _), hypotheses in zip(jobs, results, strict=True):
             found[line][place] += hypotheses
-        return [self._join(*line, n) for line in zip(lines, found, strict=True)]
+        return found
 
     def _join(
         self, pieces: Sequence[Piece], found: Sequence[list[Hypothesis]], n: int

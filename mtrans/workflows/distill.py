@@ -13,7 +13,7 @@ from mtrans.config.schema import Config
 from mtrans.conversion.fastest import fastest_translator
 from mtrans.data import held_out
 from mtrans.model_dir import ModelDir
-from mtrans.tensor_files import load_tensors
+from mtrans.tensor_files import count_parameters
 from mtrans.workflows.train import default_folder, train
 
 _CORPUS_KEYS = {"corpus", "train", "val", "tests", "encoding", "split_seed"}
@@ -88,7 +88,7 @@ def _measure(folder: ModelDir, sources: list[str], references: list[str], device
         beam=folder.read_config().decoding.beam,
         engine=translator.engine,
         bleu=metrics.bleu(translations, references, translator.target),
-        parameters=sum(weight.numel() for weight in load_tensors(folder.weights)[0].values()),
+        parameters=count_parameters(folder.weights),
         megabytes=folder.weights.stat().st_size / 1e6,
         sentences_per_second=len(sources) / seconds,
     )

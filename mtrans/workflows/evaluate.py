@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from mtrans.config.schema import DataConfig
 from mtrans.data import held_out, multi30k
 from mtrans.errors import UserError
 from mtrans.metrics import Scores, all_scores
@@ -37,7 +36,7 @@ def evaluate(
     elif src or ref:
         raise UserError("Give either --split, or both --src and --ref.")
     else:
-        sets = {name: _read_split(folder, data, name) for name in names or ["val"]}
+        sets = {name: read_split(folder, name) for name in names or ["val"]}
     translator = Translator.load(model, device=device, engine=engine)
     if translator.engine.startswith("ct2"):
         log.info("Scoring the export (%s). --engine torch scores the original.", translator.engine)
@@ -47,12 +46,18 @@ def evaluate(
     }
 
 
-def _read_split(folder: ModelDir, data: DataConfig, name: str) -> Sequence[list[str]]:
+def read_split(folder: ModelDir, name: str) -> tuple[list[str], list[str]]:
+    sources, references = read_parallel([*_split_paths(folder, name)], "utf-8")
+    return sources, references
+
+
+def _split_paths(folder: ModelDir, name: str) -> Sequence[str | Path]:
+    data = folder.read_config().data
     stored = held_out.split_names(folder.splits)
     published = multi30k.splits(data.source, data.target) if data.corpus else []
     if name in stored:
-        return read_parallel([*held_out.split_paths(folder.splits, name)], "utf-8")
+        return held_out.split_paths(folder.splits, name)
     if name in published:
-        return read_parallel([*multi30k.files(name, data.source, data.target).paths], "utf-8")
+        return multi30k.files(name, data.source, data.target).paths
     known = ", ".join(dict.fromkeys(stored + published)) or "none"
     raise UserError(f"{folder.path} has no split {name!r}. Its splits: {known}.")

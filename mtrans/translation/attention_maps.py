@@ -1,0 +1,71 @@
+"""Where in the source the decoder looked as it wrote each token of a translation."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from mtrans.data.arrays import Corpus
+from mtrans.data.batching import make_batch
+from mtrans.model.attention import CrossAttention, attention_weights
+from mtrans.model.masks import Rows
+from mtrans.model.transformer import Transformer
+from mtrans.model_dir import ModelDir
+from mtrans.text import vocabulary
+from mtrans.text.slots import Filling
+from mtrans.text.tokenizer import EOS, SLOTS, SPECIALS, Tokenizer
+from mtrans.translation.engines.pytorch import load_model
+from mtrans.translation.translator import Translator
+
+
+class AttentionMap(NamedTuple):
+    source: list[str]
+    target: list[str]
+    weights: list[list[list[float]]]  # (layers, T, S), each the mean of its heads
+
+
+def attention_maps(
+    folder: ModelDir, translator: Translator, lines: list[str], **decoding: Any
+) -> list[AttentionMap]:
+    """One for each sentence. The translator may be an export, so PyTorch goes over its result."""
+    tokenizers = vocabulary.load(folder.tokenizer)
+    model = load_model(folder, folder.read_config().model, tokenizers.sizes).eval()
+    return [
+        AttentionMap(
+            list(_labels(piece.ids, tokenizers.source, piece.fillings)),
+            list(_labels(ids, tokenizers.target, piece.fillings)),
+            cross_attention(model, piece.ids, ids).tolist(),
+        )
+        for piece, ids in translator.best_ids(lines, **decoding)
+    ]
+
+
+@torch.no_grad()
+def cross_attention(model: Transformer, source: list[int], target: list[int]) -> Tensor:
+    """(layers, T + 1, S + 1): both sides end with <eos>."""
+    layers = []
+
+    def record(attention: Any, inputs: tuple[Any, ...]) -> None:
+        x, memory, _ = inputs
+        queries, keys = map(attention.heads.split, (attention.query(x), memory.chunk(2, -1)[0]))
+        layers.append(attention_weights(queries, keys, None)[0].mean(dim=0))
+
+    watched = [module for module in model.modules() if isinstance(module, CrossAttention)]
+    hooks = [module.register_forward_pre_hook(record) for module in watched]
+    batch = make_batch(Corpus.of([(source, target)]), [[0]])
+    model.states(Rows(*torch.from_numpy(batch.source)), Rows(*torch.from_numpy(batch.target)))
+    for hook in hooks:
+        hook.remove()
+    return torch.stack(layers)
+
+
+def _labels(ids: list[int], tokenizer: Tokenizer, fillings: Sequence[Filling]) -> Iterator[str]:
+    texts = {slot: iter([f.span.text for f in fillings if f.slot == slot]) for slot in SLOTS}
+    for token in ids:
+        text = tokenizer.decode([token]).strip()
+        if text in texts:
+            yield next(texts[text], "<slot>")
+        else:  # a space, or one byte of a character, shows nothing by itself
+            yield text if text.strip("\ufffd") else tokenizer.pieces[token]
+    yield SPECIALS[EOS]

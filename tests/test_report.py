@@ -1,0 +1,142 @@
+"""The report, attention maps and TensorBoard events."""
+
+import shutil
+from xml.etree import ElementTree
+
+import pytest
+import torch
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import mtrans
+from mtrans.model.attention import Heads
+from mtrans.pages.charts import Line, line_chart, ticks
+from mtrans.training.events import Events
+from mtrans.translation.attention_maps import cross_attention
+from tests.browser import chromium, needs_chromium
+from tests.helpers import FROZEN, metrics_of, toy_config
+from tests.test_model import make_model
+
+MARKUP = '<img src=x onerror="document.title=1"> & </dd></table>'
+SENTENCE = (FROZEN / "splits" / "val.source").read_text("utf-8").splitlines()[0]
+
+
+@pytest.fixture(scope="module")
+def weak(tmp_path_factory):
+    config = toy_config(training__validate_steps=10, model__layout="albert", model__bottleneck=16)
+    return mtrans.train(config, tmp_path_factory.mktemp("weak") / "<i>weak")
+
+
+def with_val(model, folder, more_source, more_target):
+    shutil.copytree(model, folder)
+    for side, more in (("source", more_source), ("target", more_target)):
+        lines = (FROZEN / "splits" / f"val.{side}").read_text("utf-8").splitlines()[:40]
+        (folder / "splits" / f"val.{side}").write_text("\n".join([*lines, more]), "utf-8")
+    return folder
+
+
+@needs_chromium
+def test_the_page_in_a_browser(weak, tmp_path, cli):
+    models = [
+        with_val(model, tmp_path / name, f"The dog sees 狗 {MARKUP}", "没有")
+        for model, name in ((FROZEN, "good"), (FROZEN, "same"), (weak, weak.name))
+    ]
+    assert cli("report", *models, weak)[:2] == (0, "The report is in report.html.\n")
+    with chromium() as browser:
+        browser.get((tmp_path / "report.html").as_uri())
+
+        def texts(selector):
+            return [found.text for found in browser.find_elements("css selector", selector)]
+
+        assert browser.title == "mtrans report" and not browser.get_log("browser")
+        assert not texts("img, script, i, [src]")
+        assert f"The dog sees 狗 {MARKUP}" in texts("dd")
+        assert texts("h2")[2:] == ["val, en to de: 41 lines", "val, en to de: 5 lines"]
+        assert "model.layout" in texts("th") and "data.source" not in texts("th")
+        same, worse = (text for text in texts("td") if "p = " in text)
+        assert same == "+0.00, p = 1.000, within chance"
+        assert worse.startswith("-") and worse.endswith("a significant difference")
+        bleu = mtrans.evaluate(models[0])["val"].bleu
+        assert f"{bleu.value:.2f} {bleu.interval[0]:.1f} to {bleu.interval[1]:.1f}" in texts("td")
+        assert len(texts("polyline")) == 8 * 4 + 4
+        assert "layer 1" in texts("details text")
+
+
+def test_a_model_without_its_log_still_gets_a_report(weak, tmp_path, caplog):
+    (shutil.copytree(weak, tmp_path / "bare") / "metrics.jsonl").unlink()
+    assert "sacreBLEU" in mtrans.report(tmp_path / "bare", tmp_path / "a.html").read_text("utf-8")
+    assert "no curves" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("arguments", "lines", "message"),
+    [
+        (["report", FROZEN, "-o", "report.pdf"], 0, "end its name with .html"),
+        (["report", FROZEN, "--split", "dev"], 0, "has no split 'dev'"),
+        (["report", FROZEN, "nowhere"], 0, "no such model folder"),
+        (["translate", FROZEN, "in.txt", "--attention", "a.png"], 1, ".svg or .html"),
+        (["translate", FROZEN, "in.txt", "--attention", "a.svg"], 21, "at most 20 lines"),
+        (["translate", FROZEN, "in.txt", "--attention", "a.svg"], 0, "no words"),
+    ],
+)
+def test_mistakes_are_named_and_nothing_is_written(arguments, lines, message, cli, tmp_path):
+    (tmp_path / "in.txt").write_text(f"{SENTENCE}\n" * lines)
+    status, out, err = cli(*arguments)
+    assert (status, out) == (2, "") and message in err
+    assert [path.name for path in tmp_path.iterdir()] == ["in.txt"]
+
+
+def test_translate_draws_the_translation_that_it_prints(cli, tmp_path):
+    (tmp_path / "in.txt").write_text(f"{SENTENCE}\nThe dog sees <b>20417</b> 狗.\n", "utf-8")
+    status, out, _ = cli("translate", FROZEN, "in.txt", "--attention", "map.svg")
+    assert (status, out) == cli("translate", FROZEN, "in.txt")[:2]
+    row, other = ElementTree.parse(tmp_path / "map.svg").findall("{*}g")
+    *target, end = (label.text for label in row.findall("{*}text"))
+    assert ("".join(target).replace("▁", ""), end) == (
+        out.splitlines()[0].replace(" ", ""),
+        "<eos>",
+    )
+    assert {"<b>", "20417", "狗"} <= {label.text for label in other.findall("{*}g/{*}text")}
+
+
+def test_a_map_holds_the_weights_that_the_model_uses(monkeypatch):
+    model, used, attend = make_model(), [], Heads.attend
+
+    def spy(self, queries, keys, values, mask):
+        if keys.size(2) != queries.size(2):
+            used.append(attend(self, queries, keys, torch.eye(keys.size(2)), mask)[0].mean(0))
+        return attend(self, queries, keys, values, mask)
+
+    monkeypatch.setattr(Heads, "attend", spy)
+    found = cross_attention(model, [5, 6, 7], [8, 9])
+    assert found.shape == (2, 3, 4)
+    torch.testing.assert_close(found, torch.stack(used))
+
+
+@pytest.mark.parametrize("span", [(0, 0), (5, 5), (0, 0.008), (1.62, 7.3), (0, 20_000)])
+def test_ticks_cover_the_range(span):
+    found = ticks(*span)
+    assert 2 <= len(found) <= 7 and found[0] <= span[0] and span[1] <= found[-1] + 1e-12
+
+
+def test_a_higher_value_is_drawn_higher():
+    chart = line_chart("", "", [Line("a", 0, [(0, 1), (10, 3), (5, 2)])])
+    low, high, middle = ([float(dot.get(k)) for k in ("cx", "cy")] for dot in chart.iter("circle"))
+    assert low[0] < high[0] and low[1] > high[1]
+    assert middle == pytest.approx([(a + b) / 2 for a, b in zip(low, high, strict=True)], abs=0.1)
+
+
+def scalars(folder, tag):
+    return [(e.step, e.value) for e in EventAccumulator(str(folder)).Reload().Scalars(tag)]
+
+
+def test_tensorboard_reads_the_runs_log(weak):
+    for tag, key in (("train/loss", "loss"), ("val/bleu", "val_bleu")):
+        logged = [(line["step"], pytest.approx(line[key])) for line in metrics_of(weak, key)]
+        assert scalars(weak / "tensorboard", tag) == logged and len(logged) == 2
+
+
+def test_steps_that_a_resumed_run_takes_again_appear_once(tmp_path):
+    lines = [{"step": step, "seconds": step, "loss": 1.0} for step in (10, 20)]
+    Events(tmp_path / "events", lines, 20)
+    Events(tmp_path / "events", lines[:1], 10).write(lines[1] | {"loss": 2.0})
+    assert scalars(tmp_path / "events", "train/loss") == [(10, 1.0), (20, 2.0)]
