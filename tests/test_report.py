@@ -95,7 +95,7 @@ def test_translate_draws_the_translation_that_it_prints(cli, tmp_path):
         out.splitlines()[0].replace(" ", ""),
         "<eos>",
     )
-    assert {"<b>", "20417", "狗"} <= {label.text for label in other.findall("{*}g/{*}text")}
+    assert {"<b>20417</b>", "狗"} <= {label.text for label in other.findall("{*}g/{*}text")}
 
 
 def test_a_map_holds_the_weights_that_the_model_uses(monkeypatch):

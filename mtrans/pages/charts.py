@@ -1,7 +1,7 @@
 """Line charts, as SVG."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
@@ -32,16 +32,16 @@ def swatch(number: int) -> Element:
     return tag("svg", tag("path", d="M0 5H22", **stroke(number)), width=22, height=10)
 
 
-def line_chart(title: str, x_label: str, lines: Sequence[Line]) -> Element:
+def line_chart(title: str, x_label: str, lines: Sequence[Line], legend: bool = False) -> Element:
     lines = [line._replace(points=_thinned(line.points)) for line in lines]
     points = [point for line in lines for point in line.points] or [(0, 0)]
-    xs, ys = ticks(0, max(x for x, _ in points)), ticks(*_span([y for _, y in points]))
+    xs = ticks(0, max(x for x, _ in points))
+    ys = ticks(min(y for _, y in points), max(y for _, y in points))
 
     def place(x: float, y: float) -> Point:
         across, up = (x - xs[0]) / (xs[-1] - xs[0]), (y - ys[0]) / (ys[-1] - ys[0])
-        return round(_LEFT + across * (_RIGHT - _LEFT), 1), round(
-            _BOTTOM - up * (_BOTTOM - _TOP), 1
-        )
+        x, y = _LEFT + across * (_RIGHT - _LEFT), _BOTTOM - up * (_BOTTOM - _TOP)
+        return round(x, 1), round(y, 1)
 
     parts = [
         tag("text", title, x=_LEFT, y=19, font_size=14, font_weight=600),
@@ -61,7 +61,15 @@ def line_chart(title: str, x_label: str, lines: Sequence[Line]) -> Element:
         for (x, y), (_, value) in zip(placed, own if len(own) <= _MOST_DOTS else [], strict=False):
             tip = tag("title", f"{name}: {value:.4g}")
             parts.append(tag("circle", tip, cx=x, cy=y, r=3, fill=style["stroke"]))
-    return svg(WIDTH, HEIGHT, *parts)
+    return svg(WIDTH, HEIGHT, *parts, *(_legend(lines) if legend else []))
+
+
+def _legend(lines: Sequence[Line]) -> Iterator[Element]:
+    """In the lower right corner, which rising curves leave free."""
+    for row, line in enumerate(reversed(lines), 1):
+        y = _BOTTOM - 16 * row
+        yield tag("path", d=f"M{_RIGHT - 80} {y}h22", **stroke(line.number))
+        yield tag("text", line.name, x=_RIGHT - 52, y=y + 4)
 
 
 def ticks(low: float, high: float) -> list[float]:
@@ -71,10 +79,6 @@ def ticks(low: float, high: float) -> list[float]:
     step = next(power * size for size in (1, 2, 5, 10, 20) if power * size >= rough)
     first = math.floor(low / step)
     return [n * step for n in range(first, max(first + 1, math.ceil(high / step)) + 1)]
-
-
-def _span(values: Sequence[float]) -> tuple[float, float]:
-    return min(values), max(values)
 
 
 def _thinned(points: Sequence[Point]) -> list[Point]:
