@@ -6,5 +6,7 @@ tokenizer:
 model:
   decoder_layers: 1
   dropout: 0.1
+training:
+  agreement: 0
 decoding:
   beam: 1

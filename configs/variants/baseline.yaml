@@ -8,4 +8,5 @@ training:
   minutes: 3
   head_start: false    # not every variant can take it
   batching: padded     # nor be packed
+  agreement: 0         # so that every step does the same work
   validate_steps: 400
