@@ -57,7 +57,7 @@ class Subwords:
         return cls(model.getvalue())
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
-        return self._processor.encode(list(texts), num_threads=1)
+        return list(map(self._processor.encode, texts))  # given a list, it would start a thread
 
     def decode(self, ids: Sequence[int]) -> str:
         return " ".join(self._processor.decode_ids(list(ids)).split())
