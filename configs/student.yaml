@@ -5,8 +5,5 @@ tokenizer:
   vocab_size: 4000
 model:
   decoder_layers: 1
-  dropout: 0.1
-training:
-  agreement: 0
 decoding:
   beam: 1

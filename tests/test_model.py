@@ -12,6 +12,7 @@ from mtrans.model.masks import Rows
 from mtrans.model.positions import Rotary, Sinusoidal, rotate
 from mtrans.model.transformer import Transformer
 from mtrans.text.tokenizer import PAD
+from mtrans.translation.engines.products import PackedLinear, pack_weights
 
 PAIRS = [([5, 6, 7, 8], [9, 10]), ([11], [12, 13, 14, 15, 16]), ([17, 18], [19, 5, 6])]
 PADDED = [[0], [1], [2]]
@@ -151,3 +152,14 @@ def test_embeddings_are_scaled_by_the_root_of_the_width():
 @pytest.mark.parametrize(("tie", "tables"), [("none", 3), ("target", 2), ("all", 1)])
 def test_tying(tie, tables):
     assert sum(p.shape == (20, 16) for p in make_model(tie=tie).parameters()) == tables
+
+
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="needs oneDNN")
+@every_kind
+@torch.inference_mode()
+def test_packed_weights_give_the_plain_logits(settings):
+    plain, packed = make_model(**settings), make_model(**settings)
+    pack_weights(packed)
+    assert isinstance(packed.decoder.layers[0].cross_attention.query, PackedLinear)
+    for plan in (PADDED, PADDED * 10):  # few rows go the plain way
+        torch.testing.assert_close(packed(*rows(plan)), plain(*rows(plan)), atol=1e-4, rtol=1e-4)

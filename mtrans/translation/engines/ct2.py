@@ -13,7 +13,7 @@ from mtrans.translation.engines.engine import Engine, Hypothesis, batches, longe
 
 SHORTLIST = "vmap.txt"
 _FEWEST_FOR_SHORTLIST = 8  # sentences; fewer would shortlist too little, and save little time
-_MOST_ROWS = 160  # sentences times beams in a batch; with more, their logits leave the cache
+_MOST_ROWS = 100  # sentences times beams in a batch; with more, their logits leave the cache
 
 
 class Ct2Engine:

@@ -16,6 +16,7 @@ from mtrans.model.transformer import Transformer
 from mtrans.model_dir import ModelDir
 from mtrans.tensor_files import Damaged, load_tensors, set_weights
 from mtrans.translation.engines.engine import Hypothesis, batches, longest_translation
+from mtrans.translation.engines.products import pack_weights, packing_pays
 from mtrans.translation.ensemble import Ensemble
 from mtrans.translation.search import beam_search, sample
 
@@ -44,8 +45,13 @@ class TorchEngine:
 
     @classmethod
     def load(cls, folders: Sequence[ModelDir], vocab_sizes: tuple[int, int], device: str) -> Self:
-        models = (load_model(folder, folder.read_config().model, vocab_sizes) for folder in folders)
-        return cls(*(model.to(pick_device(device)).eval() for model in models))
+        models = [load_model(folder, folder.read_config().model, vocab_sizes) for folder in folders]
+        chosen = pick_device(device)
+        for model in models:
+            model.to(chosen).eval()
+            if packing_pays(chosen):
+                pack_weights(model)
+        return cls(*models)
 
     def search(
         self, sources: Sequence[list[int]], config: DecodingConfig, seeds: Sequence[Sequence[int]]

@@ -1,0 +1,36 @@
+"""Faster linear layers for a search on a CPU, with the same float32 results up to rounding.
+
+PyTorch gives float32 products to MKL, which leaves AVX-512 unused on AMD's processors. oneDNN uses
+it everywhere, and can lay the weights out once.
+"""
+
+import torch
+from torch import Tensor, nn
+
+_FEWEST_ROWS = 32  # with fewer, a call to oneDNN costs more than it saves
+_USUAL_ROWS = 256
+
+
+class PackedLinear(nn.Module):
+    def __init__(self, plain: nn.Linear) -> None:
+        super().__init__()
+        self.weight, self.bias = plain.weight, plain.bias
+        self._packed = torch.ops.mkldnn._reorder_linear_weight(plain.weight.detach(), _USUAL_ROWS)
+
+    def forward(self, x: Tensor) -> Tensor:
+        if x.numel() < _FEWEST_ROWS * x.size(-1):
+            return nn.functional.linear(x, self.weight, self.bias)
+        return torch.ops.mkldnn._linear_pointwise(x, self._packed, self.bias, "none", [], "")
+
+
+def packing_pays(device: torch.device) -> bool:
+    has_avx512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
+    return device.type == "cpu" and has_avx512 and torch.backends.mkldnn.is_available()
+
+
+def pack_weights(model: nn.Module) -> None:
+    """For a model whose weights will not change again."""
+    for parent in list(model.modules()):
+        for name, child in parent.named_children():
+            if type(child) is nn.Linear:
+                setattr(parent, name, PackedLinear(child))
