@@ -23,7 +23,7 @@ Device = Annotated[str | None, option(metavar="D", help="auto (the default), cpu
 Encoding = Annotated[
     str | None, option(metavar="NAME", help="Of text files without a BOM; by default UTF-8.")
 ]
-Beam = Annotated[int | None, option(metavar="N", help="Beam width, by default 5; 1 is greedy.")]
+Beam = Annotated[int | None, option(metavar="N", help="1 is greedy; by default the model's own.")]
 LengthPenalty = Annotated[
     float | None, option(metavar="A", help="Scores are divided by length^A; higher is wordier.")
 ]

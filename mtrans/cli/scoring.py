@@ -63,7 +63,7 @@ def score(
 
 
 def report(
-    models: Annotated[list[Path], argument("MODEL...", "The others are tested against the first.")],
+    models: Annotated[list[Path], argument("MODEL", "The others are tested against the first.")],
     output: Annotated[
         Path, option("-o", "--output", metavar="FILE", help="By default report.html.")
     ] = Path("report.html"),

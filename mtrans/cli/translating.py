@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def translate(
     model: options.Model,
-    file: Annotated[Path | None, argument("[FILE]", "By default, standard input.")] = None,
+    file: Annotated[Path | None, argument("FILE", "By default, standard input.")] = None,
     output: Annotated[
         Path | None, option("-o", "--output", metavar="FILE", help="By default, standard output.")
     ] = None,
