@@ -14,7 +14,7 @@ from mtrans.text.tokenizer import SLOT_IDS, Tokenizers
 
 _MOST_LINKS = 8_000_000
 _FREQUENT = 300
-_TRANSLATIONS = 12  # of a source piece
+_TRANSLATIONS = 25  # of a source piece
 
 
 def write_shortlist(corpus: Corpus, tokenizers: Tokenizers, path: Path) -> None:
