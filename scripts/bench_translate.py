@@ -103,7 +103,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--model", type=Path, default=Path("runs/tiny"))
     parser.add_argument("--student", type=Path, default=Path("runs/student"))
     parser.add_argument("--split", default="test_2016_flickr")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--server-seconds", type=float, default=60)
     environment.add_folder_argument(parser)
     return parser.parse_args()

@@ -14,6 +14,7 @@ from mtrans.translation.engines.engine import Engine, Hypothesis, batches, longe
 SHORTLIST = "vmap.txt"
 _FEWEST_FOR_SHORTLIST = 8  # sentences; fewer would shortlist too little, and save little time
 _MOST_ROWS = 100  # sentences times beams in a batch; with more, their logits leave the cache
+_MOST_SENTENCES = 32  # with more, the encoder's states do
 
 
 class Ct2Engine:
@@ -35,7 +36,7 @@ class Ct2Engine:
     ) -> list[list[Hypothesis]]:
         if config.sample:
             return self._sampler().search(sources, config, seeds)
-        most = min(config.batch_size, max(1, _MOST_ROWS // config.beam))
+        most = min(config.batch_size, _MOST_SENTENCES, max(1, _MOST_ROWS // config.beam))
         pending = [
             self._submit(sources[batch], config)
             for batch in reversed(batches(len(sources), most, self.translator.num_translators))
