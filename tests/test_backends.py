@@ -10,6 +10,7 @@ from mtrans.model.transformer import Transformer
 from mtrans.training.backends.cpu import Kernels
 from mtrans.training.backends.cuda import use_fused_attention
 from mtrans.training.backends.eager import Eager
+from mtrans.training.kernels import tiles
 from mtrans.training.kernels.functions import DropAndAdd, Gate, Multiply
 from mtrans.training.runtime import Runtime
 from mtrans.training.step import Stepper
@@ -82,8 +83,10 @@ def test_bf16_on_the_cpu(settings):
     assert_agree(stepper(precision="bf16", **settings), stepper(**settings | PLAIN), tolerance=0.1)
 
 
-@pytest.mark.parametrize("rows", [1, 5, 6, 7, 33, 200])
-def test_bf16_products_are_exact_for_numbers_that_bf16_holds(rows):
+@pytest.mark.parametrize("amx", sorted({False, tiles.HAS_TILES}))
+@pytest.mark.parametrize("rows", [1, 5, 6, 7, 32, 33, 200])
+def test_bf16_products_are_exact_for_numbers_that_bf16_holds(rows, amx, monkeypatch):
+    monkeypatch.setattr(tiles, "HAS_TILES", amx)
     x, weight, grad = (
         torch.randint(-99, 99, s).float() for s in [(rows, 96), (544, 96), (rows, 544)]
     )

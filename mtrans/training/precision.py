@@ -27,8 +27,10 @@ def choose_precision(asked: str, device: torch.device) -> str:
 
 def _fastest_on_this_cpu() -> str:
     """Timed once and remembered, so that noise cannot make two runs with one seed differ."""
-    from mtrans.training.kernels import lanes, products  # late: a GPU has no use for Numba
+    from mtrans.training.kernels import lanes, products, tiles  # late: a GPU needs no Numba
 
+    if tiles.HAS_TILES:
+        return "bf16"
     if not lanes.HAS_BF16:
         return "fp32"
     record = files.cache_dir() / "precision.json"
@@ -39,7 +41,7 @@ def _fastest_on_this_cpu() -> str:
         known = {}
     if known.get(machine) not in DTYPES:
         x, weight, out = (torch.ones(rows, 256) for rows in (1024, 256, 1024))
-        arrays = x.numpy(), weight.numpy(), out.numpy()
+        arrays = x.numpy(), weight.numpy(), out.numpy(), False
         threads = torch.get_num_threads()
         torch.set_num_threads(1)  # as a kernel has
         fp32 = _seconds(lambda: torch.mm(x, weight, out=out))

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.autograd import Function
 
-from mtrans.training.kernels import attention, gate, products, residual
+from mtrans.training.kernels import attention, gate, products, residual, tiles
 from mtrans.training.kernels.lanes import LANES
 
 _NOTHING = np.empty(0, np.float32)
@@ -69,7 +69,7 @@ class Multiply(Function):
     def forward(context: Any, x: Tensor, weight: Tensor) -> Tensor:
         context.saved = _rows(x), _rows(weight)
         out = torch.empty(*x.shape[:-1], len(weight))
-        products.linear(*context.saved, _rows(out))
+        products.linear(*context.saved, _rows(out), tiles.HAS_TILES)
         return out
 
     @staticmethod
@@ -77,7 +77,7 @@ class Multiply(Function):
         x, weight = context.saved
         del context.saved
         results = torch.empty(*grads[0].shape[:-1], x.shape[1]), torch.empty(weight.shape)
-        products.linear_backward(x, weight, _rows(grads[0]), *map(_rows, results))
+        products.linear_backward(x, weight, _rows(grads[0]), *map(_rows, results), tiles.HAS_TILES)
         return results
 
 

@@ -10,9 +10,9 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import binding, ir
-from numba import njit, types
+from numba import extending, njit, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 LANES = 16
 HAS_BF16 = bool(binding.get_host_cpu_features().get("avx512bf16"))
@@ -21,7 +21,7 @@ _INTS = ir.VectorType(ir.IntType(32), LANES)
 _FUSE = ("contract",)  # a multiplication and an addition may become one instruction
 
 kernel: Callable[[Any], Any] = njit(nogil=True, cache=True, error_model="numpy")
-_intrinsic: Callable[..., Any] = intrinsic  # its own annotations do not describe a kernel's call
+intrinsic: Callable[..., Any] = extending.intrinsic  # its annotations do not describe a call
 
 
 class _Lanes(types.Type):
@@ -150,13 +150,13 @@ total = _operation(_across(_add))  # in every lane
 largest = _operation(_across(_larger))
 
 
-@_intrinsic
+@intrinsic
 def add_pair_products(_: Any, sums: Any, x: Any, y: Any) -> Any:
     """To each lane of `sums`, add the two products of the pairs in that lane of x and y."""
     return _lanes(sums, x, y), lambda _, builder, __, values: _add_pair_products(builder, *values)
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     kind = signature.args[0]
     array = context.make_array(kind)(context, builder, values[0])
     row, column = (context.cast(builder, values[i], signature.args[i], types.intp) for i in (1, 2))
@@ -164,20 +164,42 @@ def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.bitcast(builder.gep(start, [column]), _FLOATS.as_pointer())
 
 
-@_intrinsic
+@intrinsic
 def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     """matrix[row, column : column + LANES], unchecked. A row must be contiguous."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, signature, values), align=4)
+        return builder.load(address(context, builder, signature, values), align=4)
 
     return _lanes(matrix, row, column), generate
 
 
-@_intrinsic
+@intrinsic
 def store(_: Any, matrix: Any, row: Any, column: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        builder.store(values[3], _address(context, builder, signature, values), align=4)
+        builder.store(values[3], address(context, builder, signature, values), align=4)
         return context.get_dummy_value()
 
     return types.none(matrix, row, column, _lanes), generate
+
+
+@intrinsic
+def transpose_square(_: Any, matrix: Any, row: Any, column: Any, out: Any) -> Any:
+    """The LANES by LANES entries from matrix[row, column] on, to out[column, row] on, unchecked."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def line(places: tuple[int, int, int], offset: int) -> Any:
+            kinds, (array, i, j) = ([each[p] for p in places] for each in (signature.args, values))
+            moved = array, builder.add(i, i.type(offset)), j
+            return address(context, builder, types.none(*kinds), moved)
+
+        half = LANES // 2
+        zips = [[start + i // 2 + i % 2 * LANES for i in range(LANES)] for start in (0, half)]
+        rows = [builder.load(line((0, 1, 2), i), align=4) for i in range(LANES)]
+        for _ in range(4):  # each round moves one bit of the row's number into the column's
+            pairs = zip(rows[:half], rows[half:], strict=True)
+            rows = [builder.shuffle_vector(*p, ir.Constant(_INTS, z)) for p in pairs for z in zips]
+        for i, value in enumerate(rows):
+            builder.store(value, line((3, 2, 1), i), align=4)
+
+    return types.none(matrix, row, column, out), generate

@@ -19,6 +19,7 @@ from mtrans.training.kernels import products
 from mtrans.training.kernels.functions import Attend, DropAndAdd, Gate, Multiply, NormAndBypass
 from mtrans.training.kernels.lanes import LANES
 from mtrans.training.kernels.products import COLUMNS
+from mtrans.training.kernels.tiles import HAS_TILES
 from mtrans.training.loss import Objective, OutputLayer
 
 
@@ -118,15 +119,16 @@ class Bf16OutputLayer(OutputLayer):
     def logits(self, states: Tensor) -> Tensor:
         out = torch.empty(len(states), self._across.shape[1])
         left = products.pair_columns(states.numpy(force=True))
-        products.product(out.numpy(), left, self._across, False)
+        products.product(out.numpy(), left, self._across, False, HAS_TILES)
         out[:, len(self.weight_grad) :] = -torch.inf
         return out
 
     def backward(self, states: Tensor, logits_grad: Tensor) -> Tensor:
         grad, out = logits_grad.numpy(), torch.empty_like(states)
         right = products.pair_rows(states.numpy(force=True))
-        products.product(self.weight_grad.numpy(), products.pair_rows(grad).T, right, True)
-        products.product(out.numpy(), products.pair_columns(grad), self._down, False)
+        left = products.pair_rows(grad)
+        products.transposed_product(self.weight_grad.numpy(), left, right, True, HAS_TILES)
+        products.product(out.numpy(), products.pair_columns(grad), self._down, False, HAS_TILES)
         return out
 
 

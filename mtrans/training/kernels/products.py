@@ -6,6 +6,7 @@ operand is first rounded into pairs: entries k and k + half of the inner dimensi
 
 import numpy as np
 
+from mtrans.training.kernels import tiles
 from mtrans.training.kernels.lanes import (
     LANES,
     add_pair_products,
@@ -14,6 +15,7 @@ from mtrans.training.kernels.lanes import (
     pair,
     spread,
     store,
+    transpose_square,
 )
 
 Array = np.ndarray
@@ -24,9 +26,9 @@ _CACHED_COLUMNS = 512
 
 @kernel
 def _aligned(rows: int, columns: int) -> Array:
-    """With whole blocks of columns, starting on a cache line."""
+    """With whole blocks of columns, from a cache line on. A block may read past the last row."""
     columns = -(-columns // COLUMNS) * COLUMNS
-    memory = np.empty(rows * columns + LANES, np.float32)
+    memory = np.empty((rows + COLUMNS) * columns + LANES, np.float32)
     start = -(np.int64(memory.ctypes.data) // 4) % LANES
     return memory[start : start + rows * columns].reshape(rows, columns)
 
@@ -72,18 +74,50 @@ def pair_rows(x: Array) -> Array:
 
 @kernel
 def transposed(x: Array) -> Array:
+    """Of an operand from above. Columns that fill the last block are zero."""
     out = _aligned(x.shape[1], len(x))
-    out[:, -COLUMNS:] = 0
-    for start in range(0, len(x), LANES):
-        for c in range(x.shape[1]):
-            for i in range(start, min(start + LANES, len(x))):
-                out[c, i] = x[i, c]
+    for c in range(0, x.shape[1], LANES):
+        for i in range(0, len(x), LANES):
+            transpose_square(x, i, c, out)
+    out[:, len(x) :] = 0
     return out
 
 
 @kernel
-def product(out: Array, left: Array, right: Array, add: bool) -> None:
-    """out = left @ right, or += if `add`. Six rows and COLUMNS columns stay in registers."""
+def product(out: Array, left: Array, right: Array, add: bool, amx: bool) -> None:
+    """out = left @ right, or += if `add`."""
+    if amx:
+        _product_in_tiles(out, left, right, add)
+    else:
+        _product_in_lanes(out, left, right, add)
+
+
+@kernel
+def transposed_product(out: Array, left: Array, right: Array, add: bool, amx: bool) -> None:
+    """The same of leftᵀ, which only tiles need to have copied."""
+    if amx:
+        _product_in_tiles(out, transposed(left), right, add)
+    else:
+        _product_in_lanes(out, left.T, right, add)
+
+
+@kernel
+def _product_in_tiles(out: Array, left: Array, right: Array, add: bool) -> None:
+    """A strip of rows at a time, so that `out` is written in order."""
+    strip = _aligned(COLUMNS, out.shape[1] + 1)
+    tiles.begin()
+    for i in range(0, len(out), COLUMNS):
+        for column in range(0, out.shape[1], COLUMNS):
+            tiles.block_product(strip, left, right, i, column)
+        for r in range(i, min(i + COLUMNS, len(out))):
+            for c in range(0, out.shape[1], LANES):
+                total = load(strip, r - i, c)
+                store(out, r, c, total + load(out, r, c) if add else total)
+
+
+@kernel
+def _product_in_lanes(out: Array, left: Array, right: Array, add: bool) -> None:
+    """Six rows and COLUMNS columns stay in registers."""
     last = len(out) - 1
     for block in range(0, out.shape[1], _CACHED_COLUMNS):
         for i in range(0, len(out), 6):
@@ -110,13 +144,13 @@ def _more(sums: tuple, word: float, row: tuple) -> tuple:
 
 
 @kernel
-def linear(x: Array, weight: Array, out: Array) -> None:
-    product(out, pair_columns(x), transposed(pair_columns(weight)), False)
+def linear(x: Array, weight: Array, out: Array, amx: bool) -> None:
+    product(out, pair_columns(x), transposed(pair_columns(weight)), False, amx)
 
 
 @kernel
 def linear_backward(
-    x: Array, weight: Array, grad: Array, x_grad: Array, weight_grad: Array
+    x: Array, weight: Array, grad: Array, x_grad: Array, weight_grad: Array, amx: bool
 ) -> None:
-    product(x_grad, pair_columns(grad), pair_rows(weight), False)
-    product(weight_grad, pair_rows(grad).T, pair_rows(x), False)
+    product(x_grad, pair_columns(grad), pair_rows(weight), False, amx)
+    transposed_product(weight_grad, pair_rows(grad), pair_rows(x), False, amx)
