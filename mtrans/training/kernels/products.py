@@ -85,7 +85,10 @@ def transposed(x: Array) -> Array:
 
 @kernel
 def product(out: Array, left: Array, right: Array, add: bool, amx: bool) -> None:
-    """out = left @ right, or += if `add`."""
+    """out = left @ right, or += if `add`.
+
+    `amx` is passed in because Numba would cache a global, and Linux grants AMX to one process.
+    """
     if amx:
         _product_in_tiles(out, left, right, add)
     else:
@@ -104,7 +107,7 @@ def transposed_product(out: Array, left: Array, right: Array, add: bool, amx: bo
 @kernel
 def _product_in_tiles(out: Array, left: Array, right: Array, add: bool) -> None:
     """A strip of rows at a time, so that `out` is written in order."""
-    strip = _aligned(COLUMNS, out.shape[1] + 1)
+    strip = _aligned(COLUMNS, out.shape[1] + 1)  # wider, to spread its rows over the cache's sets
     tiles.begin()
     for i in range(0, len(out), COLUMNS):
         for column in range(0, out.shape[1], COLUMNS):
