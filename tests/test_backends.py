@@ -84,7 +84,7 @@ def test_bf16_on_the_cpu(settings):
 
 
 @pytest.mark.parametrize("amx", sorted({False, tiles.HAS_TILES}))
-@pytest.mark.parametrize("rows", [1, 5, 6, 7, 32, 33, 200])
+@pytest.mark.parametrize("rows", [1, 5, 6, 7, 32, 33, 257, 600])
 def test_bf16_products_are_exact_for_numbers_that_bf16_holds(rows, amx, monkeypatch):
     monkeypatch.setattr(tiles, "HAS_TILES", amx)
     x, weight, grad = (

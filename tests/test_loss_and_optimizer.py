@@ -7,8 +7,8 @@ from mtrans.config.schema import TrainingConfig
 from mtrans.data.arrays import Sentences
 from mtrans.model.transformer import Transformer
 from mtrans.text.tokenizer import PAD
-from mtrans.training.kernels.modules import Bf16OutputLayer
-from mtrans.training.loss import OutputLayer, fused_loss, plain_loss
+from mtrans.training.kernels import functions, tiles
+from mtrans.training.loss import fused_loss, plain_loss, softmax_gradients
 from mtrans.training.muon import orthogonalise
 from mtrans.training.optim import LossScale, Optimizer
 from mtrans.training.sampled_softmax import Sampler
@@ -16,21 +16,37 @@ from mtrans.training.schedule import dropout_factor, rate_factor
 from tests.helpers import toy_config
 
 
+def assert_close_in_norm(found, expected, tolerance):
+    for ours, theirs in zip(found, expected, strict=True):
+        assert (ours - theirs).norm() < tolerance * theirs.norm()
+
+
 @pytest.mark.parametrize(("smoothing", "agreement"), [(0.0, 0.0), (0.1, 0.0), (0.1, 1.5)])
-@pytest.mark.parametrize(
-    ("autocast", "layer", "tolerance"),
-    [(False, OutputLayer, 1e-5), (True, OutputLayer, 2e-2), (False, Bf16OutputLayer, 1e-2)],
-)
-def test_the_fused_loss_matches_the_plain_one(smoothing, agreement, autocast, layer, tolerance):
+@pytest.mark.parametrize(("autocast", "tolerance"), [(False, 1e-5), (True, 2e-2)])
+def test_the_fused_loss_matches_the_plain_one(smoothing, agreement, autocast, tolerance):
     torch.manual_seed(0)
     inputs = torch.randn(600, 32).requires_grad_(), (torch.randn(50, 32) / 4).requires_grad_()
     labels = torch.randint(PAD + 1, 50, (600,))
     plain = plain_loss(*inputs, labels, smoothing, agreement)
     with torch.autocast("cpu", enabled=autocast):
-        fused = fused_loss(*inputs, labels, smoothing, agreement, layer=layer)
+        fused = fused_loss(*inputs, labels, smoothing, agreement)
     results = [(loss, *torch.autograd.grad(3 * loss, inputs)) for loss in (fused, plain)]
-    for found, expected in zip(*results, strict=True):
-        assert (found - expected).norm() < tolerance * expected.norm()
+    assert_close_in_norm(*results, tolerance)
+
+
+@pytest.mark.parametrize("amx", sorted({False, tiles.HAS_TILES}))
+@pytest.mark.parametrize(
+    ("tokens", "pieces", "agreement"),
+    [(1, 50, 0), (257, 256, 0), (600, 257, 1.5), (34, 700, 1.5), (513, 1024, 0)],
+)
+def test_the_output_kernel_matches_pytorch(tokens, pieces, agreement, amx, monkeypatch):
+    monkeypatch.setattr(tiles, "HAS_TILES", amx)
+    torch.manual_seed(0)
+    # Numbers that bf16 holds, so that only the logits' gradient is rounded.
+    states, weight = torch.randint(-9, 9, (tokens, 32)) / 4, torch.randint(-9, 9, (pieces, 32)) / 16
+    offsets = torch.randn(pieces) + 200  # which would overflow, were the largest not taken off
+    inputs = states, weight, offsets, torch.randint(pieces, (tokens,)), 0.1, agreement
+    assert_close_in_norm(functions.softmax_gradients(*inputs), softmax_gradients(*inputs), 4e-3)
 
 
 def test_the_sampled_softmax_is_right_on_average():

@@ -5,6 +5,7 @@ under different dropout, and each of the two also learns from the other's distri
 to the gradients but not to the loss that is reported.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -15,6 +16,9 @@ from mtrans.model.masks import Rows
 from mtrans.model.transformer import Transformer
 from mtrans.text.tokenizer import PAD
 from mtrans.training.sampled_softmax import Sampler
+
+SoftmaxGradients = Callable[..., tuple[Tensor, Tensor, Tensor]]
+_CACHED_ROWS = 256
 
 
 def plain_loss(
@@ -36,26 +40,31 @@ def _swap_neighbours(rows: Tensor) -> Tensor:
     return rows.unflatten(0, (-1, 2)).flip(1).flatten(0, 1)
 
 
-class OutputLayer:
-    """The three products of the output layer, for `rows` tokens at a time."""
+def softmax_gradients(
+    states: Tensor, weight: Tensor, offsets: Tensor, labels: Tensor, eps: float, agreement: float
+) -> tuple[Tensor, Tensor, Tensor]:
+    """The labels' probabilities, and what p - (1-ε) onehot(label) sends to `states` and `weight`.
 
-    rows = 256
-
-    def __init__(self, weight: Tensor) -> None:
-        mixed = torch.is_autocast_enabled("cpu")
-        self._table = weight.to(torch.get_autocast_dtype("cpu")) if mixed else weight
-        self.weight_grad = torch.zeros_like(weight)
-
-    def logits(self, states: Tensor) -> Tensor:
-        return (states @ self._table.T).to(states.dtype)
-
-    def backward(self, states: Tensor, logits_grad: Tensor) -> Tensor:
-        """Adds to `weight_grad`, and returns the gradient of `states`."""
-        if self._table.dtype == self.weight_grad.dtype:
-            self.weight_grad.addmm_(logits_grad.T, states)
+    It takes a few rows of logits at a time, while they are cached.
+    """
+    mixed = torch.is_autocast_enabled("cpu")
+    table = weight.to(torch.get_autocast_dtype("cpu")) if mixed else weight
+    label_probs, states_grad = torch.empty(len(labels), 1), torch.empty_like(states)
+    weight_grad = torch.zeros_like(weight)
+    for start in range(0, len(labels), _CACHED_ROWS):
+        rows = slice(start, start + _CACHED_ROWS)
+        logits, places = torch.addmm(offsets, states[rows], table.T).float(), labels[rows, None]
+        grad = torch.softmax(logits, dim=1, out=logits)  # (rows, V)
+        label_probs[rows] = grad.gather(1, places)
+        if agreement:
+            grad.lerp_(_swap_neighbours(grad), -agreement)
+        grad.scatter_(1, places, grad.gather(1, places) - (1 - eps))
+        states_grad[rows] = grad @ table
+        if mixed:
+            weight_grad += grad.T @ states[rows]
         else:
-            self.weight_grad += logits_grad.T @ states
-        return logits_grad @ self._table
+            weight_grad.addmm_(grad.T, states[rows])
+    return label_probs[:, 0], states_grad, weight_grad
 
 
 def fused_loss(
@@ -65,14 +74,17 @@ def fused_loss(
     smoothing: float,
     agreement: float = 0,
     offsets: Tensor | None = None,
-    layer: type[OutputLayer] = OutputLayer,
+    gradients: SoftmaxGradients = softmax_gradients,
 ) -> Tensor:
     """The same for a CPU, with no padding among the labels. `offsets` (V,) shift the softmax."""
-    return _FusedLoss.apply(states.float(), weight, labels, smoothing, agreement, offsets, layer)
+    offsets = torch.zeros(len(weight)) if offsets is None else offsets
+    return _FusedLoss.apply(
+        states.float(), weight, labels, smoothing, agreement, offsets, gradients
+    )
 
 
 class _FusedLoss(torch.autograd.Function):
-    """Takes the loss and its gradients from a few rows of logits at a time, while they are cached.
+    """Takes the gradients along with the loss, so that the logits need not be kept.
 
     With p = softmax(logits), the gradient of the logits is p - (1-ε) onehot(label) - ε/V. The
     last term is the same everywhere, so it is applied to the results and not to the logits.
@@ -86,26 +98,15 @@ class _FusedLoss(torch.autograd.Function):
         labels: Tensor,
         eps: float,
         agreement: float,
-        offsets: Tensor | None,
-        layer: type[OutputLayer],
+        offsets: Tensor,
+        gradients: SoftmaxGradients,
     ) -> Tensor:
-        output = layer(weight)
-        states_grad, label_probs = torch.empty_like(states), torch.empty(len(labels), 1)
-        for start in range(0, len(labels), output.rows):
-            rows = slice(start, start + output.rows)
-            logits, places = output.logits(states[rows]), labels[rows, None]  # (rows, V)
-            if offsets is not None:
-                logits[:, : len(offsets)] += offsets
-            grad = torch.softmax(logits, dim=1, out=logits)
-            label_probs[rows] = grad.gather(1, places)
-            if agreement:
-                grad.lerp_(_swap_neighbours(grad), -agreement)
-            grad.scatter_(1, places, grad.gather(1, places) - (1 - eps))
-            states_grad[rows] = output.backward(states[rows], grad)
-
+        label_probs, states_grad, weight_grad = gradients(
+            states, weight, offsets, labels, eps, agreement
+        )
         mean_row = weight.mean(dim=0)
-        output.weight_grad -= eps / len(weight) * states.sum(dim=0)
-        context.save_for_backward(states_grad - eps * mean_row, output.weight_grad)
+        weight_grad -= eps / len(weight) * states.sum(dim=0)
+        context.save_for_backward(states_grad - eps * mean_row, weight_grad)
         # The smoothed loss is the plain one, plus ε times the label's logit less the mean logit.
         surprise = -label_probs.clamp(min=1e-37).log().sum()
         return surprise + eps * (states * (weight[labels] - mean_row)).sum()
@@ -125,7 +126,7 @@ class Objective(nn.Module):
         super().__init__()
         self.model, self.smoothing, self.sampler = model, smoothing, sampler
         self.agreement = 0.0
-        self.output_layer = OutputLayer
+        self.softmax_gradients: SoftmaxGradients = softmax_gradients
 
     def forward(self, source: Tensor, target: Tensor, labels: Tensor) -> Tensor:
         def one_pass() -> Tensor:
@@ -147,5 +148,5 @@ class Objective(nn.Module):
             ids, offsets, labels = self.sampler.draw(labels)
             weight = F.embedding(ids, weight, sparse=self.model.decoder.embedding.sparse)  # (C, D)
         return fused_loss(
-            states, weight, labels, self.smoothing, self.agreement, offsets, self.output_layer
+            states, weight, labels, self.smoothing, self.agreement, offsets, self.softmax_gradients
         )

@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 from torch.autograd import Function
 
-from mtrans.training.kernels import attention, gate, products, residual, tiles
+from mtrans.training.kernels import attention, gate, output, products, residual, tiles
 from mtrans.training.kernels.lanes import LANES
 
 _NOTHING = np.empty(0, np.float32)
@@ -79,6 +80,25 @@ class Multiply(Function):
         results = torch.empty(*grads[0].shape[:-1], x.shape[1]), torch.empty(weight.shape)
         products.linear_backward(x, weight, _rows(grads[0]), *map(_rows, results), tiles.HAS_TILES)
         return results
+
+
+def softmax_gradients(
+    states: Tensor, weight: Tensor, offsets: Tensor, labels: Tensor, eps: float, agreement: float
+) -> tuple[Tensor, Tensor, Tensor]:
+    """The function of that name in loss.py, with its products in bf16."""
+    spare = -len(weight) % output.PIECES  # pieces that fill the last block, and are never chosen
+    table = F.pad(weight, (0, 0, 0, spare))
+    offsets = F.pad(offsets, (0, spare), value=-torch.inf)
+    label_probs, states_grad, table_grad = torch.empty(len(labels)), _empty(states), _empty(table)
+    output.softmax_gradients(
+        *map(_rows, (states, table, offsets)),
+        labels.numpy(),
+        eps,
+        float(agreement),
+        (label_probs.numpy(), _rows(states_grad), _rows(table_grad)),
+        tiles.HAS_TILES,
+    )
+    return label_probs, states_grad, table_grad[: len(weight)]
 
 
 class Gate(Function):

@@ -184,6 +184,21 @@ def store(_: Any, matrix: Any, row: Any, column: Any, value: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """Start to bring that entry into the second-level cache. Any address is safe."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        place = builder.bitcast(address(context, builder, signature, values), cgutils.voidptr_t)
+        operands = [place, *map(ir.IntType(32), (0, 2, 1))]  # to read, second level, data
+        kind = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
+        builder.call(
+            builder.module.declare_intrinsic("llvm.prefetch", [place.type], kind), operands
+        )
+
+    return types.none(matrix, row, column), generate
+
+
+@intrinsic
 def transpose_square(_: Any, matrix: Any, row: Any, column: Any, out: Any) -> Any:
     """The LANES by LANES entries from matrix[row, column] on, to out[column, row] on, unchecked."""
 

@@ -15,12 +15,17 @@ from mtrans.model.masks import Mask
 from mtrans.model.variants.rms_norm import RmsNorm
 from mtrans.model.variants.swiglu import SwiGlu
 from mtrans.training.dice import dice
-from mtrans.training.kernels import products
-from mtrans.training.kernels.functions import Attend, DropAndAdd, Gate, Multiply, NormAndBypass
+from mtrans.training.kernels.functions import (
+    Attend,
+    DropAndAdd,
+    Gate,
+    Multiply,
+    NormAndBypass,
+    softmax_gradients,
+)
 from mtrans.training.kernels.lanes import LANES
 from mtrans.training.kernels.products import COLUMNS
-from mtrans.training.kernels.tiles import HAS_TILES
-from mtrans.training.loss import Objective, OutputLayer
+from mtrans.training.loss import Objective
 
 
 class KernelHeads(Heads):
@@ -105,33 +110,6 @@ class Bf16Linear(nn.Linear):
         return out if self.bias is None else out + self.bias
 
 
-class Bf16OutputLayer(OutputLayer):
-    """Rounds the table once for all rows. Its logits run on, at -inf, to a whole block."""
-
-    rows = 96
-
-    def __init__(self, weight: Tensor) -> None:
-        table = weight.numpy(force=True)
-        self._across = products.transposed(products.pair_columns(table))
-        self._down = products.pair_rows(table)
-        self.weight_grad = torch.zeros_like(weight)
-
-    def logits(self, states: Tensor) -> Tensor:
-        out = torch.empty(len(states), self._across.shape[1])
-        left = products.pair_columns(states.numpy(force=True))
-        products.product(out.numpy(), left, self._across, False, HAS_TILES)
-        out[:, len(self.weight_grad) :] = -torch.inf
-        return out
-
-    def backward(self, states: Tensor, logits_grad: Tensor) -> Tensor:
-        grad, out = logits_grad.numpy(), torch.empty_like(states)
-        right = products.pair_rows(states.numpy(force=True))
-        left = products.pair_rows(grad)
-        products.transposed_product(self.weight_grad.numpy(), left, right, True, HAS_TILES)
-        products.product(out.numpy(), products.pair_columns(grad), self._down, False, HAS_TILES)
-        return out
-
-
 _STAND_INS = {
     Heads: KernelHeads,
     nn.Dropout: KernelDropout,
@@ -152,7 +130,7 @@ def use_bf16_products(objective: Objective) -> None:
         if type(module) is nn.Linear:
             module.__class__ = Bf16Linear
     if objective.model.output.in_features % COLUMNS == 0:
-        objective.output_layer = Bf16OutputLayer
+        objective.softmax_gradients = softmax_gradients
 
 
 def _sentences(segments: Tensor) -> np.ndarray:

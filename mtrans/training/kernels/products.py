@@ -13,6 +13,7 @@ from mtrans.training.kernels.lanes import (
     kernel,
     load,
     pair,
+    prefetch,
     spread,
     store,
     transpose_square,
@@ -21,11 +22,12 @@ from mtrans.training.kernels.lanes import (
 Array = np.ndarray
 
 COLUMNS = 2 * LANES  # that a product fills at a time
+ROWS = 256  # taken at a time, so that their rounded copies stay in the cache
 _CACHED_COLUMNS = 512
 
 
 @kernel
-def _aligned(rows: int, columns: int) -> Array:
+def aligned(rows: int, columns: int) -> Array:
     """With whole blocks of columns, from a cache line on. A block may read past the last row."""
     columns = -(-columns // COLUMNS) * COLUMNS
     memory = np.empty((rows + COLUMNS) * columns + LANES, np.float32)
@@ -37,7 +39,7 @@ def _aligned(rows: int, columns: int) -> Array:
 def _padded(x: Array) -> Array:
     if x.shape[1] % COLUMNS == 0:
         return x
-    wider = _aligned(x.shape[0], x.shape[1])
+    wider = aligned(x.shape[0], x.shape[1])
     wider[:, -COLUMNS:] = 0
     for i in range(len(x)):
         for c in range(x.shape[1]):
@@ -50,7 +52,7 @@ def pair_columns(x: Array) -> Array:
     """(N, K) -> (N, K/2), the left operand of a product over K."""
     x = _padded(x)
     half = x.shape[1] // 2
-    out = _aligned(len(x), half)[:, :half]
+    out = aligned(len(x), half)[:, :half]
     for i in range(len(x)):
         for c in range(0, half, LANES):
             store(out, i, c, pair(load(x, i, c), load(x, i, c + half)))
@@ -62,7 +64,7 @@ def pair_rows(x: Array) -> Array:
     """(K, N) -> (K/2, N), the right operand of a product over K."""
     x = _padded(x)
     half = -(-len(x) // COLUMNS) * LANES
-    out = _aligned(half, x.shape[1])
+    out = aligned(half, x.shape[1])
     for i in range(half):
         for c in range(0, x.shape[1], LANES):
             first = load(x, i, c) if i < len(x) else spread(0.0)
@@ -75,7 +77,7 @@ def pair_rows(x: Array) -> Array:
 @kernel
 def transposed(x: Array) -> Array:
     """Of an operand from above. Columns that fill the last block are zero."""
-    out = _aligned(x.shape[1], len(x))
+    out = aligned(x.shape[1], len(x))
     for c in range(0, x.shape[1], LANES):
         for i in range(0, len(x), LANES):
             transpose_square(x, i, c, out)
@@ -107,10 +109,12 @@ def transposed_product(out: Array, left: Array, right: Array, add: bool, amx: bo
 @kernel
 def _product_in_tiles(out: Array, left: Array, right: Array, add: bool) -> None:
     """A strip of rows at a time, so that `out` is written in order."""
-    strip = _aligned(COLUMNS, out.shape[1] + 1)  # wider, to spread its rows over the cache's sets
+    strip = aligned(COLUMNS, out.shape[1] + 1)  # wider, to spread its rows over the cache's sets
     tiles.begin()
     for i in range(0, len(out), COLUMNS):
         for column in range(0, out.shape[1], COLUMNS):
+            for c in range(column * COLUMNS, (column + COLUMNS) * COLUMNS, LANES):
+                prefetch(out, i, c)  # the strip's place in `out`, a block's worth at a time
             tiles.block_product(strip, left, right, i, column)
         for r in range(i, min(i + COLUMNS, len(out))):
             for c in range(0, out.shape[1], LANES):
@@ -148,12 +152,18 @@ def _more(sums: tuple, word: float, row: tuple) -> tuple:
 
 @kernel
 def linear(x: Array, weight: Array, out: Array, amx: bool) -> None:
-    product(out, pair_columns(x), transposed(pair_columns(weight)), False, amx)
+    right = transposed(pair_columns(weight))
+    for start in range(0, len(x), ROWS):
+        rows = slice(start, start + ROWS)
+        product(out[rows], pair_columns(x[rows]), right, False, amx)
 
 
 @kernel
 def linear_backward(
     x: Array, weight: Array, grad: Array, x_grad: Array, weight_grad: Array, amx: bool
 ) -> None:
-    product(x_grad, pair_columns(grad), pair_rows(weight), False, amx)
-    transposed_product(weight_grad, pair_rows(grad), pair_rows(x), False, amx)
+    right = pair_rows(weight)
+    for start in range(0, len(x), ROWS):
+        rows = slice(start, start + ROWS)
+        product(x_grad[rows], pair_columns(grad[rows]), right, False, amx)
+        transposed_product(weight_grad, pair_rows(grad[rows]), pair_rows(x[rows]), start > 0, amx)

@@ -1,0 +1,122 @@
+"""The output layer and its softmax, forward and backward, in blocks that fit a core's cache.
+
+Each block of logits is exponentiated as soon as it is made, less its own largest entries, and is
+read only once more, to become a gradient. `tops` and `masses` have a row for each token, and in it
+LANES columns for each block.
+"""
+
+import numpy as np
+
+from mtrans.training.kernels.lanes import (
+    LANES,
+    exp,
+    kernel,
+    larger,
+    largest,
+    load,
+    spread,
+    store,
+    total,
+)
+from mtrans.training.kernels.products import (
+    ROWS,
+    aligned,
+    pair_columns,
+    pair_rows,
+    product,
+    transposed,
+    transposed_product,
+)
+
+Array = np.ndarray
+
+PIECES = 256  # in a block
+
+
+@kernel
+def softmax_gradients(
+    states: Array,
+    table: Array,
+    offsets: Array,
+    labels: Array,
+    eps: float,
+    agreement: float,
+    results: tuple[Array, Array, Array],
+    amx: bool,
+) -> None:
+    """As in loss.py. `table` (V, D) and `offsets` (1, V) must be in whole blocks."""
+    label_probs, states_grad, table_grad = results
+    blocks = len(table) // PIECES
+    powers = aligned(blocks * ROWS, PIECES)
+    tops, masses = aligned(ROWS, blocks * LANES), aligned(ROWS, blocks * LANES)
+    for start in range(0, len(states), ROWS):
+        rows, count = slice(start, start + ROWS), min(ROWS, len(states) - start)
+        left, right = pair_columns(states[rows]), pair_rows(states[rows])
+        for b in range(blocks):
+            block, pieces = powers[b * ROWS :][:count], slice(b * PIECES, (b + 1) * PIECES)
+            product(block, left, transposed(pair_columns(table[pieces])), False, amx)
+            _exponentiate(block, b, offsets, tops, masses)
+        _to_shares(tops[:count, : blocks * LANES], masses)
+        for b in range(blocks):
+            block, pieces = powers[b * ROWS :][:count], slice(b * PIECES, (b + 1) * PIECES)
+            _to_gradient(block, b, tops, labels[rows], eps, agreement, label_probs[rows])
+            product(states_grad[rows], pair_columns(block), pair_rows(table[pieces]), b > 0, amx)
+            transposed_product(table_grad[pieces], pair_rows(block), right, start > 0, amx)
+
+
+@kernel
+def _exponentiate(block: Array, b: int, offsets: Array, tops: Array, masses: Array) -> None:
+    columns, first = range(0, PIECES, LANES), b * PIECES
+    for i in range(len(block)):
+        top, mass = spread(-np.inf), spread(0.0)
+        for c in columns:
+            top = larger(top, load(block, i, c) + load(offsets, 0, first + c))
+        top = largest(top)
+        for c in columns:
+            power = exp(load(block, i, c) + load(offsets, 0, first + c) - top)
+            store(block, i, c, power)
+            mass = mass + power
+        store(tops, i, b * LANES, top)
+        store(masses, i, b * LANES, mass)
+
+
+@kernel
+def _to_shares(tops: Array, masses: Array) -> None:
+    """Replaces each block's top with the factor that turns its powers into probabilities."""
+    columns = range(0, tops.shape[1], LANES)
+    for i in range(len(tops)):
+        top, mass = spread(-np.inf), spread(0.0)
+        for c in columns:
+            top = larger(top, load(tops, i, c))
+        for c in columns:
+            store(tops, i, c, exp(load(tops, i, c) - top))
+            mass = mass + load(tops, i, c) * load(masses, i, c)
+        share = 1.0 / total(mass)
+        for c in columns:
+            store(tops, i, c, load(tops, i, c) * share)
+
+
+@kernel
+def _to_gradient(
+    block: Array,
+    b: int,
+    shares: Array,
+    labels: Array,
+    eps: float,
+    agreement: float,
+    label_probs: Array,
+) -> None:
+    for i in range(0, len(block), 2):
+        j = min(i + 1, len(block) - 1)
+        own, other = load(shares, i, b * LANES), load(shares, j, b * LANES)
+        for row in range(i, j + 1):
+            if labels[row] // PIECES == b:
+                label_probs[row] = block[row, labels[row] % PIECES] * shares[row, b * LANES]
+        for c in range(0, PIECES, LANES):
+            first, second = load(block, i, c) * own, load(block, j, c) * other
+            pull = (first - second) * agreement
+            store(block, i, c, first + pull)
+            store(block, j, c, second - pull)
+        for row in range(i, j + 1):
+            if labels[row] // PIECES == b:
+                block[row, labels[row] % PIECES] -= 1 - eps
