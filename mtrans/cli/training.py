@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from mtrans.config.schema import Config
 
 ConfigName = Annotated[
-    str, argument("CONFIG", "A YAML file, or demo, tiny, student, base, variants/NAME.")
+    str, argument("CONFIG", "A YAML file, or demo, tiny, best, student, base, variants/NAME.")
 ]
 Data = Annotated[
     list[str] | None,
