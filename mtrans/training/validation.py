@@ -16,6 +16,7 @@ from mtrans.translation.engines.pytorch import TorchEngine
 from mtrans.translation.translator import Translator
 
 _SAMPLES = 2
+_MOST_TOKENS = 512  # in a batch: all of its logits are held at once, which training avoids
 
 
 class Sample(NamedTuple):
@@ -46,7 +47,8 @@ class Validator:
         # BLEU covers every pair, however long. The loss covers as much of each as fits.
         ids = encode_pairs(zip(*texts, strict=True), tokenizers)
         self._corpus = Corpus.of([(s[:max_length], t[:max_length]) for s, t in ids])
-        groups = bucket(self._corpus, np.arange(len(ids)), config.training.batch_tokens)
+        batch_tokens = min(config.training.batch_tokens, _MOST_TOKENS)
+        groups = bucket(self._corpus, np.arange(len(ids)), batch_tokens)
         self._plans = [[[pair] for pair in group] for group in groups]
         self.tokens = sum(target_tokens(self._corpus, plan) for plan in self._plans)
 
