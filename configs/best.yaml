@@ -1,4 +1,4 @@
-# The best score in under an hour on a CPU: a larger tiny, held back harder from overfitting.
+# The best validation score in under an hour on a CPU: a larger tiny, with more dropout.
 extends: tiny
 model:
   width: 160
@@ -13,3 +13,5 @@ training:
   batch_tokens: 3072
   muon_lr: 0.016
   lr: 0.006
+decoding:
+  length_penalty: 1.3
