@@ -69,5 +69,6 @@ class Validator:
     def _loss(self) -> float:
         objective, device = Objective(self._model, smoothing=0), self._model.output.weight.device
         batches = (make_batch(self._corpus, plan) for plan in self._plans)
-        losses = [objective(*(torch.from_numpy(a).to(device) for a in batch)) for batch in batches]
-        return torch.stack(losses).sum().item() / self.tokens
+        losses = (objective(*(torch.from_numpy(a).to(device) for a in batch)) for batch in batches)
+        # As numbers: small tensors left between the freed logits would fragment the heap.
+        return sum(loss.item() for loss in losses) / self.tokens
