@@ -13,5 +13,3 @@ training:
   batch_tokens: 3072
   muon_lr: 0.016
   lr: 0.006
-decoding:
-  length_penalty: 1.3

@@ -34,3 +34,5 @@ training:
   softmax_samples: 1000  # pieces, beside each batch's own labels
   clip_norm: null
   validate_steps: 3000
+decoding:
+  length_penalty: 1.3

@@ -10,3 +10,5 @@ training:
   batching: padded     # nor be packed
   agreement: 0         # so that every step does the same work
   validate_steps: 400
+decoding:
+  length_penalty: 1.0
