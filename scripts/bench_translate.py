@@ -27,6 +27,7 @@ from scripts.peers import corpus, environment, eole_twin
 
 System = Callable[[], tuple[float, list[str]]]  # seconds, and translations
 BEAM = 5
+PEERS_LENGTH_PENALTY = 1.0  # the default of both, whatever our model's recipe has
 
 
 def timed(work: Callable[[], list[str]]) -> tuple[float, list[str]]:
@@ -119,7 +120,10 @@ def main() -> None:
         copies = exported_copies(arguments, Path(scratch))
         ours = {name: Translator.load(path, engine="ct2") for name, path in copies.items()}
         ours["PyTorch"] = Translator.load(arguments.model, engine="torch", device="cpu")
-        systems = {name: partial(timed, partial(t.translate, sources)) for name, t in ours.items()}
+        systems = {
+            name: partial(timed, partial(t.translate, sources, length_penalty=PEERS_LENGTH_PENALTY))
+            for name, t in ours.items()
+        }
         systems |= others(copies["int8"], sources, python, held)
         for _ in range(arguments.rounds):
             for label, system in systems.items():
