@@ -74,7 +74,8 @@ def test_int8_is_small_and_nearly_the_same(copy, translator, cli):
 
 def test_plain_ctranslate2_loads_it(exported, translator):
     pieces = sentencepiece.SentencePieceProcessor(str(exported / "tokenizer" / "subwords.model"))
-    (result,) = ctranslate2.Translator(str(exported / "ct2")).translate_batch(
+    cores = torch.get_num_threads()  # any other number would become torch's too
+    (result,) = ctranslate2.Translator(str(exported / "ct2"), intra_threads=cores).translate_batch(
         [pieces.encode(SOURCES[0], out_type=str)], beam_size=5
     )
     assert [pieces.decode(result.hypotheses[0])] == translator.translate(SOURCES[:1])

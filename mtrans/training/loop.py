@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NoReturn
 
+import torch
+
 from mtrans.config.schema import TrainingConfig
 from mtrans.data.batching import Place
 from mtrans.errors import Interrupted, UserError
@@ -63,6 +65,8 @@ class Loop:
                 "from the last whole checkpoint with --resume."
             ) from None
         finally:
+            # The CPU backend's threads made their share of the cores the default for new ones.
+            torch.set_num_threads(torch.get_num_threads())
             if self._journal:
                 self._journal.close()
         return self.progress

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
@@ -20,10 +21,9 @@ _MOST_SENTENCES = 32  # with more, the encoder's states do
 class Ct2Engine:
     def __init__(self, folder: Path, tokenizers: Tokenizers, sampler: Callable[[], Engine]) -> None:
         """`sampler` loads an engine for sampling, which CTranslate2 cannot seed by sentence."""
-        # A batch for each core is much faster than all cores on each of these small products.
-        self.translator = ctranslate2.Translator(
-            str(folder), inter_threads=_cores(), intra_threads=1, max_queued_batches=-1
-        )
+        # Loading sets the thread's OpenMP limit, which would leave torch one core on this one.
+        with ThreadPoolExecutor(1) as loader:
+            self.translator = loader.submit(_load, folder).result()
         self.name = f"ct2 {self.translator.compute_type.partition('_')[0]}"
         self._has_shortlist = (folder / SHORTLIST).exists()
         self.name += " shortlist" * self._has_shortlist
@@ -67,6 +67,13 @@ class Ct2Engine:
             Hypothesis([self._target_ids[piece] for piece in pieces[:limit]], score)
             for pieces, score in zip(result.hypotheses, result.scores, strict=True)
         ]
+
+
+def _load(folder: Path) -> ctranslate2.Translator:
+    # A batch for each core is much faster than all cores on each of these small products.
+    return ctranslate2.Translator(
+        str(folder), inter_threads=_cores(), intra_threads=1, max_queued_batches=-1
+    )
 
 
 def _cores() -> int:
