@@ -16,6 +16,7 @@ from functools import partial
 from pathlib import Path
 
 import ctranslate2
+import torch
 
 from mtrans import Translator, export, metrics
 from mtrans.model_dir import ModelDir
@@ -60,7 +61,9 @@ def others(model: Path, sources: list[str], python: Path, held: ExitStack) -> di
     tokenizers, shape = vocabulary.load(folder.tokenizer), folder.read_config().model
     pieces = tokenizers.source.pieces
     tokens = [[pieces[i] for i in ids] for ids in tokenizers.source.encode(sources)]
+    cores = torch.get_num_threads()
     bare = ctranslate2.Translator(str(folder.export), inter_threads=core_count(), intra_threads=1)
+    torch.set_num_threads(cores)  # loading left torch one core, and our engine is timed here
     eole_twin.write(load_model(folder, shape, tokenizers.sizes), shape, pieces, model / "eole")
     eole = held.enter_context(eole_twin.loaded(python, model / "eole", tokens, BEAM))
 
@@ -84,8 +87,8 @@ def cold_starts(model: Path, sentence: str) -> tuple[float, float]:
     commands = [*MTRANS, "translate", model], [sys.executable, "-c", "import torch"]
     run = partial(subprocess.run, input=sentence.encode(), capture_output=True, check=True)
     rounds = [[timed(partial(run, command))[0] for command in commands] for _ in range(5)]
-    ours, torch = map(min, zip(*rounds, strict=True))
-    return ours, torch
+    ours, import_torch = map(min, zip(*rounds, strict=True))
+    return ours, import_torch
 
 
 def served(model: Path, sources: list[str], seconds: float) -> tuple[float, int]:
