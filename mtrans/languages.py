@@ -1,5 +1,9 @@
 """What mtrans knows about language codes and scripts."""
 
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
 import regex
 
 # A regular-expression class of the scripts that put no spaces between words, and their stops.
@@ -47,6 +51,7 @@ _SCRIPTS = {
     "Hebrew": "he",
     "Thai": "th",
 }
+_MOST_TO_IDENTIFY = 2000  # characters; more would only take longer
 _CODES = {name: code for code, names in _NAMES.items() for name in names.split()}
 _LABEL = regex.compile(r"(\w+?)(?:[-_][a-z0-9]{2,4})*(?: ?\(.*\))?")
 
@@ -82,3 +87,21 @@ def share_in_script(text: str, language: str) -> float:
     scripts = next(listed, "Latin" if code in _NAMES else "").split()
     found = sum(len(regex.findall(rf"\p{{Script={script}}}", text)) for script in scripts)
     return found / max(1, sum(map(str.isalpha, text)))
+
+
+def identify(text: str, among: Sequence[str]) -> list[tuple[str, float]]:
+    """The given languages, likeliest first, with confidences that add up to 1."""
+    codes = {language: base_code(language) for language in among}
+    chances = dict(_identifier().rank(text[:_MOST_TO_IDENTIFY]))
+    # A language that the identifier does not know may look like any that was not asked about.
+    other = max(chance for code, chance in chances.items() if code not in codes.values())
+    found = {language: chances.get(code, other) + 1e-30 for language, code in codes.items()}
+    total = sum(found.values())
+    return sorted(((name, c / total) for name, c in found.items()), key=lambda pair: -pair[1])
+
+
+@cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier  # its model takes a second to load
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
