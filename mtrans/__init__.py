@@ -15,6 +15,7 @@ __all__ = [
     "report",
     "score",
     "train",
+    "translate",
 ]
 
 # Imported on first use, so that `mtrans --help` does not wait for torch.
@@ -29,6 +30,7 @@ _MODULES = {
     "report": "workflows.report",
     "score": "workflows.score",
     "train": "workflows.train",
+    "translate": "workflows.translate",
 }
 
 if TYPE_CHECKING:
@@ -42,6 +44,7 @@ if TYPE_CHECKING:
     from mtrans.workflows.report import report
     from mtrans.workflows.score import score
     from mtrans.workflows.train import train
+    from mtrans.workflows.translate import translate
 
 
 def __getattr__(name: str) -> Any:

@@ -7,6 +7,7 @@ from subprocess import PIPE
 
 import pytest
 
+import mtrans
 from tests.helpers import FROZEN, INPUTS, MTRANS, ROOT, run
 
 CLEAN, CORPUS = INPUTS / "translate" / "clean.txt", INPUTS / "corpus"
@@ -78,6 +79,22 @@ def test_the_output_may_be_the_input(cli, tmp_path):
     expected = cli("translate", FROZEN, shutil.copy(CLEAN, "both.txt"))[1]
     assert cli("translate", FROZEN, "both.txt", "-o", "both.txt")[0] == 0
     assert (tmp_path / "both.txt").read_text("utf-8") == expected
+
+
+def test_the_output_may_not_be_appended_to_the_input(tmp_path):
+    path = shutil.copy(CLEAN, tmp_path / "both.txt")
+    with path.open("rb") as reading, path.open("ab") as appending:
+        for arguments in ([path], []):
+            command = [*MTRANS, "translate", FROZEN, *arguments]
+            job = subprocess.run(command, stdin=reading, stdout=appending, stderr=PIPE, timeout=60)
+            assert (job.returncode, b"is also where the output" in job.stderr) == (2, True)
+    assert path.read_bytes() == CLEAN.read_bytes()
+
+
+def test_python_translates_a_file_as_the_command_does(cli, tmp_path):
+    mtrans.translate(FROZEN, CLEAN, "out.txt", beam=2)
+    expected = cli("translate", FROZEN, CLEAN, "--beam", "2")[1]
+    assert (tmp_path / "out.txt").read_text("utf-8") == expected != ""
 
 
 def test_json_has_an_object_for_each_line(cli):
