@@ -7,7 +7,7 @@ import pytest
 
 from mtrans import Translator, UserError, evaluate
 from mtrans.lines import read_lines
-from mtrans.text.sentences import Piece
+from mtrans.text.pieces import Piece
 from mtrans.translation.engines.engine import Hypothesis
 from mtrans.translation.repair import repaired
 from tests.helpers import FROZEN
@@ -68,7 +68,7 @@ def test_loops_and_empty_output_are_passed_over_or_mended(translator):
     hypotheses = [Hypothesis(ids, -i) for i, ids in enumerate(tokenizer.encode(texts))]
     found = repaired(Piece("A man.", [20, 21], []), hypotheses, tokenizer, 3)
     assert found == [("Ein Mann kauft.", -2), (GERMAN[0], -10), ("A man.", -11)]
-    assert repaired(Piece("No no no", [20] * 3, []), hypotheses, tokenizer, 1) == [(texts[0], 0)]
+    assert repaired(Piece("No no no.", [20] * 3, []), hypotheses, tokenizer, 1) == [(texts[0], 0)]
 
 
 def flip_a_bit(path):

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mtrans.text.sentences import Cutter, join
+from mtrans.text.pieces import join
+from mtrans.text.sentences import Cutter
 from mtrans.text.slots import pair_with_slots
 from mtrans.text.subwords import Subwords
 from mtrans.text.tokenizer import SLOTS
@@ -122,8 +123,8 @@ def test_sentences(cutter):
     assert [piece.text for piece in pieces] == [
         "Mr. Fox jumps.",
         f"See {A}.",
-        f"The dog {M} doesn't!",
-        "3.",
+        f"{M} The dog {M} doesn't!",
+        "",
     ]
 
 

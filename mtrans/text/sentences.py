@@ -1,44 +1,35 @@
-"""Cutting a line into pieces that the model can take, and joining their translations."""
+"""Cutting a line into pieces that the model can take: columns, then sentences, then halves."""
 
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from itertools import pairwise
 
 import regex
 import sentencex
 
-from mtrans.languages import UNSPACED, base_code
+from mtrans.languages import base_code
 from mtrans.lines import tidy
-from mtrans.text.slots import Filling, fill, hide
+from mtrans.text import layout
+from mtrans.text.pieces import Piece, join  # noqa: F401
+from mtrans.text.slots import hide
+from mtrans.text.spelling import Speller
 from mtrans.text.tokenizer import WORD_SLOTS, Tokenizer
-from mtrans.text.verbatim import Glossary, Span, blank, find_spans
+from mtrans.text.verbatim import Glossary, Span, blank, find_spans, joined, replaced, within
 
-_PLAINER = {"’": "'", "‘": "'", "“": '"', "”": '"', "„": '"', "–": "-", "—": "-", "…": "..."}
+_GIVEN = "\ufffc"  # what is left in the line of a span that the caller gave
+_WORD_OR_SPACES = regex.compile(r"(\S+)|\s+")
+_LAYOUT_SPACES = regex.compile(r"[\t\p{Zs}]+")
 _LETTER = regex.compile(r"\p{L}")
-_UNSPACED = regex.compile(f"[{UNSPACED}]")
-_ENDS_BARE = regex.compile(r"[\p{L}\p{P}]")
-_SPACE_AT_EDGE = regex.compile(rf"(?<=[{UNSPACED}]) +$|^ +(?=[{UNSPACED}])")
-_SPACE_IN_UNSPACED = regex.compile(rf"(?<=[{UNSPACED}.,!?]) +(?=[{UNSPACED}])")
-# Where to cut a sentence that is too long, from best to worst.
-_CUTS = [regex.compile(cut) for cut in (r"[,;:] +|[，；：、] *", r" +(?=\S)", r"\S")]
-
-
-class Piece(NamedTuple):
-    """A sentence, or a part of one. With no ids it has no words, and comes out as it is."""
-
-    text: str
-    ids: list[int]
-    fillings: list[Filling]
-    lead: str = ""  # tags and symbols at the edges stay there, and need no slot
-    tail: str = ""
-    unfinished: bool = False  # its sentence goes on in the next piece
-
-    def finish(self, translation: str) -> str:
-        if self.unfinished:  # the model ends whatever it is given with a stop
-            comma = "," if self.text.endswith(",") and not _UNSPACED.search(translation) else ""
-            translation = translation.rstrip(".,") + comma
-            translation = regex.sub("。$", "，", translation)
-        return self.lead + fill(translation, self.fillings) + self.tail
+_NO_WORDS = regex.compile(r"[^\p{L}.!?。！？]{0,10}")
+# Ends of sentences that the splitter misses: an ellipsis, and a stop that lacks its space.
+_MORE_ENDS = regex.compile(
+    r"… *+(?=\p{Lu})|\.(?<=(?:^| )\p{L}\p{Ll}{2,30}\.{1,3})(?=\p{Lu}\p{Ll}*+[ ,'’])"
+)
+# Where to cut a sentence, from best to worst.
+_CLAUSE_CUTS = [
+    regex.compile(cut)
+    for cut in (r"[.!?…;][\"”’)]? +|[。！？；] *| [-–—]{1,2} +", r"[,:] +|[，：、] *")
+]
+_CUTS = [*_CLAUSE_CUTS, regex.compile(r" ++(?=\S)"), regex.compile(r"\S")]
 
 
 class Cutter:
@@ -46,94 +37,139 @@ class Cutter:
         self._tokenizer = tokenizer
         self._language = base_code(language)
         self._max_length = max_length
-        self._plainer = str.maketrans(
-            {fancy: plain for fancy, plain in _PLAINER.items() if not tokenizer.can_spell(fancy)}
-        )
+        self._speller = Speller(tokenizer)
 
-    def cut(self, line: str, glossary: Glossary | None = None) -> list[Piece]:
-        line = tidy(line)
-        spans = find_spans(line, glossary, self._can_spell)
-        # The splitter sees marks as spaces and addresses as words, so their stops end nothing.
-        shadow = blank(line, (s for s in spans if not line[s.start].isdigit()), _shadow)
-        pieces: list[Piece] = []
-        start = 0
-        for end in self._sentence_ends(shadow, spans):
-            pieces += self._fit(line[start:end], _within(spans, start, end), unfinished=False)
-            start = end
-        return pieces
-
-    def _can_spell(self, text: str) -> bool:
-        return self._tokenizer.can_spell(text.translate(self._plainer))
-
-    def _sentence_ends(self, shadow: str, spans: list[Span]) -> Iterator[int]:
-        found, inside = 0, _inner_places(spans)
-        for number, sentence in enumerate(sentencex.segment(self._language, shadow)):
-            if words := sentence.strip():
-                start = shadow.index(words, found)
-                found = start + len(words)
-                if number and start not in inside:
-                    yield start
-        if shadow:
-            yield len(shadow)
-
-    def _fit(self, text: str, spans: list[Span], unfinished: bool) -> list[Piece]:
-        hidden = blank(text, spans, lambda span: " " if span.is_mark else "_")
-        if not _LETTER.search(hidden):
-            return [Piece(text, [], [], lead=_with_fillings(text, spans))]
-        start, end = len(hidden) - len(hidden.lstrip()), len(hidden.rstrip())
-        core, inner = text[start:end], _within(spans, start, end)
-        if sum(not span.is_mark for span in inner) <= len(WORD_SLOTS):
-            masked, fillings = hide(core, inner)
-            masked = masked.translate(self._plainer)
-            (ids,) = self._tokenizer.encode([masked])
-            if len(ids) <= self._max_length:
-                edges = text[:start], text[end:]
-                return [Piece(masked, ids, fillings, *edges, unfinished)]
-        cut = start + _best_cut(blank(core, inner, lambda _: "_"), inner)
+    def cut(
+        self, line: str, glossary: Glossary | None = None, given: Sequence[Span] = ()
+    ) -> list[Piece]:
+        """`given` spans, in order, are hidden from the model along with those that it finds."""
+        line, given = self._cleaned(line, given)
+        if not line.strip():
+            return []
+        spans = find_spans(line, glossary, self._speller.can_spell, given)
         return [
-            *self._fit(text[:cut], _within(spans, 0, cut), unfinished=True),
-            *self._fit(text[cut:], _within(spans, cut, len(text)), unfinished),
+            piece
+            for start, end in layout.columns(line, spans)
+            for piece in self._cut_column(line[start:end], within(spans, start, end))
         ]
 
+    def _cleaned(self, line: str, given: Sequence[Span]) -> tuple[str, list[Span]]:
+        parts, moved, done, length = [], [], 0, 0
+        for span in given:
+            parts.append(self._clean(line[done : span.start], not moved, False) + _GIVEN)
+            done, length = span.end, length + len(parts[-1])
+            moved.append(span._replace(start=length - 1, end=length))
+        return "".join([*parts, self._clean(line[done:], not moved, True)]), moved
 
-def join(translations: Sequence[str], language: str) -> str:
-    """With a space between sentences if the target language has one, whatever the source had."""
-    if base_code(language) in ("zh", "ja"):
-        edges = (_SPACE_AT_EDGE.sub("", text) for text in translations)
-        return _SPACE_IN_UNSPACED.sub("", "".join(edges)).strip()
-    line = ""
-    for text in translations:
-        needs_space = _ENDS_BARE.match(line[-1:]) and not text.startswith(" ")
-        line += " " + text if needs_space else text
-    return line.strip()
+    def _clean(self, text: str, is_first: bool, is_last: bool) -> str:
+        """As `tidy`, but spaces and tabs are layout, and stay."""
+        if text.isascii() and text.isprintable():
+            return text
+
+        def cleaned(found: regex.Match) -> str:
+            if found[1]:
+                return self._speller.plain_letters(tidy(found[1]))
+            if _LAYOUT_SPACES.fullmatch(found[0]):
+                return found[0]
+            at_edge = (is_first and found.start() == 0) or (is_last and found.end() == len(text))
+            return "" if at_edge else " "
+
+        return _WORD_OR_SPACES.sub(cleaned, text)
+
+    def _cut_column(self, text: str, spans: list[Span]) -> Iterator[Piece]:
+        shadow = layout.shadow_of(text, spans)
+        first, last = layout.words_of(shadow)
+        starts = self._sentence_starts(text, shadow[:last], first)
+        inside = _inner_places(spans)
+        for start, end in pairwise([0, *(s for s in starts if s not in inside), len(text)]):
+            own = max(first, start) - start, min(last, end) - start
+            yield from self._fit(text[start:end], within(spans, start, end), *own)
+
+    def _sentence_starts(self, text: str, shadow: str, first: int) -> list[int]:
+        """But for the first. Tags and symbols go with the words that they touch."""
+        starts = {found.end() for found in _MORE_ENDS.finditer(shadow, first)}
+        done = first
+        for number, sentence in enumerate(sentencex.segment(self._language, shadow[first:])):
+            if words := sentence.strip():
+                start = shadow.index(words, done)
+                if number and done > first:
+                    starts.add(text.rfind(" ", done, start) + 1 or start)
+                done = start + len(words)
+        return sorted(starts)
+
+    def _fit(
+        self, text: str, spans: list[Span], start: int, end: int, unfinished: bool = False
+    ) -> list[Piece]:
+        """The words are between `start` and `end`."""
+        start, end = _core(text, spans, start, end)
+        core, inner = text[start:end], within(spans, start, end)
+        if not _LETTER.search(blank(core, inner)):
+            return [Piece("", [], [], lead=replaced(text, spans))]
+        if _word_count(inner) > len(WORD_SLOTS):
+            inner = joined(inner, core, _NO_WORDS)  # a list needs only one slot
+        lead = replaced(text[:start], within(spans, 0, start))
+        tail = replaced(text[end:], within(spans, end, len(text)))
+        piece = Piece("", [], [], lead, tail, unfinished, source=core, spans=inner)
+        if _word_count(inner) <= len(WORD_SLOTS):
+            masked, fillings = hide(core, inner)
+            seen = self._speller.in_ordinary_case(self._speller.plain(masked))
+            (ids,) = self._tokenizer.encode([seen])
+            if len(ids) <= self._max_length:
+                shouted = masked.isupper() and not seen.isupper()
+                return [piece._replace(text=seen, ids=ids, fillings=fillings, in_capitals=shouted)]
+        return self._halves(piece, _best_cut(piece, _CUTS))
+
+    def clauses(self, piece: Piece) -> list[Piece]:
+        """The piece in two, if it has punctuation near its middle to cut it at; else nothing."""
+        cut = _best_cut(piece, _CLAUSE_CUTS, must=False)
+        return self._halves(piece, cut) if cut else []
+
+    def _halves(self, piece: Piece, cut: int) -> list[Piece]:
+        text, spans = piece.source, piece.spans
+        pieces = [
+            *self._fit(text[:cut], within(spans, 0, cut), 0, cut, unfinished=True),
+            *self._fit(
+                text[cut:], within(spans, cut, len(text)), 0, len(text) - cut, piece.unfinished
+            ),
+        ]
+        pieces[0] = pieces[0]._replace(lead=piece.lead + pieces[0].lead)
+        pieces[-1] = pieces[-1]._replace(tail=pieces[-1].tail + piece.tail)
+        return pieces
 
 
-def _shadow(span: Span) -> str:
-    return " " if span.is_mark else "X"
+def _core(text: str, spans: Sequence[Span], start: int, end: int) -> tuple[int, int]:
+    """What the model must see. A tag at the edge is left out, unless its partner is inside."""
+    inner = layout.words_of(layout.shadow_of(text, spans)[start:end])
+    start, end = start + inner[0], start + inner[1]
+    for span in spans:  # layout may look like the edge of a span, as in "-5"
+        start = span.start if span.start < start < span.end else start
+        end = span.end if span.start < end < span.end else end
+    tags = [span for span in spans if span.is_mark and span.ordered]
+    if inside := [tag for tag in tags if start <= tag.start < end]:
+        first, last = inside[0], inside[-1]
+        if not text[first.start - 1].isspace():
+            start = next((tag.start for tag in tags if tag.end == start), start)
+        if not text[last.end : last.end + 1].isspace():
+            end = next((tag.end for tag in tags if tag.start == end), end)
+    return start, end
 
 
-def _within(spans: list[Span], start: int, end: int) -> list[Span]:
-    inside = spans[bisect_left(spans, (start,)) : bisect_left(spans, (end,))]
-    return [span._replace(start=span.start - start, end=span.end - start) for span in inside]
+def _word_count(spans: Sequence[Span]) -> int:
+    return sum(not span.is_mark for span in spans)
 
 
-def _inner_places(spans: list[Span]) -> set[int]:
+def _inner_places(spans: Sequence[Span]) -> set[int]:
     return {place for span in spans for place in range(span.start + 1, span.end)}
 
 
-def _with_fillings(text: str, spans: list[Span]) -> str:
-    for span in reversed(spans):
-        text = text[: span.start] + span.text + text[span.end :]
-    return text
-
-
-def _best_cut(text: str, spans: list[Span]) -> int:
+def _best_cut(piece: Piece, kinds: Sequence[regex.Pattern], must: bool = True) -> int:
     """The best kind of place near the middle, never inside a span."""
-    inside, middle = _inner_places(spans), len(text) / 2
-    for pattern in _CUTS:
+    text = blank(piece.source, piece.spans, lambda _: "_")
+    inside, middle = _inner_places(piece.spans), len(text) / 2
+    for pattern in kinds:
         places = (m.end() for m in pattern.finditer(text))
         allowed = [place for place in places if place < len(text) and place not in inside]
         best = min(allowed, key=lambda place: abs(place - middle), default=0)
         if abs(best - middle) < middle * 0.6:
-            break
-    return best
+            return best
+    return best if must else 0

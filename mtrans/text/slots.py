@@ -14,7 +14,7 @@ from mtrans.text.verbatim import Span, find_spans
 _SLOT = regex.compile(f"( ?[{SLOTS}] ?)")
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
 _SPACED_LETTER = regex.compile(SPACED_LETTER, regex.V1)
-_OPENS = regex.compile(r"\p{Ps}")
+_OPENED = regex.compile(r"""(?:\p{Ps}|(?<!\S)["'\p{Pi}\p{Pf}])$""")
 _OPENING_TAG = regex.compile(r"<[^/<>][^<>]*>$")
 _CLOSES = regex.compile(r"[\p{Pe}.,;:!?]")
 _WORD_END = regex.compile(rf"(?= )|(?<=[{UNSPACED}])(?=\w)|(?<![.!?。！？])(?=[.!?。！？]*$)")
@@ -51,15 +51,29 @@ def pair_with_slots(source: str, target: str, random: Random) -> tuple[str, str]
 def hide(text: str, spans: Sequence[Span]) -> tuple[str, list[Filling]]:
     """For translating: the text with slots, and what to fill them with."""
     slots = _slots_for(spans, WORD_SLOTS)
-    fillings = [
-        Filling(s, slot, text[: s.start][-1:], text[s.end : s.end + 1], s.start / len(text))
-        for s, slot in zip(spans, slots, strict=True)
-    ]
+    fillings = []
+    for span, slot in zip(spans, slots, strict=True):
+        sides = text[max(0, span.start - 1) : span.start], text[span.end : span.end + 1]
+        before, after = (" " if side.isspace() else side for side in sides)
+        fillings.append(Filling(span, slot, before, after, span.start / len(text)))
     return _with_slots(text, spans, slots), fillings
 
 
-def missing_slots(translation: str, fillings: Sequence[Filling]) -> int:
-    return (Counter(f.slot for f in fillings) - Counter(translation)).total() if fillings else 0
+def lost(translation: str, fillings: Sequence[Filling]) -> list[Filling]:
+    """Those for which the model wrote no slot."""
+    left, missing = Counter(translation if fillings else ""), []
+    for filling in fillings:
+        left[filling.slot] -= 1
+        if left[filling.slot] < 0:
+            missing.append(filling)
+    return missing
+
+
+def out_of_order(translation: str, fillings: Sequence[Filling]) -> bool:
+    """Whether the model moved slots past each other whose spans must keep their order."""
+    wanted = [filling.slot for filling in fillings if filling.span.ordered]
+    written = (character for character in translation if character in wanted)
+    return len(wanted) > 1 and not all(slot in written for slot in wanted)
 
 
 def fill(translation: str, fillings: Sequence[Filling]) -> str:
@@ -69,13 +83,15 @@ def fill(translation: str, fillings: Sequence[Filling]) -> str:
     parts = _SLOT.split(_with_just_these_slots(translation, fillings))  # text, slot, text, ...
     by_slot = {slot: iter([f for f in fillings if f.slot == slot]) for slot in SLOTS}
     ordered = (filling for filling in fillings if filling.span.ordered)
-    result = parts[0]
+    result = parts[0].strip()
     for slot, following in zip(parts[1::2], parts[2::2], strict=True):
         filling = next(by_slot[slot.strip()])
         filling = next(ordered) if filling.span.ordered else filling
-        result = result.rstrip() + _gap_before(filling, result.rstrip()[-1:]) + filling.span.text
-        result += _gap_after(filling, following[:1], slot.endswith(" ")) + following
-    return result.strip()
+        is_french = result.endswith("«") and " »" in translation
+        result += (" " if is_french else _gap_before(filling, result[-2:])) + filling.span.text
+        if following := following.strip():
+            result += _gap_after(filling, following[0], slot.endswith(" ")) + following
+    return result
 
 
 def _with_slots(text: str, spans: Sequence[Span], slots: Sequence[str]) -> str:
@@ -110,15 +126,18 @@ def _with_just_these_slots(translation: str, fillings: Sequence[Filling]) -> str
     return translation
 
 
-def _gap_before(filling: Filling, previous: str) -> str:
-    touched = filling.before not in ("", " ")
+def _gap_before(filling: Filling, written: str) -> str:
+    previous, touched = written[-1:], filling.before not in ("", " ")
+    if not previous or _UNSPACED.match(previous):
+        return ""
     if _UNSPACED.match(filling.before):  # there everything touches, so go by the kind of tag
         touched = filling.span.text.startswith("</")
-    if _UNSPACED.match(previous) or (touched and filling.span.is_mark):
+    begins_word = filling.after.isalnum() and not filling.before.isalnum()  # as in "(<b>red"
+    if touched and filling.span.is_mark and not begins_word:
         return ""
     if touched and not previous.isalnum() and not filling.before.isalnum():  # as in "(5)"
         return "" if not _CLOSES.match(previous) or previous == filling.before else " "
-    return "" if _OPENS.match(previous) else " "
+    return "" if _OPENED.search(written) else " "
 
 
 def _gap_after(filling: Filling, following: str, model_put_a_space: bool) -> str:

@@ -4,43 +4,18 @@ The model never sees such text. It sees a slot, which it has learnt to copy to t
 (data/slot_lessons.py), and the text is put back afterwards (slots.py).
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import regex
 
-from mtrans.languages import SPACED_LETTER, UNSPACED
+from mtrans.languages import SPACED_LETTER
+from mtrans.text import patterns
 
-_IN_URL = rf"[^\s<>()\"“”„{UNSPACED}]"
-_URL_CHARACTER = rf"(?:{_IN_URL}|\({_IN_URL}{{0,100}}\))"  # brackets only in pairs
-_URL_END = r"(?<![.,;:!?'’\]])"  # that is the sentence's own punctuation
-_KINDS = {
-    "address": rf"""(?<![a-z])(?:[a-z]{{2,10}}://|www\.){_URL_CHARACTER}+{_URL_END}
-        | (?<!{SPACED_LETTER}){SPACED_LETTER}[{SPACED_LETTER}_.+\-]{{0,63}}+
-          @[{SPACED_LETTER}\-]++(?:\.[{SPACED_LETTER}\-]++)+
-        | (?<![a-zA-Z0-9.-])(?:[a-zA-Z0-9-]{{1,63}}\.){{1,5}}(?:com|org|net|edu|gov|io)(?![a-z])
-          (?:/{_URL_CHARACTER}*{_URL_END})?
-        | (?<!\S)[@\#][a-zA-Z][a-zA-Z0-9_]*""",
-    "tag": r"""</?[a-zA-Z][\w:.-]{0,40}(?:\s[^<>]{0,1000})?/?> | <!--.{0,1000}?--> | </?\d{1,2}/?>
-        | \\[nt]""",
-    "ordered": r"%[-+\#0]?\d*(?:\.\d+)?l{0,2}[sdifuxXeg@](?![a-zA-Z]) | \{(?:[:!][^{}\s]{0,20})?\}",
-    "named": r"""\$?\{\{[^{}]{0,100}\}\} | [$%]?\{[^{}\s]{1,100}\} | \$[a-zA-Z_][a-zA-Z0-9_]*
-        | %(?:\(\w{1,50}\)|\d+\$)[-+\#0]?\d*(?:\.\d+)?[a-zA-Z@] | %\d+(?!\w)
-        | &(?:[a-zA-Z]{2,8}|\#\d{1,7}|\#x[0-9a-fA-F]{1,6});""",
-    "symbol": r"(?:(?=[[\p{Extended_Pictographic}\p{So}\p{Co}]--°]|[\d\#*]\ufe0f?\u20e3)\X)+",
-}
-_FLAGS = regex.V1 | regex.VERBOSE
-_FIXED = regex.compile("|".join(f"(?P<{kind}>{body})" for kind, body in _KINDS.items()), _FLAGS)
-_NUMBER = regex.compile(
-    r"""(?:(?<!\S)[-+−])? [\p{Sc}\#]? (?:(?<!\p{Latin})\p{Latin}++|(?<!\S)\.)?
-        \d++ (?:(?:[.,:/–-]|\p{Latin}++)\d++)* (?:\p{Lu}++(?!\p{Latin})|[%\p{Sc}])?""",
-    _FLAGS,
-)
-_WORD_OR_CHARACTER = regex.compile(rf"{SPACED_LETTER}+|\X", _FLAGS)
-# Letters and plain punctuation, in which none of the kinds above can occur.
-_PLAIN = regex.compile(r"(?:[\p{L}\p{M} ,;:!?'\"()’“”„，。？！、-]++|\.(?![a-z]))*+")
-_MARKS = ("tag", "symbol")
-_ORDERED = ("tag", "ordered")
+_WORD_OR_CHARACTER = regex.compile(rf"{SPACED_LETTER}+|\S\p{{M}}*", regex.V1)
+_BOUNDARY = regex.compile(rf"(?<!{SPACED_LETTER})|(?!{SPACED_LETTER})", regex.V1)
+_JOINS = regex.compile(r"[-/:.,=@+*|_\\]{0,3}")  # as in %s/%s and %H:%M
 
 
 class Span(NamedTuple):
@@ -55,57 +30,77 @@ class Glossary:
     """A term in lower case matches in any case; one with capitals matches only as written."""
 
     def __init__(self, terms: Mapping[str, str]) -> None:
-        self._terms = dict(terms)
+        self._terms = {_term_key(term): translation for term, translation in terms.items()}
         self._longest = max(map(len, terms), default=0)
-        self._boundary = regex.compile(rf"(?<!{SPACED_LETTER})|(?!{SPACED_LETTER})", _FLAGS)
 
     def spans(self, text: str) -> list[Span]:
-        edges = [match.start() for match in self._boundary.finditer(text)]
+        edges = [match.start() for match in _BOUNDARY.finditer(text)]
         found = []
         for first, start in enumerate(edges):
             for end in reversed(edges[first + 1 : first + 1 + self._longest]):
-                term = text[start:end]
+                if text[start].isspace() or text[end - 1].isspace():
+                    continue
+                term = _term_key(text[start:end])
                 if given := self._terms.get(term) or self._terms.get(term.lower()):
                     found.append(Span(start, end, given))
                     break
         return found
 
 
+def _term_key(term: str) -> str:
+    return " ".join(term.replace("’", "'").split())
+
+
 def find_spans(
-    text: str, glossary: Glossary | None = None, can_spell: Callable[[str], bool] | None = None
+    text: str,
+    glossary: Glossary | None = None,
+    can_spell: Callable[[str], bool] | None = None,
+    given: Sequence[Span] = (),
 ) -> list[Span]:
     """In order, and none touching another. A word that cannot be spelt is also kept as it is."""
-    fixed: list[Span] = []
-    if not _PLAIN.fullmatch(text):  # most lines need no closer look
-        fixed = [
-            Span(m.start(), m.end(), m[0], m.lastgroup in _MARKS, m.lastgroup in _ORDERED)
-            for m in _FIXED.finditer(text)
-        ]
-    spans = _add(fixed, glossary.spans(text)) if glossary else fixed
-    if any(map(str.isdigit, text)):
-        numbers = [
-            Span(found.start(), found.end(), found[0])
-            for found in _NUMBER.finditer(blank(text, spans))
-        ]
-        spans = _add(spans, numbers)
+    spans = list(given)
+    rest = blank(text, spans, lambda _: "\0")
+    if not patterns.PLAIN.fullmatch(rest):  # most lines need no closer look
+        spans = add(spans, map(_fixed_span, patterns.FIXED.finditer(rest)))
+    if glossary:
+        spans = add(spans, glossary.spans(rest))
+    if any(map(str.isdigit, rest)):
+        numbers = patterns.NUMBER.finditer(blank(text, spans, lambda _: "\t"))
+        spans = add(spans, (Span(*found.span(), found[0]) for found in numbers))
     if can_spell and not can_spell(text):
         units = _WORD_OR_CHARACTER.finditer(blank(text, spans))
         unknown = (unit for unit in units if not can_spell(unit[0]))
-        spans = _add(
-            spans, (Span(u.start(), u.end(), u[0], not u[0][0].isalnum()) for u in unknown)
-        )
-    return _join_neighbours(spans, text)
+        spans = add(spans, (Span(*u.span(), u[0], not u[0][0].isalnum()) for u in unknown))
+    return joined(spans, text)
+
+
+def _fixed_span(found: regex.Match) -> Span:
+    kind = found.lastgroup
+    return Span(*found.span(), found[0], kind in patterns.MARKS, kind in patterns.IN_ORDER)
 
 
 def blank(text: str, spans: Iterable[Span], filler: Callable[[Span], str] = lambda _: " ") -> str:
     """The text at its own length, with each span's characters replaced."""
-    characters = list(text)
+    return replaced(text, spans, lambda span: filler(span) * (span.end - span.start))
+
+
+def replaced(
+    text: str, spans: Iterable[Span], new: Callable[[Span], str] = lambda span: span.text
+) -> str:
+    parts, done = [], 0
     for span in spans:
-        characters[span.start : span.end] = filler(span) * (span.end - span.start)
-    return "".join(characters)
+        parts += [text[done : span.start], new(span)]
+        done = span.end
+    return "".join([*parts, text[done:]])
 
 
-def _add(spans: list[Span], others: Iterable[Span]) -> list[Span]:
+def within(spans: Sequence[Span], start: int, end: int) -> list[Span]:
+    """The spans of `text[start:end]`, counted from there."""
+    inside = spans[bisect_left(spans, (start,)) : bisect_left(spans, (end,))]
+    return [span._replace(start=span.start - start, end=span.end - start) for span in inside]
+
+
+def add(spans: Sequence[Span], others: Iterable[Span]) -> list[Span]:
     """Those of `others` that overlap nothing before them join `spans`."""
     taken = {place for span in spans for place in range(span.start, span.end)}
     spans = list(spans)
@@ -113,17 +108,28 @@ def _add(spans: list[Span], others: Iterable[Span]) -> list[Span]:
         if taken.isdisjoint(places := range(span.start, span.end)):
             taken.update(places)
             spans.append(span)
-    return sorted(spans)
+    return sorted(spans, key=lambda span: span[:2])
 
 
-def _join_neighbours(spans: list[Span], text: str) -> list[Span]:
-    joined: list[Span] = spans[:1]
+def joined(spans: Sequence[Span], text: str, gap: regex.Pattern = _JOINS) -> list[Span]:
+    """Spans that touch become one. So do marks a space apart, and words a `gap` apart."""
+    groups = [[span] for span in spans[:1]]
     for span in spans[1:]:
-        last = joined[-1]
-        gap, marks = text[last.end : span.start], last.is_mark and span.is_mark
-        if gap == "" or (gap == " " and marks):
-            whole = last.text + gap + span.text
-            joined[-1] = Span(last.start, span.end, whole, marks, last.ordered or span.ordered)
+        last = groups[-1][-1]
+        between = text[last.end : span.start]
+        if last.is_mark or span.is_mark:
+            only_marks = between == " " and span.is_mark and all(s.is_mark for s in groups[-1][-3:])
+            joins = only_marks or not between
         else:
-            joined.append(span)
-    return joined
+            joins = gap.fullmatch(between)
+        if joins:
+            groups[-1].append(span)
+        else:
+            groups.append([span])
+    return [group[0] if len(group) == 1 else _as_one(group, text) for group in groups]
+
+
+def _as_one(group: list[Span], text: str) -> Span:
+    start, end = group[0].start, group[-1].end
+    whole = replaced(text[start:end], within(group, start, end))
+    return Span(start, end, whole, all(s.is_mark for s in group), any(s.ordered for s in group))

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mtrans.text.sentences import Piece
-from mtrans.text.slots import missing_slots
+from mtrans.text.pieces import Piece
+from mtrans.text.slots import lost
 from mtrans.text.tokenizer import Tokenizer
 from mtrans.translation.engines.engine import Hypothesis
 
@@ -31,7 +31,7 @@ def repaired(
         kept = ids if may_repeat else _without_loops(ids)
         text = tokenizer.decode(kept)
         is_empty = not any(map(str.isalnum, text))
-        faults = (kept != ids) + is_empty + missing_slots(text, piece.fillings)
+        faults = (kept != ids) + is_empty + len(lost(text, piece.fillings))
         text = piece.finish(piece.text if is_empty else text)
         found.append(Translation(text, score - FAULT_PENALTY * faults))
         found.sort(key=lambda translation: -translation.score)

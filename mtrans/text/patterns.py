@@ -1,0 +1,105 @@
+"""The kinds of text that must come through translation unchanged, as regular expressions.
+
+Each must take linear time: a repeat that can fail is bounded, or starts only where its run starts.
+A NUL stands for a piece that the caller has claimed, and is part of no address or name.
+"""
+
+import regex
+
+from mtrans.languages import SPACED_LETTER, UNSPACED
+
+FLAGS = regex.V1 | regex.VERBOSE
+
+_IN_URL = rf"[^\s\0<>()`\"“”„«»{UNSPACED}]"
+_URL_CHARACTER = rf"(?:{_IN_URL}|\({_IN_URL}{{0,100}}\))"  # brackets only in pairs
+_URL_END = r"(?<![.,;:!?'’\]])"  # that is the sentence's own punctuation
+_ADDRESS = rf"""
+      (?<![a-z]) (?:[a-z]{{2,10}}://|www\.) {_URL_CHARACTER}+ {_URL_END}
+    | (?<!{SPACED_LETTER}) {SPACED_LETTER}[{SPACED_LETTER}_.+\-]{{0,63}}+
+      @[{SPACED_LETTER}\-]++ (?:\.[{SPACED_LETTER}\-]++)+
+    | (?<![a-zA-Z0-9.-]) (?:[a-zA-Z0-9-]{{1,63}}\.){{1,5}} (?:com|org|net|edu|gov|io)(?![a-z])
+      (?:/{_URL_CHARACTER}*{_URL_END})?
+    | (?<!\S) [@\#][a-zA-Z][a-zA-Z0-9_]*"""
+
+_TAG = r"""
+      </?[a-zA-Z][\w:.-]{0,40} (?:\s[^<>]{0,1000})? /?> | <!--.{0,1000}?--> | </?\d{1,2}/?>
+    | \{\\[^{}]{1,100}\}  # {\an8}, in subtitles
+    | \\[nt] | \*\* | ~~"""
+
+_WIDTH = r"(?:\d{1,9}|\*(?:\d{1,2}\$)?)"
+_CONVERSION = rf"""[-+\#0'_^]{{0,4}} {_WIDTH}? (?:\.{_WIDTH}?)?
+    (?:(?:hh?|ll?|[Lqjzt])?[a-zA-Z@] | <PRI\w{{2,10}}>)
+    (?:[a-zA-Z]{{1,3}}(?![a-zA-Z]))?  # a unit, as in %dms
+"""
+_ORDERED = rf"""
+      %% | %[A-Z][A-Z_]{{1,50}}%(?![a-zA-Z]) | (?!(?<=\d)%[a-z]{{3}}) %{_CONVERSION}
+    | (?<!\d\s?) %\ [\d.]{{0,9}}l{{0,2}}[dif](?![a-zA-Z])
+    | \{{ (?:[:!](?:[^{{}}]|\{{\w{{0,50}}\}}){{0,20}})? \}}"""
+_NAMED = rf"""
+      \$?\{{\{{[^{{}}]{{0,100}}\}}\}} | \{{%[^{{}}]{{0,200}}%\}} | \$\{{[^{{}}]{{1,100}}\}}
+    | [%\#]?\{{ [^{{}}\s]{{1,100}}+
+      (?:(?<=:)\ [^{{}}\s]{{1,20}}|\{{\w{{0,50}}\}}[^{{}}\s]{{0,9}})? \}}
+    | \$[a-zA-Z_][a-zA-Z0-9_]* | \$\([^()]{{1,100}}\)
+    | %(?:\([^()]{{1,50}}\)|\d{{1,2}}\$){_CONVERSION} | %\d{{1,2}}(?!\w)
+    | &(?:[a-zA-Z]{{2,8}}|\#\d{{1,7}}|\#x[0-9a-fA-F]{{1,6}});"""
+
+_CODE_SPAN = r"(?<!`) (?:``[^\0]{1,300}?`` | `(?!\s)[^`\0]{1,300}(?<!\s)`(?![a-zA-Z%]))"
+# The character just read begins a word, perhaps inside quotation marks or tags.
+_AT_START = rf"""(?<=(?:^|[\s(\[{{|/,={UNSPACED}])
+    (?:[\0`'"‘“„«»‚]|<\w{{1,9}}>|\*\*){{0,3}} .)"""
+_VALUE = rf"""(?: [^\s\0()\[\]'"`‘’“”„«»{UNSPACED}]
+    | \[[^\s\0\[\]]{{0,100}}\] | \([^\s\0()]{{0,100}}\)
+    | (?<==)"[^"\0]{{0,100}}" | (?<==)'[^'\0]{{0,100}}' )* (?<![^.][.]|[,;:!?])"""
+_OPTION = rf"""
+    -{_AT_START} (?!(?<=^-) (?:\p{{Lu}}\p{{Ll}}|[IA][ '’]\p{{Ll}}))  # that is a speaker's dash
+    (?:-(?:\[no-\])?[a-zA-Z0-9]|[a-zA-Z]) (?:[a-zA-Z0-9_-]|\.(?=[a-z0-9]))*+
+    (?: (?=[=\[<]){_VALUE} | \ [A-Z][A-Z0-9_-]*+(?=,\ -|\t|\ \ |$) )?  # its argument
+    | -{_AT_START} [?@\#](?![\w?])"""
+_NAME = r"[a-zA-Z0-9_]"
+_IN_PATH = rf"[{SPACED_LETTER}_.+~*@$/\\\-]"
+_PATH = rf"""
+      (?: [~./]{_AT_START} (?:(?<=/)|\.?/) (?=[.$]?[\w*])
+        | (?<!{_NAME})[a-zA-Z]:[\\/] | \\\\(?=\w) ) {_IN_PATH}*(?<![^./]\.)
+    | [*.]{_AT_START} (?<![,/)].) (?:(?<=\*)\.|(?<=\.)(?=[a-z]))
+      [a-zA-Z0-9]{_IN_PATH}*(?<!\.)  # *.c, .git
+    | (?<![a-zA-Z0-9_/\\.-]) [a-zA-Z0-9_-]{{1,100}}+ (?=[./\\])
+      (?: (?:[/\\][a-zA-Z0-9_-]{{1,100}}+){{0,20}}+ (?:(?<={_NAME}{{2}})|(?=\.{_NAME}{{2}}))
+          (?:\.[a-z_]{_NAME}*+)++ (?:\(\))?  # docs/a.txt and os.path.join, but not e.g.
+        | (?:/[a-zA-Z0-9_.-]{{1,100}}+){{1,20}}+ /(?![\w%{{<]) )"""
+_IDENTIFIER = rf"""
+    (?<![{SPACED_LETTER}_])
+    (?: _{{0,2}}[a-zA-Z0-9]++ (?:(?:_++|::|->)[a-zA-Z0-9]++)++ _* (?:\(\d?\))? | __[a-z]++__
+      | [A-Z]*+[a-z]++[A-Z]{_NAME}*+ (?:\(\))? | {_NAME}++\(\d?\) | [a-zA-Z](?:\+\+|\#(?!\w))
+      | (?=[a-zA-Z]++=) ) (?:[a-zA-Z]*+={_VALUE})? (?![{SPACED_LETTER}])"""
+
+_PICTURE = r"[[\p{Extended_Pictographic}\p{So}\p{Co}]--°]"  # flags and skin tones among them
+_SYMBOL = rf"""(?:{_PICTURE}|[\d\#*]\ufe0f?\u20e3)
+    [{_PICTURE}\p{{M}}\p{{Emoji_Modifier}}\u200d\U000e0020-\U000e007f]*"""
+
+_KINDS = {
+    "address": _ADDRESS,
+    "code": "\n|".join([_CODE_SPAN, _OPTION, _PATH, _IDENTIFIER]),
+    "tag": _TAG,
+    "ordered": _ORDERED,
+    "named": _NAMED,
+    "brace": r"[{}]",
+    "symbol": _SYMBOL,
+}
+MARKS = ("tag", "brace", "symbol")  # these stand between words, and the others for a word
+IN_ORDER = ("tag", "brace", "ordered")
+
+FIXED = regex.compile("|".join(f"(?P<{kind}>{body}\n)" for kind, body in _KINDS.items()), FLAGS)
+# What a program would read as a placeholder, if the model made it up.
+PLACEHOLDER = regex.compile(rf"{_ORDERED} | {_NAMED} | [{{}}]", FLAGS)
+NUMBER = regex.compile(
+    r"""(?:(?<!\S)[-+−])? [\p{Sc}\#]? (?:(?<!\p{Latin})\p{Latin}++|(?<!\S)\.)?
+        (?:\d{1,3} (?:['’\p{Zs}]\d{3}(?!\d))++ | \d++)
+        (?:(?:[.,:/–-]|\p{Latin}++)\d++)* (?:\p{Lu}++(?!\p{Latin})|[%\p{Sc}])?""",
+    FLAGS,
+)
+# Words and plain punctuation, in which none of the kinds above can occur.
+PLAIN = regex.compile(
+    r"""(?: [\p{Ll}\p{Lo}\p{M}\ ,;!?'"’“”„，。？！、)]++ | (?<![a-z])\p{Lu}
+          | (?<=\p{L})- | [.:](?![^\ ]) | \((?!\)) )*+""",
+    FLAGS,
+)
