@@ -1,0 +1,84 @@
+"""What a format is given, and what it gives back."""
+
+import codecs
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import NamedTuple, NoReturn
+
+import webencodings
+
+from mtrans.documents.segments import Segment
+from mtrans.errors import UserError
+
+MAX_BYTES = 200_000_000
+LINE_END = re.compile(r"\r\n?|\n")
+Edit = tuple[int, int, str]  # where it starts and ends in the original, and the new text
+_BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
+
+class File(NamedTuple):
+    name: str
+    content: bytes
+    source: str  # the languages of the translation
+    target: str
+    encoding: str = "utf-8"
+    columns: Sequence[str] = ()
+
+
+class Document(NamedTuple):
+    segments: list[Segment]
+    write: Callable[[], bytes]  # the file again, with the translations that the segments have now
+    kept: int = 0  # translations that the file had already
+    skipped: int = 0  # texts that it says are not to be translated
+
+
+class Text:
+    """A text file. Translations are written into it by position, so all else keeps its bytes."""
+
+    def __init__(self, file: File, declared_encoding: str | None = None) -> None:
+        self.name = file.name
+        self._bom = next((bom for bom in _BOMS if file.content.startswith(bom)), b"")
+        encoding = webencodings.lookup(declared_encoding or "") or file.encoding
+        decoder = webencodings.IncrementalDecoder(encoding, errors="strict")
+        try:
+            self.content: str = decoder.decode(file.content, final=True)
+        except UnicodeDecodeError as error:
+            line = error.object[: error.start].count(b"\n") + 1
+            fix = "Correct the encoding that it declares"
+            if not declared_encoding:
+                fix = "Name its encoding, for example with --encoding cp1252"
+            raise UserError(
+                f"{self.name}:{line}: not {decoder.encoding.name} text. {fix}."
+            ) from None
+        self._codec = decoder.encoding.codec_info
+        self.line_end = found[0] if (found := LINE_END.search(self.content)) else "\n"
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *(end.end() for end in LINE_END.finditer(self.content))]
+
+    def place(self, position: int) -> str:
+        return f"{self.name}:{bisect_left(self.line_starts, position + 1)}"
+
+    def refuse(self, position: int, problem: str) -> NoReturn:
+        raise UserError(f"{self.place(position)}: {problem}.")
+
+    def edited(self, edits: Iterable[Edit]) -> bytes:
+        """In the original's encoding; or, if that lacks a letter, in UTF-8 with a BOM to say so."""
+        content = spliced(self.content, edits)
+        try:
+            return self._bom + self._codec.encode(content)[0]
+        except UnicodeEncodeError:
+            return content.encode("utf-8-sig")
+
+
+def spliced(text: str, edits: Iterable[Edit], start: int = 0, end: int | None = None) -> str:
+    """`text[start:end]` with the edits made. One that lies inside another is left out."""
+    parts = []
+    for begins, ends, new in sorted(edits, key=lambda edit: (edit[0], -edit[1])):
+        if begins >= start:
+            parts += [text[start:begins], new]
+            start = ends
+    return "".join([*parts, text[start:end]])

@@ -1,0 +1,40 @@
+"""Translators that need no model, for the tests of documents."""
+
+import re
+
+from mtrans.documents.document import File
+from mtrans.documents.formats import read_document, translate_document
+from tests.helpers import INPUTS
+
+SAMPLES = INPUTS / "documents"
+# What a real translator leaves as it is: stand-ins, tags, placeholders and options.
+_KEPT_OR_WORD = re.compile(r"(<[^<>]*>|\{+[^{}]*\}+|%[\d$]*l?\w|--\w+|\$\w+)|[^\W\d_]+")
+
+
+def unchanged(line):
+    return line
+
+
+def shouted(line):
+    return _KEPT_OR_WORD.sub(lambda found: found[1] or found[0].upper(), line)
+
+
+def translated(content, format, translator=shouted, target="de", **options):
+    """`translator` is a function of one line, or a dictionary of every line."""
+    one = translator.__getitem__ if isinstance(translator, dict) else translator
+
+    def translate(lines):
+        return [one(text) for text, _ in lines]
+
+    return translate_document(content, format, translate, source="en", target=target, **options)
+
+
+def lines_of(content, format, target="de", **options):
+    """What the translator is given."""
+    data = content.encode() if isinstance(content, str) else content
+    document = read_document(File("input", data, "en", target, **options), format)
+    return [text for segment in document.segments for text, _ in segment.lines]
+
+
+def sample(name):
+    return (SAMPLES / name).read_bytes().decode()

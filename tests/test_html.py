@@ -1,0 +1,94 @@
+import pytest
+
+from mtrans import UserError
+from tests.documents import lines_of, sample, translated
+
+
+def test_the_sample_page():
+    german = {
+        "A day at the beach": "Ein Tag am Strand",
+        "A red car": "Ein rotes Auto",
+        "two dogs": "zwei Hunde",
+        "a woman": "eine Frau",
+        "A man in a <g1>red shirt</g1> walks a dog on the beach.": (
+            "Ein Mann im <g1>roten Hemd</g1> führt am Strand einen Hund aus."
+        ),
+        "A girl wears a {w1} hat & a skate\xadboard.": "Ein Kind trägt {w1}-Hut & Skateboard.",
+        "A brown dog": "Ein brauner Hund",
+    }
+    assert translated(sample("page.html"), "html", german) == (
+        '<!DOCTYPE html>\n<html lang="de">\n'
+        "<head><title>Ein Tag am Strand</title><style>p { color: red }</style></head>\n<body>\n"
+        "<ul><li>Ein rotes Auto</li><li>zwei Hunde</li><li>eine Frau</li></ul>\n"
+        "<p>Ein Mann im <b>roten Hemd</b> führt am\n   Strand einen Hund aus.</p>\n"
+        '<p>Ein Kind trägt <span translate="no">Happy Dog</span>-Hut &amp; Skateboard.</p>\n'
+        "<pre><code>A dog swims.</code></pre>\n"
+        '<img src="dog.png" alt="Ein brauner Hund">\n'
+        '<script>let text = "A dog swims.";</script>\n</body>\n</html>\n'
+    )
+
+
+@pytest.mark.parametrize(
+    ("page", "expected"),
+    [
+        ("a <b\n  class=x>dog</b> &lt;g1&gt; AT&T", "A <b\n  class=x>DOG</b> &lt;g1&gt; AT&amp;T"),
+        ("a <img alt=dog title='it \"is\"'> b", "A <img alt=\"DOG\" title='IT &quot;IS&quot;'> B"),
+        ("<p translate=no>a<p>b", "<p translate=no>a<p>B"),
+        ("<ul><li class=notranslate>a<li>b</ul>c", "<ul><li class=notranslate>a<li>B</ul>C"),
+        (
+            "<div translate=no>a<p translate=yes>b</p>c",
+            "<div translate=no>a<p translate=yes>B</p>c",
+        ),
+        ("a <q lang=fr>oui</q> <i lang=en>b</i>", 'A <q lang=fr>oui</q> <i lang="de">B</i>'),
+        ("<meta name=description content=a>", '<meta name=description content="A">'),
+        ("<meta name=robots content=all><input value=a>", None),
+        ("<textarea><b>a</textarea><![if a]><?php b ?><!-- c -->", None),
+        ("{% if a > b %}a {{ name }}{% endif %}", "{% if a > b %}A {{ name }}{% endif %}"),
+    ],
+)
+def test_only_text_changes(page, expected):
+    assert translated(page, "html") == (expected or page)
+
+
+@pytest.mark.parametrize(
+    ("page", "lines"),
+    [
+        ("run <code>ls <b>-l</b></code> now", ["run {w1} now"]),
+        ("a <svg><title>b</title></svg> c", ["a {w1} c"]),
+        ("<a href=1>Home</a> | <a href=2>News</a>", ["<g1>Home</g1> |", "<g1>News</g1>"]),
+        ("<a href=1>Home</a> or <a href=2>News</a>", ["<g1>Home</g1> or <g2>News</g2>"]),
+        ("A man walks<br>a dog.<br>\nIt barks.", ["A man walks<br1/>a dog.", "It barks."]),
+        ("<b>Note: </b>a <i>b", ["<g1>Note:</g1> a <x2/>b"]),
+    ],
+)
+def test_what_makes_a_sentence(page, lines):
+    assert lines_of(page, "html") == lines
+
+
+@pytest.mark.parametrize(
+    ("translation", "expected"),
+    [
+        ("<g2>y</g2> {w3} <g1>x</g1>", "<i>y</i> <kbd>c</kbd> <b>x</b>"),
+        ("<g1>x <g2>y</g1> z</g2> {w3}", "<b>x </b>y<i> z</i> <kbd>c</kbd>"),
+        ("</g1>x<g1> {w3} {w3}", "<b>x</b> <kbd>c</kbd> <i></i>"),
+        ("<script>x", "&lt;script&gt;x<b></b><i></i> <kbd>c</kbd>"),
+        (" ", "<b>a</b> <i>b</i> <kbd>c</kbd>"),
+    ],
+)
+def test_whatever_the_translator_writes_the_markup_is_the_sources(translation, expected):
+    found = translated("<b>a</b> <i>b</i> <kbd>c</kbd>", "html", lambda _: translation)
+    assert found.replace(" ", "") == expected.replace(" ", "")
+
+
+def test_a_page_keeps_its_encoding_unless_that_lacks_a_letter():
+    page = '<meta charset="windows-1252"><p>café'
+    assert translated(page.encode("cp1252"), "html").endswith("CAFÉ".encode("cp1252"))
+    assert translated(page, "html").endswith("CAFÉ")
+    chinese = translated(page.encode("cp1252"), "html", {"café": "咖啡"})
+    assert chinese == page.replace("café", "咖啡").encode("utf-8-sig")
+
+
+@pytest.mark.parametrize("end", ["<!-- a", "<script>a", "<a href='b>c"])
+def test_what_would_swallow_the_rest_of_the_page_is_refused(end):
+    with pytest.raises(UserError, match=r"input:2: .* never ends"):
+        translated(f"<p>a\n{end}\n<p>d", "html")
