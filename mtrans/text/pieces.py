@@ -9,7 +9,7 @@ import regex
 from mtrans.languages import UNSPACED, base_code
 from mtrans.text.slots import Filling, fill
 from mtrans.text.tokenizer import MARK_SLOT
-from mtrans.text.verbatim import Span
+from mtrans.text.verbatim import Span, replaced
 
 _ENDING = regex.compile(rf"(?r)( ?[.,:;!?…。，：；！？、]*+)[ {MARK_SLOT}]*+")
 _STOPS = (".", "。")
@@ -36,10 +36,14 @@ class Piece(NamedTuple):
     spans: Sequence[Span] = ()
 
     def finish(self, translation: str) -> str:
-        translation = self._with_my_ending(translation)
-        if self.in_capitals:
-            translation = translation.upper()
+        return self.framed(self._with_my_ending(translation))
+
+    def framed(self, translation: str) -> str:
+        translation = translation.upper() if self.in_capitals else translation
         return self.lead + fill(translation, self.fillings) + self.tail
+
+    def as_it_was(self) -> str:
+        return self.lead + replaced(self.source, self.spans) + self.tail
 
     def _with_my_ending(self, translation: str) -> str:
         """A model that has seen only statements ends whatever it is given with a full stop."""

@@ -9,7 +9,7 @@ import sentencex
 from mtrans.languages import base_code
 from mtrans.lines import tidy
 from mtrans.text import layout
-from mtrans.text.pieces import Piece, join  # noqa: F401
+from mtrans.text.pieces import Piece
 from mtrans.text.slots import hide
 from mtrans.text.spelling import Speller
 from mtrans.text.tokenizer import WORD_SLOTS, Tokenizer
@@ -54,7 +54,8 @@ class Cutter:
         ]
 
     def _cleaned(self, line: str, given: Sequence[Span]) -> tuple[str, list[Span]]:
-        parts, moved, done, length = [], [], 0, 0
+        moved: list[Span] = []
+        parts, done, length = [], 0, 0
         for span in given:
             parts.append(self._clean(line[done : span.start], not moved, False) + _GIVEN)
             done, length = span.end, length + len(parts[-1])

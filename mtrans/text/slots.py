@@ -8,10 +8,13 @@ from typing import NamedTuple
 import regex
 
 from mtrans.languages import SPACED_LETTER, UNSPACED
+from mtrans.text.patterns import PLACEHOLDER
 from mtrans.text.tokenizer import MARK_SLOT, SLOTS, WORD_SLOTS
 from mtrans.text.verbatim import Span, find_spans
 
 _SLOT = regex.compile(f"( ?[{SLOTS}] ?)")
+_IN_PLACEHOLDER = regex.compile("[%{}$&]")
+_PER_CENT = regex.compile(rf"(?<=[\d{WORD_SLOTS}] ?)%")
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
 _SPACED_LETTER = regex.compile(SPACED_LETTER, regex.V1)
 _OPENED = regex.compile(r"""(?:\p{Ps}|(?<!\S)["'\p{Pi}\p{Pf}])$""")
@@ -74,6 +77,19 @@ def out_of_order(translation: str, fillings: Sequence[Filling]) -> bool:
     wanted = [filling.slot for filling in fillings if filling.span.ordered]
     written = (character for character in translation if character in wanted)
     return len(wanted) > 1 and not all(slot in written for slot in wanted)
+
+
+def without_made_up_placeholders(translation: str, source: str, fillings: Sequence[Filling]) -> str:
+    """A program would take them for real. Beside a format, so it would any per cent sign."""
+    if not _IN_PLACEHOLDER.search(translation):
+        return translation
+    if "%" not in source and any("%" in filling.span.text for filling in fillings):
+        return PLACEHOLDER.sub("", translation).replace("%", "")
+    return PLACEHOLDER.sub(lambda found: found[0] if _is_share(found) else "", translation)
+
+
+def _is_share(found: regex.Match) -> bool:
+    return bool(_PER_CENT.match(found.string, found.start()))
 
 
 def fill(translation: str, fillings: Sequence[Filling]) -> str:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import regex
 
+from mtrans.errors import UserError
 from mtrans.languages import SPACED_LETTER
 from mtrans.text import patterns
 
@@ -24,6 +25,7 @@ class Span(NamedTuple):
     text: str  # what comes out
     is_mark: bool = False  # it stands between words, like a tag, and not for a word
     ordered: bool = False  # it may not change places with another such span, as in "%s of %s"
+    needed: bool = False  # a document needs it, so it comes out even with the mending off
 
 
 class Glossary:
@@ -66,17 +68,19 @@ def find_spans(
         spans = add(spans, glossary.spans(rest))
     if any(map(str.isdigit, rest)):
         numbers = patterns.NUMBER.finditer(blank(text, spans, lambda _: "\t"))
-        spans = add(spans, (Span(*found.span(), found[0]) for found in numbers))
+        spans = add(spans, (Span(found.start(), found.end(), found[0]) for found in numbers))
     if can_spell and not can_spell(text):
         units = _WORD_OR_CHARACTER.finditer(blank(text, spans))
         unknown = (unit for unit in units if not can_spell(unit[0]))
-        spans = add(spans, (Span(*u.span(), u[0], not u[0][0].isalnum()) for u in unknown))
+        spans = add(spans, (Span(u.start(), u.end(), u[0], not u[0][0].isalnum()) for u in unknown))
     return joined(spans, text)
 
 
 def _fixed_span(found: regex.Match) -> Span:
     kind = found.lastgroup
-    return Span(*found.span(), found[0], kind in patterns.MARKS, kind in patterns.IN_ORDER)
+    return Span(
+        found.start(), found.end(), found[0], kind in patterns.MARKS, kind in patterns.IN_ORDER
+    )
 
 
 def blank(text: str, spans: Iterable[Span], filler: Callable[[Span], str] = lambda _: " ") -> str:
@@ -132,4 +136,30 @@ def joined(spans: Sequence[Span], text: str, gap: regex.Pattern = _JOINS) -> lis
 def _as_one(group: list[Span], text: str) -> Span:
     start, end = group[0].start, group[-1].end
     whole = replaced(text[start:end], within(group, start, end))
-    return Span(start, end, whole, all(s.is_mark for s in group), any(s.ordered for s in group))
+    *_, marks, ordered, needed = zip(*group, strict=True)
+    return Span(start, end, whole, all(marks), any(ordered), any(needed))
+
+
+def compile_patterns(expressions: str | Iterable[str]) -> list[regex.Pattern]:
+    compiled = []
+    for expression in [expressions] if isinstance(expressions, str) else expressions:
+        try:
+            compiled.append(regex.compile(expression))
+        except regex.error as error:
+            raise UserError(f"{expression} is not a regular expression: {error}.") from None
+    return compiled
+
+
+def with_matches(text: str, given: Iterable[Span], protect: Iterable[regex.Pattern]) -> list[Span]:
+    """The `given` spans, and one for each match in the text between them."""
+    spans = sorted(given, key=lambda span: span[:2])
+    for pattern in protect:
+        starts, ends = [0, *(s.end for s in spans)], [*(s.start for s in spans), len(text)]
+        stretches = zip(starts, ends, strict=True)
+        matches = (
+            found for start, end in stretches for found in pattern.finditer(text, start, end)
+        )
+        spans = add(
+            spans, (Span(found.start(), found.end(), found[0]) for found in matches if found[0])
+        )
+    return spans
