@@ -8,6 +8,7 @@ import pytest
 from mtrans import Translator, UserError, evaluate
 from mtrans.lines import read_lines
 from mtrans.text.pieces import Piece
+from mtrans.text.verbatim import Span
 from mtrans.translation.engines.engine import Hypothesis
 from mtrans.translation.repair import repaired
 from tests.helpers import FROZEN
@@ -66,9 +67,26 @@ def test_loops_and_empty_output_are_passed_over_or_mended(translator):
     tokenizer = translator._tokenizers.target
     texts = ["Ein Mann kauft den Hut den Hut den Hut.", "", "Ein Mann kauft."]
     hypotheses = [Hypothesis(ids, -i) for i, ids in enumerate(tokenizer.encode(texts))]
-    found = repaired(Piece("A man.", [20, 21], []), hypotheses, tokenizer, 3)
-    assert found == [("Ein Mann kauft.", -2), (GERMAN[0], -10), ("A man.", -11)]
-    assert repaired(Piece("No no no.", [20] * 3, []), hypotheses, tokenizer, 1) == [(texts[0], 0)]
+    found = repaired(Piece("A man.", [20, 21], [], source="A man."), hypotheses, tokenizer, 3)
+    assert [c[:2] for c in found] == [("Ein Mann kauft.", -2), (GERMAN[0], -10), ("A man.", -11)]
+    (kept,) = repaired(Piece("No no no.", [20] * 3, []), hypotheses, tokenizer, 1)
+    assert kept[:2] == (texts[0], 0)
+
+
+def test_a_segments_pieces_land_on_the_matching_words(translator):
+    tags = [Span(2, 6, "<g1>", True, True), Span(9, 14, "</g1>", True, True)]
+    segments = [("A <g1>man</g1> buys the hat.", tags), (LINES[1], ()), ("", ())]
+    results = translator.translate_segments(segments, doubts=True)
+    assert [r.text for r in results] == ["Ein <g1>Mann</g1> kauft den Hut.", GERMAN[1], ""]
+    assert all(0.5 < result.confidence <= 1 and not result.reasons for result in results)
+
+
+def test_protected_text_is_not_translated(translator):
+    (result,) = translator.translate_segments([(LINES[0], ())], protect=["h.t"])
+    assert result.text.endswith(" hat.")
+    assert Translator.load(FROZEN, protect="h.t").translate(LINES[:1]) == [result.text]
+    with pytest.raises(UserError, match="not a regular expression"):
+        Translator.load(FROZEN, protect="(")
 
 
 def flip_a_bit(path):

@@ -189,6 +189,7 @@ class DecodingConfig(Section):
     top_k: Count | None = None
     top_p: Annotated[float, Field(gt=0, le=1)] = 1.0
     seed: Seed = 1
+    mend: bool = True
 
 
 class Config(Section):

@@ -4,12 +4,13 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from mtrans.text import slots
 from mtrans.text.pieces import Piece
-from mtrans.text.slots import lost
 from mtrans.text.tokenizer import Tokenizer
 from mtrans.translation.engines.engine import Hypothesis
 
 FAULT_PENALTY = 10.0
+MENDED, LOST_A_TERM = "mended", "lost a term"
 # One token three times running, or a longer phrase twice. Each character here is one id.
 _LOOP = re.compile(r"(.)\1{2,}|(..+?)\2+", re.DOTALL)
 
@@ -19,23 +20,50 @@ class Translation(NamedTuple):
     score: float
 
 
+class Candidate(NamedTuple):
+    text: str
+    score: float  # less the penalty for each fault
+    ids: Sequence[int] = ()  # as the model wrote them
+    faults: Sequence[str] = ()
+
+
 def repaired(
     piece: Piece, hypotheses: Sequence[Hypothesis], tokenizer: Tokenizer, count: int
-) -> list[Translation]:
-    """The best `count`. A loop, a lost slot or an empty text is mended, and costs a penalty."""
-    may_repeat = _without_loops(piece.ids) != piece.ids
-    found: list[Translation] = []
-    for ids, score in hypotheses or [Hypothesis([], 0.0)]:
-        if len(found) >= count and score <= found[count - 1].score:
+) -> list[Candidate]:
+    """The best `count`, of hypotheses that come best first. Each fault is mended, at a penalty."""
+    found: list[Candidate] = []
+    for hypothesis in hypotheses or [Hypothesis([], 0.0)]:
+        if len(found) >= count and hypothesis.score <= found[count - 1].score:
             break
-        kept = ids if may_repeat else _without_loops(ids)
-        text = tokenizer.decode(kept)
-        is_empty = not any(map(str.isalnum, text))
-        faults = (kept != ids) + is_empty + len(lost(text, piece.fillings))
-        text = piece.finish(piece.text if is_empty else text)
-        found.append(Translation(text, score - FAULT_PENALTY * faults))
-        found.sort(key=lambda translation: -translation.score)
+        text, faults = _mended(piece, hypothesis.ids, tokenizer)
+        score = hypothesis.score - FAULT_PENALTY * len(faults)
+        found.append(Candidate(text, score, hypothesis.ids, faults))
+        found.sort(key=lambda candidate: -candidate.score)
     return found[:count]
+
+
+def as_written(piece: Piece, hypothesis: Hypothesis, tokenizer: Tokenizer) -> Candidate:
+    """With its slots filled, and nothing mended: a span whose slot is missing stays missing."""
+    text = tokenizer.decode(hypothesis.ids)
+    missing = [filling for filling in slots.lost(text, piece.fillings) if not filling.span.needed]
+    kept = [filling for filling in piece.fillings if filling not in missing]
+    return Candidate(piece._replace(fillings=kept).framed(text), hypothesis.score, hypothesis.ids)
+
+
+def _mended(piece: Piece, ids: list[int], tokenizer: Tokenizer) -> tuple[str, list[str]]:
+    kept = _without_loops(ids)
+    if kept != ids and _without_loops(piece.ids) != piece.ids:
+        kept = ids  # the source repeats itself too
+    written = tokenizer.decode(kept)
+    text = slots.without_made_up_placeholders(written, piece.text, piece.fillings)
+    faults = [MENDED] * ((kept != ids) + (text != written))
+    if not any(map(str.isalnum, text)):
+        return piece.as_it_was(), [*faults, MENDED]
+    if missing := slots.lost(text, piece.fillings):
+        faults += [MENDED if filling.span.is_mark else LOST_A_TERM for filling in missing]
+    elif slots.out_of_order(text, piece.fillings):
+        faults.append(MENDED)
+    return piece.finish(text), faults
 
 
 def _without_loops(ids: list[int]) -> list[int]:

@@ -6,19 +6,24 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Self
 
+import regex
+
 from mtrans.config.checking import changed
-from mtrans.config.schema import Config, DecodingConfig
+from mtrans.config.schema import Config
 from mtrans.errors import UserError
 from mtrans.lines import refuse_long_lines
 from mtrans.model_dir import open_together
 from mtrans.text import vocabulary
-from mtrans.text.sentences import Cutter, Piece, join
+from mtrans.text.pieces import Piece
+from mtrans.text.sentences import Cutter
 from mtrans.text.tokenizer import Tokenizers
-from mtrans.text.verbatim import Glossary
+from mtrans.text.verbatim import Glossary, Span, compile_patterns, with_matches
+from mtrans.translation.doubts import Result, with_doubts
+from mtrans.translation.drafts import Drafter, best_ways
 from mtrans.translation.engines.choice import load_engine
-from mtrans.translation.engines.engine import Engine, Hypothesis
+from mtrans.translation.engines.engine import Engine
 from mtrans.translation.glossary import load_glossary
-from mtrans.translation.repair import Translation, repaired
+from mtrans.translation.repair import Translation
 
 log = logging.getLogger(__name__)
 _BLOCK_LINES = 2000
@@ -34,6 +39,7 @@ class Translator:
         max_length: int,
         glossary: Glossary | None = None,
         engine_name: str = "torch float32",
+        protect: Sequence[regex.Pattern] = (),
     ) -> None:
         self.source, self.target = config.data.source, config.data.target
         self.engine = engine_name
@@ -42,6 +48,7 @@ class Translator:
         self._decoding = config.decoding
         self._cutter = Cutter(tokenizers.source, self.source, max_length)
         self._glossary = glossary
+        self._protect = protect
 
     @classmethod
     def load(
@@ -51,8 +58,10 @@ class Translator:
         device: str = "auto",
         engine: str = "auto",
         glossary: str | Path | Mapping[str, str] | None = None,
+        protect: str | Iterable[str] = (),
     ) -> Self:
         """Several paths make an ensemble, with the first one's settings."""
+        patterns = compile_patterns(protect)
         folders = open_together(path)
         config = folders[0].read_config()
         as_utf8 = config.data.model_copy(update={"encoding": "utf-8"})
@@ -60,7 +69,7 @@ class Translator:
         tokenizers = vocabulary.load(folders[0].tokenizer)
         loaded, name = load_engine(folders, tokenizers, engine, device)
         max_length = min(folder.read_manifest().max_length for folder in folders)
-        return cls(loaded, tokenizers, config, max_length, terms, name)
+        return cls(loaded, tokenizers, config, max_length, terms, name, patterns)
 
     def translate(self, lines: Iterable[str], **decoding: Any) -> list[str]:
         """One line for each line. Keywords such as beam=1 override the model's `decoding`."""
@@ -78,71 +87,60 @@ class Translator:
         self, blocks: Iterable[list[str]], n: int = 1, *, warn: bool = True, **decoding: Any
     ) -> Iterator[list[list[Translation]]]:
         """Answers each block of lines before it asks for the next."""
-        config = self._settings(n, decoding)
+        drafter = self._drafter(n, decoding)
         done = warnings = 0
         for block in blocks:
             refuse_long_lines(block, "input", done)
-            lines = [self._cutter.cut(line, self._glossary) for line in block]
+            lines = list(map(self._cut, block))
             for number, pieces in enumerate(lines, done + 1):
                 if warn and warnings < _MOST_WARNINGS and any(p.unfinished for p in pieces):
                     warnings += 1
                     more = " Further such lines are not named." * (warnings == _MOST_WARNINGS)
                     log.warning("Line %d is too long, and is translated in pieces.%s", number, more)
-            found = self._search(lines, done, n, config)
-            yield [self._join(*line, n) for line in zip(lines, found, strict=True)]
+            yield [best_ways(drafts, n, self.target) for drafts in drafter.drafts(lines, done)]
             done += len(block)
+
+    def translate_segments(
+        self,
+        segments: Sequence[tuple[str, Sequence[Span]]],
+        *,
+        protect: str | Iterable[str] = (),
+        doubts: bool = False,
+        **decoding: Any,
+    ) -> list[Result]:
+        """Texts with the inline pieces that their format found, each of which comes out once.
+
+        Only with `doubts` does a result have its reasons and confidence.
+        """
+        drafter, patterns, results = self._drafter(1, decoding), compile_patterns(protect), []
+        refuse_long_lines([text for text, _ in segments], "input", 0)
+        for done in range(0, len(segments), _BLOCK_LINES):
+            lines = [
+                self._cut(text, [span._replace(needed=True) for span in spans], patterns)
+                for text, spans in segments[done : done + _BLOCK_LINES]
+            ]
+            for drafts in drafter.drafts(lines, done):
+                (best,) = best_ways(drafts, 1, self.target)
+                results.append(with_doubts(best, drafts if doubts else []))
+        return results
 
     def best_ids(self, lines: list[str], **decoding: Any) -> Iterator[tuple[Piece, list[int]]]:
         """Each piece that has words, and what the model wrote for it, before any mending."""
-        cut = [self._cutter.cut(line, self._glossary) for line in lines]
-        found = self._search(cut, 0, 1, self._settings(1, decoding))
-        for piece, hypotheses in zip(chain(*cut), chain(*found), strict=True):
-            if hypotheses:
-                scores = [
-                    repaired(piece, [h], self._tokenizers.target, 1)[0].score for h in hypotheses
-                ]
-                yield piece, hypotheses[scores.index(max(scores))].ids
+        for draft in chain(*self._drafter(1, decoding).drafts(list(map(self._cut, lines)))):
+            if draft.hypotheses:
+                yield draft.piece, list(draft.candidates[0].ids)
 
-    def _settings(self, n: int, decoding: dict[str, Any]) -> DecodingConfig:
+    def _cut(
+        self, line: str, given: Sequence[Span] = (), protect: Sequence[regex.Pattern] = ()
+    ) -> list[Piece]:
+        spans = with_matches(line, given, [*self._protect, *protect])
+        return self._cutter.cut(line, self._glossary, spans)
+
+    def _drafter(self, n: int, decoding: dict[str, Any]) -> Drafter:
         if decoding.keys() & {"temperature", "top_k", "top_p"}:
             decoding = {"sample": True} | decoding
         config = changed(self._decoding, "Decoding options", **decoding)
         if n < 1 or (n > config.beam and not config.sample and "beam" in decoding):
             raise UserError(f"An n-best list holds from 1 to {config.beam}, the beam; not {n}.")
-        return changed(config, "Decoding options", beam=max(config.beam, n))
-
-    def _search(
-        self, lines: list[list[Piece]], lines_before: int, n: int, config: DecodingConfig
-    ) -> list[list[list[Hypothesis]]]:
-        """The hypotheses of each piece of each line."""
-        jobs = [
-            (line, place, draw)
-            for line, pieces in enumerate(lines)
-            for place, piece in enumerate(pieces)
-            for draw in range(n if config.sample else 1)
-            if piece.ids
-        ]
-        jobs.sort(key=lambda job: len(lines[job[0]][job[1]].ids))
-        found: list[list[list[Hypothesis]]] = [[[] for _ in pieces] for pieces in lines]
-        sources = [lines[line][place].ids for line, place, _ in jobs]
-        seeds = [(config.seed, lines_before + line, *rest) for line, *rest in jobs]
-        results = self._engine.search(sources, config, seeds)
-        for (line, place, _), hypotheses in zip(jobs, results, strict=True):
-            found[line][place] += hypotheses
-        return found
-
-    def _join(
-        self, pieces: Sequence[Piece], found: Sequence[list[Hypothesis]], n: int
-    ) -> list[Translation]:
-        """The n best ways through a line's pieces. A line scores the mean of its pieces."""
-        ways: list[tuple[list[str], float]] = [([], 0.0)]
-        for piece, hypotheses in zip(pieces, found, strict=True):
-            if piece.ids:
-                hypotheses.sort(key=lambda hypothesis: -hypothesis.score)
-                options = repaired(piece, hypotheses, self._tokenizers.target, n)
-            else:
-                options = [Translation(piece.lead, 0.0)]
-            ways = [([*texts, o.text], total + o.score) for texts, total in ways for o in options]
-            ways = sorted(ways, key=lambda way: -way[1])[:n]
-        scored = max(1, sum(bool(piece.ids) for piece in pieces))
-        return [Translation(join(texts, self.target), total / scored) for texts, total in ways]
+        config = changed(config, "Decoding options", beam=max(config.beam, n))
+        return Drafter(self._engine, self._cutter, self._tokenizers.target, config, n)

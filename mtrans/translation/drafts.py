@@ -1,0 +1,97 @@
+"""Searching for each piece's translations, trying again where one fails, and joining them."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from mtrans.config.schema import DecodingConfig
+from mtrans.text.pieces import Piece, join
+from mtrans.text.sentences import Cutter
+from mtrans.text.tokenizer import Tokenizer
+from mtrans.translation.engines.engine import Engine, Hypothesis
+from mtrans.translation.repair import Candidate, Translation, as_written, repaired
+
+_LEAST_LENGTH = 0.65  # of the source's, in tokens; a shorter translation has left something out
+
+
+class Draft(NamedTuple):
+    """A piece, what the model wrote for it, and the texts made of that. Both come best first."""
+
+    piece: Piece
+    hypotheses: list[Hypothesis]
+    candidates: list[Candidate]
+
+    @property
+    def is_short(self) -> bool:
+        return len(self.candidates[0].ids) < _LEAST_LENGTH * len(self.piece.ids)
+
+
+class Drafter(NamedTuple):
+    engine: Engine
+    cutter: Cutter
+    tokenizer: Tokenizer  # the target's
+    config: DecodingConfig
+    n: int  # candidates for each piece
+
+    def drafts(self, lines: list[list[Piece]], lines_before: int = 0) -> list[list[Draft]]:
+        """A model that knows only single clauses drops the second, so it then gets each alone."""
+        drafts = [
+            list(map(self._draft, pieces, found))
+            for pieces, found in zip(lines, self._search(lines, lines_before), strict=True)
+        ]
+        if self.config.sample or not self.config.mend:
+            return drafts
+        again = {
+            id(draft): clauses
+            for line in drafts
+            for draft in line
+            if draft.is_short and (clauses := self.cutter.clauses(draft.piece))
+        }
+        if not again:
+            return drafts
+        better = dict(zip(again, self.drafts(list(again.values())), strict=True))
+        return [[new for old in line for new in better.get(id(old), [old])] for line in drafts]
+
+    def _search(self, lines: list[list[Piece]], lines_before: int) -> list[list[list[Hypothesis]]]:
+        """The hypotheses of each piece of each line."""
+        jobs = [
+            (line, place, draw)
+            for line, pieces in enumerate(lines)
+            for place, piece in enumerate(pieces)
+            for draw in range(self.n if self.config.sample else 1)
+            if piece.ids
+        ]
+        jobs.sort(key=lambda job: len(lines[job[0]][job[1]].ids))
+        found: list[list[list[Hypothesis]]] = [[[] for _ in pieces] for pieces in lines]
+        sources = [lines[line][place].ids for line, place, _ in jobs]
+        seeds = [(self.config.seed, lines_before + line, *rest) for line, *rest in jobs]
+        results = self.engine.search(sources, self.config, seeds)
+        for (line, place, _), hypotheses in zip(jobs, results, strict=True):
+            found[line][place] += hypotheses
+        return found
+
+    def _draft(self, piece: Piece, hypotheses: list[Hypothesis]) -> Draft:
+        if not piece.ids:
+            return Draft(piece, [], [Candidate(piece.lead, 0.0)])
+        hypotheses.sort(key=lambda hypothesis: -hypothesis.score)
+        if self.config.mend or not hypotheses:
+            return Draft(piece, hypotheses, repaired(piece, hypotheses, self.tokenizer, self.n))
+        written = [as_written(piece, found, self.tokenizer) for found in hypotheses[: self.n]]
+        return Draft(piece, hypotheses, written)
+
+
+def best_ways(drafts: Sequence[Draft], n: int, language: str) -> list[Translation]:
+    """The n best ways through a line's pieces. A line scores the mean of its pieces."""
+    ways: list[tuple[Any, float]] = [((), 0.0)]  # a way is (the way before, text), to copy nothing
+    for draft in drafts:
+        ways = [((way, c.text), total + c.score) for way, total in ways for c in draft.candidates]
+        ways = sorted(ways, key=lambda way: -way[1])[:n]
+    scored = max(1, sum(bool(draft.piece.ids) for draft in drafts))
+    return [Translation(join(_texts(way), language), total / scored) for way, total in ways]
+
+
+def _texts(way: Any) -> list[str]:
+    texts = []
+    while way:
+        way, text = way
+        texts.append(text)
+    return texts[::-1]
