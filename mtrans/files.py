@@ -1,14 +1,25 @@
-"""Where files live, and writing them whole or not at all."""
+"""Where files live, reading their bytes, and writing them whole or not at all."""
 
+import errno
 import hashlib
+import io
 import os
+import re
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+import sys
+import time
+from collections.abc import Callable, Collection, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO, cast
 
 from mtrans.errors import UserError
+
+_COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
+_OTHER_ARCHIVES = (".zip", ".7z", ".rar", ".tar", ".tgz", ".lz4", ".lzma", ".br")
+_DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
+_DRAFT = re.compile(r"\.(.*)\.[0-9a-f]{8}\.draft")
+_DAY = 24 * 3600
 
 
 def cache_dir() -> Path:
@@ -34,44 +45,124 @@ def sha256_of_folder(folder: Path, leave_out: str = "") -> str:
     return hashlib.sha256(" ".join(sums).encode()).hexdigest()
 
 
+def plain_suffix(path: Path) -> str:
+    """The suffix that tells a file's format: .csv for PAIRS.CSV.gz."""
+    name = Path(path.name.lower())
+    return Path(name.stem).suffix if name.suffix in _COMPRESSED else name.suffix
+
+
+def files_under(folder: Path, suffixes: Collection[str]) -> list[Path]:
+    """In a fixed order, and without hidden files and folders."""
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        found += [Path(parent, name) for name in names if not name.startswith(".")]
+    return sorted(path for path in found if plain_suffix(path) in suffixes)
+
+
 @contextmanager
-def atomic_file(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the name `path` only once all of it is on the disk."""
-    if path.exists() and not path.is_file():  # a device or a pipe must not be replaced
-        with path.open("wb") as file:
-            yield file
+def open_bytes(path: Path | None) -> Iterator[io.BufferedIOBase]:
+    """The bytes of a file, unpacked if its name says so, or of standard input for None."""
+    if path is None:
+        if sys.stdin is None:
+            raise UserError("Standard input is closed. Name a file, or pipe text in.")
+        yield cast(io.BufferedIOBase, sys.stdin.buffer)
         return
+    if not path.exists() or path.is_dir():
+        raise UserError(f"{path}: {'a folder, not a file' if path.exists() else 'no such file'}.")
+    with path.open("rb") as file, _packed_as_named(file, path, "rb") as plain:
+        yield file if plain is file else io.BufferedReader(_Unpacked(plain, path))
+
+
+def _packed_as_named(file: BinaryIO, path: Path, mode: str) -> AbstractContextManager[BinaryIO]:
+    if (suffix := path.suffix.lower()) not in _COMPRESSED:
+        return nullcontext(file)
+    from xopen import xopen
+
+    return xopen(file, cast(Any, mode), compresslevel=6, threads=0, format=suffix[1:])
+
+
+class _Unpacked(io.RawIOBase):
+    def __init__(self, plain: Any, path: Path) -> None:
+        self._plain, self._path = plain, path
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            return self._plain.readinto(buffer)
+        except Exception as error:  # each library has errors of its own for damaged data
+            kind = self._path.suffix.lower()[1:].replace("gz", "gzip")
+            raise UserError(f"{self._path}: not a whole {kind} file ({error}).") from None
+
+
+@contextmanager
+def atomic_file(path: Path, as_is: bool = False) -> Iterator[BinaryIO]:
+    """A file that takes the name `path` only once all of it is on the disk.
+
+    It is compressed if its name says so, unless it is to be written `as_is`.
+    """
+    if not as_is and path.suffix.lower() in _OTHER_ARCHIVES:
+        raise UserError(f"{path}: mtrans compresses only as {', '.join(_COMPRESSED)}.")
+    with ExitStack() as stack:
+        stack.enter_context(naming_faults(path))
+        file: BinaryIO
+        if (descriptor := _descriptor_named(path)) is not None:  # the shell has opened it
+            file = stack.enter_context(os.fdopen(os.dup(descriptor), "wb"))
+        elif path.exists() and not path.is_file():  # a device or a pipe must not be replaced
+            file = stack.enter_context(path.open("wb"))
+        else:
+            file = stack.enter_context(_replacing(path))
+        yield file if as_is else stack.enter_context(_packed_as_named(file, path, "wb"))
+
+
+def _descriptor_named(path: Path) -> int | None:
+    """1 for /dev/stdout. To replace the file behind it would undo the shell's `>>`."""
+    while path.exists():
+        if path.parent.resolve() == Path("/dev/fd").resolve():
+            return int(path.name)
+        if not path.is_symlink():
+            break
+        path = path.parent / path.readlink()
+    return None
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[BinaryIO]:
     if not path.parent.is_dir():
         raise UserError(f"{path}: the folder {path.parent} does not exist.")
-    path = path.resolve()  # write through a symbolic link
-    draft = _draft_of(path)
-    try:
-        with draft.open("wb") as file:
-            if path.exists():
-                shutil.copymode(path, draft)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    real = Path(os.path.realpath(path))  # write through a symbolic link
+    with _draft_of(real, Path.touch, shown=path) as draft, draft.open("wb") as file:
+        if real.exists():
+            shutil.copymode(real, draft)
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
 
 
-def write_atomically(path: Path, content: bytes | str) -> None:
-    with atomic_file(path) as file:
+def write_atomically(path: Path, content: bytes | str, as_is: bool = False) -> None:
+    with atomic_file(path, as_is) as file:
         file.write(content.encode() if isinstance(content, str) else content)
 
 
 @contextmanager
 def atomic_folder(path: Path) -> Iterator[Path]:
     """An empty folder that takes the name `path` once it has been filled."""
-    draft = _draft_of(path)
-    draft.mkdir(parents=True)
-    try:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with naming_faults(path), _draft_of(path, Path.mkdir, shown=path) as draft:
         yield draft
-        draft.rename(path)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+
+
+@contextmanager
+def naming_faults(path: Path) -> Iterator[None]:
+    """The system does not say which file it was writing when the disk became full."""
+    try:
+        yield
+    except OSError as error:
+        if error.filename is None and error.errno in _DISK_FAULTS:
+            error.filename = str(path)
+        raise
 
 
 def remove(path: Path) -> None:
@@ -87,5 +178,51 @@ def remove_drafts(folder: Path) -> None:
         remove(draft)
 
 
-def _draft_of(path: Path) -> Path:
-    return path.with_name(f".{path.name}.{os.urandom(4).hex()}.draft")
+@contextmanager
+def _draft_of(path: Path, create: Callable[[Path], None], shown: Path) -> Iterator[Path]:
+    """A hidden file or folder that replaces `path` if all goes well, and that no error names."""
+    draft = path.with_name(f".{path.name[:50]}.{os.urandom(4).hex()}.draft")
+    _remove_abandoned_drafts(path)
+    try:
+        create(draft)
+    except OSError as error:
+        problem = f"cannot write in its folder ({error.strerror})"
+        raise OSError(error.errno, problem, str(shown)) from None
+    try:
+        with _held(draft):
+            yield draft
+            draft.replace(path)
+    except OSError as error:
+        if error.filename:
+            error.filename = str(error.filename).replace(str(draft), str(shown))
+        raise
+    finally:
+        with suppress(OSError):
+            remove(draft)
+
+
+def _remove_abandoned_drafts(path: Path) -> None:
+    """Those of this name at once. Others wait a day: not every cluster shares its locks."""
+    with suppress(OSError):
+        for found in filter(None, map(_DRAFT.fullmatch, os.listdir(path.parent))):  # noqa: PTH208
+            draft = path.with_name(found[0])
+            with suppress(OSError), _held(draft) as is_abandoned:
+                is_due = found[1] == path.name[:50] or draft.stat().st_mtime < time.time() - _DAY
+                if is_abandoned and is_due:
+                    remove(draft)
+
+
+@contextmanager
+def _held(draft: Path) -> Iterator[bool]:
+    """Whether a lock was to be had. The system lets go of it when a process is killed."""
+    with ExitStack() as stack:
+        try:
+            import fcntl
+
+            descriptor = os.open(draft, os.O_RDONLY | os.O_NONBLOCK)
+            stack.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            is_held = True
+        except (ImportError, OSError):
+            is_held = False
+        yield is_held

@@ -1,27 +1,34 @@
 """Text files as lines. Only a line feed ends a line, so that files stay aligned."""
 
-import gzip
+import codecs
 import io
 import re
-import sys
 import unicodedata
-import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import cast
 
 import webencodings
 
 from mtrans.errors import UserError
+from mtrans.files import open_bytes
 
 MAX_LINE_CHARACTERS = 100_000
 _BLOCK_BYTES = 1 << 17
-# Terminal colours, control characters but for spaces, soft hyphens, zero-width spaces, stray BOMs.
+# Terminal colours, control characters but for spaces, soft hyphens, zero-width spaces, word
+# joiners, marks of direction, stray BOMs and non-characters. U+200C and U+200D are part of the
+# spelling of Persian, of Indic scripts and of emoji, and stay.
 _INVISIBLE = re.compile(
-    r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\ufeff\ud800-\udfff]"
+    r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u034f\u061c\u200b\u200e\u200f"
+    r"\u202a-\u202e\u2060-\u206f\ufdd0-\ufdef\ufeff\ufff9-\ufffb\ufffe\uffff\ud800-\udfff]"
 )
+
+
+class NotInEncoding(UserError):
+    def __init__(self, problem: str, has_option: bool = False) -> None:
+        option = "Name its encoding, for example with --encoding cp1252."
+        super().__init__(f"{problem} {option if has_option else 'Save it as UTF-8.'}")
+        self.problem = problem
 
 
 def tidy(text: str) -> str:
@@ -29,22 +36,12 @@ def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
 
 
-@contextmanager
-def open_bytes(path: Path | None) -> Iterator[io.BufferedIOBase]:
-    """The bytes of a file, unzipped if it is named .gz, or of standard input for None."""
-    if path is None:
-        yield cast(io.BufferedIOBase, sys.stdin.buffer)
-        return
-    if not path.exists() or path.is_dir():
-        raise UserError(f"{path}: {'a folder, not a file' if path.exists() else 'no such file'}.")
-    try:
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            yield file
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise UserError(f"{path}: not a whole gzip file ({error}).") from None
+def read_text(path: Path | None, encoding: str | None = None) -> str:
+    """All of a file, or of standard input for None, with its line ends as they are."""
+    return "".join(read_chunks(path, encoding))
 
 
-def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
+def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
     return chain.from_iterable(read_blocks(path, encoding))
 
 
@@ -55,36 +52,66 @@ def read_checked_blocks(path: Path | None, encoding: str) -> tuple[Iterator[list
     return read_blocks(path, encoding), count
 
 
-def read_blocks(path: Path | None, encoding: str = "utf-8") -> Iterator[list[str]]:
+def read_blocks(path: Path | None, encoding: str | None = None) -> Iterator[list[str]]:
     """Lines in lists of bounded size, each given as soon as its bytes have arrived."""
-    name = path or "standard input"
-    if webencodings.lookup(encoding) is None:
-        raise UserError(f"Unknown encoding {encoding!r}. Use a name such as cp1252 or gbk.")
-    decoder = webencodings.IncrementalDecoder(encoding, errors="strict")
     done, unfinished = 0, ""
+    for chunk in _with_line_feeds(read_chunks(path, encoding)):
+        *lines, unfinished = (unfinished + chunk).split("\n")
+        refuse_long_lines([*lines, unfinished], path or "standard input", done)
+        if lines:
+            done += len(lines)
+            yield [line.removesuffix("\r") for line in lines]
+    if unfinished:
+        yield [unfinished.removesuffix("\r")]
+
+
+def _with_line_feeds(chunks: Iterator[str]) -> Iterator[str]:
+    """Where a text has no line feed for as long as a line may be, CR is what ends its lines."""
+    start = ""
+    for chunk in chunks:
+        start += chunk
+        if "\n" in chunk or len(start) > MAX_LINE_CHARACTERS:
+            break
+    chunks = chain([start], chunks)
+    if "\n" in start[:MAX_LINE_CHARACTERS]:
+        yield from chunks
+    else:
+        line_ends = io.IncrementalNewlineDecoder(None, translate=True)
+        yield from map(line_ends.decode, chunks)
+        yield line_ends.decode("", final=True)
+
+
+def read_chunks(path: Path | None, encoding: str | None = None) -> Iterator[str]:
+    """The text as it arrives. With no `encoding` it is UTF-8, and the user cannot name another."""
+    decoder = webencodings.IncrementalDecoder(find_encoding(encoding or "utf-8"), errors="strict")
+    done = 0
     with open_bytes(path) as file:
         while True:
             block = file.read1(_BLOCK_BYTES)
             # The decoder waits for three bytes to see a BOM, and a pipe's first line may be less.
             flush = not block or (len(block) < 3 and block.endswith(b"\n") and done == 0)
             try:
-                *lines, unfinished = (unfinished + decoder.decode(block, flush)).split("\n")
+                chunk = decoder.decode(block, flush)
             except UnicodeDecodeError as error:
                 line = done + error.object[: error.start].count(b"\n") + 1
-                raise UserError(
-                    f"{name}:{line}: not {decoder.encoding.name} text. "
-                    "Name its encoding, for example with --encoding cp1252."
-                ) from None
-            refuse_long_lines([*lines, unfinished], name, done)
-            if not block and unfinished:
-                if done == 0 and "\r" in unfinished.strip() and unfinished.endswith("\r"):
-                    raise UserError(f"{name}: its lines end in CR alone. Save it with LF or CRLF.")
-                lines.append(unfinished)
-            if lines:
-                done += len(lines)
-                yield [line.removesuffix("\r") for line in lines]
+                problem = f"{path or 'standard input'}:{line}: not {decoder.encoding.name} text."
+                raise NotInEncoding(problem, has_option=bool(encoding)) from None
+            done += chunk.count("\n")
+            yield chunk
             if not block:
                 return
+
+
+def find_encoding(name: str) -> webencodings.Encoding:
+    """By the name that browsers know, or else by Python's."""
+    if found := webencodings.lookup(name):
+        return found
+    try:
+        "a".encode(name)  # Python also has codecs that are not for text, such as hex
+    except (LookupError, ValueError):
+        raise UserError(f"Unknown encoding {name!r}. Use a name such as cp1252 or gbk.") from None
+    codec = codecs.lookup(name)
+    return webencodings.lookup(codec.name) or webencodings.Encoding(codec.name, codec)
 
 
 def refuse_long_lines(lines: list[str], name: Path | str, lines_before: int) -> None:

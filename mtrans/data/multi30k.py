@@ -55,7 +55,7 @@ def file_path(split: str, language: str) -> Path:
     if not path.is_file() or sha256(path) != CHECKSUMS[name]:
         content = _fetch(name)
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, content)
+        write_atomically(path, content, as_is=True)
     return path
 
 
