@@ -1,7 +1,7 @@
 """What mtrans knows about language codes and scripts."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import regex
@@ -29,7 +29,7 @@ _NAMES = {
     "ja": "jpn japanese 日本語",
     "ko": "kor korean 한국어",
     "nl": "nld dutch nederlands",
-    "no": "nor nob norwegian norsk",
+    "no": "nb nor nob norwegian norsk",
     "pl": "pol polish polski",
     "pt": "por portuguese português",
     "ro": "ron romanian română",
@@ -51,24 +51,55 @@ _SCRIPTS = {
     "Hebrew": "he",
     "Thai": "th",
 }
+_LONGEST_LABEL = 60
 _MOST_TO_IDENTIFY = 2000  # characters; more would only take longer
 _CODES = {name: code for code, names in _NAMES.items() for name in names.split()}
-_LABEL = regex.compile(r"(\w+?)(?:[-_][a-z0-9]{2,4})*(?: ?\(.*\))?")
+_LABEL = regex.compile(
+    r"""(?P<language>\w+?)
+        (?:[-_](?P<variety>[a-z0-9]{2,4}))*
+        (?:(?:[-@]|(?<=[-_]\w\w)_)(?P<variety>[a-z0-9]{1,8}))*  # de-DE-x-formal, sr@latin
+        (?:\.utf-?8)?
+        (?:\ ?\((?P<variety>.*)\))?""",
+    regex.VERBOSE,
+)
+_SAME_VARIETY = {"simplified": "hans", "traditional": "hant", "latin": "latn", "uk": "gb"}
+_CHINESE_SCRIPTS = {"cn": "hans", "sg": "hans", "tw": "hant", "hk": "hant", "mo": "hant"}
 
 
 def base_code(label: str) -> str:
     """The plain code in a label: "zh" for "zh-CN", "cmn" or "Chinese (Simplified)"."""
-    match = _LABEL.fullmatch(label.strip().casefold())
-    return _CODES.get(match[1], match[1]) if match else label
+    return _parse(label)[0]
 
 
-def find_language(language: str, labels: list[str]) -> int | None:
-    """Which label names the language. An exact code wins, so that pt-BR is not taken for pt-PT."""
-    for form in (lambda code: code.strip().casefold().replace("_", "-"), base_code):
-        forms = [form(label) for label in labels]
-        if form(language) in forms:
-            return forms.index(form(language))
-    return None
+@lru_cache(maxsize=256)
+def _parse(label: str) -> tuple[str, frozenset[str]]:
+    """The language, and what narrows it down: a script, a region, a manner."""
+    if len(label) > _LONGEST_LABEL or not (match := _LABEL.fullmatch(label.strip().casefold())):
+        return label.casefold(), frozenset()
+    code = _CODES.get(match["language"], match["language"])
+    variety = {_SAME_VARIETY.get(tag, tag) for tag in match.captures("variety")}
+    if code == "zh":
+        variety |= {_CHINESE_SCRIPTS.get(tag, tag) for tag in variety}
+    return code, frozenset(variety)
+
+
+def matching(language: str, labels: Sequence[str], or_nearest: bool = False) -> list[int]:
+    """The places of the labels that name the language, best first.
+
+    `de` and `de-AT` match each other. `zh-CN` does not match `zh-TW`, except as the nearest.
+    """
+    code, wanted = _parse(language)
+    found = {i: variety for i, (its, variety) in enumerate(map(_parse, labels)) if its == code}
+    places = [i for i, variety in found.items() if variety <= wanted or wanted <= variety]
+    if not places and found and or_nearest:
+        most = max(len(variety & wanted) for variety in found.values())
+        places = [i for i, variety in found.items() if len(variety & wanted) == most]
+    return sorted(places, key=lambda i: (-len(found[i] & wanted), len(found[i] - wanted)))
+
+
+def find_language(language: str, labels: Sequence[str]) -> int | None:
+    """Which label names the language best."""
+    return next(iter(matching(language, labels, or_nearest=True)), None)
 
 
 def english_name(code: str) -> str:
@@ -98,6 +129,13 @@ def identify(text: str, among: Sequence[str]) -> list[tuple[str, float]]:
     found = {language: chances.get(code, other) + 1e-30 for language, code in codes.items()}
     total = sum(found.values())
     return sorted(((name, c / total) for name, c in found.items()), key=lambda pair: -pair[1])
+
+
+def likeness(text: str, language: str) -> float | None:
+    """Above a half if the text is more like the language than like any other, if that is known."""
+    if base_code(language) not in _identifier().labels:
+        return None
+    return dict(identify(text, [language, "und"]))[language]
 
 
 @cache
