@@ -1,5 +1,6 @@
 """Every setting, with its default and its limits. Checked once, then frozen."""
 
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
@@ -12,6 +13,7 @@ from pydantic import (
 )
 
 from mtrans.config import kinds
+from mtrans.files import files_under
 
 Count = Annotated[int, Field(gt=0)]
 Positive = Annotated[float, Field(gt=0)]
@@ -28,7 +30,9 @@ class Section(BaseModel):
 
 
 class Files(Section):
-    """A table of pairs, or two aligned text files."""
+    """A table of pairs, a folder of such files, or two aligned text files."""
+
+    IN_FOLDERS: ClassVar = (".po", ".mo", ".xlf", ".xliff", ".tmx", ".tsv", ".csv", ".jsonl")
 
     table: str | None = None
     columns: Annotated[list[Count | str], Field(min_length=2, max_length=2)] | None = None
@@ -49,6 +53,9 @@ class Files(Section):
 
     @property
     def paths(self) -> list[str]:
+        """The files that are read."""
+        if self.table and Path(self.table).is_dir():
+            return [str(path) for path in files_under(Path(self.table), self.IN_FOLDERS)]
         return [path for path in (self.table, self.source, self.target) if path]
 
 

@@ -1,17 +1,25 @@
-"""Corpus files of every kind as a stream of tidy pairs."""
+"""Corpus files of every kind as a stream of pairs."""
 
-import json
+import logging
 from collections.abc import Callable, Iterator
-from itertools import zip_longest
+from dataclasses import replace
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
 from mtrans.config.schema import DataConfig, Files
-from mtrans.data.columns import Columns, Record, find_columns
-from mtrans.data.tables import read_csv, read_tsv
-from mtrans.data.tmx import read_tmx
+from mtrans.data import messages
+from mtrans.data.formats.catalogues import read_mo, read_po
+from mtrans.data.formats.comma_separated import SEPARATORS, read_csv, sound_rows
+from mtrans.data.formats.json_records import read_json
+from mtrans.data.formats.reading import OtherLanguages, Reading, Record
+from mtrans.data.formats.tmx import read_tmx
+from mtrans.data.formats.tsv import read_tsv
 from mtrans.errors import UserError
+from mtrans.files import plain_suffix
 from mtrans.lines import read_lines, tidy
+
+log = logging.getLogger(__name__)
 
 
 class Pair(NamedTuple):
@@ -21,21 +29,96 @@ class Pair(NamedTuple):
     line: int
 
 
-def read_pairs(files: Files, data: DataConfig) -> Iterator[Pair]:
-    path = Path(files.paths[0])
-    if files.table:
-        kind = Path(path.name.lower().removesuffix(".gz")).suffix
-        if kind in _NOT_TEXT:
-            raise UserError(f"{path}: mtrans does not read {kind} files. Save it as CSV or TSV.")
-        records = _TABLE_READERS.get(kind, read_tsv)(path, files.columns, data)
+class Format(NamedTuple):
+    read: Callable[[Path, Reading], Iterator[Record]]
+    holds_messages: bool = False  # a program's, with their layout and accelerators
+
+
+_TSV = Format(read_tsv)
+_FORMATS = {
+    ".csv": Format(read_csv),
+    ".jsonl": Format(read_json),
+    ".ndjson": Format(read_json),
+    ".json": Format(read_json),
+    ".tmx": Format(read_tmx),
+    ".po": Format(read_po, holds_messages=True),
+    ".pot": Format(read_po, holds_messages=True),
+    ".mo": Format(read_mo, holds_messages=True),
+    ".gmo": Format(read_mo, holds_messages=True),
+}
+_NOT_TEXT = (".xlsx", ".xls", ".ods", ".parquet", ".zip", ".tar", ".tgz", ".docx", ".pdf")
+
+
+def read_pairs(
+    files: Files, wanted: DataConfig | Reading, *, as_written: bool = False
+) -> Iterator[Pair]:
+    """Tidy text to learn from, in which a long message is several pairs. Or else `as_written`.
+
+    A command that has no --columns, --from or --encoding passes `Reading(source, target)`, and
+    its errors then give other advice.
+    """
+    if isinstance(wanted, DataConfig):
+        wanted = Reading(wanted.source, wanted.target, wanted.encoding, ("--columns", "--from"))
+    reading = replace(wanted, columns=files.columns or wanted.columns)
+    for name, records, holds_messages in _opened(files, reading):
+        for line, source, target in records:
+            if as_written:
+                yield Pair(source, target, name, line)
+            elif holds_messages:
+                for one, other in messages.pieces(source, target):
+                    yield Pair(tidy(one), tidy(other), name, line)
+            else:
+                yield Pair(tidy(source), tidy(target), name, line)
+
+
+def _opened(files: Files, reading: Reading) -> Iterator[tuple[str, Iterator[Record], bool]]:
+    paths = [Path(path) for path in files.paths]
+    if not files.table:
+        yield paths[0].name, read_aligned(paths[0], paths[1], reading.encoding), False
+    elif not (folder := Path(files.table)).is_dir():
+        read, holds_messages = _format_of(paths[0])
+        yield paths[0].name, read(paths[0], reading), holds_messages
     else:
-        records = read_aligned(path, Path(files.paths[1]), data.encoding)
-    name = path.name
-    for line, source, target in records:
-        yield Pair(tidy(source), tidy(target), name, line)
+        others: list[OtherLanguages] = []
+        for path in paths:
+            records = _unless_in_other_languages(path, replace(reading, in_folder=True), others)
+            yield path.relative_to(folder).as_posix(), records, _format_of(path).holds_messages
+        if not paths:
+            raise UserError(f"{folder}: no file in it is named {', '.join(Files.IN_FOLDERS)}.")
+        if len(others) == len(paths):
+            raise others[0]
+        if others:
+            log.info("%s: files in other languages are left out: %d.", folder.name, len(others))
 
 
-def read_aligned(first: Path, second: Path, encoding: str) -> Iterator[Record]:
+def _unless_in_other_languages(
+    path: Path, reading: Reading, others: list[OtherLanguages]
+) -> Iterator[Record]:
+    try:
+        yield from (record for record in _format_of(path).read(path, reading) if any(record[1:]))
+    except OtherLanguages as error:
+        others.append(error)
+
+
+def _format_of(path: Path) -> Format:
+    if (kind := plain_suffix(path)) in _NOT_TEXT:
+        raise UserError(f"{path}: mtrans does not read {kind} files. Save it as CSV or TSV.")
+    return _FORMATS.get(kind, _TSV)
+
+
+def holds_pairs(path: Path, encoding: str) -> bool:
+    """Or is it one side of two aligned files? Only a table has cells on nearly every line."""
+    if path.is_dir() or _format_of(path).read not in (read_tsv, read_csv):
+        return True
+    top = [line for line in islice(read_lines(path, encoding), 200) if line.strip()]
+    if _format_of(path) is _TSV:
+        return 2 * sum("\t" in line.strip() for line in top) > len(top)
+    # A sentence has a space after its commas.
+    top = [line.replace(", ", " ").replace("; ", " ") for line in top]
+    return any(2 * len(sound_rows(top, separator)) > len(top) for separator in SEPARATORS)
+
+
+def read_aligned(first: Path, second: Path, encoding: str | None) -> Iterator[Record]:
     both = zip_longest(read_lines(first, encoding), read_lines(second, encoding))
     for number, (one, other) in enumerate(both, 1):
         if one is not None and other is not None:
@@ -46,45 +129,3 @@ def read_aligned(first: Path, second: Path, encoding: str) -> Iterator[Record]:
                 f"{first} has {counts[0]:,} lines, but {second} has {counts[1]:,}. "
                 "Each line of one must match the same line of the other."
             )
-
-
-def read_jsonl(path: Path, columns: Columns, data: DataConfig) -> Iterator[Record]:
-    keys: list[str] = []
-    for number, line in enumerate(read_lines(path, data.encoding), 1):
-        if not line.strip():
-            continue
-        try:
-            # Numbers stay as they were written: 1.50 is text.
-            record = json.loads(line, strict=False, parse_int=str, parse_float=str)
-        except (json.JSONDecodeError, RecursionError):
-            record = None
-        if not isinstance(record, dict):
-            raise UserError(f"{path}:{number}: not a JSON object. Put one object on each line.")
-        if isinstance(record.get("translation"), dict):  # Hugging Face's shape
-            record = record["translation"]
-        keys = keys or _choose_keys(list(record), columns, data, f"{path}:{number}")
-        texts = [record.get(key) for key in keys]
-        if not all(isinstance(text, str | None) for text in texts):
-            raise UserError(f"{path}:{number}: {keys[0]!r} and {keys[1]!r} must hold text.")
-        yield number, texts[0] or "", texts[1] or ""
-
-
-def _choose_keys(keys: list[str], columns: Columns, data: DataConfig, place: str) -> list[str]:
-    are_named, chosen = find_columns([keys], columns, data, place)
-    if max(chosen) >= len(keys) or (len(keys) > 2 and not are_named and not columns):
-        raise UserError(
-            f"{place}: cannot tell the source and the target among the keys {', '.join(keys)}. "
-            "Name them with --columns."
-        )
-    # With no names to go by, it is the first key and then the second.
-    return [keys[index] for index in chosen] if are_named or columns else keys
-
-
-_NOT_TEXT = (".xlsx", ".xls", ".ods", ".parquet", ".zip", ".bz2", ".xz", ".docx", ".pdf")
-_TABLE_READERS: dict[str, Callable[[Path, Columns, DataConfig], Iterator[Record]]] = {
-    ".csv": read_csv,
-    ".jsonl": read_jsonl,
-    ".ndjson": read_jsonl,
-    ".json": read_jsonl,
-    ".tmx": read_tmx,
-}

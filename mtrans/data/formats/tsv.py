@@ -1,0 +1,74 @@
+"""Tab-separated text. In published corpora a quotation mark is text; spreadsheets quote cells."""
+
+import re
+from collections import deque
+from collections.abc import Callable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+
+from mtrans.data.formats.reading import Reading, Record
+from mtrans.data.formats.tables import TOP_ROWS, Row, numbered_lines, records
+
+_QUOTED = re.compile(r'"(?:[^"]|"")*+"')
+_CELL = re.compile(rf'\t({_QUOTED.pattern}|[^"\t\n]*+)')
+_ROW = re.compile(rf"(?:{_CELL.pattern})++")
+_MOST_LINES_IN_A_ROW = 200
+
+
+def read_tsv(path: Path, reading: Reading) -> Iterator[Record]:
+    rows = _rows(numbered_lines(path, reading))
+    top = list(islice(rows, TOP_ROWS))
+    text_of = _unquoter([cell for _, cells in top for cell in cells])
+    plain = (
+        (number, [text_of(cell) if cell.startswith('"') else cell for cell in cells])
+        for number, cells in chain(top, rows)
+    )
+    return records(plain, path, reading)
+
+
+def _rows(lines: Iterator[tuple[int, str]]) -> Iterator[Row]:
+    """Quotation marks join lines or cells only where that mends a row of the wrong width."""
+    ahead = deque(islice(lines, _MOST_LINES_IN_A_ROW))
+    width = _usual_width([line.split("\t") for _, line in ahead])
+    while ahead:
+        number, line = ahead[0]
+        cells, used = ('"' in line and _quoted_row(ahead, width)) or (line.split("\t"), 1)
+        yield number, cells
+        for _ in range(used):
+            ahead.popleft()
+        ahead.extend(islice(lines, used))
+
+
+def _usual_width(lines: list[list[str]]) -> int:
+    """By the lines that leave no quotation open, if there are any."""
+    closed = (cells for cells in lines if all(cell.count('"') % 2 == 0 for cell in cells))
+    widths = [len(cells) for cells in closed if len(cells) > 1]
+    return max(widths, key=widths.count) if widths else max(map(len, lines), default=0)
+
+
+def _quoted_row(ahead: deque[tuple[int, str]], width: int) -> tuple[list[str], int] | None:
+    """The cells of the row that starts here if it is read as CSV, and how many lines it takes."""
+    taken, marks = [], 0
+    for _, line in ahead:
+        taken.append(line)
+        if (marks := marks + line.count('"')) % 2 == 0:
+            break
+    text = "\n".join(taken)
+    if all(line.count("\t") + 1 == width for line in taken) or not _ROW.fullmatch(f"\t{text}"):
+        return None
+    cells = _CELL.findall(f"\t{text}")
+    return (cells, len(taken)) if len(cells) == width else None
+
+
+def _unquoter(sample: list[str]) -> Callable[[str], str]:
+    """A spreadsheet quotes every cell, or every cell with certain characters, and no other."""
+    bare = "".join(cell for cell in sample if not _QUOTED.fullmatch(cell))
+    quotes_all = len(sample) > 2 and not any(map(str.isalpha, bare))
+    signs = ['""', "\n", "\t", *(sign for sign in ",;" if sign not in bare and '"' not in bare)]
+
+    def text_of(cell: str) -> str:
+        if _QUOTED.fullmatch(cell) and (quotes_all or any(sign in cell for sign in signs)):
+            return cell[1:-1].replace('""', '"')
+        return cell
+
+    return text_of
