@@ -5,6 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
+from mtrans.errors import UserError
+
 
 def option(*names: str, help: str, metavar: str | None = None, **more: Any) -> Any:
     return typer.Option(*names, help=help, metavar=metavar, show_default=False, **more)
@@ -16,6 +18,14 @@ def argument(metavar: str, help: str) -> Any:
 
 def given(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
+
+
+def split_columns(columns: str | None) -> list[int | str] | None:
+    if columns is None:
+        return None
+    if len(names := [name.strip() for name in columns.split(",")]) != 2 or not all(names):
+        raise UserError("--columns takes two names or numbers, as in 2,4.")
+    return [int(name) if name.isdecimal() else name for name in names]
 
 
 Model = Annotated[Path, argument("MODEL", "A folder that `mtrans train` made.")]

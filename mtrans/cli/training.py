@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from mtrans.cli.options import Device, Encoding, argument, given, option
+from mtrans.cli.options import Device, Encoding, argument, given, option, split_columns
 from mtrans.errors import Interrupted, UserError
 
 if TYPE_CHECKING:
@@ -22,8 +22,9 @@ ConfigName = Annotated[
 Data = Annotated[
     list[str] | None,
     option(
-        metavar="FILE",
-        help="Once: a table of pairs (TSV, CSV, JSON Lines, TMX). Twice: source and target files.",
+        metavar="PATH",
+        help="TSV, CSV, JSON, TMX, PO, MO, XLIFF or a folder of them; or two aligned text files, "
+        "source first. May be repeated.",
     ),
 ]
 Source = Annotated[str | None, option("--from", metavar="LANG", help="The source language.")]
@@ -60,7 +61,7 @@ def prepare(
     """Read a corpus, learn its vocabulary and report on it."""
     from mtrans.workflows.prepare import prepare
 
-    chosen = given(train=_files(data, columns), source=source, target=target, encoding=encoding)
+    chosen = _data(data, source, target, columns, encoding)
     print(prepare(_config(config, settings, data=chosen)))
 
 
@@ -86,7 +87,7 @@ def train(
     checked = _config(
         config,
         settings,
-        data=given(train=_files(data, columns), source=source, target=target, encoding=encoding),
+        data=_data(data, source, target, columns, encoding),
         training=given(minutes=minutes, steps=steps, seed=seed, device=device),
     )
     from mtrans.workflows.train import default_folder, train
@@ -128,7 +129,7 @@ def distill(
     checked = _config(
         config,
         settings,
-        data=given(train=_files(data, columns), source=source, target=target, encoding=encoding),
+        data=_data(data, source, target, columns, encoding),
         training=given(minutes=minutes, steps=steps, seed=seed, device=device),
     )
     from mtrans.cli.messages import is_first_rank
@@ -160,19 +161,36 @@ def _telling_what_next(out: Path) -> Iterator[None]:
         print(f"The model is in {out}. Score it with: mtrans evaluate {shlex.quote(str(out))}")
 
 
-def _files(data: list[str] | None, columns: str | None) -> dict[str, Any] | None:
-    if columns and (len(data or []) != 1 or columns.count(",") != 1):
-        raise UserError(
-            "--columns takes two names or numbers, as in 2,4, and goes with one --data."
-        )
-    if not data:
-        return None
-    if len(data) > 2:
-        raise UserError("Give --data once or twice. List more files under data.train in a config.")
-    if len(data) == 2:
-        return {"source": data[0], "target": data[1]}
-    names = [name.strip() for name in columns.split(",")] if columns else []
-    return {"table": data[0], "columns": [int(n) if n.isdecimal() else n for n in names] or None}
+def _data(
+    data: list[str] | None,
+    source: str | None,
+    target: str | None,
+    columns: str | None,
+    encoding: str | None,
+) -> dict[str, Any]:
+    train = _files(data, columns, encoding)
+    return given(train=train, source=source, target=target, encoding=encoding)
+
+
+def _files(
+    data: list[str] | None, columns: str | None, encoding: str | None
+) -> list[dict[str, Any]] | None:
+    """Files that hold one language each pair off in order, source first."""
+    from mtrans.data.readers import holds_pairs
+
+    chosen = split_columns(columns)
+    encoding = encoding or "cp437"  # the config may name another; this one reads any bytes
+    paths = list(data or [])
+    corpora: list[dict[str, Any]] = []
+    while paths:
+        two = [Path(path).expanduser() for path in paths[:2]]
+        if len(two) == 2 and not any(holds_pairs(path, encoding) for path in two):
+            corpora.append({"source": paths.pop(0), "target": paths.pop(0)})
+        else:
+            corpora.append({"table": paths.pop(0), "columns": chosen})
+    if chosen and not any("table" in corpus for corpus in corpora):
+        raise UserError("--columns goes with a table that --data names.")
+    return corpora or None
 
 
 def _config(name: str, settings: list[str] | None, **sections: dict[str, Any]) -> "Config":
