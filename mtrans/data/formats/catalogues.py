@@ -58,7 +58,7 @@ def read_mo(path: Path, reading: Reading) -> Iterator[Record]:
 
 
 def _records(
-    entries: list[tuple[int, polib.POEntry]], header: dict[str, str], path: Path, reading: Reading
+    entries: list[tuple[int, Any]], header: dict[str, str], path: Path, reading: Reading
 ) -> Iterator[Record]:
     if language := header.get("Language") or _language_in_path(path):
         backwards = reading.is_backwards(header.get("X-Source-Language", ""), language, path)
