@@ -26,6 +26,7 @@ def evaluate(
     ref: Annotated[Path | None, option(metavar="FILE", help="...and score against this.")] = None,
     beam: options.Beam = None,
     length_penalty: options.LengthPenalty = None,
+    mend: options.Mend = None,
     batch_size: options.BatchSize = None,
     ensemble: options.Ensemble = None,
     engine: options.Engine = None,
@@ -36,7 +37,7 @@ def evaluate(
     """Translate held-out text and score it."""
     from mtrans.workflows.evaluate import evaluate
 
-    decoding = given(beam=beam, length_penalty=length_penalty, batch_size=batch_size)
+    decoding = given(beam=beam, length_penalty=length_penalty, batch_size=batch_size, mend=mend)
     reading = given(src=src, ref=ref, encoding=encoding, device=device, engine=engine)
     results = evaluate([model, *(ensemble or [])], split or (), **reading, **decoding)
     if as_json:
