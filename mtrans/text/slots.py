@@ -15,6 +15,7 @@ from mtrans.text.verbatim import Span, find_spans
 _SLOT = regex.compile(f"( ?[{SLOTS}] ?)")
 _IN_PLACEHOLDER = regex.compile("[%{}$&]")
 _PER_CENT = regex.compile(rf"(?<=[\d{WORD_SLOTS}] ?)%")
+_CUT_OUT = regex.compile(r" \0++(?!\w)|\0")  # with its space, unless a word needs that
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
 _SPACED_LETTER = regex.compile(SPACED_LETTER, regex.V1)
 _OPENED = regex.compile(r"""(?:\p{Ps}|(?<!\S)["'\p{Pi}\p{Pf}])$""")
@@ -83,13 +84,14 @@ def without_made_up_placeholders(translation: str, source: str, fillings: Sequen
     """A program would take them for real. Beside a format, so it would any per cent sign."""
     if not _IN_PLACEHOLDER.search(translation):
         return translation
-    if "%" not in source and any("%" in filling.span.text for filling in fillings):
-        return PLACEHOLDER.sub("", translation).replace("%", "")
-    return PLACEHOLDER.sub(lambda found: found[0] if _is_share(found) else "", translation)
+    is_format = "%" not in source and any("%" in filling.span.text for filling in fillings)
 
+    def cut_out(found: regex.Match) -> str:
+        is_share = not is_format and _PER_CENT.match(translation, found.start())
+        return found[0] if is_share else "\0"
 
-def _is_share(found: regex.Match) -> bool:
-    return bool(_PER_CENT.match(found.string, found.start()))
+    marked = PLACEHOLDER.sub(cut_out, translation)
+    return _CUT_OUT.sub("", marked.replace("%", "\0") if is_format else marked)
 
 
 def fill(translation: str, fillings: Sequence[Filling]) -> str:
