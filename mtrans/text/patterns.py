@@ -64,7 +64,8 @@ _PATH = rf"""
       [a-zA-Z0-9]{_IN_PATH}*(?<!\.)  # *.c, .git
     | (?<![a-zA-Z0-9_/\\.-]) [a-zA-Z0-9_-]{{1,100}}+ (?=[./\\])
       (?: (?:[/\\][a-zA-Z0-9_-]{{1,100}}+){{0,20}}+ (?:(?<={_NAME}{{2}})|(?=\.{_NAME}{{2}}))
-          (?:\.[a-z_]{_NAME}*+)++ (?:\(\))?  # docs/a.txt and os.path.join, but not e.g.
+          (?: (?:\.[a-z_]{_NAME}*+)++ (?:\(\))?  # docs/a.txt and os.path.join, but not e.g.
+            | (?<=[A-Z])\.[A-Z]{{3}}(?!{_NAME}|\ [A-Z]{{2}}) )  # README.TXT
         | (?:/[a-zA-Z0-9_.-]{{1,100}}+){{1,20}}+ /(?![\w%{{<]) )"""
 _IDENTIFIER = rf"""
     (?<![{SPACED_LETTER}_])

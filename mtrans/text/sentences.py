@@ -22,8 +22,11 @@ _LETTER = regex.compile(r"\p{L}")
 _NO_WORDS = regex.compile(r"[^\p{L}.!?。！？]{0,10}")
 # Ends of sentences that the splitter misses: an ellipsis, and a stop that lacks its space.
 _MORE_ENDS = regex.compile(
-    r"… *+(?=\p{Lu})|\.(?<=(?:^| )\p{L}\p{Ll}{2,30}\.{1,3})(?=\p{Lu}\p{Ll}*+[ ,'’])"
+    r"… *+(?=\p{Lu})|[.!?](?<=(?:^| )\p{L}\p{Ll}{2,30}[.!?]{1,3})(?=\p{Lu}\p{Ll}*+[ ,'’!?])"
 )
+# The splitter takes quadratic time over marks that open and never close. Straight ones pair up.
+_STRAIGHT = str.maketrans("“”„«»‘’`", '"""""\'\'\'')
+_IN_A_NAME = regex.compile(r"(?<=[!-~])[!-~]")  # as in README.TXT or what?x=1
 # Where to cut a sentence, from best to worst.
 _CLAUSE_CUTS = [
     regex.compile(cut)
@@ -89,11 +92,11 @@ class Cutter:
     def _sentence_starts(self, text: str, shadow: str, first: int) -> list[int]:
         """But for the first. Tags and symbols go with the words that they touch."""
         starts = {found.end() for found in _MORE_ENDS.finditer(shadow, first)}
-        done = first
+        done, shadow = first, shadow.translate(_STRAIGHT)
         for number, sentence in enumerate(sentencex.segment(self._language, shadow[first:])):
             if words := sentence.strip():
                 start = shadow.index(words, done)
-                if number and done > first:
+                if number and not _IN_A_NAME.match(shadow, start):
                     starts.add(text.rfind(" ", done, start) + 1 or start)
                 done = start + len(words)
         return sorted(starts)

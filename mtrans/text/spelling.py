@@ -60,7 +60,8 @@ class Speller:
             return text
         words = _WORD.findall(text)
         major = [word for word in words[1:] if word not in _MINOR_WORDS]
-        if not (text.isupper() or (major and all(word[0].isupper() for word in major))):
+        is_title = major and all(word[0].isupper() for word in [words[0], *major])
+        if not (text.isupper() or is_title):
             return text
         if text.isupper() and all(self._tokens(word) == 1 for word in words):
             return text
