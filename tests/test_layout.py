@@ -1,0 +1,153 @@
+"""A line's shape, case and code, with a model that is a table or a copyist."""
+
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mtrans import Translator, load_config
+from mtrans.lines import read_lines
+from mtrans.text.subwords import Subwords
+from mtrans.text.tokenizer import SLOTS, Tokenizers
+from mtrans.text.verbatim import Span
+from mtrans.translation.engines.engine import Hypothesis
+from tests.helpers import INPUTS
+
+A, B, *_, M = SLOTS
+_TEXT = """A man rides a red bicycle. Ein Mann fährt ein rotes Fahrrad. A man's dog finds five fish.
+A girl plays in the snow. Two men ride bikes. The quick brown fox jumps over a lazy dog, and Hello.
+THE QUICK BROWN FOX JUMPS OVER A LAZY DOG ;:!?"()[]-/%"""
+TOKENIZER = Subwords.learn(_TEXT.splitlines(), vocab_size=400)
+
+
+class Scripted:
+    """An engine whose answers are given, best first. It copies a source that has none."""
+
+    def __init__(self, answers):
+        self.answers, self.seen = answers, []
+
+    def search(self, sources, config, seeds):
+        texts = list(map(TOKENIZER.decode, sources))
+        self.seen += texts
+        beams = (TOKENIZER.encode(self.answers.get(text, text).split("|")) for text in texts)
+        return [[Hypothesis(ids, -0.1 - i) for i, ids in enumerate(beam)] for beam in beams]
+
+
+def scripted(answers=None, max_length=60):
+    engine = Scripted(answers or {})
+    tokenizers = Tokenizers(TOKENIZER, TOKENIZER)
+    return Translator(engine, tokenizers, load_config("demo"), max_length), engine.seen
+
+
+def lines_of(name):
+    return list(read_lines(INPUTS / "translate" / f"{name}.txt"))
+
+
+def test_the_model_sees_no_layout_and_the_line_keeps_it():
+    translator, seen = scripted()
+    assert translator.translate(lines_of("layout")) == lines_of("layout")
+    assert len(seen) == 9
+    assert all(re.fullmatch(r"A [a-z ]+\.?", text) for text in seen)
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        *("  {}", "\t{}  ", "* {}", "• {}", "1. {}", "(a) {}", "iv) {}", "- [x] {}", "> > {}"),
+        *("## {} ##", "“{}”", "„{}“", "«{}»", "[{}]", '- "{}"', "({}", "-{}", "\u3000{}", "**{}**"),
+        *("  -r, --red=WHEN   {}", "| {} |"),
+    ],
+)
+def test_what_is_inside_is_translated_as_it_is_alone(frame):
+    translator, _ = scripted({"A man rides.": "Ein Mann fährt."})
+    assert translator.translate([frame.format("A man rides.")]) == [frame.format("Ein Mann fährt.")]
+
+
+@pytest.mark.parametrize(
+    ("line", "sentences"),
+    [
+        (lines_of("ellipsis")[0], ["A girl plays in the snow...", "Two men ride bikes."]),
+        (lines_of("ellipsis")[1], ["A girl plays in the snow.", "Two men ride bikes."]),
+        ("A man rides!Two men ride.", ["A man rides!", "Two men ride."]),
+        ("A man… rides.", ["A man... rides."]),
+        ("A man rides README.TXT, a dog", [f"A man rides {A}, a dog"]),
+        ("A man rides X.ORDERS over", ["A man rides X.ORDERS over"]),
+    ],
+)
+def test_where_sentences_end(line, sentences):
+    translator, seen = scripted()
+    translator.translate([line])
+    assert sorted(seen) == sentences
+
+
+def test_capitals_and_title_case():
+    german = "Ein Mann fährt ein rotes Fahrrad."
+    translator, _ = scripted({"A man rides a red bicycle.": german})
+    assert translator.translate(lines_of("capitals")) == [german, german.upper(), german]
+
+
+@pytest.mark.parametrize("line", ["y/N", "A man finds Zqxw", "Zqxw Vkpj", "A man rides the FOX."])
+def test_other_capitals_mean_something(line):
+    translator, seen = scripted()
+    translator.translate([line])
+    assert seen == [line]
+
+
+def test_lookalikes():
+    translator, seen = scripted()
+    translator.translate(lines_of("lookalikes"))
+    assert seen == ["A man's dog finds five fish."] * 3
+
+
+def test_the_model_sees_no_code():
+    translator, seen = scripted()
+    assert translator.translate(lines_of("code")) == lines_of("code")
+    assert all(re.fullmatch(f"[A-Za-z {SLOTS}]+\\.", text) for text in seen)
+    assert f"{A} throws balls to {B} children." in seen
+
+
+@given(st.text(" \t-*()\"'.,2aA%s{}<>/é😀…", max_size=40))
+def test_a_copyist_changes_no_letter_digit_or_edge(line):
+    (copy,) = scripted()[0].translate([line], mend=False)
+    assert re.findall(r"\w", copy.lower()) == re.findall(r"\w", line.lower())
+    assert not line.strip() or re.match(r"\s*", copy)[0] == re.match(r"\s*", line)[0]
+
+
+@pytest.mark.parametrize("unit", ["🇩🇪", "\u0301", "e\u0301\u0302"])
+def test_a_long_run_of_flags_or_marks_is_one_slot(unit):
+    translator, seen = scripted()
+    (line,) = translator.translate([f"A man rides {unit * 10_000} over a dog."])
+    assert line.endswith(" over a dog.") and len(line) > 10_000
+    assert [len(text) < 30 for text in seen] == [True]
+
+
+def test_a_clause_that_was_left_out_is_translated_alone():
+    line = "A man rides a red bicycle, a girl plays in the snow."
+    answers = {line: "Ein Mann fährt.", "A man rides a red bicycle,": "Ein Mann fährt ein Fahrrad."}
+    translator, _ = scripted(answers)
+    assert translator.translate([line]) == ["Ein Mann fährt ein Fahrrad, a girl plays in the snow."]
+    assert translator.translate([line], mend=False) == ["Ein Mann fährt."]
+
+
+@pytest.mark.parametrize(
+    ("line", "written", "mended", "unmended"),
+    [
+        ("A man rides.", "Ein Mann fährt ein Mann fährt ein.", "Ein Mann fährt ein.", None),
+        ("A man finds 5.", "Ein Mann fährt.", "Ein Mann fährt 5.", None),
+        ("A man rides.", "Ein Mann fährt %s.", "Ein Mann fährt.", None),
+        ("A man rides.", "-", "A man rides.", None),
+        ("Red bicycle", "Ein Fahrrad.", "Ein Fahrrad", None),
+        ("- 5 men ride.", f"{A} Mann fährt.", "- 5 Mann fährt.", "- 5 Mann fährt."),
+    ],
+)
+def test_mending_and_its_switch(line, written, mended, unmended):
+    translator, _ = scripted({line.removeprefix("- ").replace("5", A): written})
+    assert translator.translate([line]) == [mended]
+    assert translator.translate([line], mend=False) == [unmended or written]
+
+
+def test_a_documents_pieces_come_out_even_with_no_mending():
+    translator, _ = scripted({f"A man finds {A}.": "Ein Mann fährt."})
+    segment = "A man finds @@@.", [Span(12, 15, "@@@")]
+    assert translator.translate_segments([segment], mend=False)[0].text == "Ein Mann fährt @@@."
