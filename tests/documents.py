@@ -3,7 +3,9 @@
 import re
 
 from mtrans.documents.document import File
-from mtrans.documents.formats import read_document, translate_document
+from mtrans.documents.formats import read_document
+from mtrans.translation.doubts import Result
+from mtrans.workflows.translate_document import translate_document
 from tests.helpers import INPUTS
 
 SAMPLES = INPUTS / "documents"
@@ -19,14 +21,20 @@ def shouted(line):
     return _KEPT_OR_WORD.sub(lambda found: found[1] or found[0].upper(), line)
 
 
-def translated(content, format, translator=shouted, target="de", **options):
+class Fake:
     """`translator` is a function of one line, or a dictionary of every line."""
-    one = translator.__getitem__ if isinstance(translator, dict) else translator
 
-    def translate(lines):
-        return [one(text) for text, _ in lines]
+    def __init__(self, translator=shouted, target="de"):
+        self.source, self.target, self.asked = "en", target, []
+        self._one = translator.__getitem__ if isinstance(translator, dict) else translator
 
-    return translate_document(content, format, translate, source="en", target=target, **options)
+    def translate_segments(self, lines, **_):
+        self.asked.append([text for text, _ in lines])
+        return [Result(self._one(text), 0.0, 1 / (1 + len(text))) for text, _ in lines]
+
+
+def translated(content, format, translator=shouted, target="de", **options):
+    return translate_document(Fake(translator, target), content, format, **options)
 
 
 def lines_of(content, format, target="de", **options):

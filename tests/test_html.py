@@ -1,6 +1,9 @@
+import re
+
 import pytest
 
 from mtrans import UserError
+from mtrans.workflows.translate_document import translate_document
 from tests.documents import lines_of, sample, translated
 
 
@@ -92,3 +95,10 @@ def test_a_page_keeps_its_encoding_unless_that_lacks_a_letter():
 def test_what_would_swallow_the_rest_of_the_page_is_refused(end):
     with pytest.raises(UserError, match=r"input:2: .* never ends"):
         translated(f"<p>a\n{end}\n<p>d", "html")
+
+
+def test_a_real_model_keeps_the_elements(translator):
+    page = sample("page.html")
+    german = translate_document(translator, page, "html")
+    assert "A man in" not in german
+    assert re.findall(r"</?\w+", german) == re.findall(r"</?\w+", page)

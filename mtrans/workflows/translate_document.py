@@ -1,0 +1,30 @@
+"""Translate one document that is already in memory, as a server has it."""
+
+from collections.abc import Sequence
+from typing import Any, AnyStr
+
+from mtrans.documents.document import File
+from mtrans.documents.formats import read_document
+from mtrans.translation.translator import Translator
+
+
+def translate_document(
+    translator: Translator,
+    content: AnyStr,
+    format: str,
+    *,
+    name: str = "input",
+    columns: Sequence[str] = (),
+    **decoding: Any,
+) -> AnyStr:
+    """Text for text and bytes for bytes. `format_of(name)` gives the format that a name implies."""
+    # With a BOM, an encoding that the text declares is not applied to it a second time.
+    data = content.encode("utf-8-sig", "replace") if isinstance(content, str) else content
+    file = File(name, data, translator.source, translator.target, columns=columns)
+    document = read_document(file, format)
+    lines = list(dict.fromkeys(line for segment in document.segments for line in segment.lines))
+    results = dict(zip(lines, translator.translate_segments(lines, **decoding), strict=True))
+    for segment in document.segments:
+        segment.put([results[line].text for line in segment.lines])
+    written = document.write()
+    return written.decode("utf-8-sig") if isinstance(content, str) else written
