@@ -11,7 +11,7 @@ from mtrans.training.backends.cpu import Kernels
 from mtrans.training.backends.cuda import use_fused_attention
 from mtrans.training.backends.eager import Eager
 from mtrans.training.kernels import tiles
-from mtrans.training.kernels.functions import DropAndAdd, Gate, Multiply
+from mtrans.training.kernels.functions import DropAndAdd, Gate, Multiply, MultiplyIntegers
 from mtrans.training.runtime import Runtime
 from mtrans.training.step import Stepper
 from tests.helpers import toy_config
@@ -95,6 +95,32 @@ def test_bf16_products_are_exact_for_numbers_that_bf16_holds(rows, amx, monkeypa
         (y, *torch.autograd.grad(y, inputs, grad)) for y in (Multiply.apply(*inputs), x @ weight.T)
     ]
     torch.testing.assert_close(*results, rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("rows", [1, 5, 7, 33, 600])
+@pytest.mark.parametrize("size", [1e-12, 1.0, 1e6])
+def test_int16_products_keep_three_digits_at_any_scale(rows, size):
+    torch.manual_seed(0)
+    x, weight, grad = (size * torch.randn(s) for s in [(rows, 96), (544, 96), (rows, 544)])
+    x[0], weight[0] = size, size  # the largest product that their lengths allow
+    inputs = x.requires_grad_(), weight.requires_grad_()
+    found, expected = (
+        (y, *torch.autograd.grad(y, inputs, grad))
+        for y in (MultiplyIntegers.apply(*inputs), x @ weight.T)
+    )
+    for ours, theirs in zip(found, expected, strict=True):
+        assert ((ours - theirs) / size**2).norm() < 2e-3 * (theirs / size**2).norm()
+
+
+@pytest.mark.parametrize("poison", [torch.nan, torch.inf])
+def test_int16_products_do_not_hide_a_number_that_is_not_finite(poison):
+    x = torch.ones(8, 32)
+    x[3, 5] = poison
+    assert not MultiplyIntegers.apply(x, torch.ones(32, 32)).isfinite().all()
+
+
+def test_int16_on_the_cpu():
+    assert_agree(stepper(precision="int16"), stepper(**PLAIN), tolerance=5e-3)
 
 
 def test_the_gate_holds_at_extremes():

@@ -161,6 +161,7 @@ class TrainingConfig(Section):
     accumulate: Count = 1
     optimizer: Literal["adam", "muon"] = "adam"
     lr: Positive = 1e-3
+    embedding_lr: Positive | None = None
     muon_lr: Positive = 0.01
     weight_decay: Annotated[float, Field(ge=0)] = 0.0
     schedule: Literal["linear", "noam"] = "linear"
@@ -173,7 +174,7 @@ class TrainingConfig(Section):
     patience: Count | None = None
     checkpoint_steps: Count = 1000
     device: str = "auto"
-    precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
+    precision: Literal["auto", "fp32", "bf16", "fp16", "int16"] = "auto"
     kernels: bool = True
     cuda_graph: bool = False
     seed: Seed = 1

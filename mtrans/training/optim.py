@@ -54,7 +54,14 @@ class Optimizer:
         self._adam_steps = [torch.zeros((), device=device) for _ in self._for_adam]
         self._means = [torch.zeros_like(p) for p in self._for_adam]
         self._squares = [torch.zeros_like(p) for p in self._for_adam]
-        self._decays = [config.weight_decay * (p.dim() > 1) for p in self._for_adam]
+        tables = {m.weight for m in model.modules() if isinstance(m, nn.Embedding)}
+        self._settings = [
+            (
+                (p in tables and config.embedding_lr) or config.lr,
+                config.weight_decay * (p.dim() > 1),
+            )
+            for p in self._for_adam
+        ]
 
         self.rate_factor = torch.zeros((), device=device)
         self.loss_scale = LossScale(device) if precision == "fp16" else None
@@ -83,8 +90,8 @@ class Optimizer:
     def _adam_step(self, finite: Tensor) -> None:
         # The function that torch.optim.AdamW calls. The class would import the compiler stack,
         # which takes seconds.
-        for decay in dict.fromkeys(self._decays):
-            chosen = [i for i, own in enumerate(self._decays) if own == decay]
+        for lr, decay in dict.fromkeys(self._settings):
+            chosen = [i for i, own in enumerate(self._settings) if own == (lr, decay)]
             adamw(
                 [self._for_adam[i] for i in chosen],
                 [cast(Tensor, self._for_adam[i].grad) for i in chosen],
@@ -97,7 +104,7 @@ class Optimizer:
                 amsgrad=False,
                 beta1=BETAS[0],
                 beta2=BETAS[1],
-                lr=self._config.lr * self.rate_factor,
+                lr=lr * self.rate_factor,
                 weight_decay=decay,
                 eps=EPSILON,
                 maximize=False,

@@ -27,11 +27,11 @@ def choose_precision(asked: str, device: torch.device) -> str:
 
 def _fastest_on_this_cpu() -> str:
     """Timed once and remembered, so that noise cannot make two runs with one seed differ."""
-    from mtrans.training.kernels import lanes, products, tiles  # late: a GPU needs no Numba
+    from mtrans.training.kernels import integers, lanes, products, tiles  # late: for a CPU only
 
     if tiles.HAS_TILES:
         return "bf16"
-    if not lanes.HAS_BF16:
+    if torch.backends.cpu.get_cpu_capability() not in ("AVX2", "AVX512"):
         return "fp32"
     record = files.cache_dir() / "precision.json"
     machine = f"{platform.node()} {torch.backends.cpu.get_cpu_capability()} {torch.__version__}"
@@ -39,14 +39,18 @@ def _fastest_on_this_cpu() -> str:
         known = dict(json.loads(record.read_bytes()))
     except (OSError, ValueError, TypeError):
         known = {}
-    if known.get(machine) not in DTYPES:
+    if known.get(machine) not in (*DTYPES, "int16"):
         x, weight, out = (torch.ones(rows, 256) for rows in (1024, 256, 1024))
-        arrays = x.numpy(), weight.numpy(), out.numpy(), False
+        arrays = x.numpy(), weight.numpy(), out.numpy()
         threads = torch.get_num_threads()
         torch.set_num_threads(1)  # as a kernel has
         fp32 = _seconds(lambda: torch.mm(x, weight, out=out))
         torch.set_num_threads(threads)
-        known[machine] = "bf16" if _seconds(lambda: products.linear(*arrays)) < fp32 else "fp32"
+        if lanes.HAS_BF16:
+            narrow, seconds = "bf16", _seconds(lambda: products.linear(*arrays, False))
+        else:
+            narrow, seconds = "int16", _seconds(lambda: integers.linear(*arrays))
+        known[machine] = narrow if seconds < fp32 else "fp32"
         record.parent.mkdir(parents=True, exist_ok=True)
         files.write_atomically(record, json.dumps(known))
     return known[machine]

@@ -26,7 +26,7 @@ from mtrans.text.tokenizer import PAD
 from mtrans.training.backends.eager import Eager, T
 from mtrans.training.dice import dice
 from mtrans.training.kernels.lanes import LANES
-from mtrans.training.kernels.modules import use_bf16_products, use_kernels
+from mtrans.training.kernels.modules import use_kernels, use_products
 from mtrans.training.loss import Objective
 from mtrans.training.memory import ask_for_huge_pages
 from mtrans.training.runtime import Runtime
@@ -47,8 +47,8 @@ class Kernels(Eager):
         precision: str,
     ) -> None:
         use_kernels(objective)
-        if precision == "bf16":
-            use_bf16_products(objective)
+        if precision in ("bf16", "int16"):
+            use_products(objective, precision)
             precision = "fp32"  # for all that lies between the products
         super().__init__(objective, corpus, config, runtime, precision)
         cores = torch.get_num_threads()

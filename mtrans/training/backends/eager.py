@@ -62,7 +62,7 @@ class Eager:
         return make_batch(self.corpus, plan, self.row_length)
 
     def loss(self, source: Tensor, target: Tensor, labels: Tensor) -> Tensor:
-        mixed = self.precision != "fp32"
+        mixed = self.precision not in ("fp32", "int16")
         dtype = DTYPES[self.precision] if mixed else None
         # Without the cache of cast weights, which a CUDA graph cannot hold.
         with torch.autocast(self.runtime.device.type, dtype, mixed, cache_enabled=False):

@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.autograd import Function
 
-from mtrans.training.kernels import attention, gate, output, products, residual, tiles
+from mtrans.training.kernels import attention, gate, integers, output, products, residual, tiles
 from mtrans.training.kernels.lanes import LANES
 
 _NOTHING = np.empty(0, np.float32)
@@ -79,6 +79,24 @@ class Multiply(Function):
         del context.saved
         results = torch.empty(*grads[0].shape[:-1], x.shape[1]), torch.empty(weight.shape)
         products.linear_backward(x, weight, _rows(grads[0]), *map(_rows, results), tiles.HAS_TILES)
+        return results
+
+
+class MultiplyIntegers(Function):
+    """x Wᵀ in int16."""
+
+    @staticmethod
+    def forward(context: Any, x: Tensor, weight: Tensor) -> Tensor:
+        out, operands = torch.empty(*x.shape[:-1], len(weight)), (_rows(x), _rows(weight))
+        context.saved = *operands, integers.linear(*operands, _rows(out))
+        return out
+
+    @staticmethod
+    def backward(context: Any, *grads: Tensor) -> tuple[Tensor, Tensor]:
+        x, weight, scales = context.saved
+        del context.saved
+        results = torch.empty(*grads[0].shape[:-1], x.shape[1]), torch.empty(weight.shape)
+        integers.linear_backward(x, weight, _rows(grads[0]), *map(_rows, results), scales)
         return results
 
 

@@ -136,6 +136,21 @@ def _add_pair_products(builder: Any, sums: Any, x: Any, y: Any) -> Any:
     return sums
 
 
+def _pair_integers(builder: Any, x: Any, y: Any) -> Any:
+    """Rounded to 16-bit integers, which adding a large number leaves in the lowest bits."""
+    x, y = (builder.bitcast(_add(builder, z, _constant(1.5 * 2**23)), _INTS) for z in (x, y))
+    halves = builder.and_(x, _constant(0xFFFF, _INTS)), builder.shl(y, _constant(16, _INTS))
+    return builder.bitcast(builder.or_(*halves), _FLOATS)
+
+
+def _add_integer_products(builder: Any, sums: Any, x: Any, y: Any) -> Any:
+    """LLVM knows this pattern as one instruction (pmaddwd), with twice a float's products."""
+    short, wide = (ir.VectorType(ir.IntType(bits), 2 * LANES) for bits in (16, 32))
+    products = builder.mul(*(builder.sext(builder.bitcast(z, short), wide) for z in (x, y)))
+    both = builder.add(*(_shuffle(builder, products, lambda i, k=k: 2 * i + k) for k in (0, 1)))
+    return builder.bitcast(builder.add(builder.bitcast(sums, _INTS), both), _FLOATS)
+
+
 _operation(_add, operator.add)
 _operation(_multiply, operator.mul)
 _operation(lambda builder, x, y: builder.fsub(x, y, flags=_FUSE), operator.sub)
@@ -146,6 +161,8 @@ exp = _operation(_exp)
 sqrt = _operation(lambda builder, x: _call(builder, f"llvm.sqrt.v{LANES}f32", x))
 complex_product = _operation(_complex_product)  # of neighbouring lanes, read as real, imaginary
 pair = _operation(_pair)
+pair_integers = _operation(_pair_integers)
+from_integers = _operation(lambda builder, x: builder.sitofp(builder.bitcast(x, _INTS), _FLOATS))
 total = _operation(_across(_add))  # in every lane
 largest = _operation(_across(_larger))
 
@@ -154,6 +171,12 @@ largest = _operation(_across(_larger))
 def add_pair_products(_: Any, sums: Any, x: Any, y: Any) -> Any:
     """To each lane of `sums`, add the two products of the pairs in that lane of x and y."""
     return _lanes(sums, x, y), lambda _, builder, __, values: _add_pair_products(builder, *values)
+
+
+@intrinsic
+def add_integer_products(_: Any, sums: Any, x: Any, y: Any) -> Any:
+    """The same of pairs of integers, into sums that are integers."""
+    return _lanes(sums, x, y), lambda _, build, __, values: _add_integer_products(build, *values)
 
 
 def address(context: Any, builder: Any, signature: Any, values: Any) -> Any:

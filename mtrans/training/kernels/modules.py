@@ -20,6 +20,7 @@ from mtrans.training.kernels.functions import (
     DropAndAdd,
     Gate,
     Multiply,
+    MultiplyIntegers,
     NormAndBypass,
     softmax_gradients,
 )
@@ -103,11 +104,17 @@ class KernelSwiGlu(SwiGlu):
 
 
 class Bf16Linear(nn.Linear):
+    multiply = Multiply.apply
+
     def forward(self, input: Tensor) -> Tensor:
         if not self.training or self.in_features % COLUMNS or self.out_features % COLUMNS:
             return super().forward(input)
-        out = Multiply.apply(input, self.weight)
+        out = type(self).multiply(input, self.weight)
         return out if self.bias is None else out + self.bias
+
+
+class Int16Linear(Bf16Linear):
+    multiply = MultiplyIntegers.apply
 
 
 _STAND_INS = {
@@ -125,11 +132,11 @@ def use_kernels(model: nn.Module) -> None:
             vars(module)["forward"] = partial(_in_padded_rows, module)
 
 
-def use_bf16_products(objective: Objective) -> None:
+def use_products(objective: Objective, precision: str) -> None:
     for module in objective.modules():
         if type(module) is nn.Linear:
-            module.__class__ = Bf16Linear
-    if objective.model.output.in_features % COLUMNS == 0:
+            module.__class__ = Bf16Linear if precision == "bf16" else Int16Linear
+    if precision == "bf16" and objective.model.output.in_features % COLUMNS == 0:
         objective.softmax_gradients = softmax_gradients
 
 

@@ -4,6 +4,8 @@ PyTorch's own are compiled anew for each shape, and no two batches have the same
 operand is first rounded into pairs: entries k and k + half of the inner dimension share a word.
 """
 
+from typing import Any
+
 import numpy as np
 
 from mtrans.training.kernels import tiles
@@ -13,6 +15,7 @@ from mtrans.training.kernels.lanes import (
     kernel,
     load,
     pair,
+    pair_integers,
     prefetch,
     spread,
     store,
@@ -48,19 +51,24 @@ def _padded(x: Array) -> Array:
 
 
 @kernel
-def pair_columns(x: Array) -> Array:
+def _pair(x: Any, y: Any, scale: float | None) -> Any:
+    return pair(x, y) if scale is None else pair_integers(x * scale, y * scale)
+
+
+@kernel
+def pair_columns(x: Array, scale: float | None = None) -> Array:
     """(N, K) -> (N, K/2), the left operand of a product over K."""
     x = _padded(x)
     half = x.shape[1] // 2
     out = aligned(len(x), half)[:, :half]
     for i in range(len(x)):
         for c in range(0, half, LANES):
-            store(out, i, c, pair(load(x, i, c), load(x, i, c + half)))
+            store(out, i, c, _pair(load(x, i, c), load(x, i, c + half), scale))
     return out
 
 
 @kernel
-def pair_rows(x: Array) -> Array:
+def pair_rows(x: Array, scale: float | None = None) -> Array:
     """(K, N) -> (K/2, N), the right operand of a product over K."""
     x = _padded(x)
     half = -(-len(x) // COLUMNS) * LANES
@@ -68,9 +76,8 @@ def pair_rows(x: Array) -> Array:
     for i in range(half):
         for c in range(0, x.shape[1], LANES):
             first = load(x, i, c) if i < len(x) else spread(0.0)
-            store(
-                out, i, c, pair(first, load(x, i + half, c) if i + half < len(x) else spread(0.0))
-            )
+            second = load(x, i + half, c) if i + half < len(x) else spread(0.0)
+            store(out, i, c, _pair(first, second, scale))
     return out
 
 
