@@ -23,10 +23,11 @@ def test_the_lexicon_finds_each_words_translation():
         assert targets[sources == word][counts[sources == word].argmax()] == word + SHIFT
 
 
-def test_the_untrained_model_already_prefers_the_sources_translations():
+@pytest.mark.parametrize("settings", [{}, {"model__norm": "post", "model__tie": "target"}])
+def test_the_untrained_model_already_prefers_the_sources_translations(settings):
     def share_helped_by_its_source(head_start):
         torch.manual_seed(0)
-        model = Transformer(shape := toy_config(model__width=64).model, 200, 200).eval()
+        model = Transformer(shape := toy_config(model__width=64, **settings).model, 200, 200).eval()
         if head_start:
             give_head_start(model, shape, CORPUS)
         source, target, labels = map(
@@ -43,7 +44,7 @@ def test_the_untrained_model_already_prefers_the_sources_translations():
 
 
 def test_a_model_that_cannot_take_it_is_left_alone_with_a_warning(caplog):
-    model = Transformer(shape := toy_config(model__norm="post").model, 200, 200)
+    model = Transformer(shape := toy_config(model__tie="none").model, 200, 200)
     before = model.output.weight.clone()
     give_head_start(model, shape, CORPUS)
     assert model.output.weight.equal(before)

@@ -16,7 +16,8 @@ from torch.nn.functional import normalize
 from mtrans.config.schema import ModelConfig
 from mtrans.data.arrays import Corpus, Sentences, count_up
 from mtrans.data.lexicon import Lexicon, learn_lexicon, sample_pairs
-from mtrans.model.layers import DecoderLayer
+from mtrans.model.attention import Attention
+from mtrans.model.layers import DecoderLayer, FeedForward
 from mtrans.model.transformer import Transformer
 
 log = logging.getLogger(__name__)
@@ -25,31 +26,52 @@ _MOST_LINKS = 2_000_000
 _COMPANY_SHARE = 0.5  # of an embedding's variance
 _TRANSLATION_SHARE = 0.6
 _COPY_GAIN = 0.5
+_POST_NORM_GAIN = 0.2
 
 
 @torch.no_grad()
 def give_head_start(model: Transformer, config: ModelConfig, corpus: Corpus) -> None:
-    if (config.tie, config.norm, config.layout) != ("all", "pre", "plain"):
-        log.warning(
-            "training.head_start needs model.tie=all, norm=pre and layout=plain, and is left out."
-        )
+    if config.tie == "none" or config.layout != "plain":
+        log.warning("training.head_start needs tied embeddings and layout=plain, and is left out.")
         return
-    table = model.output.weight  # (V, D)
-    order = np.random.default_rng(0).permutation(len(corpus.source))
-    lexicon = learn_lexicon(corpus, sample_pairs(corpus, _MOST_LINKS))
+    tables = list(dict.fromkeys([model.encoder.embedding.weight, model.output.weight]))
+    table = torch.cat(tables)  # (V, D), with the target's own pieces after the source's
+    shift = len(table) - len(tables[-1])
+    corpus = Corpus(corpus.source, Sentences(corpus.target.ids + shift, corpus.target.lengths))
+    for own, rows in zip(
+        tables, _embeddings(table, corpus).split([*map(len, tables)]), strict=True
+    ):
+        own.copy_(rows)
 
-    table.copy_(_blend(table, _company(corpus, order[:100_000], *table.shape), _COMPANY_SHARE))
-    translations, as_target = _translations(lexicon, table)
-    table.copy_(_blend(table, translations, _TRANSLATION_SHARE * as_target))
+    last_norm, place = model.decoder.norm, torch.zeros(config.width)
+    if config.norm == "post":
+        # Each sum is normalised, so sublayers of full strength would drown the embeddings.
+        for module in model.modules():
+            if isinstance(module, Attention | FeedForward):
+                last = module.output if isinstance(module, Attention) else module.narrow
+                last.weight *= _POST_NORM_GAIN
+        last_norm = cast(DecoderLayer, model.decoder.layers[-1]).residuals[-1].norm
+        places = torch.arange(round(corpus.source.lengths.mean()))
+        place = model.encoder.positions.add(place, places).view(-1, config.width).mean(dim=0)
 
     # With tied embeddings, the decoder's input would make it predict that same token again.
     # Alternating signs in the last norm cancel that, and the copy is flipped to match.
-    signs = model.decoder.norm.get_parameter("weight")
+    signs = last_norm.get_parameter("weight")
     signs[1::2] = -1
     for layer in model.decoder.layers:
         attention = cast(DecoderLayer, layer).cross_attention
         values = nn.init.orthogonal_(attention.key_value.weight.chunk(2)[1])
         attention.output.weight.copy_(_COPY_GAIN * signs[:, None] * values.T)
+        if config.bias:  # what all positions have in common is not worth copying
+            attention.key_value.bias.chunk(2)[1].sub_(values @ place)
+
+
+def _embeddings(table: Tensor, corpus: Corpus) -> Tensor:
+    order = np.random.default_rng(0).permutation(len(corpus.source))
+    lexicon = learn_lexicon(corpus, sample_pairs(corpus, _MOST_LINKS))
+    table = _blend(table, _company(corpus, order[:100_000], *table.shape), _COMPANY_SHARE)
+    translations, as_target = _translations(lexicon, table)
+    return _blend(table, translations, _TRANSLATION_SHARE * as_target)
 
 
 def _blend(old: Tensor, new: Tensor, share: Tensor | float) -> Tensor:
