@@ -1,4 +1,4 @@
-# The classic recipe (Vaswani et al. 2017), meant for a GPU. On a CPU, use tiny.
+# The classic model (Vaswani et al. 2017), with a schedule that fits 29,000 pairs.
 data:
   corpus: multi30k
   source: en
@@ -16,17 +16,20 @@ model:
   positions: sinusoidal
   norm: post
   tie: target          # the output layer shares the target embeddings
-  dropout: 0.1
+  dropout: 0.2
 training:
-  steps: 20000
-  batching: padded
-  batch_tokens: 2048
+  steps: 3600          # about nine epochs
+  head_start: true     # first weights from the corpus's own counts
+  dropout_epochs: 3    # dropout comes in as the data begins to repeat
+  batching: packed
+  batch_tokens: 1024
   optimizer: adam
-  schedule: noam       # up to lr, then down as 1/sqrt(step)
-  lr: 7e-4             # the paper's peak: (512 × 4000)^-0.5
-  warmup_steps: 4000
+  lr: 6e-4
+  embedding_lr: 2e-3
+  weight_decay: 0.1
+  schedule: linear     # up, then down to zero
+  warmup_steps: 150
   label_smoothing: 0.1
   clip_norm: 1.0
   precision: auto      # mixed on CUDA
-  validate_steps: 500
-  patience: 10         # stop after this many validations with no better BLEU
+  validate_steps: 900
