@@ -28,7 +28,10 @@ def test_base_is_the_classic_recipe():
     model, training = (config := load_config("base")).model, config.training
     assert (model.width, model.heads, model.feed_forward) == (512, 8, 2048)
     assert (model.encoder_layers, model.decoder_layers, config.tokenizer.kind) == (6, 6, "words")
-    assert (training.batching, training.optimizer, training.schedule) == ("padded", "adam", "noam")
+    assert (model.norm, model.positions, training.optimizer) == ("post", "sinusoidal", "adam")
+    assert training.steps and training.clip_norm and training.label_smoothing
+    paper = load_config("paper").training
+    assert (paper.schedule, paper.warmup_steps, paper.head_start) == ("noam", 4000, False)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
