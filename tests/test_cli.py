@@ -32,6 +32,8 @@ def test_help_imports_nothing_heavy():
         ),
         (["train", "demo", "--set", "model.widht=8"], "Did you mean model.width?"),
         (["train", "demo", "--set", "width"], "KEY=VALUE"),
+        (["train", "demo", "--set", "model.width=8", "--set=model.width=16"], "as 8 and as 16"),
+        (["train", "demo", "--set", "training.seed=2", "--seed", "3"], "seed is given twice"),
         (["train", "demo", "--device", "cuda:99"], "no device cuda:99"),
         (["train", "demo", "--device", "gpu"], "Unknown device"),
         (["train", "demo", "--minutes", "1", "--steps", "5"], "either minutes or steps"),

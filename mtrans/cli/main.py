@@ -10,6 +10,7 @@ import typer
 
 from mtrans import __version__
 from mtrans.cli import scoring, shipping, training, translating
+from mtrans.cli.command import Command
 from mtrans.errors import UserError
 
 app = typer.Typer(
@@ -19,15 +20,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-app.command()(training.prepare)
-app.command()(training.train)
-app.command()(scoring.evaluate)
-app.command()(translating.translate)
-app.command()(scoring.score)
-app.command()(scoring.report)
-app.command()(shipping.export)
-app.command()(training.distill)
-app.command()(shipping.serve)
+app.command(cls=Command)(training.prepare)
+app.command(cls=Command)(training.train)
+app.command(cls=Command)(scoring.evaluate)
+app.command(cls=Command)(translating.translate)
+app.command(cls=Command)(scoring.score)
+app.command(cls=Command)(scoring.report)
+app.command(cls=Command)(shipping.export)
+app.command(cls=Command)(training.distill)
+app.command(cls=Command)(shipping.serve)
 
 
 def _print_version(asked: bool) -> None:

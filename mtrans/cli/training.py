@@ -197,12 +197,16 @@ def _config(name: str, settings: list[str] | None, **sections: dict[str, Any]) -
     from mtrans.config import strict_yaml
     from mtrans.config.loading import load_config
 
-    overrides = {}
+    chosen = []
     for setting in settings or []:
         key, equals, value = setting.partition("=")
         if not equals:
             raise UserError(f"--set {setting}: write KEY=VALUE, as in model.dropout=0.2.")
-        overrides[key.strip()] = strict_yaml.parse(value, f"--set {key}")
+        chosen.append((key.strip(), strict_yaml.parse(value, f"--set {key}")))
     for section, values in sections.items():
-        overrides |= {f"{section}.{key}": value for key, value in values.items()}
+        chosen += [(f"{section}.{key}", value) for key, value in values.items()]
+    overrides: dict[str, Any] = {}
+    for key, value in chosen:
+        if overrides.setdefault(key, value) not in [value]:  # `in` takes NaN for itself
+            raise UserError(f"{key} is given twice, as {overrides[key]} and as {value}.")
     return load_config(name, overrides)

@@ -57,14 +57,15 @@ def _read(path: Path, children: list[Path]) -> dict[str, Any]:
 
 def _nest(overrides: Mapping[str, Any]) -> dict[str, Any]:
     nested: dict[str, Any] = {}
-    for key, value in overrides.items():
+    # Whole sections first, or `model={...}` would wipe out an earlier `model.width`.
+    for key in sorted(overrides, key=lambda key: key.count(".")):
         *parents, name = key.split(".")
         place = nested
         for parent in parents:
-            if not isinstance(place.get(parent), dict):
-                place[parent] = {}
+            inner = place.get(parent)
+            place[parent] = dict(inner) if isinstance(inner, dict) else {}
             place = place[parent]
-        place[name] = value
+        place[name] = overrides[key]
     return nested
 
 

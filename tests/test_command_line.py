@@ -1,0 +1,39 @@
+"""What holds for every command: its options, its help and its standard streams."""
+
+import json
+
+import pytest
+import typer
+
+from mtrans import load_config
+from mtrans.cli.main import app
+from tests.helpers import FROZEN, INPUTS
+
+CLEAN = INPUTS / "translate" / "clean.txt"
+COMMANDS = typer.main.get_command(app).commands
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_no_repeated_option_drops_a_value(cli, name):
+    for option in COMMANDS[name].params:
+        if option.param_type_name == "option" and not (option.multiple or option.is_flag):
+            first, last = option.opts[0], option.opts[-1]
+            status, _, err = cli(name, first, "1", f"{last}=2")
+            assert (status, f"{last} takes one value" in err) == (2, True)
+
+
+def test_a_repeat_that_loses_nothing_is_allowed(cli):
+    status, out, _ = cli("translate", FROZEN, CLEAN, *["--beam", "1", "--json"] * 2)
+    assert (status, len([json.loads(line) for line in out.splitlines()])) == (0, 3)
+
+
+def test_a_whole_section_and_one_of_its_keys_both_count():
+    section = {"heads": 2}
+    model = load_config("demo", {"model.width": 48, "model": section}).model
+    assert (model.width, model.heads, section) == (48, 2, {"heads": 2})
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_help_shows_no_python_types(cli, name):
+    status, out, _ = cli(name, "--help")
+    assert (status, "Options:" in out, " <" in out) == (0, True, False)
