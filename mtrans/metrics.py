@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ from sacrebleu.metrics import BLEU, CHRF
 from sacrebleu.metrics.base import Metric
 
 from mtrans.languages import base_code
+
+Texts = Sequence[Sequence[str]]  # each has a line for each source
 
 RESAMPLES = 1000
 _SEED = 12345
@@ -59,17 +62,21 @@ def all_scores(
     references: Sequence[str],
     language: str,
     against: Sequence[str] | None = None,
+    more_references: Texts = (),
 ) -> Scores:
-    texts = [references, hypotheses, *([against] if against is not None else [])]
-    if not references or len({len(lines) for lines in texts}) > 1:  # sacreBLEU does not check
+    systems = [hypotheses, *([against] if against is not None else [])]
+    texts = systems, [references, *more_references]
+    if not references or len(set(map(len, chain(*texts)))) > 1:  # sacreBLEU does not check
         raise ValueError("There must be one translation for each reference, and at least one.")
     if base_code(language) in _TOKENIZERS:
-        lc_tok = _score(_bleu_metric(language, lowercase=True), texts)
+        lc_tok = _score(_bleu_metric(language, lowercase=True), *texts)
     else:
-        tokenised = [as_in_papers(lines, language) for lines in texts]
+        tokenised = [[as_in_papers(lines, language) for lines in group] for group in texts]
         steps = f"lowercased+moses-{version('sacremoses')}|"
-        lc_tok = _score(BLEU(tokenize="none", lowercase=True, force=True), tokenised, steps)
-    return Scores(_score(_bleu_metric(language), texts), _score(CHRF(), texts), lc_tok)
+        lc_tok = _score(
+            BLEU(tokenize="none", lowercase=True, force=True), tokenised[0], tokenised[1], steps
+        )
+    return Scores(_score(_bleu_metric(language), *texts), _score(CHRF(), *texts), lc_tok)
 
 
 def as_in_papers(lines: Sequence[str], language: str) -> list[str]:
@@ -88,8 +95,8 @@ def _bleu_metric(language: str, lowercase: bool = False) -> BLEU:
     return BLEU(tokenize=tokenizer, lowercase=lowercase, force=True)
 
 
-def _score(metric: Metric, texts: Sequence[Sequence[str]], steps: str = "") -> Score:
-    references, hypotheses, *other = texts
+def _score(metric: Metric, systems: Texts, references: Texts, steps: str = "") -> Score:
+    hypotheses, *other = systems
     value, resampled = _bootstrap(metric, hypotheses, references)
     low, high = np.percentile(resampled, [2.5, 97.5]).tolist()
     signature = steps + metric.get_signature().format()
@@ -105,10 +112,10 @@ def _score(metric: Metric, texts: Sequence[Sequence[str]], steps: str = "") -> S
 
 
 def _bootstrap(
-    metric: Metric, hypotheses: Sequence[str], references: Sequence[str]
+    metric: Metric, hypotheses: Sequence[str], references: Texts
 ) -> tuple[float, np.ndarray]:
     """The score, and the scores of resampled test sets, which are the same for every system."""
-    counts = np.array(metric._extract_corpus_statistics(hypotheses, [references]))  # (lines, n)
+    counts = np.array(metric._extract_corpus_statistics(hypotheses, references))  # (lines, n)
     random = np.random.default_rng(_SEED)
     draws = (random.integers(len(counts), size=len(counts)) for _ in range(RESAMPLES))
     totals = [counts.sum(0), *(counts[draw].sum(0) for draw in draws)]

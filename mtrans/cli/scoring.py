@@ -23,7 +23,10 @@ def evaluate(
         list[str] | None, option(metavar="NAME", help="val (the default), test_2016_flickr, ...")
     ] = None,
     src: Annotated[Path | None, option(metavar="FILE", help="Or translate this file...")] = None,
-    ref: Annotated[Path | None, option(metavar="FILE", help="...and score against this.")] = None,
+    ref: Annotated[
+        list[Path] | None,
+        option(metavar="FILE", help="...and score against this; may be repeated."),
+    ] = None,
     beam: options.Beam = None,
     length_penalty: options.LengthPenalty = None,
     mend: options.Mend = None,
@@ -48,7 +51,7 @@ def evaluate(
 
 def score(
     hyp: Annotated[Path, argument("HYP", "Translations, one for each line of the references.")],
-    ref: Annotated[Path, option(metavar="FILE", help="The references.")],
+    ref: Annotated[list[Path], option(metavar="FILE", help="The references; may be repeated.")],
     lang: Annotated[str, option(metavar="LANG", help="Their language, which picks the tokenizer.")],
     against: Annotated[
         Path | None, option(metavar="HYP", help="Test whether this other system really differs.")

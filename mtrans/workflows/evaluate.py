@@ -10,7 +10,7 @@ from mtrans.errors import UserError
 from mtrans.metrics import Scores, all_scores
 from mtrans.model_dir import ModelDir, open_together
 from mtrans.translation.translator import Translator
-from mtrans.workflows.score import read_parallel
+from mtrans.workflows.score import Paths, as_list, read_parallel
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +20,7 @@ def evaluate(
     splits: str | Sequence[str] = (),
     *,
     src: str | Path | None = None,
-    ref: str | Path | None = None,
+    ref: Paths | None = None,
     encoding: str = "utf-8",
     device: str = "auto",
     engine: str = "auto",
@@ -32,7 +32,7 @@ def evaluate(
     names = [splits] if isinstance(splits, str) else splits
     sets: dict[str, Sequence[list[str]]]
     if src and ref and not names:
-        sets = {Path(src).name: read_parallel([src, ref], encoding)}
+        sets = {Path(src).name: read_parallel([src, *as_list(ref)], encoding)}
     elif src or ref:
         raise UserError("Give either --split, or both --src and --ref.")
     else:
@@ -41,8 +41,10 @@ def evaluate(
     if translator.engine.startswith("ct2"):
         log.info("Scoring the export (%s). --engine torch scores the original.", translator.engine)
     return {
-        name: all_scores(translator.translate(sources, **decoding), references, data.target)
-        for name, (sources, references) in sets.items()
+        name: all_scores(
+            translator.translate(sources, **decoding), references, data.target, None, more
+        )
+        for name, (sources, references, *more) in sets.items()
     }
 
 

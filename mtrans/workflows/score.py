@@ -1,23 +1,34 @@
 """Score a file of translations, perhaps against another system's."""
 
+from collections.abc import Sequence
+from os import PathLike
 from pathlib import Path
 
 from mtrans.errors import UserError
 from mtrans.lines import read_lines
 from mtrans.metrics import Scores, all_scores
 
+Paths = str | Path | Sequence[str | Path]
+
 
 def score(
     hyp: str | Path,
-    ref: str | Path,
+    ref: Paths,
     lang: str,
     *,
     against: str | Path | None = None,
     encoding: str = "utf-8",
 ) -> Scores:
-    paths = [ref, hyp, *([against] if against else [])]
-    references, hypotheses, *other = read_parallel(paths, encoding)
-    return all_scores(hypotheses, references, lang, *other)
+    """`ref` is one file of references, or a list of them."""
+    if not (refs := as_list(ref)):
+        raise UserError("Name at least one file of references.")
+    texts = read_parallel([*refs, hyp, *([against] if against else [])], encoding)
+    (references, *more), (hypotheses, *other) = texts[: len(refs)], texts[len(refs) :]
+    return all_scores(hypotheses, references, lang, other[0] if other else None, more)
+
+
+def as_list(paths: Paths) -> list[str | Path]:
+    return [paths] if isinstance(paths, str | PathLike) else list(paths)
 
 
 def read_parallel(paths: list[str | Path], encoding: str) -> list[list[str]]:
