@@ -38,14 +38,15 @@ class Scores:
     bleu: Score
     chrf: Score
     bleu_lc_tok: Score  # lowercased and tokenised, as in papers on Multi30k
+    engine: str | None = None  # what translated, if that is known
 
     def as_dict(self) -> dict[str, Any]:
-        flat = {}
-        for name, score in vars(self).items():
-            for field, value in vars(score).items():
+        flat: dict[str, Any] = {}
+        for name in ("bleu", "chrf", "bleu_lc_tok"):
+            for field, value in vars(getattr(self, name)).items():
                 if value is not None:
                     flat[name if field == "value" else f"{name}_{field}"] = value
-        return flat
+        return flat | ({"engine": self.engine} if self.engine else {})
 
 
 def bleu(hypotheses: Sequence[str], references: Sequence[str], language: str) -> float:

@@ -73,7 +73,8 @@ def test_evaluate_scores_what_translate_writes(cli):
     source, references = FROZEN / "splits" / "val.source", FROZEN / "splits" / "val.target"
     cli("translate", FROZEN, source, "-o", "out.txt")
     scored = json.loads(cli("score", "out.txt", "--ref", references, "--lang", "de", "--json")[1])
-    assert json.loads(cli("evaluate", FROZEN, "--json")[1]) == {"val": scored}
+    evaluated = json.loads(cli("evaluate", FROZEN, "--json", "--device", "cpu")[1])
+    assert evaluated == {"val": scored | {"engine": "torch float32"}}
     assert {"bleu", "chrf", "bleu_lc_tok", "bleu_lc_tok_signature"} <= set(scored)
 
 

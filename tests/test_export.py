@@ -161,6 +161,8 @@ def test_a_shortlist_narrows_the_search_and_keeps_the_result(tmp_path):
 
 def test_evaluate_says_that_it_scores_the_export(exported, cli):
     status, out, err = cli("evaluate", exported, "--json", "--device", "cpu")
+    assert json.loads(out)["val"]["engine"].startswith("ct2 ")
+    assert mtrans.evaluate(exported, device="cpu", top_k=2)["val"].engine == "torch float32"
     assert status == 0 and "ct2 float32" in err and json.loads(out)["val"]["bleu"] > 50
 
 

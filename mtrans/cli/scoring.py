@@ -90,4 +90,6 @@ def _table(scores: "Scores") -> str:
             test = f"p = {found.p_value:.3f}, {found.verdict}"
             lines.append(f"  {'  against':43} {found.against:6.2f}  ({test})")
         lines.append(f"    {found.signature}")
+    if scores.engine:
+        lines.append(f"  Engine: {scores.engine}")
     return "\n".join(lines)

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from mtrans.translation.translator import Translator
 from mtrans.workflows.score import Paths, as_list, read_parallel
 
 log = logging.getLogger(__name__)
+_OF_SAMPLING = {"temperature", "top_k", "top_p"}
 
 
 def evaluate(
@@ -28,7 +30,7 @@ def evaluate(
 ) -> dict[str, Scores]:
     """Scores by split: those named, or the files `src` and `ref`, or else `val`."""
     folder = open_together(model)[0]
-    data = folder.read_config().data
+    config = folder.read_config()
     names = [splits] if isinstance(splits, str) else splits
     sets: dict[str, Sequence[list[str]]]
     if src and ref and not names:
@@ -37,15 +39,18 @@ def evaluate(
         raise UserError("Give either --split, or both --src and --ref.")
     else:
         sets = {name: read_split(folder, name) for name in names or ["val"]}
+    samples = decoding.get("sample", config.decoding.sample or decoding.keys() & _OF_SAMPLING)
+    if samples and engine == "auto":  # the export would hand it on to PyTorch
+        engine = "torch"
     translator = Translator.load(model, device=device, engine=engine)
     if translator.engine.startswith("ct2"):
         log.info("Scoring the export (%s). --engine torch scores the original.", translator.engine)
-    return {
-        name: all_scores(
-            translator.translate(sources, **decoding), references, data.target, None, more
-        )
-        for name, (sources, references, *more) in sets.items()
-    }
+    results = {}
+    for name, (sources, references, *more) in sets.items():
+        translations = translator.translate(sources, **decoding)
+        scores = all_scores(translations, references, config.data.target, more_references=more)
+        results[name] = replace(scores, engine=translator.engine)
+    return results
 
 
 def read_split(folder: ModelDir, name: str) -> tuple[list[str], list[str]]:
