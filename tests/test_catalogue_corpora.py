@@ -1,6 +1,7 @@
 """Catalogues, folders and several files as training data."""
 
 import gzip
+import json
 
 import polib
 import pytest
@@ -10,7 +11,7 @@ from mtrans.config.schema import Files
 from mtrans.data.messages import pieces
 from mtrans.data.readers import Reading, read_pairs
 from mtrans.lines import tidy
-from tests.helpers import CORPORA, INPUTS, needs_corpora
+from tests.helpers import CORPORA, FROZEN, INPUTS, needs_corpora
 from tests.test_readers import read
 
 CORPUS = INPUTS / "corpus"
@@ -174,6 +175,34 @@ def test_a_changed_file_in_a_folder_is_prepared_again(cli, tmp_path):
     assert "Pairs: 4 read" in cli("prepare", "demo", "--data", "po")[1]
     write_po(tmp_path / "po" / "b.po", 'msgid "Yes"\nmsgstr "Ja"\n')
     assert "Pairs: 5 read" in cli("prepare", "demo", "--data", "po")[1]
+
+
+def test_a_translated_catalogue_is_a_test_set(cli, tmp_path):
+    entry = 'msgid "The girl buys a hat."\nmsgstr "{}"\n\n'.format
+    unfinished = '#, fuzzy\nmsgid "A man."\nmsgstr "Nein."\n\nmsgid "A hat."\nmsgstr ""\n'
+    write_po(tmp_path / "good" / "de.po", entry("Das Mädchen kauft einen Hut.") + unfinished)
+    write_po(tmp_path / "poor" / "de.po", entry("Ganz was anderes"))
+    data = ["--data", "good/de.po", "--data", "poor/de.po", "--data", CORPUS / "pairs.csv"]
+    results = json.loads(cli("evaluate", FROZEN, *data, "--json")[1])
+    assert list(results) == ["good/de.po", "poor/de.po", "pairs.csv"]
+    assert [round(results[f"{name}/de.po"]["bleu"]) for name in ("good", "poor")] == [100, 0]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["evaluate", FROZEN, "--data", "a.po"], "no finished translation"),
+        (["evaluate", FROZEN, "--data", "a.po", "--split", "val"], "Give --split, or --data"),
+        (["evaluate", FROZEN, "--src", "a.po"], "--data for a catalogue"),
+        (["evaluate", FROZEN, "--src", "a.po", "--ref", "a.po"], "evaluate MODEL --data a.po"),
+        (["score", "a.po", "--ref", "a.po", "--lang", "de"], "not a file of lines"),
+        (["evaluate", FROZEN, "--data", CORPUS / "pairs.csv", "--columns", "0,1"], "columns"),
+    ],
+)
+def test_a_catalogue_is_never_scored_as_lines(cli, tmp_path, arguments, message):
+    write_po(tmp_path / "a.po", 'msgid "A hat."\nmsgstr ""\n')
+    status, _, err = cli(*arguments)
+    assert (status, message in err) == (2, True)
 
 
 @needs_corpora

@@ -51,3 +51,6 @@ Ensemble = Annotated[
 Glossary = Annotated[
     Path | None, option(metavar="FILE", help="A table of terms and how they must come out.")
 ]
+Columns = Annotated[
+    str | None, option(metavar="A,B", help="The table's source and target, by name or from 1.")
+]

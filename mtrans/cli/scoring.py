@@ -22,6 +22,11 @@ def evaluate(
     split: Annotated[
         list[str] | None, option(metavar="NAME", help="val (the default), test_2016_flickr, ...")
     ] = None,
+    data: Annotated[
+        list[Path] | None,
+        option(metavar="PATH", help="Or a translated catalogue, a table or a folder of them."),
+    ] = None,
+    columns: options.Columns = None,
     src: Annotated[Path | None, option(metavar="FILE", help="Or translate this file...")] = None,
     ref: Annotated[
         list[Path] | None,
@@ -42,6 +47,7 @@ def evaluate(
 
     decoding = given(beam=beam, length_penalty=length_penalty, batch_size=batch_size, mend=mend)
     reading = given(src=src, ref=ref, encoding=encoding, device=device, engine=engine)
+    reading |= given(data=data, columns=options.split_columns(columns))
     results = evaluate([model, *(ensemble or [])], split or (), **reading, **decoding)
     if as_json:
         print(json.dumps({name: scores.as_dict() for name, scores in results.items()}))

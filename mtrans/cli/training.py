@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from mtrans.cli.options import Device, Encoding, argument, given, option, split_columns
+from mtrans.cli.options import Columns, Device, Encoding, argument, given, option, split_columns
 from mtrans.errors import Interrupted, UserError
 
 if TYPE_CHECKING:
@@ -29,9 +29,6 @@ Data = Annotated[
 ]
 Source = Annotated[str | None, option("--from", metavar="LANG", help="The source language.")]
 Target = Annotated[str | None, option("--to", metavar="LANG", help="The target language.")]
-Columns = Annotated[
-    str | None, option(metavar="A,B", help="The table's source and target, by name or from 1.")
-]
 Settings = Annotated[
     list[str] | None,
     option("--set", metavar="KEY=VALUE", help="Change a setting, as in model.dropout=0.2."),
@@ -168,29 +165,10 @@ def _data(
     columns: str | None,
     encoding: str | None,
 ) -> dict[str, Any]:
-    train = _files(data, columns, encoding)
+    from mtrans.data.readers import as_corpora
+
+    train = as_corpora(data or [], split_columns(columns), encoding) or None
     return given(train=train, source=source, target=target, encoding=encoding)
-
-
-def _files(
-    data: list[str] | None, columns: str | None, encoding: str | None
-) -> list[dict[str, Any]] | None:
-    """Files that hold one language each pair off in order, source first."""
-    from mtrans.data.readers import holds_pairs
-
-    chosen = split_columns(columns)
-    encoding = encoding or "cp437"  # the config may name another; this one reads any bytes
-    paths = list(data or [])
-    corpora: list[dict[str, Any]] = []
-    while paths:
-        two = [Path(path).expanduser() for path in paths[:2]]
-        if len(two) == 2 and not any(holds_pairs(path, encoding) for path in two):
-            corpora.append({"source": paths.pop(0), "target": paths.pop(0)})
-        else:
-            corpora.append({"table": paths.pop(0), "columns": chosen})
-    if chosen and not any("table" in corpus for corpus in corpora):
-        raise UserError("--columns goes with a table that --data names.")
-    return corpora or None
 
 
 def _config(name: str, settings: list[str] | None, **sections: dict[str, Any]) -> "Config":

@@ -1,11 +1,11 @@
 """Corpus files of every kind as a stream of pairs."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, zip_longest
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mtrans.config.schema import DataConfig, Files
 from mtrans.data import messages
@@ -106,7 +106,30 @@ def _format_of(path: Path) -> Format:
     return _FORMATS.get(kind, _TSV)
 
 
-def holds_pairs(path: Path, encoding: str) -> bool:
+def as_corpora(
+    paths: Sequence[str | Path], columns: Sequence[int | str] | None, encoding: str | None
+) -> list[dict[str, Any]]:
+    """What --data names, as a config would list it. Files of one language each pair off."""
+    encoding = encoding or "cp437"  # a config may name another; this one reads any bytes
+    left = list(map(str, paths))
+    corpora: list[dict[str, Any]] = []
+    while left:
+        two = [Path(path).expanduser() for path in left[:2]]
+        if len(two) == 2 and not any(_holds_pairs(path, encoding) for path in two):
+            corpora.append({"source": left.pop(0), "target": left.pop(0)})
+        else:
+            corpora.append({"table": left.pop(0), "columns": list(columns) if columns else None})
+    if columns and not any("table" in corpus for corpus in corpora):
+        raise UserError("--columns goes with a table that --data names.")
+    return corpora
+
+
+def is_bilingual(path: Path) -> bool:
+    """By its name alone: a catalogue or a translation memory, whose lines are not sentences."""
+    return _FORMATS.get(plain_suffix(path), _TSV).read not in (read_tsv, read_csv, read_json)
+
+
+def _holds_pairs(path: Path, encoding: str) -> bool:
     """Or is it one side of two aligned files? Only a table has cells on nearly every line."""
     if path.is_dir() or _format_of(path).read not in (read_tsv, read_csv):
         return True

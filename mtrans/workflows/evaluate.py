@@ -6,7 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from mtrans.config.checking import checked
+from mtrans.config.schema import Files
 from mtrans.data import held_out, multi30k
+from mtrans.data.readers import Reading, as_corpora, read_pairs
 from mtrans.errors import UserError
 from mtrans.metrics import Scores, all_scores
 from mtrans.model_dir import ModelDir, open_together
@@ -23,20 +26,28 @@ def evaluate(
     *,
     src: str | Path | None = None,
     ref: Paths | None = None,
+    data: Paths = (),
+    columns: Sequence[int | str] | None = None,
     encoding: str = "utf-8",
     device: str = "auto",
     engine: str = "auto",
     **decoding: Any,
 ) -> dict[str, Scores]:
-    """Scores by split: those named, or the files `src` and `ref`, or else `val`."""
+    """Scores by set: the splits named, or the corpora in `data`, or `src` and `ref`, or `val`."""
     folder = open_together(model)[0]
     config = folder.read_config()
     names = [splits] if isinstance(splits, str) else splits
+    corpora = as_corpora(as_list(data), columns, encoding)
     sets: dict[str, Sequence[list[str]]]
-    if src and ref and not names:
+    if src and ref and not names and not corpora:
         sets = {Path(src).name: read_parallel([src, *as_list(ref)], encoding)}
-    elif src or ref:
-        raise UserError("Give either --split, or both --src and --ref.")
+    elif src or ref or (names and corpora):
+        raise UserError(
+            "Give --split, or --data for a catalogue or table, or both --src and --ref."
+        )
+    elif corpora:
+        reading = Reading(config.data.source, config.data.target, encoding, ("--columns",))
+        sets = _read_corpora([checked(Files, corpus, "--data") for corpus in corpora], reading)
     else:
         sets = {name: read_split(folder, name) for name in names or ["val"]}
     samples = decoding.get("sample", config.decoding.sample or decoding.keys() & _OF_SAMPLING)
@@ -51,6 +62,24 @@ def evaluate(
         scores = all_scores(translations, references, config.data.target, more_references=more)
         results[name] = replace(scores, engine=translator.engine)
     return results
+
+
+def _read_corpora(corpora: list[Files], reading: Reading) -> dict[str, Sequence[list[str]]]:
+    """Each is a set of its own, under its file's name, or its path if two names are the same."""
+    paths = [Path(files.table or files.paths[0]) for files in corpora]
+    names = [path.absolute().name for path in paths]
+    sets: dict[str, Sequence[list[str]]] = {}
+    for files, path, name in zip(corpora, paths, names, strict=True):
+        pairs = [pair for pair in read_pairs(files, reading) if pair.source or pair.target]
+        whole = [pair for pair in pairs if pair.source and pair.target]
+        if not whole:
+            raise UserError(f"{path}: it holds no finished translation to score against.")
+        if halves := len(pairs) - len(whole):
+            log.warning("%s: pairs with an empty side are left out: %d.", path, halves)
+        if (key := name if names.count(name) == 1 else str(path)) in sets:
+            raise UserError(f"{path} is given twice. For several references, repeat --ref.")
+        sets[key] = [pair.source for pair in whole], [pair.target for pair in whole]
+    return sets
 
 
 def read_split(folder: ModelDir, name: str) -> tuple[list[str], list[str]]:

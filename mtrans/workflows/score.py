@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 
+from mtrans.data.readers import is_bilingual
 from mtrans.errors import UserError
 from mtrans.lines import read_lines
 from mtrans.metrics import Scores, all_scores
@@ -33,6 +34,11 @@ def as_list(paths: Paths) -> list[str | Path]:
 
 def read_parallel(paths: list[str | Path], encoding: str) -> list[list[str]]:
     """The lines of each file, untouched, as the `sacrebleu` command would score them."""
+    for given in filter(is_bilingual, map(Path, paths)):
+        raise UserError(
+            f"{given} is not a file of lines. To test a model on it: "
+            f"mtrans evaluate MODEL --data {given}"
+        )
     texts = [list(read_lines(Path(path), encoding)) for path in paths]
     shortest = min(map(len, texts))
     for path, lines in zip(paths, texts, strict=True):
