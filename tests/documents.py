@@ -1,6 +1,11 @@
 """Translators that need no model, for the tests of documents."""
 
+import os
 import re
+import shutil
+import subprocess
+
+import pytest
 
 from mtrans.documents.document import File
 from mtrans.documents.formats import read_document
@@ -46,3 +51,12 @@ def lines_of(content, format, target="de", **options):
 
 def sample(name):
     return (SAMPLES / name).read_bytes().decode()
+
+
+def check_with_msgfmt(catalogue):
+    if not shutil.which("msgfmt"):
+        pytest.skip("GNU gettext is not installed")
+    command = ["msgfmt", "-c", "--use-fuzzy", "-o", os.devnull, "-"]
+    content = catalogue.encode() if isinstance(catalogue, str) else catalogue
+    done = subprocess.run(command, input=content, capture_output=True)
+    assert done.returncode == 0, done.stderr.decode()

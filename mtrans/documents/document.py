@@ -11,6 +11,8 @@ import webencodings
 
 from mtrans.documents.segments import Segment
 from mtrans.errors import UserError
+from mtrans.languages import base_code
+from mtrans.lines import find_encoding
 
 MAX_BYTES = 200_000_000
 LINE_END = re.compile(r"\r\n?|\n")
@@ -26,6 +28,15 @@ class File(NamedTuple):
     encoding: str = "utf-8"
     columns: Sequence[str] = ()
 
+    def check_languages(self, source: str | None, target: str | None) -> None:
+        """Those that the file states, so that no French catalogue is filled with German."""
+        for stated, own, side in ((source, self.source, "from"), (target, self.target, "into")):
+            if stated and base_code(stated) != base_code(own):
+                raise UserError(
+                    f"{self.name}: it is to be translated {side} {stated}, but the model "
+                    f"translates {self.source} into {self.target}."
+                )
+
 
 class Document(NamedTuple):
     segments: list[Segment]
@@ -40,7 +51,7 @@ class Text:
     def __init__(self, file: File, declared_encoding: str | None = None) -> None:
         self.name = file.name
         self._bom = next((bom for bom in _BOMS if file.content.startswith(bom)), b"")
-        encoding = webencodings.lookup(declared_encoding or "") or file.encoding
+        encoding = webencodings.lookup(declared_encoding or "") or find_encoding(file.encoding)
         decoder = webencodings.IncrementalDecoder(encoding, errors="strict")
         try:
             self.content: str = decoder.decode(file.content, final=True)

@@ -11,14 +11,14 @@ from mtrans.languages import UNSPACED
 
 class Layout(Enum):
     FLOWING = auto()  # white space is only a space, as in HTML
-    WRAPPED = auto()  # the same, but the reader sees the line ends, as in a subtitle
+    WRAPPED = auto()  # the same, but the reader sees line ends and tabs, as in a subtitle
     FIXED = auto()  # a line end or a gap may also part two texts, as in a program's messages
 
 
 # The patterns read a segment's text, in which markup is a stand-in such as <g1> or <br2/>.
 _MARK = r"</?[a-z]+\d+/?>"
 _SPACE = r"(?:\s|<br\d+/>)"
-_GAP = re.compile(rf"{_SPACE}{{2,}}|[\t\n\r\f\v]|<br\d+/>")
+_GAP = re.compile(rf"{_SPACE}{{2,}}|[\t\n\r\f\v]|<br\d+/>| \| ")
 _LEAD = re.compile(rf"(?:(?:{_MARK})*{_SPACE})*")
 _TAIL = regex.compile(rf"(?r)(?:{_SPACE}(?:{_MARK})*)*")
 _MARKS = re.compile(_MARK)
@@ -51,6 +51,8 @@ def _trimmed(text: str, start: int, end: int) -> tuple[int, int]:
 
 
 def _separates(text: str, gap: re.Match[str], layout: Layout) -> bool:
+    if layout is Layout.WRAPPED and "\t" in gap[0]:
+        return True
     if layout is not Layout.FIXED and "<" not in gap[0]:
         return False
     ends = _LINE_END.findall(gap[0]) if layout is Layout.FIXED else _MARKS.findall(gap[0])

@@ -13,6 +13,7 @@ from mtrans.documents import layout
 from mtrans.documents.layout import Layout
 from mtrans.errors import UserError
 from mtrans.lines import MAX_LINE_CHARACTERS
+from mtrans.text import patterns
 from mtrans.text.verbatim import Span
 
 
@@ -41,6 +42,7 @@ _SPACE_INSIDE_TAGS = re.compile(r"((?:<g\d+>){1,9}) | ((?:</g\d+>){1,9})")
 _UNWRITABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 _SPACES = re.compile(r"[ \t\n\r\f\v]+")
 _LETTER = re.compile(r"[^\W\d_]")
+_ONE_TOKEN = re.compile(r"\S{1,2000}")
 
 
 class Segment:
@@ -78,15 +80,12 @@ class Segment:
             self.refuse(fault)
 
     def take(self, whole: str) -> bool:
-        """Takes a translation of all of the text, such as a memory's, if it fits."""
+        """Takes a translation of all of the text, with lines and columns of its own, if it fits."""
         core = self.text.strip()
         start = self.text.index(core)
-        whole = whole.strip()
-        if self._layout is not Layout.FIXED or "\n" not in whole or "\n" not in core:
-            if "\n" in core and len(self._cuts) > 1:  # nothing says where its lines would end
-                return False
-            whole = self._wrapped(_writable(whole), core)
-        if self._fault(whole) or not self._has_the_codes(whole, self.text):
+        whole = _UNWRITABLE.sub(lambda m: m[0] if m[0] in "\t\n" else " ", whole).strip()
+        fits = self._layout is Layout.FIXED and self._has_the_codes(whole, self.text)
+        if not fits or self._fault(whole):
             return False
         self.translation = self.text[:start] + whole + self.text[start + len(core) :]
         return True
@@ -228,3 +227,8 @@ def _one_line(text: str) -> str:
 
 def _writable(text: str) -> str:
     return _one_line(_UNWRITABLE.sub(" ", text))
+
+
+def is_code(value: str) -> bool:
+    """Whether all of a value is one path, address, identifier or the like."""
+    return bool(_ONE_TOKEN.fullmatch(value) and patterns.FIXED.fullmatch(value))

@@ -1,0 +1,159 @@
+import polib
+import pytest
+
+from mtrans import UserError
+from tests.documents import check_with_msgfmt, lines_of, sample, translated
+
+TEMPLATE = """#, fuzzy
+msgid ""
+msgstr ""
+"Project-Id-Version: PACKAGE VERSION\\n"
+"Language: \\n"
+"Content-Type: text/plain; charset=CHARSET\\n"
+"Plural-Forms: nplurals=INTEGER; plural=EXPRESSION;\\n"
+
+#, c-format
+msgid "one dog"
+msgid_plural "%d dogs"
+msgstr[0] ""
+msgstr[1] ""
+"""
+
+
+def entry(msgid, flag=None):
+    return f"#, {flag}\n" * bool(flag) + f'msgid "{polib.escape(msgid)}"\nmsgstr ""\n'
+
+
+def filled(msgid, translator, flag=None, target="de"):
+    written = translated(entry(msgid, flag), "po", translator, target)
+    if msgstr := polib.pofile(written)[0].msgstr:
+        check_with_msgfmt(written)
+    return msgstr
+
+
+def test_the_sample_catalogue():
+    source = sample("messages.po")
+    expected = source
+    for old, new in {
+        "14\n#, c-format": "14\n#, fuzzy, c-format",
+        '\\n"\nmsgstr ""': '\\n"\nmsgstr ""\n"\\n"\n"%s WALKS %d DOGS.\\n"\n'
+        '"  --leash   A DOG RUNS ON THE GRASS.\\n"',
+        "20\n#, c-format": "20\n#, fuzzy, c-format",
+        '[0] ""': '[0] "%d DOG SWIMS."',
+        '[1] ""': '[1] "%d DOGS SWIM."',
+        "msgctxt": "#, fuzzy\nmsgctxt",
+        ': "\nmsgstr ""': ': "\nmsgstr "_DOG: "',
+        "#, python": "#, fuzzy, python",
+        'ball."\nmsgstr ""': 'ball."\nmsgstr "{name} HOLDS A \\"RED\\" BALL."',
+    }.items():
+        expected = expected.replace(old, new)
+    assert translated(source, "po") == expected
+    assert translated(source.replace("\n", "\r\n"), "po") == expected.replace("\n", "\r\n")
+    assert translated(expected, "po", {}) == expected
+    check_with_msgfmt(expected)
+
+
+def test_a_real_model_gives_a_catalogue_that_compiles(translator):
+    from mtrans.workflows.translate_document import translate_document
+
+    written = translate_document(translator, sample("messages.po"), "po")
+    assert len(polib.pofile(written).fuzzy_entries()) == 4
+    check_with_msgfmt(written)
+
+
+@pytest.mark.parametrize(
+    ("language", "forms"),
+    [
+        ("de", ["ONE DOG", "%d DOGS"]),
+        ("cs", ["ONE DOG", "%d DOGS", "%d DOGS"]),
+        ("ru", ["%d DOGS"] * 3),  # 21 takes the first form too
+        ("zh-CN", ["%d DOGS"]),
+    ],
+)
+def test_a_template_gets_the_languages_plural_forms(language, forms):
+    written = translated(TEMPLATE, "po", target=language)
+    catalogue = polib.pofile(written)
+    assert list(catalogue[0].msgstr_plural.values()) == forms
+    assert catalogue.metadata["Language"] == language.replace("-", "_")
+    check_with_msgfmt(written)
+
+
+def test_what_is_there_stays():
+    source = (
+        TEMPLATE.replace('[0] ""', '[0] "ein Hund"')
+        + '\n#, fuzzy\nmsgid "a"\nmsgstr "alt"\n\n#, c-format\n#~ msgid "b"\n#~ msgstr ""\n\n'
+        + '#| msgid "old"\nmsgid "c"\nmsgstr ""\n\nmsgid "translator-credits"\nmsgstr ""\n'
+    )
+    written = translated(source, "po")
+    assert 'msgstr[0] "ein Hund"\nmsgstr[1] "%d DOGS"' in written
+    tail = source[source.index('\n#, fuzzy\nmsgid "a"') :]
+    assert written.endswith(
+        tail.replace("#|", "#, fuzzy\n#|").replace('c"\nmsgstr "', 'c"\nmsgstr "C')
+    )
+
+
+def test_escapes_and_encodings():
+    header = 'msgid ""\nmsgstr "Content-Type: text/plain; charset=ISO-8859-1\\n"\n\n'
+    source = header + 'msgid "\\a\\033[1mcafé\\\\a"\nmsgstr ""\n'
+    written = translated(source.encode("latin-1"), "po").decode()
+    assert 'msgid "\\a\\033[1mcafé\\\\a"\nmsgstr "\\007\\033[1mCAFÉ\\\\A"' in written
+    assert "charset=UTF-8" in written
+    check_with_msgfmt(written)
+
+
+@pytest.mark.parametrize(
+    ("msgid", "seen", "translation", "expected"),
+    [
+        ("Save _As…", "Save As…", "Speichern als …", "Speichern _als …"),
+        ("E&xit", "Exit", "Beenden", "&Beenden"),
+        ("Pre_view %s", "Preview %s", "%s als Vorschau", "%s als _Vorschau"),
+        ("_File: ", "File:", "文件：", "文件(_F)： "),
+        ("max_size of R&D", "max_size of R&D", "max_size für R&D", "max_size für R&D"),
+        ("call _exit()", "call _exit()", "_exit() rufen", "_exit() rufen"),
+    ],
+)
+def test_accelerators(msgid, seen, translation, expected):
+    assert filled(msgid, {seen: translation}) == expected
+
+
+@pytest.mark.parametrize(
+    ("flag", "msgid", "good", "bad"),
+    [
+        ("c-format", "%s has %d", "%2$d hat %1$s", "%d hat %s"),
+        ("c-format", "all done", "100%% fertig", "100 % fertig"),
+        ("c-format", "100% sure", "ganz% s", "ganz"),
+        ("python-format", "%(a)s of %(b)s", "%(b)s von %(a)s", "%(a)s von %(a)s"),
+        ("python-brace-format", "{a} of {b}", "{b} von {a}", "{b} von {a} }"),
+        ("sh-format", "in $HOME", "$HOME da", "$HOME $PATH"),
+        (None, "%s dogs", "%s Hunde", "Hunde"),
+    ],
+)
+def test_a_translation_that_would_break_the_program_is_left_out(flag, msgid, good, bad):
+    assert filled(msgid, lambda _: good, flag) == good
+    assert filled(msgid, lambda _: bad, flag) == ""
+
+
+def test_java_doubles_apostrophes():
+    assert filled("can''t {0}", {"can't {0}": "l'un {0}"}, "java-format") == "l''un {0}"
+
+
+def test_a_wrapped_sentence_is_one_but_rows_are_not():
+    msgid = "Usage: a\n\n  -a   show the dogs that\n       swim\n  -b   be brief\n"
+    assert lines_of(entry(msgid), "po") == [
+        "Usage: a", "-a", "show the dogs that swim", "-b", "be brief",
+    ]  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ('\nmsgid "a\nmsgstr ""\n', "input:2: not valid PO"),
+        ('msgid "a"\nmsgstr ""\n\nmsgid "b"\n', "input:4: not valid PO"),
+        ('msgid "a"\n\nmsgid "b"\nmsgstr ""\n', "input:3: not valid PO"),
+        ('msgid "a"\nmsgstr ""\n<<<<<<< HEAD\n', "input:3: not valid PO"),
+        (TEMPLATE.replace("Language: ", "Language: fr"), "into fr, but the model"),
+    ],
+)
+def test_refusals(source, message):
+    with pytest.raises(UserError, match=message):
+        translated(source, "po")
