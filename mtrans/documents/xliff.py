@@ -1,0 +1,149 @@
+"""XLIFF 1.2 and 2. A new target starts as a copy of its source, so it has the same codes."""
+
+from collections.abc import Iterator
+from copy import deepcopy
+
+from mtrans.documents.document import Document, File
+from mtrans.documents.icu import IcuMessage
+from mtrans.documents.segments import Code, Kind, Part
+from mtrans.documents.xml_files import Element, name_of, parse, serialised
+from mtrans.errors import UserError
+
+_AROUND_TEXT = ("g", "pc", "mrk")
+_KINDS = {
+    **dict.fromkeys(("x", "ph", "mrk"), Kind.WORD),
+    **dict.fromkeys(("bx", "bpt", "sc", "sm"), Kind.OPEN),
+    **dict.fromkeys(("ex", "ept", "ec", "em"), Kind.CLOSE),
+}
+_NOT_STARTED = ("new", "needs-translation", "initial")
+_XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+_Filling = list[tuple[Element, IcuMessage]]  # a new target, or each sentence that is marked in it
+
+
+def read(file: File) -> Document:
+    root = parse(file.content, file.name)
+    if name_of(root) != "xliff":
+        raise UserError(f"{file.name}:{root.sourceline}: not XLIFF, but <{name_of(root)}>.")
+    is_old = not root.get("version", "").startswith("2")
+    languages = ("source-language", "target-language") if is_old else ("srcLang", "trgLang")
+    tops = root.findall("{*}file") if is_old else [root]
+    for top in tops:
+        file.check_languages(*map(top.get, languages))
+    unfinished: list[tuple[Element, Element, _Filling]] = []
+    kept = skipped = 0
+    for unit in root.iter("{*}trans-unit" if is_old else "{*}segment"):
+        place = f"{file.name}:{unit.sourceline}"
+        if (source := _source(unit)) is None:
+            raise UserError(f"{place}: <{name_of(unit)}> has no <source>.")
+        if not _is_wanted(unit):
+            skipped += 1
+        elif _is_done(unit, source):
+            kept += 1
+        else:
+            target = deepcopy(source)
+            holders = target.findall(".//{*}mrk[@mtype='seg']") or [target]
+            filling = [(h, IcuMessage(list(_parts(h)), place, file.target)) for h in holders]
+            unfinished.append((source, target, filling))
+
+    def write() -> bytes:
+        done = [
+            (source, target, filling)
+            for source, target, filling in unfinished
+            if all(s.translation is not None for _, message in filling for s in message.segments)
+        ]
+        for source, target, filling in done:
+            for holder, message in filling:
+                _fill(holder, message.parts())
+            _add_target(source, target, is_old, file.target)
+        for top in tops:
+            top.set(languages[1], top.get(languages[1]) or file.target)
+        line_end = b"\r\n" if b"\r\n" in file.content else b"\n"
+        return serialised(root).replace(b"\n", line_end) if done else file.content
+
+    segments = [s for *_, filling in unfinished for _, message in filling for s in message.segments]
+    return Document(segments, write, kept, skipped)
+
+
+def _source(unit: Element) -> Element | None:
+    return next(iter(unit.findall("{*}seg-source") or unit.findall("{*}source")), None)
+
+
+def _is_wanted(unit: Element) -> bool:
+    wishes = (element.get("translate") for element in (unit, *unit.iterancestors()))
+    return next(filter(None, wishes), "yes") != "no"
+
+
+def _is_done(unit: Element, source: Element) -> bool:
+    """Some tools start a target as a copy of its source, and say so in its state."""
+    if (target := unit.find("{*}target")) is None:
+        return False
+    text, state = "".join(target.itertext()), target.get("state") or unit.get("state")
+    if state in _NOT_STARTED and text == "".join(source.itertext()):
+        return False
+    return bool(text.strip() or target.xpath(".//*[local-name() != 'mrk']"))
+
+
+def _parts(holder: Element) -> Iterator[Part]:
+    yield holder.text or ""
+    for child in holder:
+        name, label = name_of(child), child.get("id") or ""
+        is_protected = child.get("mtype") == "protected" or child.get("translate") == "no"
+        if name in _AROUND_TEXT and not is_protected:
+            yield from (
+                Code(Kind.OPEN, (child,), child),
+                *_parts(child),
+                Code(Kind.CLOSE, (), child),
+            )
+        elif child.get("ctype") == "lb" or child.get("subType") == "xlf:lb":
+            yield Code(Kind.BREAK, child)
+        elif label.startswith(("START_", "CLOSE_")):  # Angular's pairs
+            yield Code(Kind.OPEN if label[0] == "S" else Kind.CLOSE, child, "pair")
+        else:
+            partner = child.get("rid") or child.get("startRef") or label
+            yield Code(_KINDS.get(name, Kind.MARK), child, partner)
+        yield child.tail or ""
+
+
+def _fill(holder: Element, parts: list[Part]) -> None:
+    """A code's markup is an element; or a tuple of one that is entered, or of none to leave it."""
+    inside = [_emptied(holder)]
+    for part in parts:
+        if isinstance(part, str) and len(inside[-1]):
+            inside[-1][-1].tail = (inside[-1][-1].tail or "") + part
+        elif isinstance(part, str):
+            inside[-1].text = (inside[-1].text or "") + part
+        elif part.markup == ():
+            inside.pop()
+        else:
+            is_entered = isinstance(part.markup, tuple)
+            element = deepcopy(part.markup[0] if is_entered else part.markup)
+            element.tail = None
+            inside[-1].append(element)
+            inside += [_emptied(element)] if is_entered else []
+
+
+def _emptied(element: Element) -> Element:
+    element.text, element[:] = None, []
+    return element
+
+
+def _add_target(source: Element, target: Element, is_old: bool, language: str) -> None:
+    unit = source.getparent()
+    target.tag = source.tag.removesuffix(name_of(source)) + "target"
+    if target.get(_XML_LANG):
+        target.set(_XML_LANG, language)
+    if (old := unit.find("{*}target")) is None:
+        indent = (unit.text if source.getprevious() is None else source.getprevious().tail) or ""
+        target.tail, source.tail = source.tail, indent
+        unit.insert(unit.index(source) + 1, target)
+    else:
+        target.attrib.update(old.attrib)
+        target.tail = old.tail
+        unit.replace(old, target)
+    if is_old:
+        target.attrib.update(
+            {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}
+        )
+        unit.attrib.pop("approved", None)
+    else:  # its states are initial, translated, reviewed and final
+        unit.attrib.update({"state": "translated", "subState": "mtrans:needs-review"})

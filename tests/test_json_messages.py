@@ -1,0 +1,82 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pyicumessageformat import Parser
+
+from mtrans import UserError
+from tests.documents import lines_of, sample, shouted, translated
+
+
+def message(text, translator=shouted, target="de"):
+    return json.loads(translated(json.dumps([text]), "json", translator, target))[0]
+
+
+def test_the_sample():
+    assert translated(sample("messages.json"), "json") == (
+        '{\n    "title": "A DAY AT THE BEACH",\n    "limit": 3,\n    "icon": "images/dog.png",\n'
+        '    "home": {\n        "greeting": "{{name}} WALKS A DOG.",\n'
+        '        "tips": ["A GIRL SINGS.", "A BOY\\nAND A DOG SWIM."]\n    },\n'
+        '    "dogs": "{count, plural, =0 {THE BEACH IS EMPTY.} one {# DOG SWIMS.} '
+        'other {# DOGS SWIM.}}"\n}\n'
+    )
+
+
+def test_notes_and_references_are_no_text():
+    source = {
+        "@@locale": "en",
+        "@a": {"description": "b"},
+        "c": {"message": "see $t(some.key) | see $WHO$", "description": "d"},
+        "e": {"message": "f", "title": "g", "description": "h"},
+    }
+    assert lines_of(json.dumps(source), "json") == ["see {w1}", "see {w2}", "f", "g", "h"]
+
+
+@pytest.mark.parametrize(
+    ("target", "source", "expected"),
+    [
+        ("de", "a {n, plural, one {# b} other {# c}}.", "{n, plural, one {A # B.} other {A # C.}}"),
+        ("zh", "{n, plural, one {# a} other {# b}}", "{n, plural, other {# B}}"),
+        ("cs", "{n, plural, one {# a} other {# b}}",
+         "{n, plural, one {# A} few {# B} many {# B} other {# B}}"),
+        ("ru", "{n, plural, one {a} other {# b}}",
+         "{n, plural, =1 {A} one {# B} few {# B} many {# B} other {# B}}"),
+        ("de", "{g, select, m {a} other {b}} c {n, plural, offset:1 one {d} other {e}}",
+         "{g, select, m {A} other {B}} C {n, plural, offset:1 one {D} other {E}}"),
+        ("de", "#1 {n, plural, one {a} other {b}}", "{n, plural, one {'#'1 A} other {'#'1 B}}"),
+        ("de", "on {day, date, short} it's", "ON {day, date, short} IT'S"),
+    ],
+)  # fmt: skip
+def test_icu(target, source, expected):
+    assert message(source, target=target) == expected
+
+
+def test_an_apostrophe_hides_no_placeholder():
+    assert message("the {x}", lambda _: "l'{x}") == "l’{x}"
+    assert message("the {x, number}", lambda _: "l'{w1}") == "l''{x, number}"
+
+
+@given(st.text("a'#|<", min_size=1, max_size=8))
+def test_a_translation_stays_text_in_a_branch(text):
+    written = message("{n, plural, one {b} other {b}}", lambda _: text)
+    assert Parser().parse(written)[0]["options"] == {"one": [text], "other": [text]}
+
+
+def test_escapes_are_kept_as_a_style():
+    assert translated('["caf\\u00e9"]', "json") == '["CAF\\u00c9"]'
+    assert translated('["café", "\\ud800"]', "json") == '["CAFÉ", "\\ud800"]'
+
+
+@pytest.mark.parametrize(
+    ("source", "problem"),
+    [
+        ('{\n"a": "b"\n"c": 1}', "input:3: not valid JSON"),
+        ('[\n"{n, plural, one {a}"]', "input:2: not a valid ICU"),
+        ("[" * 5000 + "]" * 5000, "nested too deeply"),
+    ],
+    ids=["json", "icu", "depth"],
+)
+def test_refusals(source, problem):
+    with pytest.raises(UserError, match=problem):
+        translated(source, "json")

@@ -1,0 +1,87 @@
+from xml.etree.ElementTree import canonicalize
+
+import pytest
+
+from mtrans import UserError
+from tests.documents import lines_of, sample, translated
+
+STATE = 'state="needs-review-translation" state-qualifier="mt-suggestion"'
+
+
+def old(unit):
+    body = f'<body><trans-unit id="1">{unit}</trans-unit></body>'
+    return f'<xliff version="1.2"><file>{body}</file></xliff>'
+
+
+def test_the_sample():
+    source = sample("strings.xlf")
+    german = {
+        "A <g1>brown dog</g1> runs with {w2} on the grass.": "Mit {w2} rennt ein <g1>Hund</g1>."
+    }
+    target = f'<target {STATE}>Mit <x id="2"/> rennt ein <g id="1">Hund</g>.</target>'
+    expected = source.replace("<note>", f"{target}\n        <note>")
+    assert canonicalize(translated(source, "xliff", german)) == canonicalize(expected)
+    assert translated(expected, "xliff", {}) == expected
+
+
+def test_version_2():
+    written = translated(
+        '<xliff xmlns="urn:oasis:names:tc:xliff:document:2.0" version="2.0" srcLang="en"><file>'
+        '<unit><segment><source>a <pc id="1">b <ph id="2"/></pc> <sc id="3"/>c<ec startRef="3"/> '
+        '<mrk id="4" translate="no">d</mrk></source></segment>'
+        "<ignorable><source>e</source></ignorable></unit>"
+        '<group translate="no"><unit><segment><source>f</source></segment></unit></group>'
+        "</file></xliff>",
+        "xliff",
+    )
+    assert written.count("<target") == 1
+    assert 'trgLang="de"' in written
+    assert '<segment state="translated" subState="mtrans:needs-review">' in written
+    assert (
+        '</source><target>A <pc id="1">B <ph id="2"/></pc> <sc id="3"/>C<ec startRef="3"/> '
+        '<mrk id="4" translate="no">d</mrk></target></segment>'
+    ) in written
+
+
+@pytest.mark.parametrize(
+    ("unit", "target"),
+    [
+        ("<source>a</source><target/>", "A"),
+        ('<source>a</source><target state="new">a</target>', "A"),
+        ("<source> a\n</source>", " A\n"),
+        ("<source>a <bpt id='1'>b</bpt>c<ept id='1'>d</ept></source>",
+         'A <bpt id="1">b</bpt>C<ept id="1">d</ept>'),
+        ("<source>a. b.</source><seg-source><mrk mtype='seg'>a.</mrk> <mrk mtype='seg'>b.</mrk>"
+         "</seg-source>", '<mrk mtype="seg">A.</mrk> <mrk mtype="seg">B.</mrk>'),
+        ("<source>{N, plural, one {a} other {<x id='N'/> b}}</source>",
+         '{N, plural, one {A} other {<x id="N"/> B}}'),
+    ],
+)  # fmt: skip
+def test_targets(unit, target):
+    written = translated(old(unit), "xliff")
+    assert f"<target {STATE}>{target}</target></trans-unit>" in written
+    assert written.count("<target") == 1
+
+
+def test_codes_that_are_pairs():
+    unit = '<source>a <bx id="1" rid="r"/>b<ex id="2" rid="r"/> <ph id="3">c</ph></source>'
+    assert lines_of(old(unit), "xliff") == ["a <g1>b</g1> {w2}"]
+
+
+def test_a_translation_stays_text():
+    written = translated(old("<source>a</source>"), "xliff", {"a": "<x id='1'/> &\x01b"})
+    assert ">&lt;x id='1'/&gt; &amp; b</target>" in written
+
+
+def test_refusals(tmp_path):
+    (tmp_path / "other").write_text("a dog")
+    entity = f'<!DOCTYPE xliff [<!ENTITY e SYSTEM "{(tmp_path / "other").as_uri()}">]>'
+    for source, message in {
+        entity + old("<source>&e;</source>"): "entity &e; is not expanded",
+        old("\n<source>a"): "input:2: not valid XML",
+        old(""): "has no <source>",
+        "<html/>": "not XLIFF",
+        old("").replace("<file", '<file target-language="fr"'): "into fr",
+    }.items():
+        with pytest.raises(UserError, match=message):
+            translated(source, "xliff")
