@@ -1,0 +1,77 @@
+"""Word's files: a zip archive, of which only the parts that hold paragraphs are written anew."""
+
+import io
+import zipfile
+import zlib
+from collections.abc import Iterable
+
+from mtrans.documents.document import MAX_BYTES, Document, File
+from mtrans.documents.docx_paragraphs import Paragraph, W
+from mtrans.documents.xml_files import Element, parse, serialised
+from mtrans.errors import UserError
+from mtrans.languages import base_code
+
+_PARTS = ("main", "header", "footer", "footnotes", "endnotes", "comments", "styles")
+_TYPES = tuple(f".{part}+xml" for part in _PARTS)
+
+
+def read(file: File) -> Document:
+    members = _unpacked(file)
+    contents = {info.filename: content for info, content in members}
+    types = parse(contents.get("[Content_Types].xml", b"<none/>"), f"{file.name}: its index")
+    names = [
+        entry.get("PartName", "").lstrip("/")
+        for entry in types.iter("{*}Override")
+        if entry.get("ContentType", "").endswith(_TYPES)
+    ]
+    # Some writers leave the main part to the default type.
+    names = [name for name in dict.fromkeys(["word/document.xml", *names]) if name in contents]
+    roots = {name: parse(contents[name], f"{file.name}/{name}") for name in names}
+    if not any(root.tag == f"{W}document" for root in roots.values()):
+        raise UserError(f"{file.name}: not a Word document. Save it in Word's usual DOCX format.")
+    paragraphs = [
+        Paragraph(element, f"{file.name}:{name.rpartition('/')[2].removesuffix('.xml')}:{number}")
+        for name, root in roots.items()
+        for number, element in enumerate(root.iter(f"{W}p"), 1)
+    ]
+    paragraphs = [paragraph for paragraph in paragraphs if paragraph.lines]
+
+    def write() -> bytes:
+        if not (changed := [paragraph for paragraph in paragraphs if paragraph.is_changed]):
+            return file.content
+        for paragraph in changed:
+            paragraph.rewrite()
+        _set_language(roots.values(), file)
+        with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+            for info, content in members:
+                is_new = info.filename in roots
+                archive.writestr(info, serialised(roots[info.filename]) if is_new else content)
+        return packed.getvalue()
+
+    return Document([*paragraphs], write)
+
+
+def _unpacked(file: File) -> list[tuple[zipfile.ZipInfo, bytes]]:
+    try:
+        with zipfile.ZipFile(io.BytesIO(file.content)) as archive:
+            infos = archive.infolist()
+            if sum(info.file_size for info in infos) > MAX_BYTES:
+                raise UserError(f"{file.name}: it unpacks to over {MAX_BYTES // 10**6} MB.")
+            if any(
+                i.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for i in infos
+            ):
+                raise zipfile.BadZipFile("Word does not compress in this way")
+            # Reading by size keeps the limit even if the archive understates it.
+            return [(info, archive.open(info).read(info.file_size + 1)) for info in infos]
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
+        raise UserError(
+            f"{file.name}: not a whole DOCX file ({error}). If it has a password, remove that."
+        ) from None
+
+
+def _set_language(roots: Iterable[Element], file: File) -> None:
+    """So that Word checks the spelling in the right one."""
+    for root in roots:
+        for language in root.iter(f"{W}lang"):
+            if base_code(language.get(f"{W}val", "")) == base_code(file.source):
+                language.set(f"{W}val", file.target.replace("_", "-"))

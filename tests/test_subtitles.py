@@ -1,0 +1,57 @@
+import pytest
+
+from mtrans import UserError
+from tests.documents import lines_of, sample, translated
+
+CUE = "1\n00:00:01,000 --> 00:00:02,000\n"
+VTT = "WEBVTT\n\n00:01.000 --> 00:02.000\n"
+
+
+def test_the_srt_sample():
+    german = {
+        "A man in a red shirt walks a dog on the beach.": (
+            "Ein Mann im roten Hemd führt am Strand einen Hund aus."
+        ),
+        "A girl sings.": "Ein Mädchen singt.",
+        "<g1>A boy jumps.</g1>": "<g1>Ein Junge springt.</g1>",
+        "<x1/>Two women sit on a bench.": "<x1/>Zwei Frauen sitzen.",
+    }
+    assert translated(sample("talk.srt"), "srt", german).split("\r\n") == [
+        "1", "00:00:01,000 --> 00:00:03,500",
+        "Ein Mann im roten Hemd", "führt am Strand einen Hund aus.", "",
+        "2", "00:00:04,000 --> 00:00:06,000",
+        "- Ein Mädchen singt.", "- <i>Ein Junge springt.</i>", "",
+        "7", "00:00:07,000 --> 00:00:09,000", "{\\an8}Zwei Frauen sitzen.", "",
+    ]  # fmt: skip
+
+
+def test_the_vtt_sample():
+    expected = source = sample("talk.vtt")
+    for words in ("A man rides a bicycle.", "A girl sings."):
+        expected = expected.replace(words, words.upper())
+    assert translated(source, "vtt") == expected
+
+
+def test_cues_as_people_write_them():
+    source = f"{CUE}<i>-a\n-b c\nd</i>\n{CUE}e\n\nf\n\n{CUE}\n{CUE}42\n"
+    assert lines_of(source, "srt") == ["a", "b c d<x1/>", "e", "f"]
+
+
+def test_a_translation_stays_text():
+    text = "<b>a & b --> c"
+    assert translated(f"{VTT}x", "vtt", {"x": text}) == f"{VTT}&lt;b&gt;a &amp; b --&gt; c"
+    assert translated(f"{CUE}x", "srt", {"x": text}) == f"{CUE}‹b>a & b --› c"
+
+
+@pytest.mark.parametrize(
+    ("source", "line"),
+    [
+        (f"{CUE}a\n\n2\n00:00:03,000 -> 00:00:04,000\nb\n", 6),
+        (f"{CUE}a\n\n2\nb\n", 5),
+        ("A dog swims.\n", 1),
+        (f"{VTT}a\n\nb\n", 6),
+    ],
+)
+def test_a_cue_without_times_is_refused(source, line):
+    with pytest.raises(UserError, match=f"input:{line}: a cue"):
+        translated(source, "srt")
