@@ -1,7 +1,8 @@
 """Lines in, lines out: cut into pieces, searched in batches of like length, and joined again."""
 
+import copy
 import logging
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Self
@@ -70,6 +71,12 @@ class Translator:
         loaded, name = load_engine(folders, tokenizers, engine, device)
         max_length = min(folder.read_manifest().max_length for folder in folders)
         return cls(loaded, tokenizers, config, max_length, terms, name, patterns)
+
+    def through(self, wrap: Callable[[Engine], Engine]) -> Self:
+        """A copy whose engine is wrapped, as in the server's queue."""
+        wrapped = copy.copy(self)
+        wrapped._engine = wrap(self._engine)
+        return wrapped
 
     def translate(self, lines: Iterable[str], **decoding: Any) -> list[str]:
         """One line for each line. Keywords such as beam=1 override the model's `decoding`."""

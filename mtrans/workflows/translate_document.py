@@ -1,26 +1,38 @@
 """Translate one document that is already in memory, as a server has it."""
 
 from collections.abc import Sequence
-from typing import Any, AnyStr
+from typing import Any, AnyStr, Protocol
 
 from mtrans.documents.document import File
 from mtrans.documents.formats import read_document
-from mtrans.translation.translator import Translator
+from mtrans.documents.segments import Line
+from mtrans.translation.doubts import Result
+
+
+class SegmentTranslator(Protocol):
+    """A Translator, or the server's chain of two."""
+
+    @property
+    def source(self) -> str: ...
+    @property
+    def target(self) -> str: ...
+    def translate_segments(self, segments: Sequence[Line]) -> list[Result]: ...
 
 
 def translate_document(
-    translator: Translator,
+    translator: SegmentTranslator,
     content: AnyStr,
     format: str,
     *,
     name: str = "input",
     columns: Sequence[str] = (),
+    encoding: str = "utf-8",
     **decoding: Any,
 ) -> AnyStr:
     """Text for text and bytes for bytes. `format_of(name)` gives the format that a name implies."""
     # With a BOM, an encoding that the text declares is not applied to it a second time.
     data = content.encode("utf-8-sig", "replace") if isinstance(content, str) else content
-    file = File(name, data, translator.source, translator.target, columns=columns)
+    file = File(name, data, translator.source, translator.target, encoding, columns)
     document = read_document(file, format)
     lines = list(dict.fromkeys(line for segment in document.segments for line in segment.lines))
     results = dict(zip(lines, translator.translate_segments(lines, **decoding), strict=True))

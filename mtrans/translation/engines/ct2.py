@@ -1,6 +1,5 @@
 """Searching with CTranslate2, on a CPU. Nothing here imports torch."""
 
-import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -10,7 +9,13 @@ import ctranslate2
 
 from mtrans.config.schema import DecodingConfig
 from mtrans.text.tokenizer import PAD, SOS, SPECIALS, Tokenizers
-from mtrans.translation.engines.engine import Engine, Hypothesis, batches, longest_translation
+from mtrans.translation.engines.engine import (
+    Engine,
+    Hypothesis,
+    batches,
+    longest_translation,
+    usable_cores,
+)
 
 SHORTLIST = "vmap.txt"
 _FEWEST_FOR_SHORTLIST = 8  # sentences; fewer would shortlist too little, and save little time
@@ -72,11 +77,5 @@ class Ct2Engine:
 def _load(folder: Path) -> ctranslate2.Translator:
     # A batch for each core is much faster than all cores on each of these small products.
     return ctranslate2.Translator(
-        str(folder), inter_threads=_cores(), intra_threads=1, max_queued_batches=-1
+        str(folder), inter_threads=usable_cores(), intra_threads=1, max_queued_batches=-1
     )
-
-
-def _cores() -> int:
-    if (asked := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
-        return max(1, int(asked))
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
