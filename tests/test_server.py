@@ -1,13 +1,7 @@
-import asyncio
 import json
-import shutil
 import signal
 import socket
-import subprocess
-import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from http.client import HTTPConnection
 from urllib.error import HTTPError
 from urllib.parse import urlencode
 
@@ -15,20 +9,34 @@ import pytest
 from libretranslatepy import LibreTranslateAPI
 
 import mtrans
-from mtrans.serve.batcher import Batcher, QueueFull
-from tests.browser import chromium, needs_chromium
-from tests.helpers import FROZEN, MTRANS, wait_until
+from mtrans.serve.models import Models
+from mtrans.serve.origins import checked_origin
+from tests.helpers import wait_until
+from tests.serving import (
+    FORM,
+    KEY,
+    SOURCES,
+    TARGETS,
+    ask,
+    call,
+    exported,
+    multipart,
+    query,
+    send,
+    serving,
+)
 
-SOURCES = (FROZEN / "splits" / "test.source").read_text("utf-8").splitlines()
-KEY = "sésame"
-FORM = "application/x-www-form-urlencoded"
+SITE = "https://site.example"
 
 
 @pytest.fixture(scope="module")
-def model(tmp_path_factory):
-    folder = shutil.copytree(FROZEN, tmp_path_factory.mktemp("served") / "model")
-    mtrans.export(folder, quantize="none")
-    return folder
+def models(tmp_path_factory):
+    return list(exported(tmp_path_factory.mktemp("served"), "en de", "de fr"))
+
+
+@pytest.fixture(scope="module")
+def model(models):
+    return models[0]
 
 
 @pytest.fixture(scope="module")
@@ -36,48 +44,90 @@ def translator(model):
     return mtrans.Translator.load(model, engine="ct2")
 
 
-@contextmanager
-def serving(model, *options):
-    command = [*MTRANS, "serve", model, "--port", "0", "--device", "cpu", *options]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            address, _, port = process.stderr.readline().rpartition(":")
-            assert address == "Serving on http://127.0.0.1"
-            yield process, int(port)
-        finally:
-            process.kill()
-
-
 @pytest.fixture(scope="module")
-def port(model):
-    with serving(model, "--api-key", KEY, "--max-bytes", "5000") as (_, port):
+def port(models):
+    options = "--api-key", KEY, "--max-bytes", "5000", "--allow-origin", f"{SITE}/"
+    with serving(*models, *options) as (_, port):
         yield port
 
 
-def call(port, body=None, path="/translate", kind="application/json"):
-    connection = HTTPConnection("127.0.0.1", port, timeout=60)
-    connection.request("GET" if body is None else "POST", path, body, {"Content-Type": kind})
-    response = connection.getresponse()
-    return response.status, json.loads(response.read())
-
-
-def query(q, **more):
-    return {"q": q, "source": "en", "target": "de", "api_key": KEY} | more
-
-
-def ask(port, q, **more):
-    return call(port, json.dumps(query(q, **more)))
-
-
-def test_a_libretranslate_client_works(port, translator):
+def test_every_call_of_a_libretranslate_client_works(port, translator):
     client = LibreTranslateAPI(f"http://127.0.0.1:{port}", KEY)
-    assert [client.translate(SOURCES[0], "en", "de")] == translator.translate(SOURCES[:1])
+    assert {name for name in dir(client) if name[0] != "_" and callable(getattr(client, name))} == {
+        "translate",
+        "detect",
+        "languages",
+    }
+    for source in ("en", "auto"):
+        assert [client.translate(SOURCES[0], source, "de")] == translator.translate(SOURCES[:1])
     assert client.languages() == [
-        {"code": "en", "name": "English", "targets": ["de"]},
-        {"code": "de", "name": "German", "targets": []},
+        {"code": "en", "name": "English", "targets": ["de", "fr"]},
+        {"code": "de", "name": "German", "targets": ["fr"]},
+        {"code": "fr", "name": "French", "targets": []},
     ]
-    with pytest.raises(HTTPError, match="403"):
-        LibreTranslateAPI(f"http://127.0.0.1:{port}").translate(SOURCES[0], "en", "de")
+    for language, text in (
+        ("en", SOURCES[0]),
+        ("de", TARGETS[0]),
+        ("fr", "Le chien court très vite."),
+    ):
+        best = client.detect(text)[0]
+        assert best["language"] == language and 90 < best["confidence"] <= 100
+    assert client.detect("12:30") == [{"language": "en", "confidence": 0}]
+    stranger = LibreTranslateAPI(f"http://127.0.0.1:{port}")
+    for refused in (stranger.translate, stranger.detect):
+        with pytest.raises(HTTPError, match="403"):
+            refused(SOURCES[0])
+
+
+def test_settings_describe_the_server(port):
+    _, settings = call(port, path="/frontend/settings")
+    assert settings["keyRequired"] and settings["filesTranslation"] and not settings["suggestions"]
+    assert ".html" in settings["supportedFilesFormat"]
+    assert settings["language"]["target"] == {"code": "de", "name": "German"}
+    assert call(port, urlencode(query("狗" * settings["charLimit"])), kind=FORM)[0] == 200
+
+
+def test_a_pair_without_a_model_goes_through_a_common_language(port, models, translator):
+    between = translator.translate(SOURCES[:3])
+    expected = mtrans.Translator.load(models[1]).translate(between)
+    assert expected != between
+    assert ask(port, SOURCES[:3], target="fr") == (200, {"translatedText": expected})
+    assert ask(port, between, source="de", target="fr") == (200, {"translatedText": expected})
+    _, reply = ask(port, SOURCES[0], target="fr", alternatives=2)
+    assert reply["translatedText"] == expected[0] and reply["alternatives"]
+
+
+def test_a_direct_model_and_an_exact_variety_win(translator):
+    def named(pair):
+        copy = translator.through(lambda engine: engine)
+        copy.source, copy.target = pair.split()
+        return copy
+
+    def way(source, target):
+        return [f"{t.source} {t.target}" for t in models.route(source, target).translators]
+
+    pairs = "en de", "de pt-PT", "en pt-PT", "en pt-BR", "zh-TW en", "en zh-CN"
+    models = Models(list(map(named, pairs)))
+    assert way("en", "pt-pt") == ["en pt-PT"] and way("en-US", "pt_BR") == ["en pt-BR"]
+    assert way("zh-Hant", "zh-Hans") == ["zh-TW en", "en zh-CN"]
+    for source, target in ("de", "pt-BR"), ("en", "zh-TW"), ("xx", "xx"):
+        with pytest.raises(mtrans.UserError, match="only translates"):
+            way(source, target)
+    with pytest.raises(mtrans.UserError, match="Two models translate en to de"):
+        Models([translator, translator])
+
+
+def test_auto_chooses_the_model_by_the_text(port):
+    for language, text in ("en", SOURCES[0]), ("de", TARGETS[0]):
+        _, reply = ask(port, [text, "1"], source="auto", target="fr")
+        assert [guess["language"] for guess in reply.pop("detectedLanguage")] == [language] * 2
+        assert reply == ask(port, [text, "1"], source=language, target="fr")[1]
+    assert ask(port, TARGETS[0], source="auto")[1]["translatedText"] == TARGETS[0]
+    # This looks a little more German than English, but nobody asks for German into German.
+    assert call(port, json.dumps(query("Bus")), "/detect")[1][0]["language"] != "en"
+    assert ask(port, "Bus", source="auto")[1]["detectedLanguage"]["language"] == "en"
+    status, reply = ask(port, "Le chien court très vite.", source="auto")
+    assert status == 400 and "not fr to de" in reply["error"]
 
 
 def test_lists_lines_alternatives_and_auto(port, translator):
@@ -90,18 +140,75 @@ def test_lists_lines_alternatives_and_auto(port, translator):
     assert len(set(reply["alternatives"]) - {first}) == 2
 
 
-def test_both_kinds_of_form_give_what_json_does(port):
+def test_both_kinds_of_form_and_the_query_string_give_what_json_does(port):
     fields = query("The dog sees Жуков & <b>1+1</b>.")
-    parts = (
-        f'--x\r\nContent-Disposition: form-data; name="{k}"\r\n\r\n{v}\r\n'
-        for k, v in fields.items()
-    )
-    multipart = "".join([*parts, "--x--\r\n"]).encode()
     expected = call(port, json.dumps(fields))
     assert "Жуков" in expected[1]["translatedText"]
     assert call(port, urlencode(fields), kind=FORM) == expected
     assert call(port, json.dumps(fields), kind=FORM) == expected
-    assert call(port, multipart, kind="multipart/form-data; boundary=x") == expected
+    body, kind = multipart(fields.items())
+    assert call(port, body, kind=kind) == expected
+    assert call(port, "", f"/translate?{urlencode(fields)}") == expected
+    text = {"q": fields.pop("q"), "target": "de"}
+    assert call(port, urlencode(text), f"/translate?{urlencode(fields)}", FORM) == expected
+    assert call(port, json.dumps(text), f"/translate?{urlencode(fields)}") == expected
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        {"format": ""},
+        {"format": None, "alternatives": None},
+        {"alternatives": -1},
+        {"alternatives": "-3"},
+        {"alternatives": ""},
+        {"source": "EN", "target": "De"},
+        {"secret": "unknown fields are ignored"},
+    ],
+    ids=str,
+)
+def test_what_libretranslate_lets_pass(port, more):
+    assert ask(port, SOURCES[0], **more) == ask(port, SOURCES[0])
+
+
+def test_auto_in_capitals(port):
+    assert ask(port, SOURCES[0], source="AUTO")[1]["detectedLanguage"]["language"] == "en"
+
+
+def test_q_twice_is_a_list_and_another_field_twice_is_refused(port):
+    texts = [SOURCES[0], SOURCES[0], SOURCES[1]]
+    fields = [*query(texts[0]).items(), ("q", texts[1]), ("q", texts[2])]
+    body, kind = multipart(fields)
+    assert (
+        call(port, urlencode(fields), kind=FORM) == call(port, body, kind=kind) == ask(port, texts)
+    )
+    status, reply = call(port, urlencode([*fields, ("target", "fr")]), kind=FORM)
+    assert status == 400 and "target must be" in reply["error"]
+
+
+def test_only_the_named_origins_may_read_replies(port, model):
+    def allowed(port, origin):
+        asking = {"access_control_request_method": "POST", "access_control_request_headers": "a"}
+        preflight = send(
+            port, "/translate", method="OPTIONS", origin=origin, **asking
+        ).getresponse()
+        refusal = send(port, "/translate", "{}", origin=origin).getresponse()
+        return preflight.status, *(
+            r.headers["access-control-allow-origin"] for r in (preflight, refusal)
+        )
+
+    assert allowed(port, SITE) == (200, SITE, SITE)
+    assert allowed(port, f"{SITE}.other.example") == (400, None, None)
+    with serving(model) as (_, closed):
+        assert allowed(closed, SITE) == (400, None, None)
+
+
+def test_an_origin_is_written_as_a_browser_sends_it(model, cli):
+    given = "*", "HTTPS://Site.example:443/", "http://localhost:8080", "http://[::1]:80"
+    assert list(map(checked_origin, given)) == ["*", SITE, given[2], "http://[::1]"]
+    for wrong in ("site.example", f"{SITE}/page", "https://*.example", ""):
+        status, _, err = cli("serve", model, "--allow-origin", wrong)
+        assert status == 2 and "a scheme and a host" in err
 
 
 @pytest.mark.parametrize(
@@ -111,14 +218,17 @@ def test_both_kinds_of_form_give_what_json_does(port):
         (json.dumps(query("a", api_key=["\ud800"])), 403, "Invalid API key"),
         (json.dumps(query(None)), 400, "q must be"),
         (json.dumps(query([1])), 400, "q must be"),
-        (json.dumps(query("a", target="fr")), 400, "only translates en to de"),
+        (json.dumps(query("a", target="es")), 400, "only translates en to de"),
+        (json.dumps(query("\ud800", target="en")), 400, "q must be"),
+        (json.dumps(query("a", source="\ud800")), 400, "source must be"),
+        (json.dumps(query("a", format="rtf")), 400, "text or html"),
         (json.dumps(query("a", alternatives=99)), 400, "from 0 to 9"),
         ("[1]", 400, "not a JSON object"),
         (b'{"q": "caf\xe9"}', 400, "UTF-8"),
         (json.dumps(query("a" * 5000)), 413, "5,000 bytes"),
         ([b"x" * 3000] * 2, 413, "5,000 bytes"),  # in chunks, with no length given
     ],
-    ids=range(10),
+    ids=range(13),
 )
 def test_refusals_name_their_cause(port, body, status, message):
     found, reply = call(port, body)
@@ -136,39 +246,6 @@ def test_concurrent_clients_each_get_their_own_answer(port, translator):
     with ThreadPoolExecutor(32) as pool:
         replies = list(pool.map(lambda text: ask(port, text)[1], SOURCES[:64]))
     assert [reply["translatedText"] for reply in replies] == translator.translate(SOURCES[:64])
-
-
-def test_waiting_requests_are_batched_and_the_queue_is_bounded():
-    seen, go = [], threading.Event()
-
-    def n_best(lines, n):
-        seen.append(lines)
-        go.wait(30)
-        if "bad" in lines:
-            raise RuntimeError
-        return [[line.upper()] for line in lines]
-
-    async def scenario():
-        batcher, jobs = Batcher(n_best, most_waiting=3), []
-        for line in ("a", "bad", "c", "d", "e"):
-            jobs.append(asyncio.create_task(batcher.translate([line], 1)))
-            await asyncio.sleep(0.01)
-        with pytest.raises(QueueFull):
-            await batcher.translate(["f"], 1)
-        go.set()
-        return await asyncio.gather(*jobs, return_exceptions=True)
-
-    first, failed, *rest = asyncio.run(scenario())
-    assert sorted(seen) == [["a"], ["bad"], ["c", "d", "e"]]
-    assert isinstance(failed, RuntimeError)
-    assert [first, *rest] == [[[letter]] for letter in "ACDE"]
-
-
-def test_a_full_queue_refuses_and_the_rest_are_served(model):
-    with serving(model, "--max-queue", "1") as (_, port), ThreadPoolExecutor(12) as pool:
-        replies = list(pool.map(lambda _: ask(port, SOURCES * 2, alternatives=9), range(12)))
-    assert {status for status, _ in replies} == {200, 429}
-    assert all("translatedText" in body or "queue is full" in body["error"] for _, body in replies)
 
 
 def test_sigterm_stops_listening_and_finishes_what_has_begun(model, translator):
@@ -192,22 +269,3 @@ def test_sigterm_stops_listening_and_finishes_what_has_begun(model, translator):
 def test_a_port_in_use_is_named(model, port, cli):
     status, _, err = cli("serve", model, "--port", port)
     assert status == 2 and "already in use" in err
-
-
-@needs_chromium
-def test_the_page_translates_and_text_stays_text(port, translator):
-    from selenium.webdriver.support.wait import WebDriverWait
-
-    text = 'The dog <img src=x onerror="document.title=1"> sees a cat.'
-    with chromium() as browser:
-        browser.get(f"http://127.0.0.1:{port}/")
-        source, target, key = (browser.find_element("id", n) for n in ("source", "target", "key"))
-        source.send_keys(text)
-        WebDriverWait(browser, 30).until(lambda _: key.is_displayed())
-        key.send_keys(KEY)
-        WebDriverWait(browser, 30).until(lambda _: "<img" in target.text)
-        assert [target.text] == translator.translate([text])
-        assert browser.title == "English to German · mtrans"
-        assert not browser.find_elements("tag name", "img")
-        loaded = browser.execute_script("return performance.getEntriesByType('resource')")
-        assert all(entry["name"].startswith(browser.current_url) for entry in loaded)

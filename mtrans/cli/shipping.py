@@ -1,10 +1,11 @@
 """`mtrans export` and `mtrans serve`."""
 
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Annotated
 
 from mtrans.cli import options
-from mtrans.cli.options import given, option
+from mtrans.cli.options import argument, given, option
 from mtrans.errors import UserError
 
 
@@ -25,7 +26,10 @@ def export(
 
 
 def serve(
-    model: options.Model,
+    models: Annotated[
+        list[Path],
+        argument("MODEL...", "One for each direction. --glossary and --ensemble go to the first."),
+    ],
     host: Annotated[str, option(metavar="ADDRESS", help="By default 127.0.0.1.")] = "127.0.0.1",
     port: Annotated[
         int, option(metavar="N", min=0, max=65535, help="By default 5000; 0 takes a free one.")
@@ -33,9 +37,16 @@ def serve(
     api_key: Annotated[
         str | None, option(metavar="KEY", envvar="MTRANS_API_KEY", help="Ask clients for this.")
     ] = None,
+    allow_origin: Annotated[
+        list[str] | None,
+        option(metavar="ORIGIN", help="A site whose pages may call, or *; may be repeated."),
+    ] = None,
     max_bytes: Annotated[
         int, option(metavar="N", min=1, help="Of a request's body; by default 100,000.")
     ] = 100_000,
+    max_file_bytes: Annotated[
+        int, option(metavar="N", min=1, help="Of an uploaded file; by default 10,000,000.")
+    ] = 10_000_000,
     max_queue: Annotated[
         int, option(metavar="N", min=1, help="Requests that may wait; by default 256.")
     ] = 256,
@@ -51,11 +62,20 @@ def serve(
     if api_key == "":
         raise UserError("The API key is empty. Give one, or leave out --api-key.")
     from mtrans.serve.app import create_app
+    from mtrans.serve.origins import checked_origin, open_to
     from mtrans.serve.run import listen, run
     from mtrans.translation.translator import Translator
 
+    origins = list(map(checked_origin, allow_origin or []))
     with listen(host, port) as listener:
-        loading = given(glossary=glossary, engine=engine, device=device)
-        translator = Translator.load([model, *(ensemble or [])], **loading)
-        limits = given(max_bytes=max_bytes, max_queue=max_queue, beam=beam)
-        run(create_app(translator, api_key=api_key, **limits), listener, has_key=bool(api_key))
+        loading = given(engine=engine, device=device)
+        first = Translator.load([models[0], *(ensemble or [])], glossary=glossary, **loading)
+        app = create_app(
+            [first, *(Translator.load(model, **loading) for model in models[1:])],
+            api_key=api_key,
+            max_bytes=max_bytes,
+            max_file_bytes=max_file_bytes,
+            max_queue=max_queue,
+            beam=beam,
+        )
+        run(open_to(origins, app), listener, has_key=bool(api_key))

@@ -1,66 +1,105 @@
-"""Requests that arrive while the model is busy are translated together."""
+"""Sharing the engines among requests: short searches go together, and long ones take turns.
 
-import asyncio
-from collections import deque
-from collections.abc import Callable
+A request runs in a thread of its own, through the same code as `mtrans translate`. Only its
+engine differs. So a long line, a page and a file are all sliced in one way, by their sentences.
+"""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from threading import Lock
 from typing import NamedTuple
 
-from mtrans.translation.repair import Translation
+from mtrans.config.schema import DecodingConfig
+from mtrans.serve.jobs import stop_if_abandoned
+from mtrans.translation.engines.engine import Engine, Hypothesis, usable_cores
 
-Answer = list[list[Translation]]  # for each line, its n best
+_SLICE_FOR_A_CORE = 1400  # source tokens times beams: about one batch of the export's
 
-_WORKERS = 2  # while one batch is searched, the next is cut into pieces or sent back
-_BATCH_CHARACTERS = 20_000
-
-
-class QueueFull(Exception):
-    pass
+Found = list[list[Hypothesis]]
 
 
-class _Job(NamedTuple):
-    lines: list[str]
-    n: int
-    answer: "asyncio.Future[Answer]"
+class _Search(NamedTuple):
+    sources: Sequence[list[int]]
+    config: DecodingConfig
+    seeds: Sequence[Sequence[int]]
+    found: "Future[Found]"
+
+
+class Lanes:
+    """One for all of a server's models, as they have the same cores."""
+
+    def __init__(self, room: int | None = None) -> None:
+        self.room = room or _SLICE_FOR_A_CORE * usable_cores()
+        self.short = ThreadPoolExecutor(2, "short")  # one searches while the other hands back
+        self.long = ThreadPoolExecutor(1, "long")
 
 
 class Batcher:
-    """Nothing waits for a batch to fill: a lone request is translated at once."""
+    """An engine. Nothing waits for a batch to fill: a lone search starts at once."""
 
-    def __init__(self, n_best: Callable[[list[str], int], Answer], most_waiting: int) -> None:
-        self.waiting: deque[_Job] = deque()
-        self._n_best, self._most_waiting = n_best, most_waiting
-        self._workers: set[asyncio.Task[None]] = set()
+    def __init__(self, engine: Engine, lanes: Lanes) -> None:
+        self._engine, self._lanes = engine, lanes
+        self._waiting: list[_Search] = []
+        self._lock = Lock()
 
-    async def translate(self, lines: list[str], n: int) -> Answer:
-        if len(self.waiting) >= self._most_waiting:
-            raise QueueFull
-        job = _Job(lines, n, asyncio.get_running_loop().create_future())
-        self.waiting.append(job)
-        self._workers = {worker for worker in self._workers if not worker.done()}
-        if len(self._workers) < _WORKERS:
-            self._workers.add(asyncio.create_task(self._work()))
-        return await job.answer
+    def search(
+        self, sources: Sequence[list[int]], config: DecodingConfig, seeds: Sequence[Sequence[int]]
+    ) -> Found:
+        parts = list(_slices(sources, self._lanes.room // config.beam))
+        found: Found = []
+        for part in parts:
+            stop_if_abandoned()
+            wanted = sources[part], config, seeds[part]
+            if len(parts) == 1:
+                found += self._with_others(_Search(*wanted, Future()))
+            else:  # each slice joins the back of the line
+                found += self._lanes.long.submit(self._engine.search, *wanted).result()
+        return found
 
-    async def _work(self) -> None:
-        while self.waiting:
-            jobs = self._next_batch()
-            lines = [line for job in jobs for line in job.lines]
-            try:
-                found = iter(await asyncio.to_thread(self._n_best, lines, jobs[0].n))
-                for job in jobs:
-                    answer = [next(found) for _ in job.lines]
-                    if not job.answer.done():
-                        job.answer.set_result(answer)
-            except Exception as error:
-                for job in jobs:
-                    if not job.answer.done():
-                        job.answer.set_exception(error)
+    def _with_others(self, search: _Search) -> Found:
+        with self._lock:
+            self._waiting.append(search)
+        self._lanes.short.submit(self._search_a_batch)
+        return search.found.result()
 
-    def _next_batch(self) -> list[_Job]:
-        jobs, room = [self.waiting.popleft()], _BATCH_CHARACTERS
-        while self.waiting and self.waiting[0].n == jobs[0].n:
-            room -= sum(map(len, jobs[-1].lines))
-            if sum(map(len, self.waiting[0].lines)) > room:
-                break
-            jobs.append(self.waiting.popleft())
-        return jobs
+    def _search_a_batch(self) -> None:
+        if not (batch := self._next_batch()):
+            return  # its search went with an earlier one
+        sources = [ids for search in batch for ids in search.sources]
+        seeds = [seed for search in batch for seed in search.seeds]
+        order = sorted(range(len(sources)), key=lambda i: len(sources[i]))
+        try:
+            results = self._engine.search(
+                [sources[i] for i in order], batch[0].config, [seeds[i] for i in order]
+            )
+            found = (result for _, result in sorted(zip(order, results, strict=True)))
+        except Exception as error:
+            for search in batch:
+                search.found.set_exception(error)
+            return
+        for search in batch:
+            search.found.set_result([next(found) for _ in search.sources])
+
+    def _next_batch(self) -> list[_Search]:
+        """The oldest, and those after it that have its settings, up to a slice in all."""
+        batch: list[_Search] = []
+        room = self._lanes.room
+        with self._lock:
+            for search in self._waiting:
+                room -= sum(map(len, search.sources)) * search.config.beam
+                if batch and (room < 0 or search.config != batch[0].config):
+                    break
+                batch.append(search)
+            del self._waiting[: len(batch)]
+        return batch
+
+
+def _slices(sources: Sequence[list[int]], most_tokens: int) -> Iterator[slice]:
+    start = tokens = 0
+    for end, ids in enumerate(sources):
+        if tokens and tokens + len(ids) > most_tokens:
+            yield slice(start, end)
+            start, tokens = end, 0
+        tokens += len(ids)
+    if sources:
+        yield slice(start, len(sources))

@@ -6,7 +6,7 @@ import socket
 from ipaddress import ip_address
 
 import uvicorn
-from fastapi import FastAPI
+from starlette.types import ASGIApp
 
 from mtrans.errors import UserError
 
@@ -25,7 +25,7 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def run(app: FastAPI, listener: socket.socket, has_key: bool) -> None:
+def run(app: ASGIApp, listener: socket.socket, has_key: bool) -> None:
     """On a signal it takes no new requests, answers those that it has, and returns."""
     host, port = listener.getsockname()[:2]
     if not has_key and not ip_address(host).is_loopback:

@@ -1,0 +1,77 @@
+"""The translation of an uploaded file."""
+
+import re
+from contextlib import suppress
+from pathlib import PurePath
+from typing import Any
+
+import webencodings
+
+from mtrans.documents.document import File, Text
+from mtrans.documents.formats import FORMATS, format_of, read_document
+from mtrans.documents.segments import STAND_IN
+from mtrans.errors import UserError
+from mtrans.lines import refuse_long_lines
+from mtrans.serve.downloads import bare_name
+from mtrans.serve.models import AUTO, Models
+from mtrans.serve.requests import FileQuery, Upload
+from mtrans.serve.route import Route
+from mtrans.workflows.translate_document import translate_document
+
+SUFFIXES = [".txt", *(suffix for format in FORMATS.values() for suffix in format.suffixes)]
+_LINE = re.compile(r"[^\r\n]+")
+_OPTION = re.compile(r"--(?=encoding\b|columns\b)")
+
+
+def translate_upload(models: Models, query: FileQuery) -> tuple[Upload, dict[str, Any]]:
+    """The translation, and what else the reply holds."""
+    path = PurePath(bare_name(query.file.name))
+    if path.suffix.lower() not in SUFFIXES:
+        raise UserError(f"{path.name}: a file's name must end in one of {' '.join(SUFFIXES)}")
+    if not webencodings.lookup(query.encoding):
+        raise UserError("Unknown encoding. Use a name such as cp1252 or gbk.")
+    columns = [column.strip() for column in query.columns.split(",") if column.strip()]
+    file = File(path.name, query.file.content, query.source, query.target, query.encoding, columns)
+    source, format, reply = query.source, format_of(path.name), {}
+    if source == AUTO:
+        guess = models.detect_source(words_of(file, format, models.codes), query.target)
+        source, reply["detectedLanguage"] = guess.language, guess._asdict()
+    route = models.route(source, query.target)
+    if not route.translators:
+        raise UserError(f"{path.name}: it is in the target language, {route.target}, already.")
+    try:
+        content = _translated(route, file, format)
+    except UserError as error:  # the command's options are the request's fields
+        raise UserError(_OPTION.sub("the field ", str(error))) from None
+    return Upload(f"{path.stem}.{route.target}{path.suffix}", content), reply
+
+
+def words_of(file: File, format: str | None, languages: list[str]) -> str:
+    """Without markup, which looks like English. What is translated may depend on the language."""
+    for source in languages:
+        with suppress(UserError):  # translating will name the fault
+            if not format:
+                return Text(file).content
+            segments = read_document(file._replace(source=source), format).segments
+            if segments:
+                return STAND_IN.sub(" ", " ".join(segment.text for segment in segments))
+    return ""
+
+
+def _translated(route: Route, file: File, format: str | None) -> bytes:
+    if format:
+        return translate_document(
+            route,
+            file.content,
+            format,
+            name=file.name,
+            columns=file.columns,
+            encoding=file.encoding,
+        )
+    text = Text(file)
+    if "\0" in text.content:
+        raise UserError(f"{file.name}: a binary file. If it is in UTF-16, give --encoding utf-16.")
+    refuse_long_lines(text.content.split("\n"), file.name, 0)
+    lines = list(_LINE.finditer(text.content))
+    found = route.n_best([line[0] for line in lines], 1)
+    return text.edited((*line.span(), best) for line, (best,) in zip(lines, found, strict=True))
