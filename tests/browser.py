@@ -12,12 +12,12 @@ _FLAGS = "headless disable-gpu disable-background-networking disable-component-u
 
 
 @contextmanager
-def chromium():
+def chromium(*flags):
     from selenium import webdriver
 
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium")
-    for flag in _FLAGS.split():
+    for flag in (*_FLAGS.split(), *flags):
         options.add_argument(f"--{flag}")
     if hasattr(os, "geteuid") and os.geteuid() == 0:  # it will not start as root otherwise
         options.add_argument("--no-sandbox")
