@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
-BENCHMARKS := bench-attention bench-quick bench-train bench-curve bench-translate bench-prepare bench-busy bench-gpu
+BENCHMARKS := bench-attention bench-quick bench-train bench-curve bench-translate bench-serve bench-prepare bench-busy bench-gpu
 
 .PHONY: install demo test lint reproduce ablations $(BENCHMARKS)
 

@@ -22,7 +22,7 @@ from mtrans import Translator, export, metrics
 from mtrans.model_dir import ModelDir
 from mtrans.text import vocabulary
 from mtrans.translation.engines.pytorch import load_model
-from scripts.load import hammer
+from scripts.bench_serve import served
 from scripts.measure import MTRANS, core_count, note, report
 from scripts.peers import corpus, environment, eole_twin
 
@@ -91,17 +91,6 @@ def cold_starts(model: Path, sentence: str) -> tuple[float, float]:
     return ours, import_torch
 
 
-def served(model: Path, sources: list[str], seconds: float) -> tuple[float, int]:
-    command = [*MTRANS, "serve", model, "--port", "0", "--device", "cpu"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            port = int(server.stderr.readline().rpartition(":")[2])
-            bodies = [{"q": text, "source": "en", "target": "de"} for text in sources]
-            return hammer(port, bodies, clients=32, seconds=seconds)
-        finally:
-            server.terminate()
-
-
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", type=Path, default=Path("runs/tiny"))
@@ -139,7 +128,8 @@ def main() -> None:
             sum(f.stat().st_size for f in copies[n].glob("ct2/*")) for n in ("int8", "float32")
         ]
         cold, import_torch = cold_starts(copies["int8"], sources[0])
-        server_rate, errors = served(copies["int8"], sources, arguments.server_seconds)
+        server = served(copies["int8"], sources, arguments.server_seconds)
+        server_rate = server.pop("server_rate")
 
     print(f"{'':24}sentences/s  against Eole  sacreBLEU")
     for name, rate in rates.items():
@@ -159,7 +149,7 @@ def main() -> None:
         "cold_start_to_import_torch": cold / import_torch,
         "server_to_file": server_rate / rates["int8"],
     }
-    report(**{name: round(value, 3) for name, value in figures.items()}, server_errors=errors)
+    report(**{name: round(value, 3) for name, value in figures.items()}, **server)
 
 
 if __name__ == "__main__":

@@ -1,15 +1,21 @@
-"""Clients that keep a server busy, each sending one sentence as soon as its last is answered."""
+"""Clients that keep a server busy, and one that times its answers meanwhile."""
 
 import asyncio
 import json
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import closing
+from http.client import HTTPConnection
 from itertools import cycle
+from typing import Any
 
 
 def hammer(port: int, bodies: Sequence[object], clients: int, seconds: float) -> tuple[float, int]:
-    """Good answers a second, and the number of others. Bare sockets use the least of the CPU."""
+    """Good answers a second, and the number of others.
+
+    Each client sends its next as soon as its last is answered. Bare sockets use the least CPU.
+    """
     requests = cycle([_request(json.dumps(body).encode()) for body in bodies])
     outcomes: Counter[bool] = Counter()
 
@@ -37,3 +43,36 @@ async def _client(
         body = await reader.readexactly(int(head.partition(b"content-length:")[2].split()[0]))
         outcomes[head.split()[1] == b"200" and bool(json.loads(body)["translatedText"])] += 1
     writer.close()
+
+
+def longest_wait(
+    port: int, short: object, long: Sequence[object], *, hang_up: bool = False
+) -> float:
+    """Of a short request that is sent again and again until the server has no other work."""
+    busy = [_sent(port, "/translate", body) for body in long]
+    time.sleep(0.05)  # for the server to have read them
+    for connection in busy if hang_up else ():
+        connection.close()
+    waits = []
+    while not waits or _reply(_sent(port, "/health"))["waiting"]:
+        started = time.perf_counter()
+        _reply(_sent(port, "/translate", short))
+        waits.append(time.perf_counter() - started)
+        time.sleep(0.05)
+    for connection in () if hang_up else busy:
+        _reply(connection)
+    return max(waits)
+
+
+def _sent(port: int, path: str, body: object = None) -> HTTPConnection:
+    connection = HTTPConnection("127.0.0.1", port)
+    connection.request("POST" if body else "GET", path, json.dumps(body) if body else None)
+    return connection
+
+
+def _reply(connection: HTTPConnection) -> dict[str, Any]:
+    with closing(connection):
+        response = connection.getresponse()
+        if response.status != 200:
+            raise RuntimeError(f"The server answered {response.status}: {response.read()!r}")
+        return json.load(response)
