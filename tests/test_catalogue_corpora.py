@@ -133,6 +133,47 @@ def test_a_message_is_cut_where_both_sides_agree(message, translation, expected)
     assert "|".join(found) == expected
 
 
+XLIFF_1 = """<xliff version="1.2" xmlns="urn:oasis:names:tc:xliff:document:1.2">
+<file source-language="en-US" target-language="de"><body>
+<trans-unit><source>A <g id="1">brown dog</g><x id="2" ctype="lb"/>runs.</source>
+  <target state="final">Ein <bpt>&lt;b&gt;</bpt>brauner Hund<ept>&lt;/b&gt;</ept> rennt.</target>
+  <note>Shown first.</note></trans-unit>
+<trans-unit><source>New</source><target state="new">New</target></trans-unit>
+<trans-unit><source>Draft</source><target state="needs-review-translation">Zug</target></trans-unit>
+<trans-unit><source>Open</source><alt-trans><target>Offen</target></alt-trans></trans-unit>
+<trans-unit><source>Empty</source><target/></trans-unit>
+<group translate="no"><trans-unit><source>Brand</source><target>Brand</target></trans-unit></group>
+</body></file>
+<file source-language="en" target-language="fr"><body>
+<trans-unit><source>Yes</source><target>Oui</target></trans-unit></body></file>
+<file source-language="de" target-language="en"><body>
+<trans-unit><source>Ja</source><target>Yes</target></trans-unit></body></file></xliff>"""
+XLIFF_2 = """<xliff version="2.0" srcLang="en" trgLang="de"
+xmlns="urn:oasis:names:tc:xliff:document:2.0"><file id="f"><unit id="a">
+<segment state="final"><source>A <pc id="1">brown dog</pc><ph id="2"/>runs.</source>
+  <target>Ein <sc id="1"/>brauner Hund<ec startRef="1"/> rennt.</target></segment>
+<ignorable><source>, </source><target>, </target></ignorable>
+<segment><source>Yes</source><target>Ja</target></segment>
+<segment state="initial"><source>New</source><target>New</target></segment>
+<segment state="translated" subState="mtrans:needs-review">
+  <source>Draft</source><target>Zug</target></segment></unit>
+<unit id="b" translate="no"><segment><source>Brand</source><target>Brand</target></segment></unit>
+</file></xliff>"""
+
+
+@pytest.mark.parametrize("text", [XLIFF_1, XLIFF_2], ids=["1.2", "2"])
+def test_only_finished_xliff_units_are_pairs(tmp_path, text):
+    (path := tmp_path / "a.xlf").write_text(text)
+    pairs = [("A brown dog runs.", "Ein brauner Hund rennt."), ("Yes", "Ja")]
+    assert read(path) == read(tmp_path) == pairs
+    assert read(path, source="de", target="en") == [pair[::-1] for pair in pairs]
+    with pytest.raises(UserError, match=r"its units are in en.* to de"):
+        read(path, target="it")
+    path.write_text("<html/>")
+    with pytest.raises(UserError, match="no XLIFF units"):
+        read(path)
+
+
 def test_a_folder_gives_the_files_in_the_wanted_language(tmp_path):
     entry = 'msgid "Yes"\nmsgstr "{}"\n'.format
     write_po(tmp_path / "zh_TW" / "a.po", entry("TW"), "zh_TW")

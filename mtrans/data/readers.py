@@ -15,6 +15,7 @@ from mtrans.data.formats.json_records import read_json
 from mtrans.data.formats.reading import OtherLanguages, Reading, Record
 from mtrans.data.formats.tmx import read_tmx
 from mtrans.data.formats.tsv import read_tsv
+from mtrans.data.formats.xliff import read_xliff
 from mtrans.errors import UserError
 from mtrans.files import plain_suffix
 from mtrans.lines import read_lines, tidy
@@ -41,6 +42,8 @@ _FORMATS = {
     ".ndjson": Format(read_json),
     ".json": Format(read_json),
     ".tmx": Format(read_tmx),
+    ".xlf": Format(read_xliff, holds_messages=True),
+    ".xliff": Format(read_xliff, holds_messages=True),
     ".po": Format(read_po, holds_messages=True),
     ".pot": Format(read_po, holds_messages=True),
     ".mo": Format(read_mo, holds_messages=True),

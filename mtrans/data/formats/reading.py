@@ -61,3 +61,25 @@ class Reading:
                         log.warning("%s is in %s, which is taken as near enough.", path, found)
                     return bool(backwards)
         raise self.other_languages(path, f"it is in {found}")
+
+
+class Directions:
+    """For a file whose parts each state their languages. Parts in others are passed over."""
+
+    def __init__(self, reading: Reading, path: Path) -> None:
+        self._reading, self._path = reading, path
+        self._found: dict[tuple[str, str], bool | None] = {}
+
+    def is_backwards(self, source: str, target: str) -> bool | None:
+        """None for other languages."""
+        if (source, target) not in self._found:
+            try:
+                self._found[source, target] = self._reading.is_backwards(source, target, self._path)
+            except OtherLanguages:
+                self._found[source, target] = None
+        return self._found[source, target]
+
+    def require_any(self, its_parts_are_in: str) -> None:
+        if all(backwards is None for backwards in self._found.values()):
+            found = ", ".join(" to ".join(filter(None, stated)) for stated in self._found)
+            raise self._reading.other_languages(self._path, f"{its_parts_are_in} {found}")

@@ -6,7 +6,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from mtrans.data.formats.columns import Layout, find_layout
-from mtrans.data.formats.reading import OtherLanguages, Reading, Record
+from mtrans.data.formats.reading import Directions, Reading, Record
 from mtrans.errors import UserError
 from mtrans.lines import read_lines
 
@@ -77,17 +77,10 @@ def _by_own_languages(
     rows: Iterable[Row], layout: Layout, path: Path, reading: Reading
 ) -> Iterator[Record]:
     """Each row states its languages, as in DeepL's glossaries. Rows for others are passed over."""
-    directions: dict[tuple[str, ...], bool | OtherLanguages] = {}
+    directions = Directions(reading, path)
     for number, cells in rows:
-        stated = tuple(cells[place].strip() for place in layout.languages or ())
-        if stated not in directions:
-            try:
-                directions[stated] = reading.is_backwards(stated[0], stated[1], path)
-            except OtherLanguages as error:
-                directions[stated] = error
-        if isinstance(backwards := directions[stated], bool):
-            first, second = (cells[place] for place in layout[1:3])
+        stated = (cells[place].strip() for place in layout.languages or ())
+        if (backwards := directions.is_backwards(*stated)) is not None:
+            first, second = cells[layout.source], cells[layout.target]
             yield (number, second, first) if backwards else (number, first, second)
-    if not any(isinstance(direction, bool) for direction in directions.values()):
-        found = ", ".join(" to ".join(stated) for stated in directions)
-        raise reading.other_languages(path, f"its rows are in {found}")
+    directions.require_any("its rows are in")
