@@ -51,6 +51,31 @@ def test_an_empty_side_is_dropped_and_the_rest_stay_aligned():
     assert training_pairs(report)[2] == ["NA", "null"]
 
 
+def test_prepare_and_train_show_each_corpus_first_pair_even_from_the_cache(cli):
+    data = ["--data", CORPUS / "reversed-header.csv", "--data", CORPUS / "excel-tabs.txt"]
+    shown = (
+        "First pair, reversed-header.csv:2\n"
+        "  en: A man rides a bicycle.\n  de: Ein Mann fährt Fahrrad.\n"
+        "First pair, excel-tabs.txt:1\n  en: Yes, it runs.\n  de: Ja, er läuft.\n"
+    )
+    assert shown in cli("prepare", "demo", *data)[1]
+    assert shown in cli("train", "demo", *data, "--steps", "1")[2]
+
+
+@pytest.mark.parametrize("repeats", [1, 200])
+def test_sides_that_look_swapped_get_a_warning(tmp_path, repeats):
+    en, de = (tmp_path / f"clean.{language}" for language in ("en", "de"))
+    for path in (en, de):
+        path.write_bytes((CORPUS / path.name).read_bytes() * repeats)
+    right, wrong = {"source": str(en), "target": str(de)}, {"source": str(de), "target": str(en)}
+
+    def swapped(**data):
+        return [text.split(":")[0] for text in prepared(**data).warnings if "look swapped" in text]
+
+    assert swapped(train=wrong) == swapped(train=right, val=wrong) == ["clean.de"]
+    assert swapped(train=right) == swapped(train=wrong, source="de", target="en") == []
+
+
 def test_unequal_files_leave_nothing_behind(cache):
     with pytest.raises(UserError, match="5 lines"):
         prepared(train={"source": str(CORPUS / "clean.en"), "target": str(CORPUS / "one-short.de")})

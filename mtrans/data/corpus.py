@@ -16,6 +16,7 @@ from mtrans.data.encoding import encode_pairs, write_training_set
 from mtrans.data.prepared import Prepared, Side
 from mtrans.data.readers import Pair, read_pairs
 from mtrans.data.shift import ShiftWatch
+from mtrans.data.sides import SideWatch
 from mtrans.data.spool import Spool
 from mtrans.data.synthesis import Synthesis
 from mtrans.errors import UserError
@@ -34,7 +35,8 @@ def build(
 ) -> Prepared:
     data = config.data
     warnings: list[str] = []
-    splits = _given_splits(data)
+    first_pairs: list[str] = []
+    splits = _given_splits(data, warnings)
     if synthesis:
         synthesis.check_files()
     with (
@@ -43,7 +45,8 @@ def build(
         TemporaryFile("w+", encoding="utf-8", newline="\n", dir=folder) as more_scratch,
     ):
         dropped = Dropped(listing)
-        spool = Spool(scratch, without_empty_or_repeated(_read(data, warnings), dropped))
+        given = _read(data, first_pairs, warnings)
+        spool = Spool(scratch, without_empty_or_repeated(given, dropped))
         read = len(spool.source_keys) + dropped.reasons.total()
         _require_pairs(len(spool.source_keys), dropped, data)
         warnings += _overlaps(splits, spool.source_keys)
@@ -82,24 +85,29 @@ def build(
         lessons=counts["lessons"],
         sides=sides,
         synthetic=max(0, synthetic),
+        first_pairs=first_pairs,
         warnings=warnings + _losses(sides, dropped, read),
     )
 
 
-def _given_splits(data: DataConfig) -> dict[str, list[Pair]]:
+def _given_splits(data: DataConfig, warnings: list[str]) -> dict[str, list[Pair]]:
     splits = {}
     for name, files in ({"val": data.val} | data.tests).items():
         if files:
-            splits[name] = [pair for pair in read_pairs(files, data) if pair.source or pair.target]
+            sides = SideWatch(data.source, data.target)
+            splits[name] = [p for p in sides.watch(read_pairs(files, data)) if p.source or p.target]
+            warnings += sides.warnings()
             if not any(pair.source and pair.target for pair in splits[name]):
                 raise UserError(f"{files.paths[0]}: the {name} set has no pairs.")
     return splits
 
 
-def _read(data: DataConfig, warnings: list[str]) -> Iterator[Pair]:
+def _read(data: DataConfig, first_pairs: list[str], warnings: list[str]) -> Iterator[Pair]:
     for files in data.train:
-        lengths = ShiftWatch()
-        yield from lengths.watch(read_pairs(files, data))
+        lengths, sides = ShiftWatch(), SideWatch(data.source, data.target)
+        yield from lengths.watch(sides.watch(read_pairs(files, data)))
+        first_pairs += sides.first_pair()
+        warnings += sides.warnings()
         if shift := lengths.first_shift():
             warnings.append(
                 f"{' and '.join(Path(path).name for path in files.paths)}: from about line "

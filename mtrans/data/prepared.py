@@ -1,7 +1,7 @@
 """A folder of prepared data, and the report on it."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -36,6 +36,7 @@ class Prepared:
     sides: list[Side]
     warnings: list[str]
     synthetic: int = 0  # pairs that a model made
+    first_pairs: list[str] = field(default_factory=list)  # lines that show each corpus's first
 
     def save(self, folder: Path) -> None:
         report = {key: value for key, value in asdict(self).items() if key != "folder"}
@@ -62,4 +63,4 @@ class Prepared:
             f"sentence (longest {side.longest}), {side.unknown_rate:.2%} unknown in val"
             for side in self.sides
         ]
-        return "\n".join(lines)
+        return "\n".join([*lines, *self.first_pairs])

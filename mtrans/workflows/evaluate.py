@@ -10,6 +10,7 @@ from mtrans.config.checking import checked
 from mtrans.config.schema import Files
 from mtrans.data import held_out, multi30k
 from mtrans.data.readers import Reading, as_corpora, read_pairs
+from mtrans.data.sides import SideWatch
 from mtrans.errors import UserError
 from mtrans.metrics import Scores, all_scores
 from mtrans.model_dir import ModelDir, open_together
@@ -70,7 +71,10 @@ def _read_corpora(corpora: list[Files], reading: Reading) -> dict[str, Sequence[
     names = [path.absolute().name for path in paths]
     sets: dict[str, Sequence[list[str]]] = {}
     for files, path, name in zip(corpora, paths, names, strict=True):
-        pairs = [pair for pair in read_pairs(files, reading) if pair.source or pair.target]
+        sides = SideWatch(reading.source, reading.target)
+        pairs = [p for p in sides.watch(read_pairs(files, reading)) if p.source or p.target]
+        for warning in sides.warnings():
+            log.warning("%s", warning)
         whole = [pair for pair in pairs if pair.source and pair.target]
         if not whole:
             raise UserError(f"{path}: it holds no finished translation to score against.")
