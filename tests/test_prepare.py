@@ -47,7 +47,7 @@ def test_an_empty_side_is_dropped_and_the_rest_stay_aligned():
     files = {"source": str(CORPUS / "clean.en"), "target": str(CORPUS / "empty-side.de")}
     report = prepared(train=files, val=str(CORPUS / "pairs.csv"))
     assert "5 read, 4 kept, 1 dropped" in str(report)
-    assert (report.folder / "dropped.txt").read_text() == "clean.en:3: empty\n"
+    assert (report.folder / "dropped.txt").read_text() == "clean.en:3: empty\tTwo dogs play.\t\n"
     assert training_pairs(report)[2] == ["NA", "null"]
 
 
@@ -87,8 +87,10 @@ def test_each_dropped_pair_is_listed_with_its_reason(table):
     report = prepared(
         train=[table(DEMO[:50]), table(bad, "bad.tsv")], val=table(DEMO[50:60], "val.tsv")
     )
-    listing = (report.folder / "dropped.txt").read_text().splitlines()
-    assert listing == ["bad.tsv:1: duplicate", "bad.tsv:2: too long", "bad.tsv:3: length ratio"]
+    listing = (report.folder / "dropped.txt").read_text("utf-8").splitlines()
+    places = ["bad.tsv:1: duplicate", "bad.tsv:2: too long", "bad.tsv:3: length ratio"]
+    for line, place, pair in zip(listing, places, bad, strict=True):
+        assert line.split("\t") == [place, *map(str.strip, pair)]
     assert training_pairs(report) == DEMO[:50]
 
 

@@ -18,7 +18,7 @@ class Dropped:
 
     def add(self, pair: Pair, reason: str) -> None:
         self.reasons[reason] += 1
-        self._listing.write(f"{pair.file}:{pair.line}: {reason}\n")
+        self._listing.write(f"{pair.file}:{pair.line}: {reason}\t{pair.source}\t{pair.target}\n")
 
 
 def fingerprint(text: str) -> int:
