@@ -37,3 +37,20 @@ def test_a_whole_section_and_one_of_its_keys_both_count():
 def test_help_shows_no_python_types(cli, name):
     status, out, _ = cli(name, "--help")
     assert (status, "Options:" in out, " <" in out) == (0, True, False)
+
+
+@pytest.mark.parametrize("option", ["--temperature", "--top-p"])
+def test_sampling_at_the_extremes(cli, option):
+    greedy = cli("translate", FROZEN, CLEAN, "--top-k", "1")
+    assert cli("translate", FROZEN, CLEAN, option, "1e-50") == greedy
+
+
+def test_a_huge_temperature_still_draws_real_tokens(cli):
+    status, out, _ = cli("translate", FROZEN, CLEAN, "--temperature", "1e50")
+    assert (status, [bool(line) for line in out.splitlines()]) == (0, [True] * 3)
+
+
+def test_a_huge_vocab_size_gives_all_the_pieces_that_there_are(cli):
+    prepare = ["prepare", "demo", "--data", INPUTS / "corpus" / "pairs.csv", "--set"]
+    huge, ample = (cli(*prepare, f"tokenizer.vocab_size={size}")[1] for size in (10**10, 8000))
+    assert huge == ample != ""

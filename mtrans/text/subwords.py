@@ -13,6 +13,7 @@ from mtrans.text.tokenizer import EOS, PAD, SLOT_IDS, SLOTS, SOS, SPECIALS, UNK
 
 _SPACE = "▁"
 _SMALL_ALPHABET = 256
+_MOST_PIECES = 10_000_000  # more than any sample holds; SentencePiece counts in 32 bits
 _LARGE_ALPHABET_COVERAGE = 0.9995
 _CONTINUES_WORD = regex.compile(SPACED_LETTER, regex.V1)
 
@@ -32,7 +33,7 @@ class Subwords:
         coverage = 1.0 if len(characters) <= _SMALL_ALPHABET else _LARGE_ALPHABET_COVERAGE
         alphabet = _characters_to_cover(characters, coverage)
         # Thousands of Chinese characters come on top, or they would leave no room for words.
-        vocab_size += max(0, alphabet - _SMALL_ALPHABET)
+        vocab_size = min(vocab_size, _MOST_PIECES) + max(0, alphabet - _SMALL_ALPHABET)
         ascii_seen = "".join(sorted(c for c in characters if c.isascii() and not c.isspace()))
         model = io.BytesIO()
         sentencepiece.SentencePieceTrainer.train(

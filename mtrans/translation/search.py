@@ -119,8 +119,10 @@ def sample(
 
 def _draw(log_probs: Tensor, uniform: Tensor, config: DecodingConfig) -> Tensor:
     ranked, tokens = log_probs.topk(min(config.top_k or log_probs.size(1), log_probs.size(1)))
-    probs = ((ranked - ranked[:, :1]) / config.temperature).softmax(dim=1)
-    probs[probs.cumsum(dim=1) - probs >= config.top_p] = 0  # keep the fewest that reach top_p
+    # Within what float32 can hold.
+    temperature, top_p = (min(max(x, 1e-30), 1e30) for x in (config.temperature, config.top_p))
+    probs = ((ranked - ranked[:, :1]) / temperature).softmax(dim=1)
+    probs[probs.cumsum(dim=1) - probs >= top_p] = 0  # keep the fewest that reach top_p
     # Back in the vocabulary's order, which rounding cannot change as it can the ranking.
     cumulative = torch.zeros_like(log_probs).scatter_(1, tokens, probs).cumsum(dim=1)
     return torch.searchsorted(cumulative, (1 - uniform[:, None]) * cumulative[:, -1:])
