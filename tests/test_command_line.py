@@ -1,13 +1,16 @@
 """What holds for every command: its options, its help and its standard streams."""
 
 import json
+import shlex
+import subprocess
+from pathlib import Path
 
 import pytest
 import typer
 
 from mtrans import load_config
 from mtrans.cli.main import app
-from tests.helpers import FROZEN, INPUTS
+from tests.helpers import FROZEN, INPUTS, MTRANS
 
 CLEAN = INPUTS / "translate" / "clean.txt"
 COMMANDS = typer.main.get_command(app).commands
@@ -54,3 +57,25 @@ def test_a_huge_vocab_size_gives_all_the_pieces_that_there_are(cli):
     prepare = ["prepare", "demo", "--data", INPUTS / "corpus" / "pairs.csv", "--set"]
     huge, ample = (cli(*prepare, f"tokenizer.vocab_size={size}")[1] for size in (10**10, 8000))
     assert huge == ample != ""
+
+
+def in_a_shell(arguments, redirection):
+    command = f"{shlex.join(map(str, [*MTRANS, *arguments]))} {redirection}"
+    job = subprocess.run(command, shell=True, capture_output=True, text=True)
+    return job.returncode, job.stdout, job.stderr
+
+
+def test_a_closed_standard_input_is_an_error():
+    status, _, err = in_a_shell(["translate", FROZEN], "<&-")
+    assert (status, err) == (2, "Error: Standard input is closed. Name a file, or pipe text in.\n")
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("redirection", [">&-", "> /dev/full"])
+def test_a_result_that_cannot_be_printed_is_an_error(redirection):
+    status, _, err = in_a_shell(["--version"], redirection)
+    assert (status, err.startswith("Error: Standard output: "), err.count("\n")) == (2, True, 1)
+
+
+def test_with_standard_error_closed_no_message_is_among_the_results():
+    assert in_a_shell(["translate", "nowhere"], "2>&-") == (2, "", "")

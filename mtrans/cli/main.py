@@ -1,6 +1,5 @@
 """The `mtrans` command. Commands import their workflows late, so that --help is instant."""
 
-import io
 import os
 import signal
 import sys
@@ -11,6 +10,7 @@ import typer
 from mtrans import __version__
 from mtrans.cli import scoring, shipping, training, translating
 from mtrans.cli.command import Command
+from mtrans.cli.streams import standard_streams
 from mtrans.errors import UserError
 
 app = typer.Typer(
@@ -52,14 +52,12 @@ def _before_any_command(
 def main() -> None:
     # OpenMP's threads spin while they wait, which is ruinous beside another busy process.
     os.environ.setdefault("GOMP_SPINCOUNT", "10000")
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     if hasattr(signal, "SIGPIPE") and sys.argv[1:2] == ["translate"]:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # `| head` ends us quietly
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so drafts are removed
     try:
-        app(prog_name="mtrans")
+        with standard_streams():
+            app(prog_name="mtrans")
     except UserError as error:
         _fail(str(error))
     except OSError as error:
