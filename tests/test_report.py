@@ -9,6 +9,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import mtrans
 from mtrans.model.attention import Heads
+from mtrans.pages import markup
 from mtrans.pages.charts import Line, line_chart, ticks
 from mtrans.training.events import Events
 from mtrans.translation.attention_maps import cross_attention
@@ -140,3 +141,11 @@ def test_steps_that_a_resumed_run_takes_again_appear_once(tmp_path):
     Events(tmp_path / "events", lines, 20)
     Events(tmp_path / "events", lines[:1], 10).write(lines[1] | {"loss": 2.0})
     assert scalars(tmp_path / "events", "train/loss") == [(10, 1.0), (20, 2.0)]
+
+
+def test_characters_that_xml_forbids_leave_a_picture_well_formed(cli, tmp_path):
+    (tmp_path / "in.txt").write_text("A man\ufffe buys `a\uffff\x01` hat.\n", "utf-8")
+    assert cli("translate", FROZEN, "in.txt", "--attention", "map.svg")[0] == 0
+    assert "man" in "".join(ElementTree.parse(tmp_path / "map.svg").getroot().itertext())
+    picture = markup.as_picture(markup.tag("text", "a\ufffe\x00b", id="\ud800"))
+    assert ElementTree.fromstring(picture).text == "a\ufffd\ufffdb"

@@ -1,10 +1,14 @@
 """Building HTML and SVG elements, and writing them out."""
 
+import re
 from collections.abc import Iterable, Sequence
 from importlib.resources import files
+from typing import Literal
 from xml.etree.ElementTree import Element, tostring
 
 Content = Element | str
+
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def tag(name: str, /, *children: Content, **attributes: str | float) -> Element:
@@ -55,8 +59,12 @@ def as_page(title: str, *body: Content) -> str:
         tag("style", files(__package__).joinpath("page.css").read_text("utf-8")),
     )
     page = tag("html", head, tag("body", tag("h1", title), *body), lang="en")
-    return f"<!doctype html>\n{tostring(page, 'unicode', method='html')}\n"
+    return f"<!doctype html>\n{_written(page, 'html')}\n"
 
 
 def as_picture(picture: Element) -> str:
-    return tostring(picture, "unicode") + "\n"
+    return _written(picture, "xml") + "\n"
+
+
+def _written(element: Element, method: Literal["html", "xml"]) -> str:
+    return _NOT_IN_XML.sub("\ufffd", tostring(element, "unicode", method=method))
