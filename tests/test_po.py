@@ -140,8 +140,10 @@ def test_java_doubles_apostrophes():
 def test_a_wrapped_sentence_is_one_but_rows_are_not():
     msgid = "Usage: a\n\n  -a   show the dogs that\n       swim\n  -b   be brief\n"
     assert lines_of(entry(msgid), "po") == [
-        "Usage: a", "-a", "show the dogs that swim", "-b", "be brief",
-    ]  # fmt: skip
+        "Usage: a",
+        "show the dogs that swim",
+        "be brief",
+    ]
 
 
 @pytest.mark.parametrize(

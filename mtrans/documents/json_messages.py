@@ -7,7 +7,7 @@ from typing import Any
 
 from mtrans.documents.document import Document, Edit, File, Text
 from mtrans.documents.icu import IcuMessage
-from mtrans.documents.segments import Code, Kind, Part, is_code
+from mtrans.documents.segments import Code, Kind, Part
 from mtrans.errors import UserError
 
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
@@ -30,7 +30,7 @@ def read(file: File) -> Document:
     messages = {
         found.span(): IcuMessage(_parts(value), text.place(found.start()), file.target)
         for found, value, is_message in values
-        if is_message and not is_code(value)
+        if is_message
     }
     in_ascii = text.content.isascii() and "\\u" in text.content
 

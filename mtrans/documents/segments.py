@@ -54,8 +54,10 @@ class Segment:
         if len(self.text) > MAX_LINE_CHARACTERS:
             raise UserError(f"{place}: a text is longer than {MAX_LINE_CHARACTERS:,} characters.")
         shadow = self._shadow(self.text)
-        self._cuts = [cut for cut in layout.cuts(shadow, shape) if self._has_words(*cut)]
-        self.lines = [self._line(self.text[start:end]) for start, end in self._cuts]
+        cuts = (cut for cut in layout.cuts(shadow, shape) if self._has_words(*cut))
+        lines = {(start, end): self._line(self.text[start:end]) for start, end in cuts}
+        self._cuts = [cut for cut, (text, _) in lines.items() if not _is_code(text)]
+        self.lines = [lines[cut] for cut in self._cuts]
         self.translation: str | None = None
         self.faults: tuple[str, ...] = ()
 
@@ -229,6 +231,6 @@ def _writable(text: str) -> str:
     return _one_line(_UNWRITABLE.sub(" ", text))
 
 
-def is_code(value: str) -> bool:
-    """Whether all of a value is one path, address, identifier or the like."""
+def _is_code(value: str) -> bool:
+    """Whether all of a text is one option, path, address, identifier or the like."""
     return bool(_ONE_TOKEN.fullmatch(value) and patterns.FIXED.fullmatch(value))

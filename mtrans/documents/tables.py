@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from mtrans.documents.document import Document, Edit, File, Text
 from mtrans.documents.messages import Message
-from mtrans.documents.segments import is_code
 from mtrans.errors import UserError
 
 _DECLARED = re.compile(r'"?sep=([,;\t|])"?[,;\t|]*(?=[\r\n])')  # Excel's own way to say
@@ -70,7 +69,7 @@ def _read(text: Text, dialect: _Dialect, columns: Sequence[str]) -> Document:
     messages = {
         cell: Message([cell.text], text.place(cell.start))
         for cell in cells
-        if not cell.text.startswith("=") and not is_code(cell.text)
+        if not cell.text.startswith("=")
     }
 
     def edits() -> Iterator[Edit]:
