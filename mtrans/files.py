@@ -51,13 +51,13 @@ def plain_suffix(path: Path) -> str:
     return Path(name.stem).suffix if name.suffix in _COMPRESSED else name.suffix
 
 
-def files_under(folder: Path, suffixes: Collection[str]) -> list[Path]:
+def files_under(folder: Path, suffixes: Collection[str] | None) -> list[Path]:
     """In a fixed order, and without hidden files and folders."""
     found = []
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith(".")]
         found += [Path(parent, name) for name in names if not name.startswith(".")]
-    return sorted(path for path in found if plain_suffix(path) in suffixes)
+    return sorted(path for path in found if suffixes is None or plain_suffix(path) in suffixes)
 
 
 @contextmanager

@@ -44,7 +44,6 @@ def test_help_imports_nothing_heavy():
         (["translate", FROZEN, "missing.txt"], "no such file"),
         (["translate", FROZEN, INPUTS / "translate" / "cp1252.txt", "-o", "out"], "cp1252.txt:2"),
         (["translate", FROZEN, CLEAN, "-o", "no/where.txt"], "does not exist"),
-        (["translate", FROZEN, CLEAN, "-o", "."], "directory"),
         (["translate", FROZEN, CLEAN, "-o", "out", "--beam", "0"], "beam should be greater than 0"),
         (["translate", FROZEN, CLEAN, "--beam", "2", "--n-best", "3"], "n-best"),
         (["translate", FROZEN, CLEAN, "--glossary", CLEAN], "one column"),

@@ -9,9 +9,34 @@ from mtrans.cli.options import argument, given, option
 
 def translate(
     model: options.Model,
-    file: Annotated[Path | None, argument("FILE", "By default, standard input.")] = None,
+    paths: Annotated[
+        list[Path] | None, argument("[PATH]...", "Files or folders; by default, standard input.")
+    ] = None,
     output: Annotated[
-        Path | None, option("-o", "--output", metavar="FILE", help="By default, standard output.")
+        str | None,
+        option("-o", "--output", metavar="FILE|DIR", help="By default, standard output."),
+    ] = None,
+    format: Annotated[
+        str | None,
+        option(
+            metavar="NAME",
+            help="text, po, xliff, json, markdown, html, srt, vtt, csv, tsv or docx; by default "
+            "what the file's name says.",
+        ),
+    ] = None,
+    columns: Annotated[
+        str | None,
+        option(metavar="NAMES", help="A table's columns to translate, as in title,text."),
+    ] = None,
+    memory: Annotated[
+        list[Path] | None,
+        option(metavar="FILE", help="A corpus whose translations come first; may be repeated."),
+    ] = None,
+    protect: Annotated[
+        list[str] | None, option(metavar="REGEX", help="What matches stays as is; may be repeated.")
+    ] = None,
+    review: Annotated[
+        Path | None, option(metavar="FILE", help="Write a table of segments, most doubtful first.")
     ] = None,
     beam: options.Beam = None,
     length_penalty: options.LengthPenalty = None,
@@ -42,11 +67,12 @@ def translate(
     device: options.Device = None,
     encoding: options.Encoding = None,
 ) -> None:
-    """Translate a file or standard input, one line out for each line in."""
+    """Translate text, documents, catalogues or folders of them."""
     from mtrans.workflows.translate import translate
 
     settings = given(glossary=glossary, engine=engine, device=device, encoding=encoding)
+    settings |= given(format=format, columns=columns, memory=memory, protect=protect, review=review)
     settings |= given(n_best=n_best, as_json=as_json, attention=attention, mend=mend)
     settings |= given(beam=beam, length_penalty=length_penalty, batch_size=batch_size, seed=seed)
     settings |= given(sample=sample or None, temperature=temperature, top_k=top_k, top_p=top_p)
-    translate([model, *(ensemble or [])], file or "-", output or "-", **settings)
+    translate([model, *(ensemble or [])], paths or "-", output or "-", **settings)

@@ -73,6 +73,11 @@ def refuse_unless_text(name: str, start: bytes, language: str, encoding: str) ->
         raise UserError(f"{name}: a binary file. If it is text in UTF-16, give --encoding utf-16.")
 
 
+def is_other_kind(name: str, format: str) -> bool:
+    """Whether the name promises something else than the format."""
+    return plain_suffix(Path(name)) in _ADVICE or format_of(name) not in (None, format)
+
+
 def read_document(file: File, format: str) -> Document:
     if len(file.content) > MAX_BYTES:
         raise UserError(f"{file.name}: a document may be at most {MAX_BYTES // 10**6} MB.")

@@ -1,28 +1,39 @@
-"""Translate a file or standard input, one line out for each line in."""
+"""Translate standard input, files or folders."""
 
-import json
-import os
-import stat
+import logging
 import sys
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
+from mtrans.documents.document import File
+from mtrans.documents.formats import TEXT, format_named
 from mtrans.errors import UserError
 from mtrans.files import atomic_file
-from mtrans.lines import read_checked_blocks
-from mtrans.translation.repair import Translation
+from mtrans.lines import find_encoding, read_checked_blocks
+from mtrans.translation.filling import Filler
+from mtrans.translation.memory import Memory
+from mtrans.translation.review import Review, Summary
 from mtrans.translation.translator import Translator
+from mtrans.workflows.translate_files import FileTranslator, check_text, opened
+from mtrans.workflows.translate_lines import answers, write_each
+from mtrans.workflows.translate_paths import Plan, plan, refuse_losses
+
+log = logging.getLogger(__name__)
+Paths = str | Path | Sequence[str | Path]
 
 
 def translate(
-    model: str | Path | Sequence[str | Path],
-    path: str | Path = "-",
+    model: Paths,
+    path: Paths = "-",
     output: str | Path = "-",
     *,
+    format: str | None = None,
+    columns: str | Sequence[str | int] = (),
+    memory: Paths = (),
+    protect: str | Sequence[str] = (),
+    review: str | Path | None = None,
     n_best: int | None = None,
     as_json: bool = False,
     attention: str | Path | None = None,
@@ -31,41 +42,76 @@ def translate(
     device: str = "auto",
     encoding: str = "utf-8",
     **decoding: Any,
-) -> None:
+) -> Summary:
     """A dash for a name is standard input or output. Several models make an ensemble."""
-    models = [model] if isinstance(model, str | Path) else list(model)
-    source, target = (None if str(name) == "-" else Path(name) for name in (path, output))
-    blocks, count = read_checked_blocks(source, encoding)
-    if attention:
-        from mtrans.workflows.attention import draw_attention, lines_to_draw
+    models, memories = _listed(model), _listed(memory)
+    planned = plan(_listed(path), output, format and format_named(format))
+    first, table = planned.jobs[0], Path(review) if review else None
+    is_stream = first.format == TEXT and not planned.folder
+    is_plain = is_stream and not memories and not table
+    if not is_plain and (n_best is not None or as_json or attention):
+        raise UserError(
+            "--json, --n-best and --attention are for one plain text, with no memory or review."
+        )
+    chosen = columns.split(",") if isinstance(columns, str) else list(map(str, columns))
+    _check(planned, chosen, encoding)
+    also_read = [*memories, *([glossary] if isinstance(glossary, str | Path) else [])]
+    refuse_losses(planned, table, map(Path, also_read))
 
-        drawn = lines_to_draw(blocks, Path(attention))
-        blocks = iter([drawn])
-    with atomic_file(target) if target else nullcontext(sys.stdout.buffer) as sink:
-        _refuse_own_output(source, sink)
-        translator = Translator.load(models, glossary=glossary, engine=engine, device=device)
-        if attention:
-            draw_attention(Path(models[0]), translator, drawn, Path(attention), **decoding)
-        hidden = not count or not sys.stderr.isatty() or sink.isatty()
-        with tqdm(total=count, unit=" lines", disable=hidden, leave=False, delay=1) as bar:
-            for block in translator.stream(blocks, 1 if n_best is None else n_best, **decoding):
-                lines = (_as_json(found) if as_json or n_best else found[0].text for found in block)
-                sink.write("".join(f"{line}\n" for line in lines).encode())
-                sink.flush()
-                bar.update(len(block))
+    translator = Translator.load(
+        models, glossary=glossary, protect=protect, engine=engine, device=device
+    )
+    languages = translator.source, translator.target
+    known = Memory.load(memories, *languages) if memories else None
+    files = FileTranslator(
+        Filler(translator, known, doubts=bool(table), **decoding),
+        File("", b"", *languages, encoding, [name.strip() for name in chosen]),
+        checks_text=not format,
+        review=Review() if table else None,
+        summary=Summary(other_files=planned.other_files),
+    )
+    with atomic_file(table) if table else nullcontext() as review_sink:
+        if is_stream:
+            if not format:
+                check_text(first, translator.source, encoding)
+            blocks, count = read_checked_blocks(first.source, encoding)
+            with opened(first.target) as sink:
+                if attention:
+                    blocks = _drawn(Path(models[0]), translator, blocks, Path(attention), decoding)
+                if is_plain:
+                    plain = answers(translator, blocks, n_best, as_json, **decoding)
+                    return Summary(translated=write_each(plain, sink, count), files=1)
+                write_each(files.answers(blocks, first.name), sink, count)
+            files.summary.files = 1
+        else:
+            files.translate(planned)
+        if files.review and table and review_sink:
+            review_sink.write(files.review.table(table))
+    log.info("%s", files.summary)
+    if failed := files.failed:
+        names = ", ".join(failed[:5]) + (" and others" if failed[5:] else "")
+        raise UserError(f"{len(failed)} of {len(planned.jobs)} files were not translated: {names}.")
+    return files.summary
 
 
-def _refuse_own_output(source: Path | None, sink: Any) -> None:
-    """With `FILE >> FILE`, each line that is written would be read again, without end."""
-    with suppress(OSError, AttributeError):  # a stream that is closed, or has no file behind it
-        read, written = source.stat() if source else os.fstat(0), os.fstat(sink.fileno())
-        if stat.S_ISREG(read.st_mode) and os.path.samestat(read, written):
-            raise UserError(
-                f"{source or 'Standard input'} is also where the output is sent. "
-                "Send it to another file, or replace the input with -o."
-            )
+def _listed(given: Paths) -> list[str | Path]:
+    return [given] if isinstance(given, str | Path) else list(given)
 
 
-def _as_json(found: list[Translation]) -> str:
-    entries = [{"text": text, "score": round(score, 5)} for text, score in found]
-    return json.dumps(entries[0] | {"n_best": entries}, ensure_ascii=False)
+def _check(planned: Plan, columns: list[str], encoding: str) -> None:
+    find_encoding(encoding)
+    first = planned.jobs[0]
+    if columns and not any(job.format in ("csv", "tsv") for job in planned.jobs):
+        raise UserError("--columns is for a table. If this is one, give --format csv or tsv.")
+    if first.format == "docx" and not first.target and sys.stdout.isatty():
+        raise UserError("A Word file cannot be shown here. Name a file with -o.")
+    if first.target and not planned.folder and not first.target.parent.is_dir():
+        raise UserError(f"{first.target}: the folder {first.target.parent} does not exist.")
+
+
+def _drawn(model: Path, translator: Translator, blocks: Any, page: Path, decoding: dict) -> Any:
+    from mtrans.workflows.attention import draw_attention, lines_to_draw
+
+    lines = lines_to_draw(blocks, page)
+    draw_attention(model, translator, lines, page, **decoding)
+    return [lines]

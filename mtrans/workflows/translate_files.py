@@ -1,0 +1,116 @@
+"""Translate whole files. Small ones share their batches, and a bad one stops no other."""
+
+import logging
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import BinaryIO
+
+from tqdm import tqdm
+
+from mtrans.documents.document import MAX_BYTES, Document, File
+from mtrans.documents.formats import TEXT, read_document, refuse_unless_text
+from mtrans.documents.plain_text import as_document
+from mtrans.errors import UserError
+from mtrans.files import atomic_file, open_bytes
+from mtrans.lines import read_lines
+from mtrans.translation.filling import Filler, Outcome
+from mtrans.translation.review import Review, Summary
+from mtrans.workflows.translate_paths import Job, Plan
+
+log = logging.getLogger(__name__)
+_GROUP_SEGMENTS = 5000
+_BAR = "{l_bar}{bar}| {remaining} left"
+
+
+@dataclass
+class FileTranslator:
+    filler: Filler
+    settings: File  # all but its name and content
+    checks_text: bool
+    review: Review | None
+    summary: Summary = field(default_factory=Summary)
+    failed: list[str] = field(default_factory=list)
+
+    def translate(self, plan: Plan) -> None:
+        sizes = {job: job.source.stat().st_size + 1 if job.source else 1 for job in plan.jobs}
+        hidden = not sys.stderr.isatty()
+        with tqdm(total=1.001, bar_format=_BAR, disable=hidden, leave=False, delay=1) as bar:
+            for group in self._groups(plan):
+                share = sum(sizes[job] for job in group) / sum(sizes.values())
+                segments = [segment for document in group.values() for segment in document.segments]
+                outcomes = iter(self.filler.fill(segments, bar.update, share))
+                for job, document in group.items():
+                    own = [next(outcomes) for _ in document.segments]
+                    with self._surviving(job, plan):
+                        self._write(job, document.write(), plan)
+                        self._count(document, own)
+                        self.summary.files += 1
+
+    def answers(self, blocks: Iterable[list[str]], name: str) -> Iterator[bytes]:
+        """For a text that is streamed."""
+        done = 0
+        for block in blocks:
+            document = as_document(block, name, done)
+            self._count(document, self.filler.fill(document.segments))
+            self.filler.forget()
+            done += len(block)
+            yield document.write()
+
+    def _groups(self, plan: Plan) -> Iterator[dict[Job, Document]]:
+        group, count = {}, 0
+        for job in plan.jobs:
+            with self._surviving(job, plan):
+                group[job] = self._read(job)
+                count += len(group[job].segments)
+            if count >= _GROUP_SEGMENTS or job is plan.jobs[-1]:
+                yield group
+                group, count = {}, 0
+
+    def _read(self, job: Job) -> Document:
+        if job.format == TEXT:
+            if self.checks_text:
+                check_text(job, self.settings.source, self.settings.encoding)
+            return as_document(read_lines(job.source or Path(), self.settings.encoding), job.name)
+        with open_bytes(job.source) as file:
+            content = file.read(MAX_BYTES + 1)
+        return read_document(self.settings._replace(name=job.name, content=content), job.format)
+
+    def _write(self, job: Job, content: bytes, plan: Plan) -> None:
+        if plan.folder and job.target:
+            job.target.parent.mkdir(parents=True, exist_ok=True)
+        with opened(job.target) as sink:
+            sink.write(content)
+            sink.flush()
+
+    def _count(self, document: Document, outcomes: Sequence[Outcome]) -> None:
+        self.summary.add(document.segments, outcomes)
+        self.summary.kept += document.kept
+        self.summary.skipped += document.skipped
+        if self.review:
+            self.review.add(document.segments, outcomes)
+
+    @contextmanager
+    def _surviving(self, job: Job, plan: Plan) -> Iterator[None]:
+        try:
+            yield
+        except (UserError, OSError) as error:
+            if len(plan.jobs) == 1:
+                raise
+            if isinstance(error, OSError):
+                log.warning("%s: %s.", error.filename or job.name, error.strerror)
+            else:
+                log.warning("%s", error)
+            self.failed.append(job.name)
+
+
+def opened(target: Path | None) -> AbstractContextManager[BinaryIO]:
+    return atomic_file(target) if target else nullcontext(sys.stdout.buffer)
+
+
+def check_text(job: Job, language: str, encoding: str) -> None:
+    if job.source and job.source.is_file():  # what is read from a pipe would be gone
+        with open_bytes(job.source) as file:
+            refuse_unless_text(job.name, file.read(4096), language, encoding)
