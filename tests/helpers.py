@@ -9,6 +9,7 @@ import pytest
 
 from mtrans import load_config
 from mtrans.config import strict_yaml
+from mtrans.lines import read_lines
 
 ROOT = Path(__file__).parent.parent
 INPUTS = ROOT / "tests" / "inputs"
@@ -18,6 +19,10 @@ MULTI30K = CORPORA / "multi30k" / "raw"
 MTRANS = [sys.executable, "-m", "mtrans"]
 
 needs_corpora = pytest.mark.skipif(not CORPORA.is_dir(), reason="the real corpora are not here")
+
+
+def lines_of(name):
+    return list(read_lines(INPUTS / "translate" / f"{name}.txt"))
 
 
 def toy_config(**overrides):

@@ -7,12 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mtrans import Translator, load_config
-from mtrans.lines import read_lines
 from mtrans.text.subwords import Subwords
 from mtrans.text.tokenizer import SLOTS, Tokenizers
 from mtrans.text.verbatim import Span
 from mtrans.translation.engines.engine import Hypothesis
-from tests.helpers import INPUTS
+from tests.helpers import lines_of
 
 A, B, *_, M = SLOTS
 _TEXT = """A man rides a red bicycle. Ein Mann fährt ein rotes Fahrrad. A man's dog finds five fish.
@@ -24,24 +23,20 @@ TOKENIZER = Subwords.learn(_TEXT.splitlines(), vocab_size=400)
 class Scripted:
     """An engine whose answers are given, best first. It copies a source that has none."""
 
-    def __init__(self, answers):
-        self.answers, self.seen = answers, []
+    def __init__(self, answers, score):
+        self.answers, self.score, self.seen = answers, score, []
 
     def search(self, sources, config, seeds):
         texts = list(map(TOKENIZER.decode, sources))
         self.seen += texts
         beams = (TOKENIZER.encode(self.answers.get(text, text).split("|")) for text in texts)
-        return [[Hypothesis(ids, -0.1 - i) for i, ids in enumerate(beam)] for beam in beams]
+        return [[Hypothesis(ids, self.score - i) for i, ids in enumerate(beam)] for beam in beams]
 
 
-def scripted(answers=None, max_length=60):
-    engine = Scripted(answers or {})
+def scripted(answers=None, max_length=60, score=-0.1):
+    engine = Scripted(answers or {}, score)
     tokenizers = Tokenizers(TOKENIZER, TOKENIZER)
     return Translator(engine, tokenizers, load_config("demo"), max_length), engine.seen
-
-
-def lines_of(name):
-    return list(read_lines(INPUTS / "translate" / f"{name}.txt"))
 
 
 def test_the_model_sees_no_layout_and_the_line_keeps_it():
@@ -94,6 +89,23 @@ def test_other_capitals_mean_something(line):
     assert seen == [line]
 
 
+def test_a_first_word_is_given_in_the_case_that_the_model_knows():
+    translator, _ = scripted({"red bicycle": "rotes Fahrrad", "Two men": "zwei"})
+    assert translator.translate(["Red bicycle", "Two men"]) == ["Rotes Fahrrad", "zwei"]
+
+
+def test_a_guess_at_unknown_words_gives_way_to_the_source():
+    answers = {"Zqxw": "Ein Mann", "A Zqxw": "Ein Mann"}
+    unsure, sure = scripted(answers, score=-0.6)[0], scripted(answers)[0]
+    assert unsure.translate(["- Zqxw", "A Zqxw"]) == ["- Zqxw", "Ein Mann"]
+    assert unsure.translate(["Zqxw"], mend=False) == sure.translate(["Zqxw"]) == ["Ein Mann"]
+
+
+def test_an_ellipsis_stays_one_character():
+    translator, _ = scripted({"A man rides...": "Ein Mann fährt."})
+    assert translator.translate(["A man rides…"]) == ["Ein Mann fährt…"]
+
+
 def test_lookalikes():
     translator, seen = scripted()
     translator.translate(lines_of("lookalikes"))
@@ -125,8 +137,9 @@ def test_a_long_run_of_flags_or_marks_is_one_slot(unit):
 def test_a_clause_that_was_left_out_is_translated_alone():
     line = "A man rides a red bicycle, a girl plays in the snow."
     answers = {line: "Ein Mann fährt.", "A man rides a red bicycle,": "Ein Mann fährt ein Fahrrad."}
-    translator, _ = scripted(answers)
-    assert translator.translate([line]) == ["Ein Mann fährt ein Fahrrad, a girl plays in the snow."]
+    translator, _ = scripted(answers | {"a girl plays in the snow.": "Ein Mann fährt ein Fahrrad."})
+    (whole,) = translator.translate([line])
+    assert whole == "Ein Mann fährt ein Fahrrad, ein Mann fährt ein Fahrrad."
     assert translator.translate([line], mend=False) == ["Ein Mann fährt."]
 
 
@@ -137,7 +150,7 @@ def test_a_clause_that_was_left_out_is_translated_alone():
         ("A man finds 5.", "Ein Mann fährt.", "Ein Mann fährt 5.", None),
         ("A man rides.", "Ein Mann fährt %s.", "Ein Mann fährt.", None),
         ("A man rides.", "-", "A man rides.", None),
-        ("Red bicycle", "Ein Fahrrad.", "Ein Fahrrad", None),
+        ("A bicycle", "Ein Fahrrad.", "Ein Fahrrad", None),
         ("- 5 men ride.", f"{A} Mann fährt.", "- 5 Mann fährt.", "- 5 Mann fährt."),
     ],
 )

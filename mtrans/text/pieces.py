@@ -1,7 +1,7 @@
 """What the model is given at once, and how its translation gets the source's shape back."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import regex
@@ -31,16 +31,19 @@ class Piece(NamedTuple):
     lead: str = ""  # layout, tags and symbols at the edges stay there, and need no slot
     tail: str = ""
     unfinished: bool = False  # its sentence goes on in the next piece
-    in_capitals: bool = False
+    recase: Callable[[str], str] = str  # undoes what was done to the case of the source
     source: str = ""  # as it was written, between the lead and the tail
     spans: Sequence[Span] = ()
+    continues: bool = False  # its sentence began in the piece before
+    is_unknown: bool = False  # the vocabulary has only scraps of its words
 
     def finish(self, translation: str) -> str:
+        if self.source.endswith("…") and "…" not in self.text:
+            return self.framed(translation.rstrip(" .。…") + "…")
         return self.framed(self._with_my_ending(translation))
 
     def framed(self, translation: str) -> str:
-        translation = translation.upper() if self.in_capitals else translation
-        return self.lead + fill(translation, self.fillings) + self.tail
+        return self.lead + fill(self.recase(translation), self.fillings) + self.tail
 
     def as_it_was(self) -> str:
         return self.lead + replaced(self.source, self.spans) + self.tail
@@ -59,6 +62,10 @@ class Piece(NamedTuple):
         elif _UNSPACED.match(mine):
             mine = unicodedata.normalize("NFKC", mine).replace("、", ",")
         return before + mine + after
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def join(translations: Sequence[str], language: str) -> str:

@@ -9,7 +9,7 @@ import sentencex
 from mtrans.languages import base_code
 from mtrans.lines import tidy
 from mtrans.text import layout
-from mtrans.text.pieces import Piece
+from mtrans.text.pieces import Piece, capitalised
 from mtrans.text.slots import hide
 from mtrans.text.spelling import Speller
 from mtrans.text.tokenizer import WORD_SLOTS, Tokenizer
@@ -115,13 +115,22 @@ class Cutter:
         tail = replaced(text[end:], within(spans, end, len(text)))
         piece = Piece("", [], [], lead, tail, unfinished, source=core, spans=inner)
         if _word_count(inner) <= len(WORD_SLOTS):
-            masked, fillings = hide(core, inner)
-            seen = self._speller.in_ordinary_case(self._speller.plain(masked))
-            (ids,) = self._tokenizer.encode([seen])
-            if len(ids) <= self._max_length:
-                shouted = masked.isupper() and not seen.isupper()
-                return [piece._replace(text=seen, ids=ids, fillings=fillings, in_capitals=shouted)]
+            piece = self._encoded(piece)
+            if len(piece.ids) <= self._max_length:
+                return [piece]
         return self._halves(piece, _best_cut(piece, _CUTS))
+
+    def _encoded(self, piece: Piece) -> Piece:
+        masked, fillings = hide(piece.source, piece.spans)
+        ordinary = self._speller.in_ordinary_case(self._speller.plain(masked))
+        seen = self._speller.with_a_known_start(ordinary)
+        if masked.isupper() and not seen.isupper():
+            piece = piece._replace(recase=str.upper)
+        elif seen != ordinary:
+            piece = piece._replace(recase=capitalised)
+        (ids,) = self._tokenizer.encode([seen])
+        is_unknown = self._speller.knows_no_word(seen)
+        return piece._replace(text=seen, ids=ids, fillings=fillings, is_unknown=is_unknown)
 
     def clauses(self, piece: Piece) -> list[Piece]:
         """The piece in two, if it has punctuation near its middle to cut it at; else nothing."""
@@ -130,13 +139,11 @@ class Cutter:
 
     def _halves(self, piece: Piece, cut: int) -> list[Piece]:
         text, spans = piece.source, piece.spans
-        pieces = [
-            *self._fit(text[:cut], within(spans, 0, cut), 0, cut, unfinished=True),
-            *self._fit(
-                text[cut:], within(spans, cut, len(text)), 0, len(text) - cut, piece.unfinished
-            ),
-        ]
-        pieces[0] = pieces[0]._replace(lead=piece.lead + pieces[0].lead)
+        rest, rest_spans = text[cut:], within(spans, cut, len(text))
+        first = self._fit(text[:cut], within(spans, 0, cut), 0, cut, unfinished=True)
+        second, *more = self._fit(rest, rest_spans, 0, len(rest), piece.unfinished)
+        pieces = [*first, second._replace(continues=True), *more]
+        pieces[0] = first[0]._replace(lead=piece.lead + first[0].lead, continues=piece.continues)
         pieces[-1] = pieces[-1]._replace(tail=pieces[-1].tail + piece.tail)
         return pieces
 

@@ -25,7 +25,8 @@ _FIRST = regex.compile(rf"[\p{{L}}{WORD_SLOTS}]")
 # English titles leave these in lower case.
 _MINOR = "a an and as at but by for from in into is nor of on or over per the to up via vs with"
 _MINOR_WORDS = frozenset(_MINOR.split())
-_LETTERS_IN_A_KNOWN_TOKEN = 2.5
+_UNCASED = regex.compile(r"\p{Lo}")
+_LETTERS_IN_A_KNOWN_TOKEN = 3
 
 
 class Speller:
@@ -73,7 +74,19 @@ class Speller:
 
         return _WORD.sub(recased, text)
 
-    def is_known(self, word: str) -> bool:
+    def with_a_known_start(self, text: str) -> str:
+        """The model may have met a word only inside sentences: "guitar", but never "Guitar"."""
+        first = _WORD.match(text)
+        if not first or not first[0].istitle() or self._tokens(first[0]) == 1:
+            return text
+        return text[0].lower() + text[1:] if self._tokens(first[0].lower()) == 1 else text
+
+    def knows_no_word(self, text: str) -> bool:
+        words = (word[0] for word in _WORD.finditer(text))
+        knows_one = any(self._is_known(word) or self._is_known(word.lower()) for word in words)
+        return not knows_one and not _UNCASED.search(text)
+
+    def _is_known(self, word: str) -> bool:
         """Whether it is spelt in a few long tokens, and not in scraps."""
         return self._tokens(word) <= max(1, len(word) / _LETTERS_IN_A_KNOWN_TOKEN)
 
@@ -81,7 +94,7 @@ class Speller:
         lower = word.lower()
         if lower.partition("'")[0] == "i":
             return word.capitalize()
-        if not is_shouted and (word[1:] != lower[1:] or not self.is_known(lower)):
+        if not is_shouted and (word[1:] != lower[1:] or not self._is_known(lower)):
             return word  # an acronym, or a name
         return min(lower, word.capitalize(), word, key=self._tokens)
 

@@ -1,5 +1,6 @@
 """Searching for each piece's translations, trying again where one fails, and joining them."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from mtrans.translation.engines.engine import Engine, Hypothesis
 from mtrans.translation.repair import Candidate, Translation, as_written, repaired
 
 _LEAST_LENGTH = 0.65  # of the source's, in tokens; a shorter translation has left something out
+_A_GUESS = 0.67  # a mean probability below which words made of scraps are not believed
 
 
 class Draft(NamedTuple):
@@ -19,6 +21,7 @@ class Draft(NamedTuple):
     piece: Piece
     hypotheses: list[Hypothesis]
     candidates: list[Candidate]
+    probability: float = 1.0  # the geometric mean over the best candidate's tokens
 
     @property
     def is_short(self) -> bool:
@@ -38,7 +41,7 @@ class Drafter(NamedTuple):
             list(map(self._draft, pieces, found))
             for pieces, found in zip(lines, self._search(lines, lines_before), strict=True)
         ]
-        if self.config.sample or not self.config.mend:
+        if not self._may_overrule:
             return drafts
         again = {
             id(draft): clauses
@@ -74,9 +77,19 @@ class Drafter(NamedTuple):
             return Draft(piece, [], [Candidate(piece.lead, 0.0)])
         hypotheses.sort(key=lambda hypothesis: -hypothesis.score)
         if self.config.mend or not hypotheses:
-            return Draft(piece, hypotheses, repaired(piece, hypotheses, self.tokenizer, self.n))
-        written = [as_written(piece, found, self.tokenizer) for found in hypotheses[: self.n]]
-        return Draft(piece, hypotheses, written)
+            candidates = repaired(piece, hypotheses, self.tokenizer, self.n)
+        else:
+            candidates = [as_written(piece, h, self.tokenizer) for h in hypotheses[: self.n]]
+        best = candidates[0]
+        score = next((found.score for found in hypotheses if found.ids == best.ids), -math.inf)
+        probability = math.exp(score * (len(best.ids) + 1) ** (self.config.length_penalty - 1))
+        if piece.is_unknown and probability < _A_GUESS and self._may_overrule:
+            candidates = [best._replace(text=piece.as_it_was()), *candidates][: self.n]
+        return Draft(piece, hypotheses, candidates, probability)
+
+    @property
+    def _may_overrule(self) -> bool:
+        return self.config.mend and not self.config.sample
 
 
 def best_ways(drafts: Sequence[Draft], n: int, language: str) -> list[Translation]:

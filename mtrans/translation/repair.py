@@ -63,7 +63,17 @@ def _mended(piece: Piece, ids: list[int], tokenizer: Tokenizer) -> tuple[str, li
         faults += [MENDED if filling.span.is_mark else LOST_A_TERM for filling in missing]
     elif slots.out_of_order(text, piece.fillings):
         faults.append(MENDED)
+    if piece.continues and piece.source[0].islower():
+        text = _as_inside_a_sentence(text, tokenizer)
     return piece.finish(text), faults
+
+
+def _as_inside_a_sentence(text: str, tokenizer: Tokenizer) -> str:
+    """The first word in lower case, if the vocabulary has it so. A name or a noun stays."""
+    word = text.partition(" ")[0].rstrip(",")
+    (ids,) = tokenizer.encode([word.lower()])
+    is_common = len(ids) == 1 and tokenizer.decode(ids) == word.lower()
+    return text[0].lower() + text[1:] if is_common and word.istitle() and word != "I" else text
 
 
 def _without_loops(ids: list[int]) -> list[int]:
