@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 
+import polib
 import pytest
 
 from mtrans import Translator, evaluate, load_config, train
 from mtrans.lines import read_lines
-from tests.helpers import CORPORA, INPUTS, metrics_of, needs_corpora
+from tests.helpers import CORPORA, INPUTS, lines_of, metrics_of, needs_corpora
 
 pytestmark = needs_corpora
 STEPS = 300
@@ -24,7 +25,7 @@ def model(tmp_path_factory):
 @pytest.fixture(scope="module")
 def translate(model):
     translator = Translator.load(model)
-    return lambda name: translator.translate(read_lines(INPUTS / "translate" / f"{name}.txt"))
+    return lambda name: translator.translate(lines_of(name))
 
 
 def test_a_short_run_clears_the_bleu_floor(model):
@@ -55,7 +56,52 @@ def test_short_lines(translate, model):
     lines = translate("short")
     assert (lines[0], lines[3], all(lines)) == ("3.", "-", True)
     assert not re.search(r"(\b.+ )\1\1", " ".join(lines))
-    assert Translator.load(model).translate(["Hello"]) == [lines[2]]
+    assert Translator.load(model).translate(["Hello"]) == [lines[2]] == ["Hello"]
+
+
+def test_layout_is_kept_around_what_is_translated_as_it_is_alone(translate, model):
+    sources, words = lines_of("layout"), re.compile(r"A [a-z ]*[a-z]\.?")
+    alone = Translator.load(model).translate
+    expected = [words.sub(lambda found: alone([found[0]])[0], line) for line in sources]
+    assert translate("layout") == expected
+    assert not set(expected) & set(sources)
+
+
+def test_both_sentences_follow_an_ellipsis_or_a_missing_space(translate):
+    first, second = translate("ellipsis")
+    assert re.fullmatch("Ein Mädchen .*Schnee… Zwei Männer .*", first)
+    assert re.fullmatch(r"Ein Mädchen .*Schnee\. Zwei Männer .*", second)
+
+
+def test_capitals_and_lookalikes_give_the_same_words(translate):
+    plain, *others = translate("capitals")
+    assert others == [plain.upper(), plain]
+    assert len(set(translate("lookalikes"))) == 1
+
+
+def test_code_comes_out_once_and_whole(translate):
+    kept = [
+        ["--no-clobber", "-r"],
+        ["~/notes/a_b.txt", r"C:\Temp\x.ini"],
+        ["`git log -p`"],
+        ["%.*s", "%-10lu"],
+        ["max_retries", "getName()"],
+        ["12'400", "1\u202f250"],
+        ["{name}", "%s"],
+    ]
+    for line, pieces in zip(lines := translate("code"), kept, strict=True):
+        for piece in pieces:
+            assert len(re.findall(rf"(?<!\S){re.escape(piece)}(?![^\s.,])", line)) == 1, line
+    assert "Kinder" in lines[-1] and "throws" not in lines[-1]
+
+
+def test_real_help_text_keeps_its_options(model):
+    catalogue = polib.mofile(str(CORPORA / "software-en-de" / "train" / "grep.mo"))
+    sources = [line for entry in catalogue for line in entry.msgid.split("\n") if " -" in line]
+    options = re.compile(r"(?<![\w-])--?[a-zA-Z][\w-]*")
+    assert len(options.findall(" ".join(sources))) > 80
+    for source, line in zip(sources, Translator.load(model).translate(sources), strict=True):
+        assert Counter(options.findall(source)) <= Counter(options.findall(line)), line
 
 
 def test_a_paragraph_keeps_all_its_sentences(translate):
