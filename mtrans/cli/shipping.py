@@ -28,7 +28,7 @@ def export(
 def serve(
     models: Annotated[
         list[Path],
-        argument("MODEL...", "One for each direction. --glossary and --ensemble go to the first."),
+        argument("MODEL", "One for each direction. --glossary and --ensemble go to the first."),
     ],
     host: Annotated[str, option(metavar="ADDRESS", help="By default 127.0.0.1.")] = "127.0.0.1",
     port: Annotated[

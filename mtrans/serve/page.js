@@ -86,6 +86,7 @@ async function translateFile(signal, fields) {
   });
   const form = new FormData();
   for (const [name, value] of Object.entries(fields)) form.set(name, value);
+  if (!byId("columns").hidden) form.set("columns", byId("columns").value);
   form.set("file", new Blob([bytes]), file.name);
   const answer = await askPatiently("translate_file", signal, form, bytes.byteLength);
   // Fetched now, as the server soon forgets it; and by a path that holds behind any proxy.
@@ -149,6 +150,7 @@ function use(chosen) {
   if (chosen || file) show({});
   file = chosen;
   byId("drop").textContent = file?.name ?? INVITATION;
+  byId("columns").hidden = !/\.[ct]sv$/i.test(file?.name);
   byId("file").value = ""; // so that the same one can be chosen again
   translateAfter(file ? 0 : 200);
 }
@@ -162,7 +164,7 @@ async function copyTranslation() {
 }
 
 source.oninput = () => use(undefined);
-key.oninput = () => translateAfter(600);
+key.oninput = byId("columns").oninput = () => translateAfter(600);
 from.onchange = to.onchange = () => {
   detected = undefined;
   offer(from.value, to.value);
