@@ -1,5 +1,6 @@
 """Listening, until SIGINT or SIGTERM."""
 
+import gc
 import logging
 import signal
 import socket
@@ -30,6 +31,8 @@ def run(app: ASGIApp, listener: socket.socket, has_key: bool) -> None:
     host, port = listener.getsockname()[:2]
     if not has_key and not ip_address(host).is_loopback:
         log.warning("Anyone who can reach this address may use the server. See --api-key.")
+    # Full collections stop every request, and reading a large document would set off dozens.
+    gc.set_threshold(*gc.get_threshold()[:2], 1000)
     server = uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False))
     for number in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises it again once it has finished
         signal.signal(number, server.handle_exit)
