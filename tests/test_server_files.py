@@ -92,6 +92,16 @@ def test_a_text_file_keeps_its_encoding_and_line_ends(port):
     assert response.read() == f"{target}\n£5".encode("cp1252")
 
 
+def test_only_line_ends_end_a_line(port):
+    clean, broken = (
+        download(port, "a.txt", (INPUTS / "translate" / name).read_bytes()).read()
+        for name in ("clean.txt", "inner-breaks.txt")
+    )
+    assert broken == clean
+    found = download(port, "a.txt", "\r".join(SOURCES[:2]).encode()).read()
+    assert found.decode() == "\r".join(TARGETS[:2])
+
+
 @pytest.mark.parametrize(
     ("name", "saved_as"),
     [

@@ -8,7 +8,7 @@ from typing import Any
 import webencodings
 
 from mtrans.documents.document import File, Text
-from mtrans.documents.formats import FORMATS, format_of, read_document
+from mtrans.documents.formats import FORMATS, format_of, read_document, refuse_unless_text
 from mtrans.documents.segments import STAND_IN
 from mtrans.errors import UserError
 from mtrans.lines import refuse_long_lines
@@ -19,7 +19,6 @@ from mtrans.serve.route import Route
 from mtrans.workflows.translate_document import translate_document
 
 SUFFIXES = [".txt", *(suffix for format in FORMATS.values() for suffix in format.suffixes)]
-_LINE = re.compile(r"[^\r\n]+")
 _OPTION = re.compile(r"--(?=encoding\b|columns\b)")
 
 
@@ -68,10 +67,11 @@ def _translated(route: Route, file: File, format: str | None) -> bytes:
             columns=file.columns,
             encoding=file.encoding,
         )
+    refuse_unless_text(file.name, file.content[:4096], route.source, file.encoding)
     text = Text(file)
-    if "\0" in text.content:
-        raise UserError(f"{file.name}: a binary file. If it is in UTF-16, give --encoding utf-16.")
     refuse_long_lines(text.content.split("\n"), file.name, 0)
-    lines = list(_LINE.finditer(text.content))
+    # As in `mtrans translate`, a stray CR ends no line.
+    pattern = r"[^\r\n]+(?:\r+[^\r\n]+)*" if "\n" in text.content else r"[^\r]+"
+    lines = list(re.finditer(pattern, text.content))
     found = route.n_best([line[0] for line in lines], 1)
     return text.edited((*line.span(), best) for line, (best,) in zip(lines, found, strict=True))
