@@ -98,6 +98,7 @@ def test_commas_in_sentences_do_not_separate_cells():
         ("", "https://example.org/{n}\t{en}\t{de}"),
         ("", "{n}\t{en}\t9{n}\t{de}"),
         ("", "1.2e-{n}\t2024-01-02T10:00:00Z\t\t{en}\t{de}\tCC-BY 2.0 (France) #{n}"),
+        ("", "9.3E-{n}\t{en}\t{de}"),
         ("", "eng\tdeu\t{en}\t{de}"),
         ("", "{de}\t{en}\tDE\tEN"),
         ("score\tleft\tright", "0.{n}\t{en}\t{de}"),
@@ -150,6 +151,11 @@ def test_two_varieties_of_one_language(read_text):
 def test_a_full_row_above_the_header_is_not_lost_in_silence(read_text, caplog):
     assert read_text("a.tsv", "Yes\tJa\nen\tde\nNo\tNein\n") == [("No", "Nein")]
     assert "a.tsv:1 is above the header" in caplog.text
+
+
+def test_a_row_that_is_guessed_to_be_the_header_is_shown(read_text, caplog):
+    assert read_text("a.tsv", "n/a\tYes\tJa\n" + rows_of("0.{n}\t{en}\t{de}")) == THREE
+    assert "taken as its header: n/a | Yes | Ja" in caplog.text
 
 
 CELL = st.text('ab ,;"\n', max_size=6).map("x{}".format) | st.sampled_from(['"x"', "x\tx"])
@@ -231,6 +237,7 @@ def test_finding_the_columns(read_text, name, text, columns):
     [
         ("a.tsv", "en\tfr\nHi\tSalut\n", "the header names en, fr"),
         ("a.tsv", "Hi\nNo\n", "it has one column"),
+        ("a.csv", "A dog runs.\nWell, it sits.\nA girl sings.\n", "it has one column"),
         ("a.tsv", "Source (fr)\tTarget (de)\nSalut\tHallo\n", "the header names"),
         ("a.tsv", "Hello\tSalut\ten\tfr\n", "its rows are in en to fr"),
         ("a.csv", "a,b;c\nd,e;f\n", r"both commas \(,\) and semicolons \(;\).*sep=;"),

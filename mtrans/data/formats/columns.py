@@ -1,5 +1,6 @@
 """Which columns of a table hold the source and the target. Where that is unclear, it says so."""
 
+import logging
 from collections.abc import Sequence
 from textwrap import shorten
 from typing import NamedTuple
@@ -11,11 +12,13 @@ from mtrans.data.formats.reading import Reading
 from mtrans.errors import UserError
 from mtrans.languages import base_code, is_language, likeness, share_in_script
 
+log = logging.getLogger(__name__)
+
 Rows = Sequence[list[str]]
 
 _HEADER_ROWS = 10  # a header may stand below a title
 _FEWEST_TO_JUDGE = 3
-_NO_WORDS = regex.compile(r"\P{L}+|[-+.\d]+e[-+]?\d+|(?i:true|false|[-\d]+T[-+:.\d]+Z?)")
+_NO_WORDS = regex.compile(r"\P{L}+|[-+.\d]+[eE][-+]?\d+|(?i:true|false|[-\d]+T[-+:.\d]+Z?)")
 _ADDRESS = regex.compile(r"(?:[a-z]+://|www\.|[\w.+-]+@)\S+")
 _KEY = regex.compile(r"(?=.*(?:\d|_|\w[./:]\w|[a-z][A-Z]))[!-~]+")
 _CODE = regex.compile(r"(?i:[a-z]{2,3}(?:[-_][a-z]{2,4})*)")
@@ -60,6 +63,8 @@ def find_layout(top: Rows, reading: Reading, place: str, has_header: bool = Fals
         texts[:2] = texts[1], texts[0]
     if not languages and (doubt := _language_elsewhere(columns, texts, reading)):
         raise unclear(place, doubt, top, reading)
+    if skip and not has_header:  # it may also be a pair whose score is `n/a`
+        log.warning("%s: this row is taken as its header: %s", place, _shown(first))
     return Layout(skip, texts[0], texts[1], languages)
 
 
@@ -82,10 +87,13 @@ def find_header(
 
 def unclear(place: str, problem: str, top: Rows, reading: Reading) -> UserError:
     shown = "; ".join(
-        f"{number}: {' | '.join(shorten(cell[:30], 30) for cell in cells[:2])}"
-        for number, cells in enumerate(_columns(top)[:12], 1)
+        f"{number}: {_shown(cells[:2])}" for number, cells in enumerate(_columns(top)[:12], 1)
     )
     return UserError(f"{place}: {problem}. Its columns begin {shown}. {reading.how_to_choose()}")
+
+
+def _shown(cells: list[str]) -> str:
+    return " | ".join(shorten(cell[:30], 30) for cell in cells)
 
 
 def _as_chosen(top: Rows, skip: int, reading: Reading, place: str) -> Layout:

@@ -41,8 +41,10 @@ def elements(path: Path, *names: str) -> Iterator[Element]:
                 while (done := element.getprevious()) is not None and done.tag == element.tag:
                     element.getparent().remove(done)
         except etree.XMLSyntaxError as error:
-            problem = re.sub(r"Char value (\d+)", _as_code_point, error.msg)
-            raise UserError(f"{path}:{error.lineno}: cannot be read as XML ({problem}).") from None
+            problem = re.sub(r"Char value (\d+)", _as_code_point, error.msg.replace("\n", ""))
+            raise UserError(
+                f"{path}:{error.lineno or 1}: cannot be read as XML ({problem})."
+            ) from None
 
 
 def _as_code_point(found: re.Match[str]) -> str:

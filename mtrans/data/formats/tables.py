@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
-from mtrans.data.formats.columns import Layout, find_layout
+from mtrans.data.formats.columns import Layout, find_header, find_layout
 from mtrans.data.formats.reading import Directions, Reading, Record
 from mtrans.errors import UserError
 from mtrans.lines import read_lines
@@ -40,13 +40,16 @@ def records(
     top = list(islice(filled, TOP_ROWS))
     if not top:
         return
-    if all(len(cells) == 1 for _, cells in top):
+    rows_on_top = [cells for _, cells in top]
+    # Plain text has a comma or a tab now and then.
+    is_plain = 2 * sum(len(cells) > 1 for cells in rows_on_top) < len(top)
+    if is_plain and not find_header(rows_on_top, reading, has_header)[1]:
         aligned = ", or give --data twice for two aligned files" * ("--from" in reading.options)
         raise UserError(
             f"{path}: it has one column. Put a tab between source and target, or name the file "
             f".csv if it has commas{aligned}."
         )
-    layout = find_layout([cells for _, cells in top], reading, str(path), has_header)
+    layout = find_layout(rows_on_top, reading, str(path), has_header)
     skip, source, target, _ = layout
     header = top[skip - 1][1] if skip else None
     widths = [len(cells) for _, cells in top[skip:] if len(cells) > 1]
