@@ -183,6 +183,12 @@ def test_quotation_marks_in_a_published_corpus_stay(read_text):
     assert read_text("a.tsv", "".join(f"{s}\t{t}\n" for s, t in pairs)) == pairs
 
 
+def test_a_dialogue_with_no_space_between_its_quotations_stays(read_text):
+    pairs = [("Hi.", "嗨。")] * 300 + [('"When?" "At ten."', '"几点？""十点。"')]
+    text = "".join(f"{s}\t{t}\n" for s, t in pairs)
+    assert read_text("a.tsv", text, target="zh") == pairs
+
+
 def test_unequal_files_are_named_with_their_counts():
     with pytest.raises(UserError, match=r"clean.en has 5 lines, but .*one-short.de has 4"):
         read(CORPUS / "clean.en", CORPUS / "one-short.de")

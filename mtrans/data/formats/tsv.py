@@ -18,12 +18,8 @@ _MOST_LINES_IN_A_ROW = 200
 def read_tsv(path: Path, reading: Reading) -> Iterator[Record]:
     rows = _rows(numbered_lines(path, reading))
     top = list(islice(rows, TOP_ROWS))
-    text_of = _unquoter([cell for _, cells in top for cell in cells])
-    plain = (
-        (number, [text_of(cell) if cell.startswith('"') else cell for cell in cells])
-        for number, cells in chain(top, rows)
-    )
-    return records(plain, path, reading)
+    unquoted = _unquoter([cell for _, cells in top for cell in cells])
+    return records(((number, unquoted(cells)) for number, cells in chain(top, rows)), path, reading)
 
 
 def _rows(lines: Iterator[tuple[int, str]]) -> Iterator[Row]:
@@ -60,15 +56,23 @@ def _quoted_row(ahead: deque[tuple[int, str]], width: int) -> tuple[list[str], i
     return (cells, len(taken)) if len(cells) == width else None
 
 
-def _unquoter(sample: list[str]) -> Callable[[str], str]:
-    """A spreadsheet quotes every cell, or every cell with certain characters, and no other."""
+def _unquoter(sample: list[str]) -> Callable[[list[str]], list[str]]:
+    """A spreadsheet quotes every cell, or every cell with certain characters, and no other.
+
+    It leaves no quotation mark in a bare cell: where there is one, the marks are text.
+    """
     bare = "".join(cell for cell in sample if not _QUOTED.fullmatch(cell))
     quotes_all = len(sample) > 2 and not any(map(str.isalpha, bare))
-    signs = ['""', "\n", "\t", *(sign for sign in ",;" if sign not in bare and '"' not in bare)]
+    signs = ["\n", "\t", *(s for s in ('""', ",", ";") if s not in bare and '"' not in bare)]
 
-    def text_of(cell: str) -> str:
-        if _QUOTED.fullmatch(cell) and (quotes_all or any(sign in cell for sign in signs)):
-            return cell[1:-1].replace('""', '"')
-        return cell
+    def unquoted(cells: list[str]) -> list[str]:
+        if not all(_QUOTED.fullmatch(cell) for cell in cells if '"' in cell):
+            return cells
+        return [
+            cell[1:-1].replace('""', '"')
+            if cell.startswith('"') and (quotes_all or any(sign in cell for sign in signs))
+            else cell
+            for cell in cells
+        ]
 
-    return text_of
+    return unquoted
