@@ -15,12 +15,16 @@ def parse(content: bytes, name: str) -> Element:
         root = etree.fromstring(content, parser)
     except etree.XMLSyntaxError as error:
         raise UserError(f"{name}:{error.lineno}: not valid XML ({error.msg}).") from None
-    for entity in root.iter(etree.Entity):
+    refuse_entities(root, name)
+    return root
+
+
+def refuse_entities(element: Element, name: str) -> None:
+    for entity in element.iter(etree.Entity):
         raise UserError(
             f"{name}:{entity.getparent().sourceline}: the entity {entity.text} is not expanded. "
             "Write its text in its place."
         )
-    return root
 
 
 def serialised(root: Element) -> bytes:

@@ -65,8 +65,7 @@ class Translator:
         patterns = compile_patterns(protect)
         folders = open_together(path)
         config = folders[0].read_config()
-        as_utf8 = config.data.model_copy(update={"encoding": "utf-8"})
-        terms = load_glossary(glossary, as_utf8) if glossary else None
+        terms = load_glossary(glossary, config.data) if glossary else None
         tokenizers = vocabulary.load(folders[0].tokenizer)
         loaded, name = load_engine(folders, tokenizers, engine, device)
         max_length = min(folder.read_manifest().max_length for folder in folders)

@@ -8,6 +8,7 @@ from typing import Any
 import regex
 from lxml import etree
 
+from mtrans.documents.xml_files import name_of, refuse_entities
 from mtrans.errors import UserError
 from mtrans.files import open_bytes
 from mtrans.languages import SPACED_LETTER
@@ -31,11 +32,7 @@ def elements(path: Path, *names: str) -> Iterator[Element]:
         tags = [f"{{*}}{name}" for name in names]
         try:
             for _, element in etree.iterparse(file, tag=tags, resolve_entities=False):
-                for entity in element.iter(etree.Entity):
-                    raise UserError(
-                        f"{path}:{element.sourceline}: the entity {entity.text} is not expanded. "
-                        "Write its text in its place."
-                    )
+                refuse_entities(element, str(path))
                 yield element
                 element.clear()  # so that memory does not grow with the file
                 while (done := element.getprevious()) is not None and done.tag == element.tag:
@@ -49,10 +46,6 @@ def elements(path: Path, *names: str) -> Iterator[Element]:
 
 def _as_code_point(found: re.Match[str]) -> str:
     return f"Char value {found[1]}: XML forbids the character U+{int(found[1]):04X}"
-
-
-def name_of(element: Element) -> str:
-    return str(element.tag).rpartition("}")[2]
 
 
 def text_of(segment: Element, codes: Collection[str], path: Path) -> str:

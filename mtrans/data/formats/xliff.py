@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from mtrans.data.formats.markup import Element, elements, name_of, text_of
+from mtrans.data.formats.markup import Element, elements, text_of
 from mtrans.data.formats.reading import Directions, Reading, Record
+from mtrans.documents.xml_files import name_of
 from mtrans.errors import UserError
 
 log = logging.getLogger(__name__)
