@@ -1,39 +1,71 @@
-"""Why a translation deserves a look, and how sure the model was of it."""
+"""Why a translation deserves a look, and how far it can be trusted."""
 
 import math
 from collections.abc import Sequence
+from statistics import fmean
 from typing import NamedTuple
 
+import regex
+
+from mtrans.text.tokenizer import Tokenizer
 from mtrans.translation.drafts import Draft
 from mtrans.translation.repair import LOST_A_TERM, MENDED, Translation
 
 CUT, UNTRANSLATED = "cut", "left untranslated"
+# Each sign's weight beside the log-probability's, fitted to chrF on held-out software messages.
+_DISAGREEMENT, _SCRAPS, _COPIED = 0.55, 0.35, 0.2
+_LONG_TOKEN = 10  # characters
+_WORD = regex.compile(r"\p{L}\p{Ll}{2,}")  # "OK" and "y/N" may well stay as they are
 
 
 class Result(NamedTuple):
     text: str
     score: float
-    confidence: float  # from 0 to 1
+    confidence: float = 1.0  # from 0 to 1. It ranks one model's translations, and is no probability
     reasons: tuple[str, ...] = ()
 
-    @property
-    def trust(self) -> tuple[bool, float]:
-        """The order of a review: whatever has a reason, and then the least confident."""
-        return not self.reasons, self.confidence
 
-
-def with_doubts(translation: Translation, drafts: Sequence[Draft]) -> Result:
+def with_doubts(translation: Translation, drafts: Sequence[Draft], tokenizer: Tokenizer) -> Result:
     worded = [draft for draft in drafts if draft.piece.ids]
     found = {reason for draft in worded for reason in _reasons(draft)}
     reasons = tuple(r for r in (MENDED, CUT, UNTRANSLATED, LOST_A_TERM) if r in found)
-    return Result(*translation, min(map(_confidence, worded), default=1.0), reasons)
+    parts = [(draft.piece.source, _confidence(draft, tokenizer)) for draft in worded]
+    return Result(*translation, overall(parts), reasons)
+
+
+def overall(parts: Sequence[tuple[str, float]]) -> float:
+    """The confidence in a whole, from its texts' own: their geometric mean, weighted by length."""
+    length = sum(len(text) for text, _ in parts) or 1
+    return math.prod((confidence ** (len(text) / length) for text, confidence in parts), start=1.0)
 
 
 def _reasons(draft: Draft) -> list[str]:
     piece, best = draft.piece, draft.candidates[0]
-    is_copy = best.text.casefold() == piece.as_it_was().casefold()
+    is_copy = best.text == piece.as_it_was() and bool(_WORD.search(piece.text))
     return [*best.faults, *[CUT] * piece.unfinished, *[UNTRANSLATED] * is_copy]
 
 
-def _confidence(draft: Draft) -> float:
-    return math.exp(draft.candidates[0].score)
+def _confidence(draft: Draft, tokenizer: Tokenizer) -> float:
+    """The tokens' mean probability, less for each of three signs of trouble."""
+    piece, ids = draft.piece, draft.candidates[0].ids
+    text = tokenizer.decode(ids)
+    others = [tokenizer.decode(found.ids) for found in draft.hypotheses if found.ids != ids]
+    disagreement = fmean([_difference(text, other) for other in others] or [0])
+    # Words that the model has to spell out in short tokens are often no words at all.
+    characters = len(text) + sum(len(filling.span.text) for filling in piece.fillings)
+    scraps = math.log(max(1, _LONG_TOKEN * (len(ids) + 1) / max(1, characters)))
+    copied = _share_copied(piece.text, text)
+    doubt = _DISAGREEMENT * disagreement + _SCRAPS * scraps + _COPIED * copied
+    return draft.probability * math.exp(-doubt)
+
+
+def _difference(one: str, other: str) -> float:
+    """From 0 to 1, by their runs of six characters."""
+    first, second = ({text[i : i + 6] for i in range(len(text))} for text in (one, other))
+    return len(first ^ second) / max(1, len(first) + len(second))
+
+
+def _share_copied(source: str, translation: str) -> float:
+    written = {word.lower() for word in _WORD.findall(translation)}
+    copied = sum(len(word) for word in _WORD.findall(source) if word.lower() in written)
+    return copied / max(1, sum(map(str.isalpha, source)))

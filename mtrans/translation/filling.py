@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from mtrans.documents.segments import Line, Segment
 from mtrans.text.verbatim import blank
+from mtrans.translation.doubts import overall
 from mtrans.translation.memory import Match, Memory
 from mtrans.translation.translator import Translator
 
@@ -76,7 +77,7 @@ class Filler:
         reasons = [*segment.faults, *(reason for one in outcomes for reason in one.reasons)]
         return Outcome(
             bool(outcomes) and all(one.is_from_memory for one in outcomes),
-            min((one.confidence for one in outcomes), default=1.0),
+            overall([(text, one.confidence) for text, one in done]),
             tuple(dict.fromkeys(reasons)),
             tuple(dict.fromkeys(note for one in outcomes for note in one.notes)),
         )

@@ -127,7 +127,7 @@ class Translator:
             ]
             for drafts in drafter.drafts(lines, done):
                 (best,) = best_ways(drafts, 1, self.target)
-                results.append(with_doubts(best, drafts if doubts else []))
+                results.append(with_doubts(best, drafts if doubts else [], drafter.tokenizer))
         return results
 
     def best_ids(self, lines: list[str], **decoding: Any) -> Iterator[tuple[Piece, list[int]]]:
