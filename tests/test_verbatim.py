@@ -74,6 +74,12 @@ def test_glossary_terms_are_whole_words_and_the_longest_wins():
     [
         ("A <b>black</b> dog.", f"Ein {M} schwarzer {M} Hund.", "Ein <b>schwarzer</b> Hund."),
         ("A <b>black</b> dog.", f"Ein {M} schwarzer Hund.", "Ein <b>schwarzer</b> Hund."),
+        ("A <b>black</b> dog.", f"Ein schwarzer {M} Hund.", "Ein <b>schwarzer</b> Hund."),
+        ("<b>A big</b> dog runs.", f"Ein großer {M} Hund rennt.", "<b>Ein großer</b> Hund rennt."),
+        ("<b>Big</b> dogs run.", f"{M} große {M} Hunde rennen.", "<b>Große</b> Hunde rennen."),
+        ("<b>A</b> dog runs.", "Ein Hund rennt.", "<b>Ein</b> Hund rennt."),
+        ("I see <b>a dog</b>", f"Ich sehe {M} einen Hund", "Ich sehe <b>einen Hund</b>"),
+        ("5 dogs run.", "Hunde rennen.", "5 Hunde rennen."),
         ("<p>A dog.</p> 😀", "Ein Hund.", "<p>Ein Hund.</p> 😀"),
         ("Give %s to %d.", f"Gib {B} an {A}.", "Gib %s an %d."),
         ("Give {a} to {b}.", f"An {B} gib {A}.", "An {b} gib {a}."),

@@ -16,6 +16,7 @@ _STOPS = (".", "。")
 _WIDE = str.maketrans(",:;!?", "，：；！？")
 _MOST_WORDS_IN_A_LABEL = 6
 _WORD = regex.compile(rf"[{UNSPACED}]{{1,2}}|[^\s{MARK_SLOT}]+")
+_FIRST_LETTER = regex.compile(rf"^[ {MARK_SLOT}]*+\p{{Ll}}")
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
 _ENDS_BARE = regex.compile(r"[\p{L}\p{P}]")
 _SPACE_IN_UNSPACED = regex.compile(rf"(?<=[{UNSPACED}.,!?]) (?=[{UNSPACED}])")
@@ -65,7 +66,7 @@ class Piece(NamedTuple):
 
 
 def capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]
+    return _FIRST_LETTER.sub(lambda found: found[0].upper(), text)
 
 
 def join(translations: Sequence[str], language: str) -> str:

@@ -12,13 +12,14 @@ from mtrans.text import layout
 from mtrans.text.pieces import Piece, capitalised
 from mtrans.text.slots import hide
 from mtrans.text.spelling import Speller
-from mtrans.text.tokenizer import WORD_SLOTS, Tokenizer
+from mtrans.text.tokenizer import MARK_SLOT, WORD_SLOTS, Tokenizer
 from mtrans.text.verbatim import Glossary, Span, blank, find_spans, joined, replaced, within
 
 _GIVEN = "\ufffc"  # what is left in the line of a span that the caller gave
 _WORD_OR_SPACES = regex.compile(r"(\S+)|\s+")
 _LAYOUT_SPACES = regex.compile(r"[\t\p{Zs}]+")
 _LETTER = regex.compile(r"\p{L}")
+_CAPITAL_AFTER_A_MARK = regex.compile(rf"{MARK_SLOT} ?\p{{Lu}}")
 _NO_WORDS = regex.compile(r"[^\p{L}.!?。！？]{0,10}")
 # Ends of sentences that the splitter misses: an ellipsis, and a stop that lacks its space.
 _MORE_ENDS = regex.compile(
@@ -126,7 +127,7 @@ class Cutter:
         seen = self._speller.with_a_known_start(ordinary)
         if masked.isupper() and not seen.isupper():
             piece = piece._replace(recase=str.upper)
-        elif seen != ordinary:
+        elif seen != ordinary or _CAPITAL_AFTER_A_MARK.match(seen):
             piece = piece._replace(recase=capitalised)
         (ids,) = self._tokenizer.encode([seen])
         is_unknown = self._speller.knows_no_word(seen)

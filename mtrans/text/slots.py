@@ -1,5 +1,6 @@
 """Putting slots in the place of verbatim spans, and the spans back in the place of the slots."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from random import Random
@@ -13,6 +14,7 @@ from mtrans.text.tokenizer import MARK_SLOT, SLOTS, WORD_SLOTS
 from mtrans.text.verbatim import Span, find_spans
 
 _SLOT = regex.compile(f"( ?[{SLOTS}] ?)")
+_MARK = regex.compile(MARK_SLOT)
 _IN_PLACEHOLDER = regex.compile("[%{}$&]")
 _PER_CENT = regex.compile(rf"(?<=[\d{WORD_SLOTS}] ?)%")
 _CUT_OUT = regex.compile(r" \0++(?!\w)|\0")  # with its space, unless a word needs that
@@ -32,6 +34,10 @@ class Filling(NamedTuple):
     before: str  # the character on each side, or nothing
     after: str
     place: float  # from 0 at the start of the sentence to 1 at its end
+
+    @property
+    def is_at_an_edge(self) -> bool:
+        return not (self.before and self.after)
 
 
 def pair_with_slots(source: str, target: str, random: Random) -> tuple[str, str]:
@@ -64,13 +70,17 @@ def hide(text: str, spans: Sequence[Span]) -> tuple[str, list[Filling]]:
 
 
 def lost(translation: str, fillings: Sequence[Filling]) -> list[Filling]:
-    """Those for which the model wrote no slot."""
-    left, missing = Counter(translation if fillings else ""), []
-    for filling in fillings:
-        left[filling.slot] -= 1
-        if left[filling.slot] < 0:
-            missing.append(filling)
-    return missing
+    """Those for which the model wrote no slot. Of marks, the furthest from any that it wrote."""
+    words = [f for f in fillings if f.slot != MARK_SLOT and f.slot not in translation]
+    marks, written = [f for f in fillings if f.slot == MARK_SLOT], _mark_places(translation)
+    if len(written) >= len(marks):
+        return words
+    marks.sort(key=lambda mark: min((abs(mark.place - place) for place in written), default=0))
+    return sorted([*words, *marks[len(written) :]], key=lambda filling: filling.place)
+
+
+def _mark_places(translation: str) -> list[float]:
+    return [found.start() / len(translation) for found in _MARK.finditer(translation)]
 
 
 def out_of_order(translation: str, fillings: Sequence[Filling]) -> bool:
@@ -128,20 +138,40 @@ def _slots_for(spans: Sequence[Span], word_slots: Iterable[str]) -> list[str]:
 
 
 def _with_just_these_slots(translation: str, fillings: Sequence[Filling]) -> str:
-    unplaced = list(fillings)
+    wanted = Counter(filling.slot for filling in fillings)
 
     def keep_if_wanted(found: regex.Match) -> str:
-        wanted = next((filling for filling in unplaced if filling.slot == found[1]), None)
-        if wanted:
-            unplaced.remove(wanted)
-        return found[0] if wanted else ""
+        wanted[found[1]] -= 1
+        return found[0] if wanted[found[1]] >= 0 else ""
 
-    translation = " " + regex.sub(f" ?([{SLOTS}])", keep_if_wanted, translation).strip()
-    for filling in unplaced:  # the last resort: as far along as it was in the source
-        aim = filling.place * len(translation)
-        _, place = min((abs(m.end() - aim), m.end()) for m in _WORD_END.finditer(translation))
-        translation = f"{translation[:place]} {filling.slot}{translation[place:]}"
+    translation = regex.sub(f" ?([{SLOTS}])", keep_if_wanted, translation).strip()
+    missing = lost(translation, fillings)
+    # The last resort: as far along as in the source, between the marks that the model did write.
+    kept = [f.place for f in fillings if f.slot == MARK_SLOT and f not in missing]
+    anchors = [(0.0, 0.0), *zip(kept, _mark_places(translation), strict=True), (1.0, 1.0)]
+    for filling in missing:
+        translation = _with_a_slot_at(translation, filling.slot, _aim(filling, anchors))
     return translation
+
+
+def _aim(filling: Filling, anchors: Sequence[tuple[float, float]]) -> float:
+    """`anchors` pairs places in the source with places in the translation."""
+    if filling.is_at_an_edge:
+        return float(bool(filling.before))
+    after = bisect_left(anchors, (filling.place,), 1)
+    (start, new_start), (end, new_end) = anchors[after - 1 : after + 1]
+    return new_start + (new_end - new_start) * (filling.place - start) / (end - start or 1)
+
+
+def _with_a_slot_at(translation: str, slot: str, aim: float) -> str:
+    """Between words; and not beside a mark, where a pair of tags would hold nothing."""
+
+    def distance(place: int) -> tuple[bool, float]:
+        is_beside = slot == MARK_SLOT and slot in translation[max(0, place - 1) : place + 2]
+        return is_beside, abs(place - aim * len(translation))
+
+    place = min((0, *(found.end() for found in _WORD_END.finditer(translation))), key=distance)
+    return f"{translation[:place]} {slot}{' ' * (not place)}{translation[place:]}"
 
 
 def _gap_before(filling: Filling, written: str) -> str:

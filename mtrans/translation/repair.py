@@ -60,7 +60,9 @@ def _mended(piece: Piece, ids: list[int], tokenizer: Tokenizer) -> tuple[str, li
     if not any(map(str.isalnum, text)):
         return piece.as_it_was(), [*faults, MENDED]
     if missing := slots.lost(text, piece.fillings):
-        faults += [MENDED if filling.span.is_mark else LOST_A_TERM for filling in missing]
+        # A mark at an edge has an obvious place, so a hypothesis is no worse for lacking it.
+        astray = (f for f in missing if not (f.span.is_mark and f.is_at_an_edge))
+        faults += [MENDED if filling.span.is_mark else LOST_A_TERM for filling in astray]
     elif slots.out_of_order(text, piece.fillings):
         faults.append(MENDED)
     if piece.continues and piece.source[0].islower():
