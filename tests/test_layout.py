@@ -164,3 +164,43 @@ def test_a_documents_pieces_come_out_even_with_no_mending():
     translator, _ = scripted({f"A man finds {A}.": "Ein Mann fährt."})
     segment = "A man finds @@@.", [Span(12, 15, "@@@")]
     assert translator.translate_segments([segment], mend=False)[0].text == "Ein Mann fährt @@@."
+
+
+def doubts_of(line, written, **options):
+    """`written` answers the line with its number hidden."""
+    translator, _ = scripted({line.replace("5", A): written}, **options)
+    return translator.translate_segments([(line, ())], doubts=True)[0]
+
+
+@pytest.mark.parametrize(
+    ("line", "written", "reasons"),
+    [
+        ("A man rides.", "Ein Mann fährt.", ()),
+        ("A man rides.", "Ein Mann fährt ein Mann fährt ein.", ("mended",)),
+        ("A man rides.", "Ein Mann fährt ein Mann fährt ein.|Ein Mann fährt.", ()),
+        ("A man finds 5.", "Ein Mann fährt.", ("lost a term",)),
+        ("A man rides.", "A man rides.", ("left untranslated",)),
+        ("OK", "OK", ()),
+    ],
+)
+def test_the_reasons_for_a_review(line, written, reasons):
+    assert doubts_of(line, written).reasons == reasons
+
+
+def test_a_sentence_that_was_cut_says_so():
+    assert "cut" in doubts_of("A man rides a red bicycle.", "", max_length=4).reasons
+
+
+@pytest.mark.parametrize(
+    ("written", "score"),
+    [
+        ("Ein Mann fährt.|Ein Mann fährt", -0.5),
+        ("Ein Mann fährt.|ein rotes Fahrrad", -0.1),
+        ("Ein Mann zqxwk.|Ein Mann zqxwk", -0.1),
+        ("Ein Mann rides.|Ein Mann rides", -0.1),
+    ],
+    ids=["unlikely", "disputed", "scraps", "copied"],
+)
+def test_what_lowers_the_confidence(written, score):
+    sound = doubts_of("A man rides.", "Ein Mann fährt.|Ein Mann fährt").confidence
+    assert 0 < doubts_of("A man rides.", written, score=score).confidence < sound < 1
