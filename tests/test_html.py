@@ -83,12 +83,12 @@ def test_whatever_the_translator_writes_the_markup_is_the_sources(translation, e
     assert found.replace(" ", "") == expected.replace(" ", "")
 
 
-def test_a_page_keeps_its_encoding_unless_that_lacks_a_letter():
+def test_a_page_keeps_its_encoding():
     page = '<meta charset="windows-1252"><p>café'
     assert translated(page.encode("cp1252"), "html").endswith("CAFÉ".encode("cp1252"))
     assert translated(page, "html").endswith("CAFÉ")
     chinese = translated(page.encode("cp1252"), "html", {"café": "咖啡"})
-    assert chinese == page.replace("café", "咖啡").encode("utf-8-sig")
+    assert chinese == page.replace("café", "&#21654;&#21857;").encode()
 
 
 @pytest.mark.parametrize("end", ["<!-- a", "<script>a", "<a href='b>c"])

@@ -32,6 +32,11 @@ def test_the_vtt_sample():
     assert translated(source, "vtt") == expected
 
 
+def test_an_encoding_that_lacks_a_letter_gives_way_to_utf_8():
+    written = translated(f"{CUE}é".encode("cp1252"), "srt", {"é": "č"}, encoding="cp1252")
+    assert written == f"{CUE}č".encode("utf-8-sig")
+
+
 def test_cues_as_people_write_them():
     source = f"{CUE}<i>-a\n-b c\nd</i>\n{CUE}e\n\nf\n\n{CUE}\n{CUE}42\n"
     assert lines_of(source, "srt") == ["a", "b c d<x1/>", "e", "f"]

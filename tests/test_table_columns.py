@@ -15,6 +15,7 @@ def test_the_sample():
     ("format", "columns", "source", "expected"),
     [
         ("csv", "B,c", 'title\n\na,b,c\n"x ""y""",y,z\nx\n', 'title\n\na,b,c\n"x ""y""",Y,Z\nx\n'),
+        ("csv", "1", "a,b,c\nd,e\nf,g\n", "A,b,c\nD,e\nF,g\n"),
         ("csv", "2", "a|b\rc|d\r", "a|B\rc|D\r"),
         ("csv", "2", "sep=;\na,b;c\n", "sep=;\na,b;C\n"),
         ("csv", "a", "a\n=sum(b)\nc/d.png\n", "a\n=sum(b)\nc/d.png\n"),

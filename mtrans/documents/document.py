@@ -76,11 +76,11 @@ class Text:
     def refuse(self, position: int, problem: str) -> NoReturn:
         raise UserError(f"{self.place(position)}: {problem}.")
 
-    def edited(self, edits: Iterable[Edit]) -> bytes:
+    def edited(self, edits: Iterable[Edit], errors: str = "strict") -> bytes:
         """In the original's encoding; or, if that lacks a letter, in UTF-8 with a BOM to say so."""
         content = spliced(self.content, edits)
         try:
-            return self._bom + self._codec.encode(content)[0]
+            return self._bom + self._codec.encode(content, errors)[0]
         except UnicodeEncodeError:
             return content.encode("utf-8-sig")
 

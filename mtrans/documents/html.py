@@ -23,7 +23,9 @@ def read(file: File) -> Document:
     page = Page(text, file, 0, len(text.content))
     if page.unfinished is not None:
         text.refuse(page.unfinished, "a tag, comment or script that starts here never ends")
-    return Document(page.segments, lambda: text.edited(page.edits()), skipped=page.skipped)
+    return Document(
+        page.segments, lambda: text.edited(page.edits(), "xmlcharrefreplace"), skipped=page.skipped
+    )
 
 
 class Page:

@@ -15,7 +15,7 @@ from mtrans.text.verbatim import Span
 _CONTROLS = re.compile(r"(\x1b\[[0-9;]*[a-zA-Z]|[\x00-\x08\x0e-\x1f\x7f])")
 # _File, Save &As, E_xit, E&xit and _OK; but not max_size, _GNU, R&D or &amp;
 _ACCELERATOR = regex.compile(
-    r"""(?<![^\s(]) (?: _(?!\p{Lu}{4}|GNU) | \p{Lu}\p{L}*\K_(?=\p{Ll}) | &
+    r"""(?<![^\s(]) (?: _(?!\p{Lu}{4}|GNU) | \p{Lu}\p{Ll}*\K_(?=\p{Ll}) | &
                       | \p{L}+\K&(?=\p{Ll}) )
         (?=\p{L}+(?![\w;=]|[.(/][\w)]))""",
     regex.VERBOSE,

@@ -118,7 +118,8 @@ def _layout(top: list[list[_Cell]], columns: Sequence[str]) -> tuple[int, list[i
     """The first row of data, the chosen columns and the table's width."""
     if columns and all(map(str.isdecimal, columns)):
         widths = [len(row) for row in top] or [max(map(int, columns))]
-        chosen, width = sorted({int(c) - 1 for c in columns}), max(widths, key=widths.count)
+        width = max(widths[0], max(widths, key=widths.count))  # rows may leave out empty cells
+        chosen = sorted({int(column) - 1 for column in columns})
         return (0, chosen, width) if chosen[0] >= 0 and chosen[-1] < width else None
     wanted = {column.strip().casefold() for column in columns}
     for number, row in enumerate(top, 1):
