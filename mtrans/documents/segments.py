@@ -42,6 +42,7 @@ _SPACE_INSIDE_TAGS = re.compile(r"((?:<g\d+>){1,9}) | ((?:</g\d+>){1,9})")
 _UNWRITABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 _SPACES = re.compile(r"[ \t\n\r\f\v]+")
 _LETTER = re.compile(r"[^\W\d_]")
+_OPTIONS = re.compile(r"(?:-\w(?: [\[<]?[A-Z_]+[\]>]?)?, )+--\w\S*(?: --\S+)*")
 _ONE_TOKEN = re.compile(r"\S{1,2000}")
 
 
@@ -232,5 +233,6 @@ def _writable(text: str) -> str:
 
 
 def _is_code(value: str) -> bool:
-    """Whether all of a text is one option, path, address, identifier or the like."""
-    return bool(_ONE_TOKEN.fullmatch(value) and patterns.FIXED.fullmatch(value))
+    """Whether all of a text is a help's list of options, or one path, identifier or the like."""
+    is_token = _ONE_TOKEN.fullmatch(value)
+    return bool(_OPTIONS.fullmatch(value) or (is_token and patterns.FIXED.fullmatch(value)))

@@ -22,6 +22,7 @@ _VARIABLE = regex.compile(
     rf"(?P<tag></?[a-zA-Z][^<>]{{0,200}}>) | {patterns.PLACEHOLDER.pattern} | \d+(?:[.,]\d+)*",
     patterns.FLAGS,
 )
+_HAS_LAYOUT = regex.compile(r"[\t\n_&]|  ")
 
 
 class Match(NamedTuple):
@@ -83,7 +84,7 @@ class Memory:
 def _pieces(pairs: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
     """The rows of a help text, say, each of which may come again in another."""
     for pair in pairs:
-        for source, target in messages.pieces(*pair):
+        for source, target in messages.pieces(*pair) if _HAS_LAYOUT.search(pair[0]) else [pair]:
             yield tidy(source), tidy(target)
 
 
