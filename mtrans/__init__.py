@@ -16,6 +16,7 @@ __all__ = [
     "score",
     "train",
     "translate",
+    "translate_document",
 ]
 
 # Imported on first use, so that `mtrans --help` does not wait for torch.
@@ -31,6 +32,7 @@ _MODULES = {
     "score": "workflows.score",
     "train": "workflows.train",
     "translate": "workflows.translate",
+    "translate_document": "workflows.translate_document",
 }
 
 if TYPE_CHECKING:
@@ -45,6 +47,7 @@ if TYPE_CHECKING:
     from mtrans.workflows.score import score
     from mtrans.workflows.train import train
     from mtrans.workflows.translate import translate
+    from mtrans.workflows.translate_document import translate_document
 
 
 def __getattr__(name: str) -> Any:

@@ -33,7 +33,9 @@ class Fake:
         self.source, self.target, self.asked = "en", target, []
         self._one = translator.__getitem__ if isinstance(translator, dict) else translator
 
-    def translate_segments(self, lines, **_):
+    def translate_segments(self, lines, **options):
+        if options == {"beam": 1}:  # the words inside a pair of tags, which are to stay in place
+            return [Result("", 0.0, 1.0) for _ in lines]
         self.asked.append([text for text, _ in lines])
         return [Result(self._one(text), 0.0, 1 / (1 + len(text))) for text, _ in lines]
 

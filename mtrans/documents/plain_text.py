@@ -7,6 +7,8 @@ from mtrans.documents.segments import Segment
 
 
 class PlainLine(Segment):
+    has_markup = False
+
     def __init__(self, text: str, place: str) -> None:
         super().__init__([], place)
         self.text, self.lines = text, [(text, ())] if text.strip() else []

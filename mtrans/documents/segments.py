@@ -48,6 +48,7 @@ _ONE_TOKEN = re.compile(r"\S{1,2000}")
 
 class Segment:
     verbatim = STAND_IN  # what no cut or line break may fall in
+    has_markup = True
 
     def __init__(self, parts: Iterable[Part], place: str, shape: Layout = Layout.FLOWING) -> None:
         self.place, self._layout = place, shape

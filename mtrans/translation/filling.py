@@ -1,16 +1,26 @@
 """Giving segments their translations: from the memory if it has them, and else from the model."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from mtrans.documents.segments import Line, Segment
 from mtrans.text.verbatim import blank
-from mtrans.translation.doubts import overall
+from mtrans.translation.doubts import Result, overall
 from mtrans.translation.memory import Match, Memory
-from mtrans.translation.translator import Translator
+from mtrans.translation.tags import pairs_in, realigned
 
 EXCHANGED = "from memory, with numbers or placeholders exchanged"
 _BLOCK_LINES = 1000
+
+
+class SegmentTranslator(Protocol):
+    """A Translator, or the server's chain of two."""
+
+    @property
+    def source(self) -> str: ...
+    @property
+    def target(self) -> str: ...
+    def translate_segments(self, segments: Sequence[Line], *, beam: int = ...) -> list[Result]: ...
 
 
 class Outcome(NamedTuple):
@@ -23,10 +33,11 @@ class Outcome(NamedTuple):
 class Filler:
     """It translates a line once, however often and in whichever file that comes."""
 
-    def __init__(self, translator: Translator, memory: Memory | None, **options: Any) -> None:
+    def __init__(
+        self, translator: SegmentTranslator, memory: Memory | None, **options: Any
+    ) -> None:
         self._translator, self._memory, self._options = translator, memory, options
         self._done: dict[Line, tuple[str, Outcome]] = {}
-        translator.translate_segments([], **options)  # refuses a wrong option before any work
 
     def fill(
         self,
@@ -37,12 +48,13 @@ class Filler:
         """`advance` is told of the progress, in steps that add up to `share`."""
         wholes = [self._take_whole(segment) for segment in segments]
         left = (segment for segment, whole in zip(segments, wholes, strict=True) if not whole)
-        lines = dict.fromkeys(line for segment in left for line in segment.lines)
+        lines = {line: segment.has_markup for segment in left for line in segment.lines}
         # In order of length, each block fills its batches evenly.
         new = sorted((line for line in lines if line not in self._done), key=lambda x: len(x[0]))
         total = sum(len(text) + 1 for text, _ in new)
         for start in range(0, len(new), _BLOCK_LINES):
             self._translate(block := new[start : start + _BLOCK_LINES])
+            self._realign([line for line in block if lines[line]])
             advance(share * sum(len(text) + 1 for text, _ in block) / total)
         advance(0 if new else share)
         return [
@@ -63,6 +75,15 @@ class Filler:
             is_from_memory = bool(matches) and not any(map(str.isalpha, blank(text, spans)))
             outcome = Outcome(is_from_memory, result.confidence, result.reasons, _notes(matches))
             self._done[line] = result.text, outcome
+
+    def _realign(self, lines: list[Line]) -> None:
+        pairs = {line: pairs_in(line[0]) for line in lines if not self._done[line][1].notes}
+        if phrases := list(dict.fromkeys(pair.words for some in pairs.values() for pair in some)):
+            results = self._translator.translate_segments([(text, ()) for text in phrases], beam=1)
+            alone = dict(zip(phrases, results, strict=True))
+            for line, some in pairs.items():
+                text, outcome = self._done[line]
+                self._done[line] = realigned(text, {p: alone[p.words].text for p in some}), outcome
 
     def _with_memory(self, line: Line) -> tuple[Line, list[Match]]:
         if not self._memory:

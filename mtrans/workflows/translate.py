@@ -61,6 +61,7 @@ def translate(
     translator = Translator.load(
         models, glossary=glossary, protect=protect, engine=engine, device=device
     )
+    translator.translate_segments([], **decoding)  # refuses a wrong option before any work
     languages = translator.source, translator.target
     known = Memory.load(memories, *languages) if memories else None
     files = FileTranslator(

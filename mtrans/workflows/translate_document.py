@@ -1,22 +1,11 @@
 """Translate one document that is already in memory, as a server has it."""
 
 from collections.abc import Sequence
-from typing import Any, AnyStr, Protocol
+from typing import Any, AnyStr
 
 from mtrans.documents.document import File
 from mtrans.documents.formats import read_document
-from mtrans.documents.segments import Line
-from mtrans.translation.doubts import Result
-
-
-class SegmentTranslator(Protocol):
-    """A Translator, or the server's chain of two."""
-
-    @property
-    def source(self) -> str: ...
-    @property
-    def target(self) -> str: ...
-    def translate_segments(self, segments: Sequence[Line]) -> list[Result]: ...
+from mtrans.translation.filling import Filler, SegmentTranslator
 
 
 def translate_document(
@@ -34,9 +23,6 @@ def translate_document(
     data = content.encode("utf-8-sig", "replace") if isinstance(content, str) else content
     file = File(name, data, translator.source, translator.target, encoding, columns)
     document = read_document(file, format)
-    lines = list(dict.fromkeys(line for segment in document.segments for line in segment.lines))
-    results = dict(zip(lines, translator.translate_segments(lines, **decoding), strict=True))
-    for segment in document.segments:
-        segment.put([results[line].text for line in segment.lines])
+    Filler(translator, None, **decoding).fill(document.segments)
     written = document.write()
     return written.decode("utf-8-sig") if isinstance(content, str) else written
