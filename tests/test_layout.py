@@ -65,6 +65,7 @@ def test_what_is_inside_is_translated_as_it_is_alone(frame):
         (lines_of("ellipsis")[0], ["A girl plays in the snow...", "Two men ride bikes."]),
         (lines_of("ellipsis")[1], ["A girl plays in the snow.", "Two men ride bikes."]),
         ("A man rides!Two men ride.", ["A man rides!", "Two men ride."]),
+        ("(A man rides.) Two men ride.", ["A man rides.", "Two men ride."]),
         ("A man… rides.", ["A man... rides."]),
         ("A man rides README.TXT, a dog", [f"A man rides {A}, a dog"]),
         ("A man rides X.ORDERS over", ["A man rides X.ORDERS over"]),

@@ -79,6 +79,8 @@ def test_glossary_terms_are_whole_words_and_the_longest_wins():
         ("<b>Big</b> dogs run.", f"{M} große {M} Hunde rennen.", "<b>Große</b> Hunde rennen."),
         ("<b>A</b> dog runs.", "Ein Hund rennt.", "<b>Ein</b> Hund rennt."),
         ("I see <b>a dog</b>", f"Ich sehe {M} einen Hund", "Ich sehe <b>einen Hund</b>"),
+        ("See ticket 5.", f"Sieh Ticket- {A}.", "Sieh Ticket-5."),
+        ("Pay 5 € or 7 ℃.", f"Zahl {B} oder {A}.", "Zahl 7 ℃ oder 5 €."),
         ("5 dogs run.", "Hunde rennen.", "5 Hunde rennen."),
         ("<p>A dog.</p> 😀", "Ein Hund.", "<p>Ein Hund.</p> 😀"),
         ("Give %s to %d.", f"Gib {B} an {A}.", "Gib %s an %d."),

@@ -21,9 +21,10 @@ _LAYOUT_SPACES = regex.compile(r"[\t\p{Zs}]+")
 _LETTER = regex.compile(r"\p{L}")
 _CAPITAL_AFTER_A_MARK = regex.compile(rf"{MARK_SLOT} ?\p{{Lu}}")
 _NO_WORDS = regex.compile(r"[^\p{L}.!?。！？]{0,10}")
-# Ends of sentences that the splitter misses: an ellipsis, and a stop that lacks its space.
+# Ends of sentences that the splitter misses: an ellipsis, a bracket, a stop without its space.
 _MORE_ENDS = regex.compile(
-    r"… *+(?=\p{Lu})|[.!?](?<=(?:^| )\p{L}\p{Ll}{2,30}[.!?]{1,3})(?=\p{Lu}\p{Ll}*+[ ,'’!?])"
+    r"(?:…|(?<=\p{Ll}{4}[.!?])\)) *+(?=\p{Lu})"
+    r"|[.!?](?<=(?:^| )\p{L}\p{Ll}{2,30}[.!?]{1,3})(?=\p{Lu}\p{Ll}*+[ ,'’!?])"
 )
 # The splitter takes quadratic time over marks that open and never close. Straight ones pair up.
 _STRAIGHT = str.maketrans("“”„«»‘’`", '"""""\'\'\'')

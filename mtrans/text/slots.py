@@ -20,7 +20,7 @@ _PER_CENT = regex.compile(rf"(?<=[\d{WORD_SLOTS}] ?)%")
 _CUT_OUT = regex.compile(r" \0++(?!\w)|\0")  # with its space, unless a word needs that
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
 _SPACED_LETTER = regex.compile(SPACED_LETTER, regex.V1)
-_OPENED = regex.compile(r"""(?:\p{Ps}|(?<!\S)["'\p{Pi}\p{Pf}])$""")
+_OPENED = regex.compile(r"""(?:\p{Ps}|\p{L}-|(?<!\S)["'\p{Pi}\p{Pf}])$""")
 _OPENING_TAG = regex.compile(r"<[^/<>][^<>]*>$")
 _CLOSES = regex.compile(r"[\p{Pe}.,;:!?]")
 _WORD_END = regex.compile(rf"(?= )|(?<=[{UNSPACED}])(?=\w)|(?<![.!?。！？])(?=[.!?。！？]*$)")

@@ -17,6 +17,7 @@ from mtrans.text import patterns
 _WORD_OR_CHARACTER = regex.compile(rf"{SPACED_LETTER}+|\S\p{{M}}*", regex.V1)
 _BOUNDARY = regex.compile(rf"(?<!{SPACED_LETTER})|(?!{SPACED_LETTER})", regex.V1)
 _JOINS = regex.compile(r"[-/:.,=@+*|_\\]{0,3}")  # as in %s/%s and %H:%M
+_UNIT = regex.compile(r"\p{Zs}(?:[\p{Sc}\p{So}‰°](?<!\ufffc)[CF]?|[µμ]\p{L})")
 
 
 class Span(NamedTuple):
@@ -116,12 +117,14 @@ def add(spans: Sequence[Span], others: Iterable[Span]) -> list[Span]:
 
 
 def joined(spans: Sequence[Span], text: str, gap: regex.Pattern = _JOINS) -> list[Span]:
-    """Spans that touch become one. So do marks a space apart, and words a `gap` apart."""
+    """Spans that touch become one, as do marks a space apart, words a `gap` apart, and `5 €`."""
     groups = [[span] for span in spans[:1]]
     for span in spans[1:]:
         last = groups[-1][-1]
         between = text[last.end : span.start]
-        if last.is_mark or span.is_mark:
+        if last.text[-1:].isdigit() and _UNIT.fullmatch(text, last.end, span.end):
+            joins = True
+        elif last.is_mark or span.is_mark:
             only_marks = between == " " and span.is_mark and all(s.is_mark for s in groups[-1][-3:])
             joins = only_marks or not between
         else:
