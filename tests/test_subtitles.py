@@ -37,6 +37,15 @@ def test_an_encoding_that_lacks_a_letter_gives_way_to_utf_8():
     assert written == f"{CUE}č".encode("utf-8-sig")
 
 
+def test_a_sentence_is_translated_whole_across_cues():
+    cues = f"{CUE}{{}}\n\n" * 3
+    source = cues.format("A man\nwalks", "his dog.", "- yes")
+    german = {"A man walks his dog.": "Ein Mann führt seinen Hund aus.", "yes": "ja"}
+    expected = cues.format("Ein Mann\nführt seinen", "Hund aus.", "- ja")
+    assert translated(source, "srt", german) == expected
+    assert translated(source, "srt", lambda _: "So.") == cues.format("So.", "So.", "- So.")
+
+
 def test_cues_as_people_write_them():
     source = f"{CUE}<i>-a\n-b c\nd</i>\n{CUE}e\n\nf\n\n{CUE}\n{CUE}42\n"
     assert lines_of(source, "srt") == ["a", "b c d<x1/>", "e", "f"]

@@ -1,10 +1,12 @@
-"""SRT and WebVTT. A segment is what one speaker says in one cue."""
+"""SRT and WebVTT. A segment is what one speaker says in a cue, or until the sentence ends."""
 
 import re
 from collections.abc import Iterator
 from html import escape, unescape
 
-from mtrans.documents.document import Document, File, Text
+import regex
+
+from mtrans.documents.document import Document, Edit, File, Text
 from mtrans.documents.layout import Layout
 from mtrans.documents.segments import Code, Kind, Part, Segment
 
@@ -17,24 +19,50 @@ _TAG = re.compile(r"<(/?)([a-zA-Z]+|\d)[^<>\r\n]*>|\{(?:\\|[a-zA-Z]:)[^{}\r\n]*\
 _SPEAKER = re.compile(
     rf"\s*(?:(?:{_TAG.pattern})*(?:[-–—](?![-\d])|>>|&gt;&gt;)[ \t]*|<v[ .][^<>]*>)"
 )
+_RUNS_ON = regex.compile(r"[\w,;]\0\p{Ll}")
+_ENDS = re.compile("[.!?…]")
+_MOST_CUES = 4
 _LIKE_MARKUP = re.compile(r"<(?=[/a-zA-Z])|(?<=--)>|(?<=\{)\\")
 
 
 def read(file: File) -> Document:
     text = Text(file)
     is_vtt = text.content.startswith("WEBVTT")
-    speeches = {
-        (start, end): Segment(
-            _parts(text.content[start:end], is_vtt), text.place(start), Layout.WRAPPED
-        )
-        for start, end in _speeches(text, is_vtt)
-    }
+    sentences = []
+    for spans in _sentences(text.content, _speeches(text, is_vtt)):
+        words = text.line_end.join(text.content[start:end] for start, end in spans)
+        segment = Segment(_parts(words, is_vtt), text.place(spans[0][0]), Layout.WRAPPED)
+        sentences.append((spans, segment))
 
-    def write() -> bytes:
-        changed = ((span, speech) for span, speech in speeches.items() if speech.is_changed)
-        return text.edited((*span, _written(speech, is_vtt)) for span, speech in changed)
+    def edits() -> Iterator[Edit]:
+        for spans, segment in sentences:
+            if segment.is_changed:
+                yield from _shared_out(_written(segment, is_vtt), spans, text)
 
-    return Document(list(speeches.values()), write)
+    return Document([segment for _, segment in sentences], lambda: text.edited(edits()))
+
+
+def _sentences(content: str, speeches: list[list[int]]) -> Iterator[list[list[int]]]:
+    """Cues are joined if a sentence plainly runs through them, and soon ends."""
+    chain: list[list[int]] = []
+    for (start, end), following in zip(speeches, [*speeches[1:], [0, 0]], strict=False):
+        chain.append([start, end])
+        words, after = content[start:end], content[following[0] : following[1]]
+        is_same_speaker = content[following[0] - 1] in "\r\n" and not _TAG.search(words + after)
+        if not (is_same_speaker and _RUNS_ON.match(f"{words[-1:]}\0{after[:1]}")):
+            is_whole = len(chain) <= _MOST_CUES and _ENDS.search(words[-3:])
+            yield from [chain] if is_whole else ([span] for span in chain)
+            chain = []
+
+
+def _shared_out(new: str, spans: list[list[int]], text: Text) -> Iterator[Edit]:
+    """Each cue gets as many lines as it had. If there are too few words, each shows them all."""
+    lines = re.split(r"[\r\n]+", new)
+    counts = [len(re.split(r"[\r\n]+", text.content[start:end])) for start, end in spans]
+    is_shared = len(spans) > 1 and len(lines) == sum(counts)
+    for (start, end), count in zip(spans, counts, strict=True):
+        yield start, end, text.line_end.join(lines[:count]) if is_shared else new
+        del lines[:count]
 
 
 def _speeches(text: Text, is_vtt: bool) -> list[list[int]]:
