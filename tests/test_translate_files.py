@@ -52,7 +52,8 @@ def test_a_folder_keeps_its_tree_and_a_bad_file_stops_no_other(cli, fake):
 
 def test_several_files_keep_apart(cli, fake):
     write({"a/x.md": "dog", "b/x.md.gz": gzip.compress(b"cat")})
-    assert cli("translate", "model", "a/x.md", "b/x.md.gz", "-o", "out")[0] == 0
+    assert cli("translate", "model", "a/x.md", "b/x.md.gz", "-o", "out", "--review=out/r")[0] == 0
+    assert b"a/x.md:1\tdog\tDOG" in tree("out")["r"]
     assert tree("out")["a/x.md"] == b"DOG"
     assert gzip.decompress(tree("out")["b/x.md.gz"]) == b"CAT"
 

@@ -71,6 +71,8 @@ def translate(
         review=Review() if table else None,
         summary=Summary(other_files=planned.other_files),
     )
+    if planned.folder and table and table.parent == planned.folder:
+        planned.folder.mkdir(parents=True, exist_ok=True)
     with atomic_file(table) if table else nullcontext() as review_sink:
         if is_stream:
             if not format:
