@@ -112,14 +112,14 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def costs(model: Path, sentences: list[str]) -> dict[str, float]:
-    """Formats and plain lines take turns on 200 sentences at a time, so that noise hits both."""
+    """Formats and plain lines take turns on 500 sentences at a time, so that noise hits both."""
     from mtrans import Translator, translate_document
 
     translator, totals = Translator.load(model), defaultdict(float)
-    for start in [0, *range(0, len(sentences), 200)]:
-        if not start:  # the first round warms up
-            totals.clear()
-        some = sentences[start : start + 200]
+    for format, content in documents(sentences[:20]).items():  # to import what each needs
+        translate_document(translator, content, format, columns=["1"])
+    for start in range(0, len(sentences), 500):
+        some = sentences[start : start + 500]
         for format, content in documents(some).items():
             work = partial(translate_document, translator, content, format, columns=["1"])
             totals[format] += seconds(work)

@@ -77,7 +77,8 @@ class Filler:
             self._done[line] = result.text, outcome
 
     def _realign(self, lines: list[Line]) -> None:
-        pairs = {line: pairs_in(line[0]) for line in lines if not self._done[line][1].notes}
+        by_model = (line for line in lines if not self._done[line][1].notes)
+        pairs = {line: some for line in by_model if (some := pairs_in(line[0]))}
         if phrases := list(dict.fromkeys(pair.words for some in pairs.values() for pair in some)):
             results = self._translator.translate_segments([(text, ()) for text in phrases], beam=1)
             alone = dict(zip(phrases, results, strict=True))

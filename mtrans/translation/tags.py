@@ -6,6 +6,7 @@ other words. So the text inside a pair is also translated alone, and looked for 
 
 import re
 from difflib import SequenceMatcher
+from functools import lru_cache
 from typing import NamedTuple
 
 import regex
@@ -51,9 +52,10 @@ def realigned(text: str, alone: dict[Pair, str]) -> str:
         clues = _clues(f"{translation} {pair.words}")
         start, end = text.find(pair.open), text.find(pair.close)
         inside = text[start:end]
-        if 0 <= start < end and (
-            not _words(inside) or 2 * _weight(clues, inside) < _weight(clues, text)
-        ):
+        enough = 2 * _weight(clues, inside)
+        if not 0 <= start < end or enough >= sum(map(len, clues)) > 0:
+            continue
+        if not _words(inside) or enough < _weight(clues, text):
             wrong.append((pair, clues, start))
             bare = _without(_without(bare, pair.close), pair.open)
     for pair, clues, old in wrong:
@@ -71,6 +73,7 @@ def _words(text: str) -> list[regex.Match]:
     return list(_WORD.finditer(_CODE.sub(lambda code: "\0" * len(code[0]), text)))
 
 
+@lru_cache(maxsize=4096)
 def _clues(text: str) -> set[str]:
     """Without the short words, which are articles and the like, unless they are ideograms."""
     return {w[0].casefold() for w in _words(text) if len(w[0]) > 3 or _IDEOGRAM.match(w[0])}
