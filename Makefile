@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 BENCHMARKS := bench-attention bench-quick bench-train bench-curve bench-translate bench-serve bench-prepare bench-busy bench-gpu
 
-.PHONY: install demo test lint reproduce ablations $(BENCHMARKS)
+.PHONY: install demo test lint stock gpu-check reproduce ablations $(BENCHMARKS)
 
 install: $(INSTALLED)
 
@@ -28,6 +28,12 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+stock: $(INSTALLED)
+	$(BIN)/python -m scripts.record_stock
+
+gpu-check: $(INSTALLED)
+	$(BIN)/python -m scripts.gpu_check
 
 reproduce ablations: $(INSTALLED)
 	$(BIN)/python -m scripts.$@

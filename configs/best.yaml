@@ -9,7 +9,7 @@ model:
   dropout: 0.25
 training:
   minutes: 50
-  agreement: 1.5
+  r_drop: 1.5
   batch_tokens: 3072
   muon_lr: 0.016
   lr: 0.006

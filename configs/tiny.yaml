@@ -22,7 +22,7 @@ training:
   minutes: 10
   head_start: true     # first weights from the corpus's own counts
   dropout_epochs: 8    # dropout comes in as the data begins to repeat
-  agreement: 1.0       # and from then on, two passes over each pair learn to agree (R-Drop)
+  r_drop: 1.0          # and from then on, two passes over each pair learn to agree (R-Drop)
   batching: packed
   batch_tokens: 2048
   optimizer: muon      # for the layers' matrices; Adam takes the rest

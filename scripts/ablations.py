@@ -15,7 +15,7 @@ import numpy as np
 
 from mtrans import evaluate, load_config, report
 from mtrans.config.loading import BUNDLED
-from mtrans.tensor_files import count_parameters
+from mtrans.store.tensors import count_parameters
 from scripts.measure import MTRANS, processor_name, tokens_per_second, training_lines
 
 FOLDER = Path("runs", "ablations")

@@ -16,7 +16,7 @@ from mtrans.config.kinds import KINDS
 from mtrans.config.schema import ModelConfig
 from mtrans.model.layers import self_attention
 from mtrans.model.masks import Mask
-from mtrans.training.memory import keep_freed_memory
+from mtrans.speed.memory import keep_freed_memory
 from scripts.measure import note, report
 
 LENGTHS = (256, 1024, 4096, 16384)

@@ -19,9 +19,7 @@ import ctranslate2
 import torch
 
 from mtrans import Translator, export, metrics
-from mtrans.model_dir import ModelDir
-from mtrans.text import vocabulary
-from mtrans.translation.engines.pytorch import load_model
+from mtrans.store.saved import SavedModel
 from scripts.bench_serve import served
 from scripts.measure import MTRANS, core_count, note, report
 from scripts.peers import corpus, environment, eole_twin
@@ -57,14 +55,14 @@ def exported_copies(arguments: argparse.Namespace, scratch: Path) -> dict[str, P
 
 def others(model: Path, sources: list[str], python: Path, held: ExitStack) -> dict[str, System]:
     """Bare CTranslate2 and Eole, on ready tokens, each in several batch sizes."""
-    folder = ModelDir.open(model)
-    tokenizers, shape = vocabulary.load(folder.tokenizer), folder.read_config().model
+    saved = SavedModel.load(model)
+    folder, tokenizers, shape = saved.folder, saved.tokenizers, saved.config.model
     pieces = tokenizers.source.pieces
     tokens = [[pieces[i] for i in ids] for ids in tokenizers.source.encode(sources)]
     cores = torch.get_num_threads()
     bare = ctranslate2.Translator(str(folder.export), inter_threads=core_count(), intra_threads=1)
     torch.set_num_threads(cores)  # loading left torch one core, and our engine is timed here
-    eole_twin.write(load_model(folder, shape, tokenizers.sizes), shape, pieces, model / "eole")
+    eole_twin.write(saved.network(), shape, pieces, model / "eole")
     eole = held.enter_context(eole_twin.loaded(python, model / "eole", tokens, BEAM))
 
     def as_text(seconds: float, lines: list[str]) -> tuple[float, list[str]]:

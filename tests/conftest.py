@@ -6,6 +6,8 @@ from hypothesis import HealthCheck, settings
 
 from tests.helpers import FROZEN, MULTI30K
 
+pytest_plugins = ["tests.steps"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -9,13 +9,16 @@ import pytest
 
 from mtrans import load_config
 from mtrans.config import strict_yaml
+from mtrans.data.batching import Plan
 from mtrans.lines import read_lines
+from mtrans.text.tokenizer import Learnt
 
 ROOT = Path(__file__).parent.parent
 INPUTS = ROOT / "tests" / "inputs"
 FROZEN = ROOT / "tests" / "frozen" / "format-1"
 CORPORA = ROOT.parent / "shared" / "corpora"
 MULTI30K = CORPORA / "multi30k" / "raw"
+SPECIALS = Learnt.specials
 MTRANS = [sys.executable, "-m", "mtrans"]
 
 needs_corpora = pytest.mark.skipif(not CORPORA.is_dir(), reason="the real corpora are not here")
@@ -37,7 +40,7 @@ def toy_config(**overrides):
         "model.decoder_layers": 1,
         "model.dropout": 0.1,
         "training.dropout_epochs": 0,
-        "training.agreement": 0,
+        "training.r_drop": 0,
         "training.head_start": False,
         "training.softmax_samples": None,
         "training.batch_tokens": 256,
@@ -54,6 +57,10 @@ def toy_config_file(folder, **overrides):
     path = folder / "toy.yaml"
     path.write_text(strict_yaml.dump(toy_config(**overrides).model_dump()), "utf-8")
     return path
+
+
+def make_batch(corpus, rows, length=None):
+    return Plan(corpus, rows, SPECIALS, length).batch()
 
 
 def run(*arguments, input=b"", **environment):

@@ -4,9 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mtrans.config.schema import TrainingConfig
-from mtrans.data import batching
+from mtrans.data import planning
 from mtrans.data.arrays import Corpus
-from mtrans.data.batching import Planner, bucket, make_batch, pack
+from mtrans.data.planning import Pairs, bucket, pack
+from tests.helpers import SPECIALS, make_batch
 
 corpora = st.lists(st.tuples(st.integers(1, 30), st.integers(1, 30)), min_size=1, max_size=80).map(
     lambda lengths: Corpus.of([([7] * source, [8] * target) for source, target in lengths])
@@ -18,7 +19,7 @@ def test_a_packed_batch():
     batch = make_batch(corpus, [[0, 1], [2]], length=6)
     assert batch.source[0].tolist() == [[10, 11, 3, 12, 3, 1], [13, 3, 1, 1, 1, 1]]
     assert batch.target[0].tolist() == [[2, 20, 2, 21, 22, 1], [2, 23, 1, 1, 1, 1]]
-    assert batch.labels.tolist() == [[20, 3, 21, 22, 3, 1], [23, 3, 1, 1, 1, 1]]
+    assert batch.labels.tolist() == [[20, 3, 21, 22, 3, -100], [23, 3, *[-100] * 4]]
     assert batch.target[1:, 0].tolist() == [[1, 1, 2, 2, 2, 0], [0, 1, 0, 1, 2, 0]]
 
 
@@ -37,14 +38,16 @@ def test_every_pair_is_planned_once_and_fits(corpus):
 
 @pytest.mark.parametrize("kind", ["packed", "padded"])
 def test_the_stream_is_seeded_covers_each_epoch_and_resumes(kind, monkeypatch):
-    monkeypatch.setattr(batching, "_SHARD_PAIRS", 20)
+    monkeypatch.setattr(planning, "_SHARD_PAIRS", 20)
     corpus = Corpus.of([([7] * (1 + i % 9), [8] * (1 + i % 7)) for i in range(50)])
 
     def planner(seed=1):
-        return Planner(corpus, TrainingConfig(steps=1, batching=kind, batch_tokens=64, seed=seed))
+        return Pairs(
+            corpus, SPECIALS, TrainingConfig(steps=1, batching=kind, batch_tokens=64, seed=seed)
+        )
 
     def pairs(planner):
-        return [pair for _ in range(30) for row in planner.next() for pair in row]
+        return [pair for _ in range(30) for row in planner.next().rows for pair in row]
 
     first, resumed = planner(), planner()
     seen = pairs(first)

@@ -24,6 +24,14 @@ def test_bundled_configs_load_by_name_and_survive_saving(path, load):
     assert config == load_config(path) == load(strict_yaml.dump(config.model_dump()))
 
 
+def test_r_drops_earlier_name_still_works(load):
+    for config in (
+        load("extends: tiny\ntraining: {agreement: 3}"),
+        load_config("tiny", {"training.agreement": 3}),
+    ):
+        assert config.training.r_drop == config.training.agreement == 3
+
+
 def test_base_is_the_classic_recipe():
     model, training = (config := load_config("base")).model, config.training
     assert (model.width, model.heads, model.feed_forward) == (512, 8, 2048)

@@ -12,7 +12,7 @@ import pytest
 import torch
 
 from mtrans import train
-from mtrans.tensor_files import load_tensors
+from mtrans.store.tensors import load_tensors
 from tests.helpers import metrics_of, toy_config, toy_config_file, wait_until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it names Linux's loopback device")

@@ -12,7 +12,7 @@ import torch
 import mtrans
 from mtrans import Translator, UserError
 from mtrans.conversion import convert
-from mtrans.tensor_files import load_tensors, save_tensors
+from mtrans.store.tensors import load_tensors, save_tensors
 from mtrans.translation.engines.engine import batches
 from tests.helpers import FROZEN, INPUTS, toy_config
 

@@ -10,9 +10,9 @@ import torch
 
 from mtrans import Translator, UserError, load_config, train
 from mtrans.errors import Interrupted
-from mtrans.tensor_files import load_tensors
+from mtrans.store.tensors import load_tensors
 from mtrans.training.loss import Objective
-from mtrans.training.step import Stepper
+from mtrans.training.trainer import Trainer
 from tests.helpers import INPUTS, MTRANS, metrics_of, toy_config, toy_config_file, wait_until
 
 SETTINGS = {"training__steps": 80, "training__checkpoint_steps": 7, "training__validate_steps": 50}
@@ -39,8 +39,8 @@ def started(tmp_path):
         process.kill()
 
 
-def interrupt(config, folder, at_step):
-    real = Stepper.step
+def interrupt(config, folder, at_step, overwrite=False):
+    real = Trainer.step
 
     def step(self, number, rate_factor):
         if number == at_step:
@@ -48,8 +48,8 @@ def interrupt(config, folder, at_step):
         return real(self, number, rate_factor)
 
     with pytest.MonkeyPatch.context() as patch, pytest.raises(Interrupted):
-        patch.setattr(Stepper, "step", step)
-        train(config, folder, resume=True)
+        patch.setattr(Trainer, "step", step)
+        train(config, folder, resume=not overwrite, overwrite=overwrite)
 
 
 def resume(folder):
@@ -142,7 +142,7 @@ def test_a_resumed_run_uses_the_time_that_was_left(tmp_path, monkeypatch):
 
 
 def poison(monkeypatch, is_bad):
-    real_step, real_loss, current = Stepper.step, Objective.forward, [0]
+    real_step, real_loss, current = Trainer.step, Objective.forward, [0]
 
     def step(self, number, rate_factor):
         current[0] = number
@@ -151,7 +151,7 @@ def poison(monkeypatch, is_bad):
     def loss(*arguments):
         return real_loss(*arguments) * (torch.nan if is_bad(current[0]) else 1)
 
-    monkeypatch.setattr(Stepper, "step", step)
+    monkeypatch.setattr(Trainer, "step", step)
     monkeypatch.setattr(Objective, "forward", loss)
 
 

@@ -3,12 +3,11 @@ import pytest
 import torch
 
 from mtrans.data.arrays import Corpus
-from mtrans.data.batching import make_batch
 from mtrans.data.lexicon import learn_lexicon
 from mtrans.model.masks import Rows
 from mtrans.model.transformer import Transformer
 from mtrans.training.head_start import give_head_start
-from tests.helpers import toy_config
+from tests.helpers import make_batch, toy_config
 
 WORDS, SHIFT = np.arange(20, 80), 100  # word w translates as w + SHIFT, in any order
 _random = np.random.default_rng(0)

@@ -23,6 +23,8 @@ TOKENIZER = Subwords.learn(_TEXT.splitlines(), vocab_size=400)
 class Scripted:
     """An engine whose answers are given, best first. It copies a source that has none."""
 
+    name = "scripted"
+
     def __init__(self, answers, score):
         self.answers, self.score, self.seen = answers, score, []
 

@@ -5,15 +5,14 @@ import torch
 
 from mtrans.config.schema import TrainingConfig
 from mtrans.data.arrays import Sentences
-from mtrans.model.transformer import Transformer
-from mtrans.text.tokenizer import PAD
-from mtrans.training.kernels import functions, tiles
-from mtrans.training.loss import fused_loss, plain_loss, softmax_gradients
+from mtrans.speed.fused_loss import FusedLoss, softmax_gradients
+from mtrans.speed.kernels import functions, tiles
+from mtrans.training.loss import cross_entropy, r_drop_loss
 from mtrans.training.muon import orthogonalise
-from mtrans.training.optim import LossScale, Optimizer
 from mtrans.training.sampled_softmax import Sampler
 from mtrans.training.schedule import dropout_factor, rate_factor
 from tests.helpers import toy_config
+from tests.steps import PLAIN, gradients
 
 
 def assert_close_in_norm(found, expected, tolerance):
@@ -21,72 +20,68 @@ def assert_close_in_norm(found, expected, tolerance):
         assert (ours - theirs).norm() < tolerance * theirs.norm()
 
 
-@pytest.mark.parametrize(("smoothing", "agreement"), [(0.0, 0.0), (0.1, 0.0), (0.1, 1.5)])
-@pytest.mark.parametrize(("autocast", "tolerance"), [(False, 1e-5), (True, 2e-2)])
-def test_the_fused_loss_matches_the_plain_one(smoothing, agreement, autocast, tolerance):
+@pytest.mark.parametrize(("smoothing", "r_drop"), [(0.0, 0.0), (0.1, 0.0), (0.1, 1.5)])
+def test_the_fused_loss_matches_the_plain_one(smoothing, r_drop):
     torch.manual_seed(0)
     inputs = torch.randn(600, 32).requires_grad_(), (torch.randn(50, 32) / 4).requires_grad_()
-    labels = torch.randint(PAD + 1, 50, (600,))
-    plain = plain_loss(*inputs, labels, smoothing, agreement)
-    with torch.autocast("cpu", enabled=autocast):
-        fused = fused_loss(*inputs, labels, smoothing, agreement)
+    labels, offsets = torch.randint(50, (1, 300)), torch.rand(50)
+    logits = (inputs[0] @ inputs[1].T + offsets)[None]
+    plain = 2 * r_drop_loss(logits[:, ::2], logits[:, 1::2], labels, smoothing, r_drop)
+    twice = labels[0].repeat_interleave(2)
+    fused = FusedLoss.apply(*inputs, twice, offsets, smoothing, r_drop, softmax_gradients)
     results = [(loss, *torch.autograd.grad(3 * loss, inputs)) for loss in (fused, plain)]
-    assert_close_in_norm(*results, tolerance)
+    assert_close_in_norm(*results, 1e-5)
 
 
 @pytest.mark.parametrize("amx", sorted({False, tiles.HAS_TILES}))
 @pytest.mark.parametrize(
-    ("tokens", "pieces", "agreement"),
+    ("tokens", "pieces", "r_drop"),
     [(1, 50, 0), (257, 256, 0), (600, 257, 1.5), (34, 700, 1.5), (513, 1024, 0)],
 )
-def test_the_output_kernel_matches_pytorch(tokens, pieces, agreement, amx, monkeypatch):
+def test_the_output_kernel_matches_pytorch(tokens, pieces, r_drop, amx, monkeypatch):
     monkeypatch.setattr(tiles, "HAS_TILES", amx)
     torch.manual_seed(0)
     # Numbers that bf16 holds, so that only the logits' gradient is rounded.
     states, weight = torch.randint(-9, 9, (tokens, 32)) / 4, torch.randint(-9, 9, (pieces, 32)) / 16
     offsets = torch.randn(pieces) + 200  # which would overflow, were the largest not taken off
-    inputs = states, weight, offsets, torch.randint(pieces, (tokens,)), 0.1, agreement
+    inputs = states, weight, offsets, torch.randint(pieces, (tokens,)), 0.1, r_drop
     assert_close_in_norm(functions.softmax_gradients(*inputs), softmax_gradients(*inputs), 4e-3)
 
 
 def test_the_sampled_softmax_is_right_on_average():
     torch.manual_seed(0)
-    states, weight, labels = torch.randn(8, 16), torch.randn(400, 16) / 4, torch.arange(10, 18)
+    logits, labels = torch.randn(1, 8, 400), torch.arange(10, 18)[None]
     sampler = Sampler(Sentences.of([[i] * (400 // i) for i in range(1, 400)]), 400, samples=100)
     losses = []
     for ids, offsets, places in (sampler.draw(labels) for _ in range(200)):
         assert len(ids) < 150
-        losses.append(fused_loss(states, weight[ids], places, 0.0, offsets=offsets))
-    expected = plain_loss(states, weight, labels, 0.0).item()
+        losses.append(cross_entropy(logits[..., ids] + offsets, places, 0.0))
+    expected = cross_entropy(logits, labels, 0.0).item()
     assert torch.stack(losses).mean().item() == pytest.approx(expected, rel=0.01)
 
 
-def model_with_gradients(size=1.0):
-    torch.manual_seed(0)
-    model = Transformer(toy_config().model, 20, 20)
-    for parameter in model.parameters():
-        parameter.grad = size * torch.randn_like(parameter)
-    return model
-
-
-def optimizer_for(model, precision="fp32", **settings):
-    optimizer = Optimizer(model, TrainingConfig(steps=1, **settings), precision)
-    optimizer.rate_factor.fill_(0.5)
-    return optimizer
-
-
-def test_adam_with_clipping_matches_torchs():
-    ours, theirs = model_with_gradients(), model_with_gradients()
-    optimizer = optimizer_for(ours, lr=0.02, clip_norm=1.0)
-    reference = torch.optim.Adam(theirs.parameters(), 0.01, betas=(0.9, 0.98), eps=1e-9)
-    for size in (1.0, 1e-4, 1e-8):
-        for mine, other in zip(ours.parameters(), theirs.parameters(), strict=True):
-            mine.grad = size * torch.randn_like(mine)
-            other.grad = mine.grad.clone()
-        optimizer.step()
-        torch.nn.utils.clip_grad_norm_(theirs.parameters(), 1.0)
+def test_a_step_is_torchs_adam_with_clipping(trainer):
+    settings = {"training__optimizer": "adam", "training__weight_decay": 0.0, **PLAIN}
+    ours = trainer(training__lr=0.02, training__clip_norm=0.01, **settings)
+    theirs = trainer(training__clip_norm=None, **settings)
+    reference = torch.optim.Adam(theirs.model.parameters(), 0.01, betas=(0.9, 0.98), eps=1e-9)
+    for _ in range(3):
+        ours.step(1, 0.5)
+        gradients(theirs)
+        torch.nn.utils.clip_grad_norm_(theirs.model.parameters(), 0.01)
         reference.step()
-    torch.testing.assert_close(ours.state_dict(), theirs.state_dict())
+    torch.testing.assert_close(
+        ours.model.state_dict(), theirs.model.state_dict(), atol=1e-4, rtol=0
+    )
+
+
+def test_each_role_has_its_own_rate_and_decay(trainer):
+    made = trainer(training__embedding_lr=0.5, training__weight_decay=0.1, **PLAIN)
+    layer, (adam, muon) = made.model.encoder.layers[0], made._step.optimizers
+    found = {w: (g["lr"], g["weight_decay"]) for g in adam.param_groups for w in g["params"]}
+    assert found[made.model.output.weight] == (0.5, 0.1)
+    assert found[layer.residuals[0].norm.weight] == (toy_config().training.lr, 0.0)
+    assert layer.feed_forward.widen.weight in {w for g in muon.param_groups for w in g["params"]}
 
 
 @pytest.mark.parametrize("shape", [(32, 64), (64, 32), (48, 48)])
@@ -100,30 +95,28 @@ def test_muon_comes_near_the_exact_orthogonal_factor(shape):
 
 
 @pytest.mark.parametrize("poison", [float("nan"), float("inf")])
-def test_a_gradient_that_is_not_finite_changes_nothing(poison):
-    model = model_with_gradients()
-    optimizer = optimizer_for(model, optimizer="muon", weight_decay=0.1)
-    assert optimizer.step()
-    before = copy.deepcopy((model.state_dict(), optimizer.state()))
-    model.encoder.layers[0].feed_forward.widen.weight.grad[0, 0] = poison
-    assert not optimizer.step()
-    torch.testing.assert_close((model.state_dict(), optimizer.state()), before, rtol=0, atol=0)
+def test_a_gradient_that_is_not_finite_changes_nothing(poison, trainer):
+    made = trainer(training__weight_decay=0.1, **PLAIN)
+    made.step(1, 0.5)
+    before = copy.deepcopy(made.state())
+    made.model.encoder.layers[0].feed_forward.widen.weight.register_hook(lambda x: x + poison)
+    made.step(2, 0.5)
+    assert made.read_tally()[1:] == (1, 1)
+    torch.testing.assert_close(made.state() | {"tally": 0}, before | {"tally": 0}, rtol=0, atol=0)
 
 
-def test_scaled_gradients_give_the_unscaled_update():
-    plain, scaled = model_with_gradients(1e-10), model_with_gradients(1e-10 * 2**16)
-    optimizer_for(plain, lr=1.0).step()  # so small that Adam's ε makes their size matter
-    optimizer_for(scaled, "fp16", lr=1.0).step()
-    torch.testing.assert_close(scaled.state_dict(), plain.state_dict())
-
-
-def test_the_loss_scale_halves_on_overflow_and_doubles_after_a_good_run(monkeypatch):
-    monkeypatch.setattr(LossScale, "GROWTH_STEPS", 3)
-    scale, powers = LossScale(torch.device("cpu")), []
-    for finite in (True, True, False, True, True, True, True):
-        scale.update(torch.tensor(finite))
-        powers.append(scale.value.log2().item())
-    assert powers == [16, 16, 15, 15, 15, 16, 16]
+def test_fp16_scales_the_loss_unscales_the_gradients_and_resumes_its_scale(trainer):
+    scaled, resumed = (trainer(precision="fp16", training__batch_tokens=64, **PLAIN) for _ in "ab")
+    scaled.scaler.load_state_dict(scaled.scaler.state_dict() | {"scale": 2.0**40})
+    gradients(scaled)  # which overflows
+    resumed.restore(scaled.state())
+    assert resumed.scaler.get_scale() == 2.0**39
+    resumed.scaler.load_state_dict(resumed.scaler.state_dict() | {"scale": 256.0})
+    found, expected = (
+        gradients(resumed)[1],
+        gradients(trainer(training__batch_tokens=64, **PLAIN))[1],
+    )
+    assert (found - expected).norm() < 0.02 * expected.norm()
 
 
 def test_noam_follows_the_papers_formula():

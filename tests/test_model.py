@@ -7,12 +7,11 @@ from torch import nn
 from mtrans.config.kinds import KINDS
 from mtrans.config.schema import ModelConfig
 from mtrans.data.arrays import Corpus
-from mtrans.data.batching import make_batch
 from mtrans.model.masks import Rows
 from mtrans.model.positions import Rotary, Sinusoidal, rotate
 from mtrans.model.transformer import Transformer
-from mtrans.text.tokenizer import PAD
 from mtrans.translation.engines.products import PackedLinear, pack_weights
+from tests.helpers import SPECIALS, make_batch
 
 PAIRS = [([5, 6, 7, 8], [9, 10]), ([11], [12, 13, 14, 15, 16]), ([17, 18], [19, 5, 6])]
 PADDED = [[0], [1], [2]]
@@ -69,9 +68,9 @@ def test_matches_torchs_own_transformer(norm):
         model.encoder.embed(source.tokens, source.positions),
         model.decoder.embed(target.tokens, target.positions),
         tgt_mask=torch.ones(length, length, dtype=torch.bool).triu(1),
-        src_key_padding_mask=source.tokens == PAD,
-        tgt_key_padding_mask=target.tokens == PAD,
-        memory_key_padding_mask=source.tokens == PAD,
+        src_key_padding_mask=source.tokens == SPECIALS.pad,
+        tgt_key_padding_mask=target.tokens == SPECIALS.pad,
+        memory_key_padding_mask=source.tokens == SPECIALS.pad,
     )
     real = target.segments > 0
     torch.testing.assert_close(model.states(source, target)[real], expected[real])

@@ -14,7 +14,7 @@ from mtrans.pages.charts import Line, line_chart, ticks
 from mtrans.training.events import Events
 from mtrans.translation.attention_maps import cross_attention
 from tests.browser import chromium, needs_chromium
-from tests.helpers import FROZEN, metrics_of, toy_config
+from tests.helpers import FROZEN, SPECIALS, metrics_of, toy_config
 from tests.test_model import make_model
 
 MARKUP = '<img src=x onerror="document.title=1"> & </dd></table>'
@@ -108,7 +108,7 @@ def test_a_map_holds_the_weights_that_the_model_uses(monkeypatch):
         return attend(self, queries, keys, values, mask)
 
     monkeypatch.setattr(Heads, "attend", spy)
-    found = cross_attention(model, [5, 6, 7], [8, 9])
+    found = cross_attention(model, SPECIALS, [5, 6, 7], [8, 9])
     assert found.shape == (2, 3, 4)
     torch.testing.assert_close(found, torch.stack(used))
 

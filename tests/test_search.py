@@ -6,12 +6,13 @@ import torch
 
 from mtrans.config.schema import DecodingConfig, ModelConfig
 from mtrans.data.arrays import Corpus
-from mtrans.data.batching import make_batch
+from mtrans.data.batching import IGNORED
 from mtrans.model.masks import Rows
 from mtrans.model.transformer import Transformer
-from mtrans.text.tokenizer import EOS, PAD
 from mtrans.translation.search import beam_search, largest, sample
+from tests.helpers import SPECIALS, make_batch
 
+EOS = SPECIALS.end
 WORDS = [4, 5, 6]
 SOURCES = [[4, 5, 6, 4], [6]]
 
@@ -38,8 +39,8 @@ def scores_of(model, source, targets, length_penalty):
     *inputs, labels = batch_of([(source, target) for target in targets])
     logits = model(*inputs)
     logits[:, :, :EOS] = logits[:, 0, EOS] = -1e9  # the tokens that may not come
-    log_probs = logits.log_softmax(-1).gather(2, labels[..., None])[..., 0]
-    real = labels != PAD
+    log_probs = logits.log_softmax(-1).gather(2, labels[..., None].relu())[..., 0]
+    real = labels != IGNORED
     return ((log_probs * real).sum(1) / real.sum(1) ** length_penalty).tolist()
 
 
@@ -47,7 +48,9 @@ def scores_of(model, source, targets, length_penalty):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_wide_beam_finds_what_exhaustive_search_does(seed, length_penalty):
     model, limits = toy_model(seed), [5, 4]
-    found = beam_search(model, encode(model, SOURCES), torch.tensor(limits), 200, length_penalty)
+    found = beam_search(
+        model, SPECIALS, encode(model, SOURCES), torch.tensor(limits), 200, length_penalty
+    )
     for source, limit, hypotheses in zip(SOURCES, limits, found, strict=True):
         every = [list(ids) for n in range(1, limit) for ids in itertools.product(WORDS, repeat=n)]
         ranked = sorted(zip(scores_of(model, source, every, length_penalty), every, strict=True))[
@@ -66,15 +69,17 @@ def test_a_beam_of_one_is_greedy(seed):
         if token == EOS:
             break
         ids.append(token)
-    ((found,),) = beam_search(model, encode(model, SOURCES[:1]), torch.tensor([8]), 1, 1.0)
+    ((found,),) = beam_search(
+        model, SPECIALS, encode(model, SOURCES[:1]), torch.tensor([8]), 1, 1.0
+    )
     assert found.ids == ids
 
 
 def test_a_sentence_is_searched_alike_alone_and_in_a_batch():
     model, limits = toy_model(0), torch.tensor([4, 9])
-    together = beam_search(model, encode(model, SOURCES), limits, 3, 1.0)
+    together = beam_search(model, SPECIALS, encode(model, SOURCES), limits, 3, 1.0)
     for i, source in enumerate(SOURCES):
-        (alone,) = beam_search(model, encode(model, [source]), limits[i : i + 1], 3, 1.0)
+        (alone,) = beam_search(model, SPECIALS, encode(model, [source]), limits[i : i + 1], 3, 1.0)
         assert [h.ids for h in alone] == [h.ids for h in together[i]]
 
 
@@ -95,7 +100,9 @@ def test_samples_follow_the_reshaped_distribution(settings, expected):
             return torch.tensor([0.1, 0.1, 0.1, 0.1, 0.5, 0.3, 0.2]).log().repeat(len(last), 1)
 
     draws = (torch.arange(1000.0) / 1000)[:, None].repeat(1, 2)
-    drawn = sample(Fixed(), None, torch.full((1000,), 2), draws, DecodingConfig(**settings))
+    drawn = sample(
+        Fixed(), SPECIALS, None, torch.full((1000,), 2), draws, DecodingConfig(**settings)
+    )
     counts = Counter(ids[0] for ids, _ in drawn)
     assert [counts[word] / 1000 for word in WORDS] == pytest.approx(expected, abs=0.002)
 
@@ -103,7 +110,12 @@ def test_samples_follow_the_reshaped_distribution(settings, expected):
 def test_a_sample_carries_its_true_score():
     model = toy_model(1)
     drawn = sample(
-        model, encode(model, SOURCES), torch.tensor([6, 6]), torch.rand(2, 6), DecodingConfig()
+        model,
+        SPECIALS,
+        encode(model, SOURCES),
+        torch.tensor([6, 6]),
+        torch.rand(2, 6),
+        DecodingConfig(),
     )
     for source, (ids, score) in zip(SOURCES, drawn, strict=True):
         assert [score] == pytest.approx(scores_of(model, source, [ids], 1.0), abs=1e-5)

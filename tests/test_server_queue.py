@@ -26,6 +26,8 @@ LONG_REQUESTS = {
 class Held:
     """An engine whose searches, once `holding`, each wait to be let go."""
 
+    name = "scripted"
+
     def __init__(self):
         self.holding, self.searches = False, Queue()
 
@@ -97,6 +99,8 @@ def test_a_full_queue_refuses_and_the_rest_are_served(held, translator):
 
 
 class Echo:
+    name = "scripted"
+
     def search(self, sources, config, seeds):
         if [0] in sources:
             raise RuntimeError

@@ -11,10 +11,11 @@ from mtrans.config.schema import ModelConfig
 from mtrans.conversion.fastest import fastest_translator
 from mtrans.data.arrays import Corpus
 from mtrans.model.transformer import Transformer
+from mtrans.store.saved import SavedModel
 from mtrans.text import vocabulary
 from mtrans.translation.engines.pytorch import source_rows
 from mtrans.translation.ensemble import Ensemble
-from tests.helpers import FROZEN, ROOT, toy_config, toy_config_file
+from tests.helpers import FROZEN, ROOT, SPECIALS, toy_config, toy_config_file
 
 PAIRS = [
     line.split("\t") for line in (ROOT / "data/demo/train.tsv").read_text("utf-8").splitlines()[1:]
@@ -53,7 +54,9 @@ def test_a_teacher_replaces_the_training_targets_and_no_others(table, tmp_path):
     report = mtrans.prepare(toy_config(data__train=table, data__teacher=teacher, **OWN_DATA))
     pairs = trained_on(report.folder)
     assert len(pairs) == report.synthetic == report.pairs["train"] == 120
-    assert list(pairs.values()) == fastest_translator(FROZEN, "cpu").translate(pairs)
+    assert list(pairs.values()) == fastest_translator(SavedModel.load(FROZEN), "cpu").translate(
+        pairs
+    )
     assert all(text.endswith("Echt") for text in held_out(report.folder, "target"))
     assert not set(held_out(report.folder, "source")) & set(pairs)
 
@@ -64,7 +67,7 @@ def test_back_translation_adds_pairs_with_real_targets(tmp_path):
     settings = OWN_DATA | {"data__train": table, "data__back_translation": reverse}
     report = mtrans.prepare(toy_config(data__source="de", data__target="en", **settings))
     by_target = {target: source for source, target in trained_on(report.folder).items()}
-    made = fastest_translator(FROZEN, "cpu").translate(SOURCES[100:130])
+    made = fastest_translator(SavedModel.load(FROZEN), "cpu").translate(SOURCES[100:130])
     assert [by_target[text] for text in SOURCES[100:130]] == made
     assert (report.synthetic, report.pairs["train"]) == (30, 120)
 
@@ -112,7 +115,7 @@ def test_an_ensemble_averages_probabilities():
     torch.manual_seed(0)
     shapes = [ModelConfig(width=w, heads=2, feed_forward=8, decoder_layers=1) for w in (8, 16)]
     models = [Transformer(shape, 9, 9).eval() for shape in shapes]
-    rows, last = source_rows([[4, 5], [6]], torch.device("cpu")), torch.tensor([2, 2])
+    rows, last = source_rows([[4, 5], [6]], SPECIALS, torch.device("cpu")), torch.tensor([2, 2])
     each = [model.step(last, model.encode(rows)).softmax(1) for model in models]
     ensemble = Ensemble(models)
     found = ensemble.step(last, ensemble.encode(rows)).softmax(1)

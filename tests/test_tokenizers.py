@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from mtrans import UserError
 from mtrans.text.subwords import Subwords
-from mtrans.text.tokenizer import EOS, SLOT_IDS, SLOTS, SPECIALS, UNK
+from mtrans.text.tokenizer import SLOTS
 from mtrans.text.words import Words
 
 TEXTS = [
@@ -31,9 +31,9 @@ def test_text_comes_back_as_it_was_after_saving(kind, request):
     tokenizer = type(learnt)(learnt.to_bytes())
     encoded = tokenizer.encode(TEXTS)
     assert [tokenizer.decode(ids) for ids in encoded] == TEXTS
-    assert tuple(tokenizer.pieces[:4]) == SPECIALS
-    assert min(min(ids) for ids in encoded) > EOS
-    assert [i for i in encoded[3] if i in SLOT_IDS] == list(SLOT_IDS[:3])
+    assert tuple(tokenizer.pieces[:4]) == ("<unk>", "<pad>", "<sos>", "<eos>")
+    assert min(min(ids) for ids in encoded) > max(tokenizer.specials)
+    assert [i for i in encoded[3] if i in tokenizer.slot_ids] == list(tokenizer.slot_ids[:3])
 
 
 @given(st.text(sorted(set("".join(TEXTS[:3])))))
@@ -53,7 +53,7 @@ def test_words_are_cut_as_spacy_cuts_them(words):
 
 def test_rare_words_are_unknown_and_any_spaced_language_works():
     tokenizer = Words.learn(["a b a", "a b c"], "qq", vocab_size=1000, min_count=2)
-    assert tokenizer.encode(["a b c"]) == [[SLOT_IDS.stop, SLOT_IDS.stop + 1, UNK]]
+    assert tokenizer.encode(["a b c"]) == [[13, 14, tokenizer.specials.unknown]]
     with pytest.raises(UserError, match="subwords"):
         Words.learn(["你好"], "zh-CN", vocab_size=1000, min_count=1)
 

@@ -4,7 +4,7 @@ import time
 import pytest
 
 from mtrans import Translator, UserError, evaluate, load_config, train
-from mtrans.tensor_files import load_tensors
+from mtrans.store.tensors import load_tensors
 from mtrans.training.validation import Validation, Validator
 from tests.helpers import FROZEN, INPUTS, ROOT, metrics_of, toy_config
 

@@ -8,7 +8,7 @@ training:
   minutes: 3
   head_start: false    # not every variant can take it
   batching: padded     # nor be packed
-  agreement: 0         # so that every step does the same work
+  r_drop: 0         # so that every step does the same work
   validate_steps: 400
 decoding:
   length_penalty: 1.0

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from mtrans.config.schema import Config
 
 ConfigName = Annotated[
-    str, argument("CONFIG", "A YAML file, or demo, tiny, best, student, base, variants/NAME.")
+    str,
+    argument("CONFIG", "A YAML file, or demo, tiny, best, student, base, paper, variants/NAME."),
 ]
 Data = Annotated[
     list[str] | None,
@@ -87,6 +88,7 @@ def train(
         data=_data(data, source, target, columns, encoding),
         training=given(minutes=minutes, steps=steps, seed=seed, device=device),
     )
+    checked = _for_parent(checked, init, settings)
     from mtrans.workflows.train import default_folder, train
 
     out = out or default_folder(config)
@@ -117,9 +119,9 @@ def distill(
     init: Init = None,
 ) -> None:
     """Train a smaller, faster model on a teacher's translations."""
-    from mtrans.model_dir import ModelDir
+    from mtrans.store.saved import SavedModel
 
-    taught = ModelDir.open(teacher).read_config().data
+    taught = SavedModel.load(teacher).config.data
     if source not in (None, taught.source) or target not in (None, taught.target):
         raise UserError(f"{teacher} translates {taught.direction}, and so will its student.")
     source, target = taught.source, taught.target
@@ -129,6 +131,7 @@ def distill(
         data=_data(data, source, target, columns, encoding),
         training=given(minutes=minutes, steps=steps, seed=seed, device=device),
     )
+    checked = _for_parent(checked, init, settings)
     from mtrans.cli.messages import is_first_rank
     from mtrans.workflows.distill import distill
     from mtrans.workflows.train import default_folder
@@ -169,6 +172,17 @@ def _data(
 
     train = as_corpora(data or [], split_columns(columns), encoding) or None
     return given(train=train, source=source, target=target, encoding=encoding)
+
+
+def _for_parent(config: "Config", init: Path | None, settings: list[str] | None) -> "Config":
+    """Only here is it known which settings the user asked for by name."""
+    if not init:
+        return config
+    from mtrans.store.saved import SavedModel
+    from mtrans.workflows.fine_tuning import config_for
+
+    asked = [setting.partition("=")[0].strip() for setting in settings or []]
+    return config_for(SavedModel.load(init), config, asked)
 
 
 def _config(name: str, settings: list[str] | None, **sections: dict[str, Any]) -> "Config":

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from mtrans.config.schema import Config, Files, Section, Synthetic
+from mtrans.config.schema import Config, Description, Files, Section, Synthetic
 from mtrans.errors import UserError
 
 S = TypeVar("S", bound=Section)
@@ -39,7 +39,7 @@ def changed(section: S, origin: str, **changes: Any) -> S:
 
 def _nearest_key(kind: type[Section], place: list[str]) -> str:
     *parents, name = place
-    if kind is not Config or len(parents) > 1:
+    if not issubclass(kind, Description) or len(parents) > 1:
         inner = Synthetic if parents[1:2] in (["teacher"], ["back_translation"]) else Files
         keys = [".".join([*parents, key]) for key in (inner if parents else kind).model_fields]
     else:  # the key may also be in the wrong section

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from mtrans.config import strict_yaml
+from mtrans.config import places, strict_yaml
 from mtrans.config.checking import checked
-from mtrans.config.schema import Config, DataConfig
+from mtrans.config.schema import Config, Description
 from mtrans.errors import UserError
 from mtrans.lines import read_lines
 
@@ -24,11 +24,15 @@ def load_config(config: str | Path | Config, overrides: Mapping[str, Any] | None
         origin, values = str(config), _read(_find(config, Path()), children=[])
     if overrides:
         origin += " with the given options"
-        values = _merge(values, _with_absolute_paths(_nest(overrides), Path()))
+        values = _merge(values, places.absolute(_renamed(_nest(overrides)), Path()))
     values.setdefault("data", {})
     if isinstance(training := values.get("training"), dict) and not set(training) & set(_BUDGETS):
         training["minutes"] = 10
     return checked(Config, values, origin)
+
+
+def load_description(path: Path) -> Description:
+    return checked(Description, _read(path, children=[]), str(path))
 
 
 def _find(name: str | Path, folder: Path) -> Path:
@@ -48,10 +52,19 @@ def _read(path: Path, children: list[Path]) -> dict[str, Any]:
     if not isinstance(values, dict):
         raise UserError(f"{path}: not a config. It should hold sections such as `data:`.")
     values = {key: value for key, value in values.items() if value is not None}  # empty sections
-    values = _with_absolute_paths(values, path.parent)
+    values = places.absolute(_renamed(values), path.parent)
     if parent := values.pop("extends", None):
         inherited = _read(_find(str(parent), path.parent), [*children, path.resolve()])
         return _merge(inherited, values)
+    return values
+
+
+def _renamed(values: dict[str, Any]) -> dict[str, Any]:
+    """A key's earlier name keeps working."""
+    if isinstance(training := values.get("training"), dict) and "agreement" in training:
+        if "r_drop" in training:
+            raise UserError("training.agreement is another name for training.r_drop. Give one.")
+        training["r_drop"] = training.pop("agreement")
     return values
 
 
@@ -85,21 +98,3 @@ def _displaced(section: dict[str, Any]) -> tuple[str, ...]:
     if section.get("train") or section.get("corpus"):
         return ("corpus", "train", "val", "tests")
     return ()
-
-
-def _with_absolute_paths(values: dict[str, Any], folder: Path) -> dict[str, Any]:
-    def absolute(files: Any) -> Any:
-        if isinstance(files, str | Path):
-            return str((folder / Path(files).expanduser()).resolve())
-        if isinstance(files, list):
-            return [absolute(item) for item in files]
-        if isinstance(files, dict):
-            return {
-                key: item if key == "columns" else absolute(item) for key, item in files.items()
-            }
-        return files
-
-    if not isinstance(data := values.get("data"), dict):
-        return values
-    paths = {key: absolute(data[key]) for key in DataConfig.FILE_KEYS if key in data}
-    return values | {"data": data | paths}

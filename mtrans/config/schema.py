@@ -70,12 +70,22 @@ class Synthetic(Section):
     text: Annotated[list[str], BeforeValidator(_as_list)] = []
 
 
-class DataConfig(Section):
-    FILE_KEYS: ClassVar = ("train", "val", "tests", "teacher", "back_translation")
+class Languages(Section):
+    model_config = ConfigDict(extra="ignore")
 
     source: Language = "en"
     target: Language = "de"
-    corpus: Literal["multi30k"] | None = None
+    corpus: Literal["multi30k"] | None = None  # whose published sets a model can be scored on
+
+    @property
+    def direction(self) -> str:
+        return f"{self.source} to {self.target}"
+
+
+class DataConfig(Languages):
+    FILE_KEYS: ClassVar = ("train", "val", "tests", "teacher", "back_translation")
+    model_config = ConfigDict(extra="forbid")
+
     train: Annotated[list[Files], BeforeValidator(_as_list)] = []
     val: Files | None = None
     tests: dict[SplitName, Files] = {}
@@ -86,10 +96,6 @@ class DataConfig(Section):
     verbatim_share: Annotated[float, Field(ge=0, le=1)] = 0.05
     teacher: Synthetic | None = None
     back_translation: Synthetic | None = None
-
-    @property
-    def direction(self) -> str:
-        return f"{self.source} to {self.target}"
 
     @property
     def synthetic(self) -> list[Synthetic]:
@@ -131,6 +137,8 @@ class ModelConfig(Section):
     tie: Literal["none", "target", "all"] = "target"
     bias: bool = True
     dropout: Fraction = 0.1
+    attention_dropout: Fraction = 0.0
+    activation_dropout: Fraction = 0.0
     layout: Annotated[str, _one_of("layout")] = "plain"
     bottleneck: Count = 64
     encoder_attention: Annotated[str, _one_of("encoder_attention")] = "full"
@@ -146,6 +154,8 @@ class ModelConfig(Section):
             raise ValueError(f"width {self.width} must be a multiple of twice {self.heads} heads")
         if self.layout == "mobilebert" and self.bottleneck % (size := self.width // self.heads):
             raise ValueError(f"bottleneck must be a multiple of {size}, the size of a head")
+        if self.attention_dropout and self.encoder_attention != "full":
+            raise ValueError("attention_dropout needs encoder_attention: full")
         if self.positions == "relative" and self.encoder_attention != "full":
             raise ValueError("relative positions need encoder_attention: full")
         return self
@@ -167,7 +177,7 @@ class TrainingConfig(Section):
     schedule: Literal["linear", "noam"] = "linear"
     warmup_steps: Count = 100
     label_smoothing: Fraction = 0.1
-    agreement: Annotated[float, Field(ge=0)] = 0.0
+    r_drop: Annotated[float, Field(ge=0)] = 0.0
     softmax_samples: Count | None = None
     clip_norm: Positive | None = 1.0
     validate_steps: Count = 1000
@@ -185,7 +195,14 @@ class TrainingConfig(Section):
             raise ValueError("give either minutes or steps")
         if self.cuda_graph and self.batching != "packed":
             raise ValueError("cuda_graph needs the one fixed shape of packed batches")
+        if self.precision == "int16" and not self.kernels:
+            raise ValueError("only the kernels have int16: set precision to auto")
         return self
+
+    @property
+    def agreement(self) -> float:
+        """The earlier name of r_drop."""
+        return self.r_drop
 
 
 class DecodingConfig(Section):
@@ -200,16 +217,24 @@ class DecodingConfig(Section):
     mend: bool = True
 
 
-class Config(Section):
-    data: DataConfig
+class Description(Section):
+    """What a saved model needs of its config. How it was trained, if it was, is not read."""
+
+    data: Languages
     tokenizer: TokenizerConfig = TokenizerConfig()
     model: ModelConfig = ModelConfig()
-    training: TrainingConfig = TrainingConfig(minutes=10)
+    training: Any = None
     decoding: DecodingConfig = DecodingConfig()
 
     def flat(self) -> dict[str, Any]:
         """Every setting, by keys such as model.width."""
-        return {f"{s}.{k}": v for s, keys in self.model_dump().items() for k, v in keys.items()}
+        sections = self.model_dump().items()
+        return {f"{name}.{k}": v for name, keys in sections if keys for k, v in keys.items()}
+
+
+class Config(Description):
+    data: DataConfig
+    training: TrainingConfig = TrainingConfig(minutes=10)
 
     @model_validator(mode="after")
     def _sections_agree(self) -> Self:

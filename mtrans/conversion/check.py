@@ -1,16 +1,25 @@
 """Does an export search as the PyTorch model does?"""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 from statistics import fmean
-from typing import NamedTuple
+from tempfile import TemporaryDirectory
+from typing import NamedTuple, NoReturn
 
 import torch
 
+from mtrans.config import kinds
 from mtrans.config.schema import DecodingConfig
+from mtrans.conversion.convert import convert
 from mtrans.data import held_out
+from mtrans.edits import edits, has_stock_maps
+from mtrans.errors import UserError
+from mtrans.model.attention import Attention
 from mtrans.model.transformer import Transformer
-from mtrans.model_dir import ModelDir
-from mtrans.text.tokenizer import EOS, SLOT_IDS, SOS, Tokenizer
+from mtrans.store.saved import SavedModel
+from mtrans.text.tokenizer import Specials
+from mtrans.translation.engines.ct2 import Ct2Engine
 from mtrans.translation.engines.engine import Engine, Hypothesis, longest_translation
 from mtrans.translation.engines.pytorch import TorchEngine, source_rows
 from mtrans.translation.search import next_log_probs
@@ -29,23 +38,63 @@ class Agreement(NamedTuple):
         return self.error <= (0.1 if int8 else 0.001) and self.shortfall <= 0.1
 
 
-def sources_to_check(folder: ModelDir, tokenizer: Tokenizer) -> list[list[int]]:
-    if "val" in held_out.split_names(folder.splits):
-        texts = held_out.read_split(folder.splits, "val")[0][:_SENTENCES]
-        longest = folder.read_manifest().max_length
-        if sources := [ids[:longest] for ids in tokenizer.encode(texts) if ids]:
+def checked_export(
+    saved: SavedModel, folder: Path, int8: bool, sentences: int = _SENTENCES
+) -> tuple[Engine, Agreement]:
+    network, tokenizers = saved.network(), saved.tokenizers
+    if named := kinds.unable(saved.config.model, "exports"):
+        _refuse(" or ".join(named))
+
+    def converted(folder: Path, int8: bool) -> tuple[Engine, Agreement]:
+        convert(network, saved.config.model, tokenizers, folder, int8)
+        engine = Ct2Engine(folder, tokenizers, lambda: TorchEngine(tokenizers.specials, network))
+        sources = sources_to_check(saved)[:sentences]
+        return engine, compare(engine, network, tokenizers.specials, sources)
+
+    if edited := edits(network, constructors=True):
+        for name, part in network.named_modules():
+            if isinstance(part, Attention) and not has_stock_maps(part):
+                _refuse(f"{name}, whose linear maps have been changed")
+        # An edit that acts only in training does no harm. int8's own error would hide the others.
+        with suppress(AttributeError, ValueError, RuntimeError), TemporaryDirectory() as scratch:
+            if converted(Path(scratch), int8=False)[1].is_close(int8=False):
+                edited = {}
+        if edited:
+            _refuse(f"what was changed in {', '.join(dict.fromkeys(edited.values()))}")
+    engine, found = converted(folder, int8)
+    if not found.is_close(int8):
+        raise UserError(
+            "The export disagrees with the PyTorch model, so it was not kept: scores differ by "
+            f"{found.error:.3f}, and its best are {found.shortfall:.3f} lower. "
+            + ("Try --quantize none." if int8 else "The model still translates on PyTorch.")
+        )
+    return engine, found
+
+
+def _refuse(part: str) -> NoReturn:
+    raise UserError(f"CTranslate2 cannot express {part}. PyTorch still runs this model.")
+
+
+def sources_to_check(saved: SavedModel) -> list[list[int]]:
+    tokenizer, splits = saved.tokenizers.source, saved.folder.splits
+    if "val" in held_out.split_names(splits):
+        texts = held_out.read_split(splits, "val")[0][:_SENTENCES]
+        if sources := [ids[: saved.manifest.max_length] for ids in tokenizer.encode(texts) if ids]:
             return sources
-    common = list(range(SLOT_IDS.stop, len(tokenizer.pieces)))  # the splits may be removed
+    reserved = {*tokenizer.specials, *tokenizer.slot_ids}  # the splits may be removed
+    common = [i for i in range(len(tokenizer.pieces)) if i not in reserved]
     return [common[start::_SENTENCES][:8] for start in range(min(len(common), 20))]
 
 
-def compare(export: Engine, model: Transformer, sources: Sequence[list[int]]) -> Agreement:
+def compare(
+    export: Engine, model: Transformer, specials: Specials, sources: Sequence[list[int]]
+) -> Agreement:
     """Near ties may fall either way, so the scores decide, and not the share of equal texts."""
     identical, errors, shortfalls = 0, [], []
-    expected = TorchEngine(model).search(sources, _SEARCH, [()] * len(sources))
+    expected = TorchEngine(specials, model).search(sources, _SEARCH, [()] * len(sources))
     for source, (best, *_) in zip(sources, expected, strict=True):
         (found,) = export.search([source], _SEARCH, [()])  # alone, to have its own length limit
-        scores = _rescored(model, source, found)
+        scores = _rescored(model, specials, source, found)
         identical += found[0].ids == best.ids
         errors += [abs(own.score - score) for own, score in zip(found, scores, strict=True)]
         # CTranslate2 stops as soon as five have ended, so it never gets to a still longer one.
@@ -55,15 +104,18 @@ def compare(export: Engine, model: Transformer, sources: Sequence[list[int]]) ->
 
 
 @torch.inference_mode()
-def _rescored(model: Transformer, source: list[int], found: list[Hypothesis]) -> list[float]:
+def _rescored(
+    model: Transformer, specials: Specials, source: list[int], found: list[Hypothesis]
+) -> list[float]:
+    start, end = specials.start, specials.end
     # At the length limit, CTranslate2 stops without an <eos>.
-    targets = [[*ids, EOS][: longest_translation(len(source))] for ids, _ in found]
+    targets = [[*ids, end][: longest_translation(len(source))] for ids, _ in found]
     lengths = torch.tensor([len(target) for target in targets])
     longest = int(lengths.max())
-    tokens = torch.tensor([[SOS, *t] + [EOS] * (longest - len(t)) for t in targets])  # (K, T + 1)
-    cache = model.encode(source_rows([source], torch.device("cpu")))
+    tokens = torch.tensor([[start, *t] + [end] * (longest - len(t)) for t in targets])  # (K, T + 1)
+    cache = model.encode(source_rows([source], specials, torch.device("cpu")))
     totals = torch.zeros(len(found))
     for place in range(1, longest + 1):
-        log_probs = next_log_probs(model, tokens[:, :place], cache, must_end=lengths < 0)
+        log_probs = next_log_probs(model, specials, tokens[:, :place], cache, must_end=lengths < 0)
         totals += log_probs.gather(1, tokens[:, place, None])[:, 0] * (place <= lengths)
     return (totals / lengths).tolist()

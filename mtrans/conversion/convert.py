@@ -14,7 +14,7 @@ from mtrans.model.positions import MAX_POSITIONS
 from mtrans.model.transformer import Stack, Transformer
 from mtrans.model.variants.relative import RelativeHeads
 from mtrans.model.variants.swiglu import SwiGlu
-from mtrans.text.tokenizer import EOS, SOS, SPECIALS, UNK, Tokenizers
+from mtrans.text.tokenizer import Tokenizers
 
 # Not 127: processors without VNNI add two products in 16 bits, which clip at the full range.
 _LARGEST_INT = 63
@@ -46,8 +46,9 @@ def convert(
         specs.model_spec.visit_spec(spec, _quantize)
     spec.register_source_vocabulary(tokenizers.source.pieces)
     spec.register_target_vocabulary(tokenizers.target.pieces)
-    spec.config.unk_token, spec.config.eos_token = SPECIALS[UNK], SPECIALS[EOS]
-    spec.config.bos_token = spec.config.decoder_start_token = SPECIALS[SOS]
+    unknown, _, start, end = (tokenizers.target.pieces[i] for i in tokenizers.specials)
+    spec.config.unk_token, spec.config.eos_token = unknown, end
+    spec.config.bos_token = spec.config.decoder_start_token = start
     spec.config.add_source_eos = True
     spec.config.layer_norm_epsilon = 1e-5
     spec.validate()

@@ -21,7 +21,7 @@ from mtrans.data.spool import Spool
 from mtrans.data.synthesis import Synthesis
 from mtrans.errors import UserError
 from mtrans.text import vocabulary
-from mtrans.text.tokenizer import UNK, Tokenizers
+from mtrans.text.tokenizer import Tokenizers
 
 _VOCABULARY_SAMPLE = 200_000  # pairs
 _LESSON_SAMPLE = 10_000
@@ -31,7 +31,11 @@ _MANY_DROPPED = 0.1
 
 
 def build(
-    config: Config, tokenizers: Tokenizers | None, synthesis: Synthesis | None, folder: Path
+    config: Config,
+    tokenizers: Tokenizers | None,
+    grow: bool,
+    synthesis: Synthesis | None,
+    folder: Path,
 ) -> Prepared:
     data = config.data
     warnings: list[str] = []
@@ -61,7 +65,11 @@ def build(
 
         sample = _sample(spool, in_training)
         _require_pairs(len(sample), dropped, data)
-        tokenizers = tokenizers or _learn_vocabulary(config, sample)
+        sampled = [pair.source for pair in sample], [pair.target for pair in sample]
+        if not tokenizers:
+            tokenizers = vocabulary.learn(config.tokenizer, data, *sampled)
+        elif grow:
+            tokenizers = vocabulary.grown(tokenizers, *sampled)
         counts = write_training_set(
             spool.select(in_training),
             sample[:_LESSON_SAMPLE],
@@ -143,10 +151,6 @@ def _sample(spool: Spool, in_training: np.ndarray) -> list[Pair]:
     return sample
 
 
-def _learn_vocabulary(config: Config, sample: list[Pair]) -> Tokenizers:
-    return vocabulary.learn(config, [p.source for p in sample], [p.target for p in sample])
-
-
 def _overlaps(splits: dict[str, list[Pair]], training_keys: np.ndarray) -> list[str]:
     warnings = []
     for name, pairs in splits.items():
@@ -168,7 +172,7 @@ def _describe(
             vocabulary=size,
             mean_length=float(sentences.lengths.mean()),
             longest=int(sentences.lengths.max()),
-            unknown_rate=float((unseen.ids == UNK).mean()),
+            unknown_rate=float((unseen.ids == tokenizers.specials.unknown).mean()),
         )
         for language, size, sentences, unseen in zip(
             (data.source, data.target), tokenizers.sizes, train, val_ids, strict=True

@@ -12,17 +12,17 @@ from random import Random
 import numpy as np
 
 from mtrans.data.arrays import IdPair
-from mtrans.text.tokenizer import SLOT_IDS, Tokenizer, Tokenizers
+from mtrans.text.tokenizer import Tokenizer, Tokenizers
 
 _MIN_DICE = 0.3
 _MIN_COUNT = 3
 _MAX_SHARE_OF_SENTENCES = 0.15  # more frequent words are grammar, and no number stands for them
 _MAX_WORDS = 4
-*_WORD_SLOTS, _MARK = SLOT_IDS
 
 
 class SlotLessons:
     def __init__(self, sample: Sequence[IdPair], tokenizers: Tokenizers) -> None:
+        *self._word_slots, self._mark = tokenizers.target.slot_ids
         self._finders = _WordFinder(tokenizers.source), _WordFinder(tokenizers.target)
         self._translations = self._link_words(sample, len(tokenizers.target.pieces))
 
@@ -35,14 +35,14 @@ class SlotLessons:
         ]
         if not links:
             return None
-        slots = random.sample(_WORD_SLOTS, _MAX_WORDS)
+        slots, mark = random.sample(self._word_slots, _MAX_WORDS), self._mark
         sides = [[[token] for token in side] for side in pair]
         for places in random.sample(links, random.randint(1, min(len(links), _MAX_WORDS))):
             slot = slots.pop()
             form = random.choices(("word", "around", "before"), weights=(7, 2, 1))[0]
             for side, place in zip(sides, places, strict=True):
                 word = side[place][0]
-                forms = {"word": [slot], "around": [_MARK, word, _MARK], "before": [_MARK, word]}
+                forms = {"word": [slot], "around": [mark, word, mark], "before": [mark, word]}
                 side[place] = forms[form]
         source, target = ([token for part in side for token in part] for side in sides)
         return source, target
@@ -74,8 +74,9 @@ class SlotLessons:
 class _WordFinder:
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._starts = [tokenizer.starts_word(piece) for piece in tokenizer.pieces]
+        reserved = {*tokenizer.specials, *tokenizer.slot_ids}
         self._is_word = [
-            i >= SLOT_IDS.stop and self._starts[i] and piece[-1].isalpha()
+            i not in reserved and self._starts[i] and piece[-1].isalpha()
             for i, piece in enumerate(tokenizer.pieces)
         ]
 

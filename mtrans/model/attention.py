@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from mtrans.config.schema import ModelConfig
 from mtrans.model.cache import Past
+from mtrans.model.dropout import Dropout
 from mtrans.model.masks import Mask
 from mtrans.model.positions import rotate
 
@@ -22,9 +23,10 @@ def attention_weights(queries: Tensor, keys: Tensor, mask: Mask | None) -> Tenso
 class Heads(nn.Module):
     """H attentions side by side, each on its own D/H dimensions. It has no weights."""
 
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: int, dropout: float = 0.0) -> None:
         super().__init__()
         self.count = count
+        self.dropout = Dropout(dropout)
 
     def forward(
         self,
@@ -47,7 +49,7 @@ class Heads(nn.Module):
         return x.unflatten(-1, (self.count, -1)).transpose(1, 2)  # (B, T, D) -> (B, H, T, D/H)
 
     def attend(self, queries: Tensor, keys: Tensor, values: Tensor, mask: Mask | None) -> Tensor:
-        return attention_weights(queries, keys, mask) @ values  # (B, H, T, D/H)
+        return self.dropout(attention_weights(queries, keys, mask)) @ values  # (B, H, T, D/H)
 
 
 class Attention(nn.Module):
@@ -57,7 +59,7 @@ class Attention(nn.Module):
         super().__init__()
         self.query = nn.Linear(config.width, config.width, bias=config.bias)
         self.key_value = nn.Linear(config.width, 2 * config.width, bias=config.bias)
-        self.heads = Heads(config.heads)
+        self.heads = Heads(config.heads, config.attention_dropout)
         self.output = nn.Linear(config.width, config.width, bias=config.bias)
 
 

@@ -9,6 +9,7 @@ from mtrans.config import kinds
 from mtrans.config.schema import ModelConfig
 from mtrans.model.attention import CrossAttention, SelfAttention
 from mtrans.model.cache import Past
+from mtrans.model.dropout import Dropout
 from mtrans.model.masks import Mask
 
 
@@ -18,10 +19,11 @@ class FeedForward(nn.Module):
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
         self.widen = nn.Linear(config.width, self.inputs * config.feed_forward, bias=config.bias)
+        self.dropout = Dropout(config.activation_dropout)
         self.narrow = nn.Linear(config.feed_forward, config.width, bias=config.bias)
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.narrow(self.activate(self.widen(x)))
+        return self.narrow(self.dropout(self.activate(self.widen(x))))
 
     def activate(self, x: Tensor) -> Tensor:
         return torch.relu(x)
@@ -34,7 +36,7 @@ class Residual(nn.Module):
         super().__init__()
         self.pre_norm = config.norm == "pre"
         self.norm = norm(config)
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
 
     def forward(self, x: Tensor, sublayer: Callable[[Tensor], Tensor]) -> Tensor:
         if self.pre_norm:

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from mtrans.config import kinds
 from mtrans.config.schema import ModelConfig
 from mtrans.model.cache import Cache, Past
+from mtrans.model.dropout import Dropout
 from mtrans.model.layers import DecoderLayer, EncoderLayer, norm
 from mtrans.model.masks import Mask, Rows
 
@@ -21,7 +22,7 @@ class Stack(nn.Module):
         super().__init__()
         self.embedding = nn.Embedding(vocab_size, config.width)
         self.positions = kinds.load("positions", config.positions)(config.width, config.heads)
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
         self.layers = nn.ModuleList(layers)
         # A post-norm layer has just normalised its own result.
         self.norm = norm(config) if config.norm == "pre" else nn.Identity()

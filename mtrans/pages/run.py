@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 from xml.etree.ElementTree import Element
 
-from mtrans.config.schema import Config
+from mtrans.config.schema import Description
 from mtrans.pages.charts import swatch
 from mtrans.pages.markup import tag
 from mtrans.translation.attention_maps import AttentionMap
@@ -14,7 +14,7 @@ from mtrans.translation.attention_maps import AttentionMap
 class Run:
     name: str
     number: int  # its place among the report's models
-    config: Config
+    config: Description
     parameters: int
     log: list[dict[str, Any]]  # the lines of metrics.jsonl
     sources: list[str]

@@ -50,7 +50,8 @@ def _curve(run: Run, x: str, scale: float, y: str) -> Line:
 
 def _differences(runs: Sequence[Run]) -> Element:
     first, *others = settings = [run.config.flat() for run in runs]
-    keys = [key for key in first if any(other[key] != first[key] for other in others)]
+    shared = [key for key in first if all(key in other for other in others)]
+    keys = [key for key in shared if any(other[key] != first[key] for other in others)]
     if not keys:
         return tag("p", "None.")
     rows: list[list[Element | str]] = [

@@ -38,6 +38,7 @@ class Batcher:
     """An engine. Nothing waits for a batch to fill: a lone search starts at once."""
 
     def __init__(self, engine: Engine, lanes: Lanes) -> None:
+        self.name = engine.name
         self._engine, self._lanes = engine, lanes
         self._waiting: list[_Search] = []
         self._lock = Lock()

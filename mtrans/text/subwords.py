@@ -3,13 +3,14 @@
 import io
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 from typing import Self
 
 import regex
 import sentencepiece
 
 from mtrans.languages import SPACED_LETTER
-from mtrans.text.tokenizer import EOS, PAD, SLOT_IDS, SLOTS, SOS, SPECIALS, UNK
+from mtrans.text.tokenizer import SLOTS, Learnt
 
 _SPACE = "▁"
 _SMALL_ALPHABET = 256
@@ -18,7 +19,7 @@ _LARGE_ALPHABET_COVERAGE = 0.9995
 _CONTINUES_WORD = regex.compile(SPACED_LETTER, regex.V1)
 
 
-class Subwords:
+class Subwords(Learnt):
     def __init__(self, model: bytes) -> None:
         self._model = model
         self._processor = sentencepiece.SentencePieceProcessor(model_proto=model)
@@ -27,10 +28,8 @@ class Subwords:
 
     @classmethod
     def learn(cls, texts: Sequence[str], vocab_size: int) -> Self:
-        characters: Counter[str] = Counter()
-        for text in texts:
-            characters.update(text)
-        coverage = 1.0 if len(characters) <= _SMALL_ALPHABET else _LARGE_ALPHABET_COVERAGE
+        characters = _count_characters(texts)
+        coverage = _coverage(characters)
         alphabet = _characters_to_cover(characters, coverage)
         # Thousands of Chinese characters come on top, or they would leave no room for words.
         vocab_size = min(vocab_size, _MOST_PIECES) + max(0, alphabet - _SMALL_ALPHABET)
@@ -40,18 +39,18 @@ class Subwords:
             sentence_iterator=iter(texts),
             model_writer=model,
             model_type="bpe",
-            vocab_size=max(vocab_size, SLOT_IDS.stop + alphabet + len(ascii_seen)),
+            vocab_size=max(vocab_size, cls.slot_ids[-1] + 1 + alphabet + len(ascii_seen)),
             hard_vocab_limit=False,  # a small corpus has fewer pieces to offer
             character_coverage=coverage,
             required_chars=ascii_seen,
             normalization_rule_name="identity",  # the default rewrites ², ½ and Chinese commas
             user_defined_symbols=[_SPACE + slot for slot in SLOTS],
-            unk_id=UNK,
-            pad_id=PAD,
-            bos_id=SOS,
-            eos_id=EOS,
-            bos_piece=SPECIALS[SOS],
-            eos_piece=SPECIALS[EOS],
+            unk_id=cls.specials.unknown,
+            pad_id=cls.specials.pad,
+            bos_id=cls.specials.start,
+            eos_id=cls.specials.end,
+            bos_piece=cls.special_pieces[cls.specials.start],
+            eos_piece=cls.special_pieces[cls.specials.end],
             max_sentence_length=1 << 20,
             minloglevel=2,
         )
@@ -69,8 +68,28 @@ class Subwords:
     def starts_word(self, piece: str) -> bool:
         return not _CONTINUES_WORD.match(piece)
 
+    def grown(self, texts: Sequence[str]) -> Self:
+        counts = _count_characters(texts)
+        needed = counts.most_common(_characters_to_cover(counts, _coverage(counts)))
+        new = [c for c, _ in needed if not (self.can_spell(c) or c.isspace() or c in f"{SLOTS}\0")]
+        return type(self)(self._model + b"".join(map(_serialised_piece, new)))
+
     def to_bytes(self) -> bytes:
         return self._model
+
+
+def _serialised_piece(character: str) -> bytes:
+    """A model is a protocol buffer, so a piece (field 1, with its text in field 1) can follow."""
+    text = character.encode()
+    return bytes([0x0A, len(text) + 2, 0x0A, len(text)]) + text
+
+
+def _count_characters(texts: Sequence[str]) -> Counter[str]:
+    return Counter(chain.from_iterable(texts))
+
+
+def _coverage(characters: Counter[str]) -> float:
+    return 1.0 if len(characters) <= _SMALL_ALPHABET else _LARGE_ALPHABET_COVERAGE
 
 
 def _characters_to_cover(characters: Counter[str], coverage: float) -> int:

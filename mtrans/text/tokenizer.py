@@ -1,22 +1,41 @@
-"""What every tokenizer offers, and the ids that all of them reserve."""
+"""What every tokenizer offers."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
-
-SPECIALS = ("<unk>", "<pad>", "<sos>", "<eos>")
-UNK, PAD, SOS, EOS = range(len(SPECIALS))
+from typing import NamedTuple, Protocol
 
 # A slot stands in for text that must come through unchanged (see verbatim.py). Each is one
 # private-use character, always written after a space. Those for words are numbered, so that they
 # can change places. Marks such as tags keep their order, so one slot serves them all.
 SLOTS = "".join(chr(0xE000 + number) for number in range(9))
 WORD_SLOTS, MARK_SLOT = SLOTS[:-1], SLOTS[-1]
-SLOT_IDS = range(len(SPECIALS), len(SPECIALS) + len(SLOTS))
+
+
+class Specials(NamedTuple):
+    """The ids that stand for no text."""
+
+    unknown: int
+    pad: int
+    start: int
+    end: int
+
+    @property
+    def never_written(self) -> list[int]:
+        return sorted({self.unknown, self.pad, self.start} - {self.end})
+
+
+class Learnt:
+    """A vocabulary that is learnt here begins with the special tokens, and then the slots."""
+
+    special_pieces = ("<unk>", "<pad>", "<sos>", "<eos>")
+    specials = Specials(*range(4))
+    slot_ids: Sequence[int] = range(4, 4 + len(SLOTS))
 
 
 class Tokenizer(Protocol):
     pieces: list[str]  # the vocabulary, in order of id
+    specials: Specials
+    slot_ids: Sequence[int]  # in the order of SLOTS
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
         """Ids without <sos> or <eos>. Text that looks like a special token is ordinary text."""
@@ -28,6 +47,9 @@ class Tokenizer(Protocol):
 
     def starts_word(self, piece: str) -> bool: ...
 
+    def grown(self, texts: Sequence[str]) -> "Tokenizer":
+        """With pieces added at the end for what it lacks of these texts. No id changes."""
+
     def to_bytes(self) -> bytes: ...
 
 
@@ -37,6 +59,11 @@ class Tokenizers:
 
     source: Tokenizer
     target: Tokenizer
+
+    @property
+    def specials(self) -> Specials:
+        """Both sides have the same."""
+        return self.target.specials
 
     @property
     def sizes(self) -> tuple[int, int]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from mtrans.config.schema import Config
+from mtrans.config.schema import Languages, TokenizerConfig
 from mtrans.files import write_atomically
 from mtrans.text.subwords import Subwords
 from mtrans.text.tokenizer import Tokenizers
@@ -13,15 +13,23 @@ _SUBWORDS = "subwords.model"
 _WORDS = ("source.json", "target.json")
 
 
-def learn(config: Config, sources: Sequence[str], targets: Sequence[str]) -> Tokenizers:
-    settings = config.tokenizer
+def learn(
+    settings: TokenizerConfig, languages: Languages, sources: Sequence[str], targets: Sequence[str]
+) -> Tokenizers:
     if settings.kind == "subwords":
         joint = Subwords.learn([*sources, *targets], settings.vocab_size)
         return Tokenizers(joint, joint)
     return Tokenizers(
-        Words.learn(sources, config.data.source, settings.vocab_size, settings.min_frequency),
-        Words.learn(targets, config.data.target, settings.vocab_size, settings.min_frequency),
+        Words.learn(sources, languages.source, settings.vocab_size, settings.min_frequency),
+        Words.learn(targets, languages.target, settings.vocab_size, settings.min_frequency),
     )
+
+
+def grown(tokenizers: Tokenizers, sources: Sequence[str], targets: Sequence[str]) -> Tokenizers:
+    if tokenizers.source is tokenizers.target:
+        joint = tokenizers.source.grown([*sources, *targets])
+        return Tokenizers(joint, joint)
+    return Tokenizers(tokenizers.source.grown(sources), tokenizers.target.grown(targets))
 
 
 def save(tokenizers: Tokenizers, folder: Path) -> None:

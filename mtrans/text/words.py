@@ -8,11 +8,12 @@ from typing import Any, Self
 
 from mtrans.errors import UserError
 from mtrans.languages import base_code
-from mtrans.text.tokenizer import SLOTS, SPECIALS, UNK
+from mtrans.text.tokenizer import SLOTS, Learnt
 
 # Marks the side on which a token touches its neighbour: "(dog)." is "(￭", "dog", "￭)", "￭.".
 _GLUE = "￭"
 _UNSPACED_LANGUAGES = ("zh", "ja", "ko", "th", "vi")  # spaCy has no rules for these
+_MOST_ADDED = 30_000
 _PATTERNS = {
     "prefix_search": "search",
     "suffix_search": "search",
@@ -22,12 +23,12 @@ _PATTERNS = {
 }
 
 
-class Words:
+class Words(Learnt):
     def __init__(self, saved: bytes) -> None:
         self._saved = saved
         content = json.loads(saved)
         self.pieces: list[str] = content["pieces"]
-        self._ids = {piece: i for i, piece in enumerate(self.pieces) if piece not in SPECIALS}
+        self._ids = {piece: i for i, piece in enumerate(self.pieces) if i not in self.specials}
         self._alphabet = {*"".join(self._ids), " "} - {_GLUE}
         self._split = _splitter(content["rules"])
 
@@ -36,12 +37,13 @@ class Words:
         rules = _rules_of(language)
         split = _splitter(rules)
         counts = Counter(word for text in texts for word in split(text))
-        reserved = [*SPECIALS, *SLOTS]
+        reserved = [*cls.special_pieces, *SLOTS]
         words = [w for w, count in counts.most_common() if count >= min_count and w not in reserved]
         return cls(json.dumps({"pieces": (reserved + words)[:vocab_size], "rules": rules}).encode())
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
-        return [[self._ids.get(word, UNK) for word in self._split(text)] for text in texts]
+        unknown = self.specials.unknown
+        return [[self._ids.get(word, unknown) for word in self._split(text)] for text in texts]
 
     def decode(self, ids: Sequence[int]) -> str:
         return re.sub(f" ?{_GLUE} ?", "", " ".join(self.pieces[i] for i in ids))
@@ -51,6 +53,13 @@ class Words:
 
     def starts_word(self, piece: str) -> bool:
         return not piece.removeprefix(_GLUE)[:1].isalnum() or not piece.startswith(_GLUE)
+
+    def grown(self, texts: Sequence[str]) -> Self:
+        counts = Counter(word for text in texts for word in self._split(text))
+        known = set(self.pieces)
+        new = [word for word, count in counts.most_common() if count > 1 and word not in known]
+        content = json.loads(self._saved) | {"pieces": self.pieces + new[:_MOST_ADDED]}
+        return type(self)(json.dumps(content).encode())
 
     def to_bytes(self) -> bytes:
         return self._saved

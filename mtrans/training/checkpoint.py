@@ -8,10 +8,9 @@ import logging
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-import torch
 from torch import Tensor
 
-from mtrans.tensor_files import Damaged, load_tensors, save_tensors
+from mtrans.store.tensors import Damaged, load_tensors, save_tensors
 
 log = logging.getLogger(__name__)
 KEEP = 2
@@ -50,12 +49,9 @@ def newest_whole(folder: Path) -> Path | None:
     return None
 
 
-@torch.no_grad()
-def restore(path: Path, tensors: dict[str, Tensor]) -> Progress:
-    saved, notes = load_tensors(path)
-    for name, tensor in tensors.items():
-        tensor.copy_(saved[name])
-    return Progress(**notes)
+def load(path: Path) -> tuple[dict[str, Tensor], Progress]:
+    tensors, notes = load_tensors(path)
+    return tensors, Progress(**notes)
 
 
 def _newest_first(folder: Path) -> list[Path]:

@@ -6,7 +6,6 @@ untrained model already guesses the source's words in translation, though in no 
 """
 
 import logging
-from typing import cast
 
 import numpy as np
 import torch
@@ -16,9 +15,11 @@ from torch.nn.functional import normalize
 from mtrans.config.schema import ModelConfig
 from mtrans.data.arrays import Corpus, Sentences, count_up
 from mtrans.data.lexicon import Lexicon, learn_lexicon, sample_pairs
-from mtrans.model.attention import Attention
-from mtrans.model.layers import DecoderLayer, FeedForward
+from mtrans.edits import has_stock_maps
+from mtrans.model.attention import Attention, CrossAttention
+from mtrans.model.layers import FeedForward
 from mtrans.model.transformer import Transformer
+from mtrans.model.variants.rms_norm import RmsNorm
 
 log = logging.getLogger(__name__)
 
@@ -43,27 +44,29 @@ def give_head_start(model: Transformer, config: ModelConfig, corpus: Corpus) -> 
     ):
         own.copy_(rows)
 
-    last_norm, place = model.decoder.norm, torch.zeros(config.width)
+    place = torch.zeros(config.width)
     if config.norm == "post":
         # Each sum is normalised, so sublayers of full strength would drown the embeddings.
         for module in model.modules():
             if isinstance(module, Attention | FeedForward):
-                last = module.output if isinstance(module, Attention) else module.narrow
+                *_, last = (each for each in module.modules() if isinstance(each, nn.Linear))
                 last.weight *= _POST_NORM_GAIN
-        last_norm = cast(DecoderLayer, model.decoder.layers[-1]).residuals[-1].norm
         places = torch.arange(round(corpus.source.lengths.mean()))
         place = model.encoder.positions.add(place, places).view(-1, config.width).mean(dim=0)
 
     # With tied embeddings, the decoder's input would make it predict that same token again.
     # Alternating signs in the last norm cancel that, and the copy is flipped to match.
-    signs = last_norm.get_parameter("weight")
+    norms = [each for each in model.decoder.modules() if isinstance(each, nn.LayerNorm | RmsNorm)]
+    signs = norms[-1].weight if norms and norms[-1].weight is not None else torch.ones(config.width)
     signs[1::2] = -1
-    for layer in model.decoder.layers:
-        attention = cast(DecoderLayer, layer).cross_attention
+    attentions = [each for each in model.decoder.modules() if isinstance(each, CrossAttention)]
+    for attention in filter(has_stock_maps, attentions):
         values = nn.init.orthogonal_(attention.key_value.weight.chunk(2)[1])
         attention.output.weight.copy_(_COPY_GAIN * signs[:, None] * values.T)
-        if config.bias:  # what all positions have in common is not worth copying
+        if attention.key_value.bias is not None:  # what all positions share is not worth copying
             attention.key_value.bias.chunk(2)[1].sub_(values @ place)
+    if not attentions or not all(map(has_stock_maps, attentions)):
+        log.warning("The head start does not recognise the cross-attention, and leaves it alone.")
 
 
 def _embeddings(table: Tensor, corpus: Corpus) -> Tensor:

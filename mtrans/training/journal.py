@@ -10,7 +10,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from mtrans.model_dir import ModelDir
+from mtrans.store.folder import ModelDir
 from mtrans.training.checkpoint import Progress
 from mtrans.training.validation import Validation
 

@@ -6,20 +6,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NoReturn
 
-import torch
-
 from mtrans.config.schema import TrainingConfig
-from mtrans.data.batching import Place
+from mtrans.data.planning import Place
 from mtrans.errors import Interrupted, UserError
-from mtrans.model_dir import ModelDir
-from mtrans.tensor_files import save_tensors, weights_of
+from mtrans.store.folder import ModelDir
+from mtrans.store.tensors import Damaged, save_tensors, weights_of
 from mtrans.training import checkpoint
 from mtrans.training.checkpoint import Progress
 from mtrans.training.interrupts import deferred_signals
 from mtrans.training.journal import Journal
 from mtrans.training.runtime import Runtime
 from mtrans.training.schedule import Budget, rate_factor
-from mtrans.training.step import Stepper
+from mtrans.training.trainer import Trainer
 from mtrans.training.validation import Validator
 
 log = logging.getLogger(__name__)
@@ -28,30 +26,35 @@ REPORT_STEPS = 10
 CHECKPOINT_SECONDS = 120
 MOST_SKIPS_RUNNING = 20  # fp16's loss scale may have to halve 16 times
 _VALIDATION_COST = 2.5  # of a validation token against a training token, until it is measured
-_ESTIMATE_AFTER_SECONDS = 15
-_LONG_RUN_SECONDS = 3600
+_ESTIMATE_AFTER_SECONDS = 10
+_SHORT_RUN_SECONDS, _LONG_RUN_SECONDS = 90, 1800
 
 
 @dataclass
 class Loop:
     config: TrainingConfig
     runtime: Runtime
-    stepper: Stepper
+    trainer: Trainer
     validator: Validator
     budget: Budget
     folder: ModelDir
     progress: Progress = field(default_factory=Progress)
     _journal: Journal | None = None
+    _began: float = 0.0  # when this process took its first step
     _has_estimated: bool = False
 
     def resume(self, path: Path) -> None:
-        self.progress = checkpoint.restore(path, self.stepper.state())
-        self.stepper.planner.place = Place(*self.progress.place)
+        tensors, self.progress = checkpoint.load(path)
+        try:
+            self.trainer.restore(tensors)
+        except Damaged as error:
+            raise UserError(f"Cannot resume {self.folder.path}: {error}.") from None
+        self.trainer.batches.place = Place(*self.progress.place)
         self.budget.started -= self.progress.seconds
+        log.info(f"Resuming at step {self.progress.step:,}.")
 
     def run(self) -> Progress:
-        self.stepper.warm_up()
-        self.progress.seconds = self.budget.seconds()
+        self.progress.seconds = self._began = self.budget.seconds()
         if self.progress.step == 0:
             self.progress.first_step_at = self.progress.seconds
         if self.runtime.is_main:
@@ -65,8 +68,6 @@ class Loop:
                 "from the last whole checkpoint with --resume."
             ) from None
         finally:
-            # The CPU backend's threads made their share of the cores the default for new ones.
-            torch.set_num_threads(torch.get_num_threads())
             if self._journal:
                 self._journal.close()
         return self.progress
@@ -80,7 +81,7 @@ class Loop:
             self._validate()
         while not finished:
             factor = rate_factor(config, progress.step + 1, done)
-            progress.target_tokens += self.stepper.step(progress.step + 1, factor)
+            progress.target_tokens += self.trainer.step(progress.step + 1, factor)
             progress.step += 1
             progress.seconds = self.budget.seconds()
             # The ranks' clocks and signals differ, so all act on the most urgent of them.
@@ -129,18 +130,18 @@ class Loop:
         return patience is not None and self.progress.validations_since_best >= patience
 
     def _report(self, factor: float, done: float) -> None:
-        loss, skipped, skips_running = self.stepper.read_tally()
+        loss, skipped, skips_running = self.trainer.read_tally()
         if self._journal:
             lr = self.config.lr * factor
             self._journal.training(self.progress, loss, lr, done, self._seconds_left(done))
         if skips_running >= MOST_SKIPS_RUNNING:
             self._give_up(f"The loss was not finite for {skips_running} steps running")
-        if skipped and not self.stepper.optimizer.loss_scale:  # in fp16 it is routine
+        if skipped and not self.trainer.scaler.is_enabled():  # in fp16 it is routine
             log.warning("Skipped %d of the last steps: their loss was not finite.", skipped)
 
     def _give_up(self, problem: str) -> NoReturn:
         if not self.progress.best_step:
-            weights = self.stepper.last_good_weights
+            weights = self.trainer.last_good_weights
             self.runtime.on_main(lambda: save_tensors(self.folder.weights, weights))
         raise UserError(
             f"{problem}. Lower training.lr, lengthen training.warmup_steps or set "
@@ -150,6 +151,7 @@ class Loop:
     def _validate(self) -> None:
         progress, began = self.progress, self.budget.seconds()
         result = self.runtime.on_main(self.validator)
+        self.runtime.forget_shapes()
         is_better = (result.bleu, -result.loss) > (progress.best_bleu, -progress.best_loss)
         is_best = is_better and math.isfinite(result.loss)
         progress.validations_since_best = 0 if is_best else progress.validations_since_best + 1
@@ -163,26 +165,31 @@ class Loop:
             self._journal.validation(progress, result, is_best)
 
     def _save_model(self) -> None:
-        save_tensors(self.folder.weights, weights_of(self.stepper.model))
+        save_tensors(self.folder.weights, weights_of(self.trainer.model))
 
     def _save(self) -> None:
         def save() -> None:
-            self.progress.place = self.stepper.planner.place
+            self.progress.place = self.trainer.batches.place
             self.progress.metrics_bytes = self.folder.metrics.stat().st_size
-            checkpoint.save(self.folder.checkpoints, self.stepper.state(), self.progress)
+            checkpoint.save(self.folder.checkpoints, self.trainer.state(), self.progress)
             if not self.progress.best_step:  # until a validation, the latest weights must do
                 self._save_model()
 
         self.runtime.on_main(save)
 
     def _estimate_once(self, done: float) -> None:
-        if self._has_estimated or self._training_seconds() < _ESTIMATE_AFTER_SECONDS:
+        if self._has_estimated or self.progress.seconds < self._began + _ESTIMATE_AFTER_SECONDS:
             return
         self._has_estimated = True
         left = self._seconds_left(done)
-        if self.config.steps and self.runtime.device.type == "cpu" and left > _LONG_RUN_SECONDS:
+        if not self.config.steps or left < _SHORT_RUN_SECONDS:
+            return
+        time = f"{left / 3600:.1f} hours" if left > 5400 else f"{left / 60:.0f} minutes"
+        estimate = f"At this speed, the {self.config.steps:,} steps will end in about {time}."
+        if left < _LONG_RUN_SECONDS:
+            log.info("%s", estimate)
+        else:
             log.warning(
-                f"On this CPU, {self.config.steps:,} steps will take about {left / 3600:.1f} "
-                "hours. `mtrans train tiny` gives a good model in ten minutes, and --minutes "
+                f"{estimate} `mtrans train tiny` gives a good model in ten minutes, and --minutes "
                 "fits any recipe to the time that you have."
             )

@@ -1,10 +1,10 @@
 """Muon (Jordan et al. 2024): momentum, with each matrix's update made nearly orthogonal."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
+from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 MOMENTUM = 0.9
 # Of a x + b x³ + c x⁵. Each is the minimax fit to 1 on the range that the one before leaves, so
@@ -12,12 +12,12 @@ MOMENTUM = 0.9
 _COEFFICIENTS = ((6.388, -16.42, 11.348), (2.415, -1.744, 0.415))
 
 
-def orthogonalise(x: Tensor, length: Tensor | float = 1.0) -> Tensor:
+def orthogonalise(x: Tensor, length: float = 1.0) -> Tensor:
     """Newton-Schulz steps push the singular values of (N, rows, columns) towards `length`."""
     tall = x.size(1) > x.size(2)  # work with the smaller of xᵀx and xxᵀ
     for step, (a, b, c) in enumerate(_COEFFICIENTS, 1):
         gram = x.mT @ x if tall else x @ x.mT
-        scale = length if step == len(_COEFFICIENTS) else 1.0
+        scale: Tensor | float = length if step == len(_COEFFICIENTS) else 1.0
         if step == 1:  # the gram's norm is a tight bound on the square of the largest value
             bound = 1.02 * gram.norm(dim=(1, 2), keepdim=True) + 1e-16
             gram /= bound
@@ -28,31 +28,27 @@ def orthogonalise(x: Tensor, length: Tensor | float = 1.0) -> Tensor:
     return x
 
 
-class Muon:
+class Muon(torch.optim.Optimizer):
     """Matrices of one shape are stacked and handled together, which torch.optim.Muon does not."""
 
     def __init__(
-        self, matrices: Sequence[nn.Parameter], weight_decay: float, dtype: torch.dtype
+        self, matrices: Sequence[Tensor], lr: float, weight_decay: float, dtype: torch.dtype
     ) -> None:
         shapes = dict.fromkeys(matrix.shape for matrix in matrices)
-        self._groups = [[m for m in matrices if m.shape == shape] for shape in shapes]
-        self.momenta = [group[0].new_zeros(len(group), *group[0].shape) for group in self._groups]
-        self._weight_decay, self._dtype = weight_decay, dtype
-
-    def jobs(self, lr: Tensor, usable: Tensor) -> list[Callable[[], None]]:
-        """They change nothing unless `usable`: a tensor, so that a GPU need not be waited for."""
-        groups = zip(self._groups, self.momenta, strict=True)
-        return [partial(self._step, group, momentum, lr, usable) for group, momentum in groups]
+        groups = [[matrix for matrix in matrices if matrix.shape == shape] for shape in shapes]
+        super().__init__([{"params": g} for g in groups], {"lr": lr, "weight_decay": weight_decay})
+        self.momenta = [group[0].new_zeros(len(group), *group[0].shape) for group in groups]
+        self._dtype = dtype
 
     @torch.no_grad()
-    def _step(
-        self, group: list[nn.Parameter], momentum: Tensor, lr: Tensor, usable: Tensor
-    ) -> None:
-        gradient = torch.stack([m.grad for m in group if m.grad is not None])
-        momentum.lerp_(gradient.nan_to_num_(0, 0, 0), (1 - MOMENTUM) * usable)
-        ahead = gradient.lerp_(momentum, 1 - (1 - MOMENTUM) * usable)  # Nesterov
-        rows, columns = group[0].shape
-        length = max(1, rows / columns) ** 0.5 * lr * usable
-        update = orthogonalise(ahead.to(self._dtype), length).float()
-        torch._foreach_mul_(list(group), 1 - self._weight_decay * lr * usable)
-        torch._foreach_sub_(list(group), update.unbind())
+    def step(self, closure: Any = None) -> Any:
+        for group, momentum in zip(self.param_groups, self.momenta, strict=True):
+            matrices, (_, rows, columns) = group["params"], momentum.shape
+            gradient = torch.stack([0 * m if m.grad is None else m.grad for m in matrices])
+            momentum.lerp_(gradient, 1 - MOMENTUM)
+            ahead = gradient.lerp_(momentum, MOMENTUM)  # Nesterov
+            length = max(1, rows / columns) ** 0.5 * group["lr"]
+            updates = orthogonalise(ahead.to(self._dtype), length).float()
+            for matrix, update in zip(matrices, updates, strict=True):
+                if matrix.grad is not None:
+                    matrix.mul_(1 - group["weight_decay"] * group["lr"]).sub_(update)

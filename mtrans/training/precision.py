@@ -1,65 +1,29 @@
 """Which number format a device multiplies matrices in."""
 
-import json
-import math
-import platform
-from collections.abc import Callable
-from time import perf_counter
+import logging
 
 import torch
 
-from mtrans import files
 from mtrans.errors import UserError
 
-DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+log = logging.getLogger(__name__)
+_DTYPES = {"bf16": torch.bfloat16, "fp16": torch.float16}
 
 
 def choose_precision(asked: str, device: torch.device) -> str:
     native_bf16 = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
     if asked == "bf16" and device.type == "cuda" and not native_bf16:
         raise UserError("This GPU has no bf16. Set training.precision to fp16 or auto.")
+    if asked == "int16" and device.type != "cpu":
+        raise UserError("int16 is for a CPU. Set training.precision to auto.")
+    if asked == "fp16" and device.type == "cpu":
+        log.warning("fp16 is very slow on a CPU. Set training.precision to auto.")
     if asked != "auto":
         return asked
-    if device.type == "cuda":
-        return "bf16" if native_bf16 else "fp16"
-    return _fastest_on_this_cpu() if device.type == "cpu" else "fp32"
+    return "fp32" if device.type != "cuda" else "bf16" if native_bf16 else "fp16"
 
 
-def _fastest_on_this_cpu() -> str:
-    """Timed once and remembered, so that noise cannot make two runs with one seed differ."""
-    from mtrans.training.kernels import integers, lanes, products, tiles  # late: for a CPU only
-
-    if tiles.HAS_TILES:
-        return "bf16"
-    if torch.backends.cpu.get_cpu_capability() not in ("AVX2", "AVX512"):
-        return "fp32"
-    record = files.cache_dir() / "precision.json"
-    machine = f"{platform.node()} {torch.backends.cpu.get_cpu_capability()} {torch.__version__}"
-    try:
-        known = dict(json.loads(record.read_bytes()))
-    except (OSError, ValueError, TypeError):
-        known = {}
-    if known.get(machine) not in (*DTYPES, "int16"):
-        x, weight, out = (torch.ones(rows, 256) for rows in (1024, 256, 1024))
-        arrays = x.numpy(), weight.numpy(), out.numpy()
-        threads = torch.get_num_threads()
-        torch.set_num_threads(1)  # as a kernel has
-        fp32 = _seconds(lambda: torch.mm(x, weight, out=out))
-        torch.set_num_threads(threads)
-        if lanes.HAS_BF16:
-            narrow, seconds = "bf16", _seconds(lambda: products.linear(*arrays, False))
-        else:
-            narrow, seconds = "int16", _seconds(lambda: integers.linear(*arrays))
-        known[machine] = narrow if seconds < fp32 else "fp32"
-        record.parent.mkdir(parents=True, exist_ok=True)
-        files.write_atomically(record, json.dumps(known))
-    return known[machine]
-
-
-def _seconds(product: Callable[[], object]) -> float:
-    product()  # which may compile it
-    best, deadline = math.inf, perf_counter() + 0.15
-    while (start := perf_counter()) < deadline:
-        product()
-        best = min(best, perf_counter() - start)
-    return best
+def autocast_for(precision: str, device: torch.device) -> torch.autocast:
+    # Without the cache of cast weights, which a CUDA graph cannot hold.
+    mixed = precision in _DTYPES
+    return torch.autocast(device.type, _DTYPES.get(precision), mixed, cache_enabled=False)

@@ -1,21 +1,27 @@
-"""The device and the other processes of a run. Nothing else in training knows of ranks."""
+"""The device and the other processes of a run."""
 
+import inspect
 import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any, TypeVar
 
-import numpy as np
 import torch
 import torch.distributed as dist
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from mtrans.devices import pick_device
+from mtrans.config.schema import ModelConfig
+from mtrans.data.batching import Batch
+from mtrans.devices import memory_of, pick_device
 from mtrans.errors import UserError
+from mtrans.model.masks import Rows
 
 T = TypeVar("T")
+_BYTES_A_WEIGHT, _BYTES_A_LAYER = 16, 100_000  # with its gradient and Adam's two; Python's objects
+_LONGEST_JOB = timedelta(days=7)  # such as preparing the data; a dead rank is still seen at once
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,7 @@ class Runtime:
     device: torch.device
     rank: int = 0
     world: int = 1
+    patient: Any = None  # a group that waits for as long as the first rank's jobs take
 
     @property
     def is_main(self) -> bool:
@@ -38,7 +45,7 @@ class Runtime:
                 outcome = [job()]
             except (UserError, OSError) as error:
                 outcome = [error]
-        dist.broadcast_object_list(outcome, device=torch.device("cpu"))
+        dist.broadcast_object_list(outcome, group=self.patient, device=torch.device("cpu"))
         if isinstance(outcome[0], Exception):
             raise outcome[0]
         return outcome[0]
@@ -57,18 +64,37 @@ class Runtime:
             dist.all_reduce(shared)
         return shared.item()
 
-    def replicate(self, module: nn.Module) -> nn.Module:
+    def replicate(self, module: nn.Module, is_edited: bool) -> nn.Module:
         if self.world == 1:
             return module
         devices = [self.device] if self.device.type == "cuda" else None
-        return DistributedDataParallel(module, devices, broadcast_buffers=False)
+        known = inspect.signature(DistributedDataParallel).parameters  # torch 2.13 renamed it
+        syncing = "forward_sync_buffers" if "forward_sync_buffers" in known else "broadcast_buffers"
+        # An edited model may leave some of its weights out of a step.
+        options: dict[str, Any] = {syncing: False, "find_unused_parameters": is_edited}
+        return DistributedDataParallel(module, devices, **options)
 
-    def send(self, array: np.ndarray) -> Tensor:
-        """From pinned memory, the next batch is copied while a GPU still works on this one."""
-        tensor = torch.from_numpy(array)
-        if self.device.type == "cuda":
-            return tensor.pin_memory().to(self.device, non_blocking=True)
-        return tensor.to(self.device)
+    def send(self, batch: Batch) -> tuple[Rows, Rows, Tensor]:
+        source, target, labels = (torch.from_numpy(array).to(self.device) for array in batch)
+        return Rows(*source), Rows(*target), labels
+
+    def require_memory(self, shape: ModelConfig) -> None:
+        """By arithmetic: to build a model that is too large would get the process killed."""
+        encoder, decoder, width = shape.encoder_layers, shape.decoder_layers, shape.width
+        weights = (4 * encoder + 8 * decoder) * width**2
+        weights += 2 * (encoder + decoder) * width * shape.feed_forward
+        needed = _BYTES_A_WEIGHT * weights + _BYTES_A_LAYER * (encoder + decoder)
+        if needed > (memory := memory_of(self.device)):
+            raise UserError(
+                f"Training about {weights:,} parameters needs {needed / 1e9:,.0f} GB, and "
+                f"{self.device} has {memory / 1e9:,.0f}. Lower model.width, model.feed_forward or "
+                "the number of layers."
+            )
+
+    def forget_shapes(self) -> None:
+        """MPS keeps memory for each shape that it has seen, and a search has many."""
+        if self.device.type == "mps":
+            torch.mps.empty_cache()
 
 
 def sharing_gradients(module: nn.Module, share: bool) -> AbstractContextManager[Any]:
@@ -78,10 +104,10 @@ def sharing_gradients(module: nn.Module, share: bool) -> AbstractContextManager[
 
 
 @contextmanager
-def start(device_name: str) -> Iterator[Runtime]:
+def start(device_name: str, mps_pays: bool = False) -> Iterator[Runtime]:
     """Joins the other processes, if `torchrun` started several."""
-    device = pick_device(device_name)
     world = int(os.environ.get("WORLD_SIZE", 1))
+    device = pick_device(device_name, mps_pays and world == 1)
     if world > 1 and device.type == "mps":
         raise UserError("Several processes cannot share MPS. Use one, or --device cpu.")
     if device.type == "cuda":
@@ -92,7 +118,8 @@ def start(device_name: str) -> Iterator[Runtime]:
         return
     dist.init_process_group("cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo")
     try:
-        yield Runtime(device, dist.get_rank(), world)
+        patient = dist.new_group(backend="gloo", timeout=_LONGEST_JOB)
+        yield Runtime(device, dist.get_rank(), world, patient)
     except RuntimeError as error:
         # gloo reports a lost peer as a plain RuntimeError that names its own source file.
         if not isinstance(error, dist.DistError) and "gloo" not in str(error):

@@ -10,15 +10,16 @@ import torch
 from torch import Tensor
 
 from mtrans.data.arrays import Sentences
+from mtrans.data.batching import IGNORED
 from mtrans.training.dice import dice
 
 _MOST_COUNTED = 10_000_000
 
 
 class Candidates(NamedTuple):
-    ids: Tensor  # (C,)
+    pieces: Tensor  # (C,)
     offsets: Tensor  # (C,), added to the logits
-    labels: Tensor  # (N,), as places in `ids`
+    labels: Tensor  # as places in `pieces`
 
 
 class Sampler:
@@ -27,10 +28,10 @@ class Sampler:
         self.chances = np.minimum(1, samples * roots / roots.sum())
 
     def draw(self, labels: Tensor) -> Candidates:
-        chances = self.chances.copy()
-        chances[labels.numpy()] = 1
+        chances, given = self.chances.copy(), labels.numpy()
+        chances[given[given != IGNORED]] = 1
         drawn = dice.random.random(len(chances)) < chances
         # A piece with one chance in ten stands for ten, so the softmax's sum is right on average.
         offsets = -np.log(chances[drawn], dtype=np.float32)
-        places = (drawn.cumsum() - 1)[labels.numpy()]
+        places = np.where(given == IGNORED, IGNORED, (drawn.cumsum() - 1)[given.clip(0)])
         return Candidates(*map(torch.from_numpy, (np.flatnonzero(drawn), offsets, places)))

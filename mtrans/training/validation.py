@@ -5,13 +5,15 @@ import numpy as np
 import torch
 
 from mtrans import metrics
-from mtrans.config.schema import Config
+from mtrans.config.schema import Description
 from mtrans.data.arrays import Corpus
-from mtrans.data.batching import bucket, make_batch, target_tokens
+from mtrans.data.batching import Plan
 from mtrans.data.encoding import encode_pairs
+from mtrans.data.planning import bucket
 from mtrans.model.transformer import Transformer
 from mtrans.text.tokenizer import Tokenizers
-from mtrans.training.loss import Objective
+from mtrans.training.loss import cross_entropy
+from mtrans.training.runtime import Runtime
 from mtrans.translation.engines.pytorch import TorchEngine
 from mtrans.translation.translator import Translator
 
@@ -36,21 +38,22 @@ class Validator:
         self,
         model: Transformer,
         tokenizers: Tokenizers,
-        config: Config,
+        config: Description,
         max_length: int,
         texts: tuple[list[str], list[str]],
     ) -> None:
         self._model = model
         self._language = config.data.target
         self._sources, self._references = texts
-        self._translator = Translator(TorchEngine(model), tokenizers, config, max_length)
+        self._translator = Translator(
+            TorchEngine(tokenizers.specials, model), tokenizers, config, max_length
+        )
         # BLEU covers every pair, however long. The loss covers as much of each as fits.
         ids = encode_pairs(zip(*texts, strict=True), tokenizers)
-        self._corpus = Corpus.of([(s[:max_length], t[:max_length]) for s, t in ids])
-        batch_tokens = min(config.training.batch_tokens, _MOST_TOKENS)
-        groups = bucket(self._corpus, np.arange(len(ids)), batch_tokens)
-        self._plans = [[[pair] for pair in group] for group in groups]
-        self.tokens = sum(target_tokens(self._corpus, plan) for plan in self._plans)
+        corpus = Corpus.of([(s[:max_length], t[:max_length]) for s, t in ids])
+        groups = bucket(corpus, np.arange(len(ids)), _MOST_TOKENS)
+        self._plans = [Plan(corpus, [[pair] for pair in g], tokenizers.specials) for g in groups]
+        self.tokens = sum(plan.target_tokens for plan in self._plans)
 
     def __call__(self) -> Validation:
         self._model.eval()
@@ -67,8 +70,8 @@ class Validator:
 
     @torch.no_grad()
     def _loss(self) -> float:
-        objective, device = Objective(self._model, smoothing=0), self._model.output.weight.device
-        batches = (make_batch(self._corpus, plan) for plan in self._plans)
-        losses = (objective(*(torch.from_numpy(a).to(device) for a in batch)) for batch in batches)
+        send = Runtime(next(self._model.parameters()).device).send
+        batches = (send(plan.batch()) for plan in self._plans)
+        losses = (cross_entropy(self._model(s, t), labels, 0) for s, t, labels in batches)
         # As numbers: small tensors left between the freed logits would fragment the heap.
         return sum(loss.item() for loss in losses) / self.tokens

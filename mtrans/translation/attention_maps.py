@@ -7,15 +7,13 @@ import torch
 from torch import Tensor
 
 from mtrans.data.arrays import Corpus
-from mtrans.data.batching import make_batch
+from mtrans.data.batching import Plan
 from mtrans.model.attention import CrossAttention, attention_weights
 from mtrans.model.masks import Rows
 from mtrans.model.transformer import Transformer
-from mtrans.model_dir import ModelDir
-from mtrans.text import vocabulary
+from mtrans.store.saved import SavedModel
 from mtrans.text.slots import Filling
-from mtrans.text.tokenizer import EOS, SLOTS, SPECIALS, Tokenizer
-from mtrans.translation.engines.pytorch import load_model
+from mtrans.text.tokenizer import SLOTS, Specials, Tokenizer
 from mtrans.translation.translator import Translator
 
 
@@ -26,23 +24,24 @@ class AttentionMap(NamedTuple):
 
 
 def attention_maps(
-    folder: ModelDir, translator: Translator, lines: list[str], **decoding: Any
+    saved: SavedModel, translator: Translator, lines: list[str], **decoding: Any
 ) -> list[AttentionMap]:
     """One for each sentence. The translator may be an export, so PyTorch goes over its result."""
-    tokenizers = vocabulary.load(folder.tokenizer)
-    model = load_model(folder, folder.read_config().model, tokenizers.sizes).eval()
+    model, tokenizers = saved.network(), saved.tokenizers
     return [
         AttentionMap(
             list(_labels(piece.ids, tokenizers.source, piece.fillings)),
             list(_labels(ids, tokenizers.target, piece.fillings)),
-            cross_attention(model, piece.ids, ids).tolist(),
+            cross_attention(model, tokenizers.specials, piece.ids, ids).tolist(),
         )
         for piece, ids in translator.best_ids(lines, **decoding)
     ]
 
 
 @torch.no_grad()
-def cross_attention(model: Transformer, source: list[int], target: list[int]) -> Tensor:
+def cross_attention(
+    model: Transformer, specials: Specials, source: list[int], target: list[int]
+) -> Tensor:
     """(layers, T + 1, S + 1): both sides end with <eos>."""
     layers = []
 
@@ -53,7 +52,7 @@ def cross_attention(model: Transformer, source: list[int], target: list[int]) ->
 
     watched = [module for module in model.modules() if isinstance(module, CrossAttention)]
     hooks = [module.register_forward_pre_hook(record) for module in watched]
-    batch = make_batch(Corpus.of([(source, target)]), [[0]])
+    batch = Plan(Corpus.of([(source, target)]), [[0]], specials).batch()
     model.states(Rows(*torch.from_numpy(batch.source)), Rows(*torch.from_numpy(batch.target)))
     for hook in hooks:
         hook.remove()
@@ -68,4 +67,4 @@ def _labels(ids: list[int], tokenizer: Tokenizer, fillings: Sequence[Filling]) -
             yield next(texts[text], "<slot>")
         else:  # a space, or one byte of a character, shows nothing by itself
             yield text if text.strip("\ufffd") else tokenizer.pieces[token]
-    yield SPECIALS[EOS]
+    yield tokenizer.pieces[tokenizer.specials.end]

@@ -1,14 +1,14 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from mtrans.config.schema import DataConfig, Files
+from mtrans.config.schema import Files, Languages
 from mtrans.data.readers import Reading, read_pairs
 from mtrans.errors import UserError
 from mtrans.lines import tidy
 from mtrans.text.verbatim import Glossary
 
 
-def load_glossary(given: str | Path | Mapping[str, str], data: DataConfig) -> Glossary:
+def load_glossary(given: str | Path | Mapping[str, str], data: Languages) -> Glossary:
     """From a table of terms, in any format that a corpus may have, or from a mapping."""
     if isinstance(given, Mapping):
         return Glossary({tidy(term): tidy(translation) for term, translation in given.items()})

@@ -2,44 +2,36 @@
 
 import math
 from itertools import count
-from typing import Any, Protocol
 
 import torch
 from torch import Tensor
 
 from mtrans.config.schema import DecodingConfig
-from mtrans.text.tokenizer import EOS, PAD, SOS, UNK
+from mtrans.model.protocols import Searchable, State
+from mtrans.text.tokenizer import Specials
 from mtrans.translation.engines.engine import Hypothesis
 
 _BLOCK = 64
 
 
-class State(Protocol):
-    """As in model/cache.py."""
-
-    def select_beams(self, rows: Tensor) -> None: ...
-
-    def select_sentences(self, sentences: Tensor) -> None: ...
-
-
-class Decoder(Protocol):
-    def step(self, last: Tensor, cache: Any) -> Tensor:
-        """The latest tokens (B,) -> the logits of the next (B, V). It advances the cache."""
-
-
 def beam_search(
-    model: Decoder, cache: State, limits: Tensor, beam: int, length_penalty: float
+    model: Searchable,
+    specials: Specials,
+    cache: State,
+    limits: Tensor,
+    beam: int,
+    length_penalty: float,
 ) -> list[list[Hypothesis]]:
     """`limits` (B,) holds each translation's greatest length. K is the number of live beams."""
     finished: list[list[Hypothesis]] = [[] for _ in limits]
     sentences = list(range(len(limits)))  # those still being searched
-    prefixes = limits.new_full((len(limits), 1), SOS)  # (B*K, length)
+    prefixes = limits.new_full((len(limits), 1), specials.start)  # (B*K, length)
     totals = torch.zeros(len(limits), 1, device=limits.device)  # (B, K), log-probabilities
 
     for length in count(1):
         live = totals.size(1)
         must_end = (limits <= length).repeat_interleave(live)
-        log_probs = next_log_probs(model, prefixes, cache, must_end)  # (B*K, V)
+        log_probs = next_log_probs(model, specials, prefixes, cache, must_end)  # (B*K, V)
         vocab = log_probs.size(1)
         candidates = log_probs.add_(totals.view(-1, 1)).view(len(sentences), -1)  # (B, K*V)
 
@@ -49,13 +41,15 @@ def beam_search(
         rows, tokens = first_rows[:, None] + chosen // vocab, chosen % vocab
         norm = length**length_penalty
 
-        ends = (tokens == EOS) & totals.isfinite()
+        ends = (tokens == specials.end) & totals.isfinite()
         ends[:, beam:] = False
         ended = (ends.nonzero()[:, 0], prefixes[rows[ends], 1:], totals[ends])
         for sentence, ids, total in zip(*(part.tolist() for part in ended), strict=True):
             finished[sentences[sentence]].append(Hypothesis(ids, total / norm))
 
-        totals, kept = totals.masked_fill(tokens == EOS, -math.inf).topk(min(beam, totals.size(1)))
+        totals, kept = totals.masked_fill(tokens == specials.end, -math.inf).topk(
+            min(beam, totals.size(1))
+        )
         rows, tokens = rows.gather(1, kept), tokens.gather(1, kept)  # (B, K)
         going = [
             place
@@ -97,20 +91,25 @@ def _may_improve(finished: list[Hypothesis], best_live: float, beam: int) -> boo
 
 
 def sample(
-    model: Decoder, cache: State, limits: Tensor, draws: Tensor, config: DecodingConfig
+    model: Searchable,
+    specials: Specials,
+    cache: State,
+    limits: Tensor,
+    draws: Tensor,
+    config: DecodingConfig,
 ) -> list[Hypothesis]:
     """`draws` (B, longest) holds uniform numbers, so a sample does not depend on its batch."""
-    prefixes = limits.new_full((len(limits), 1), SOS)
+    prefixes = limits.new_full((len(limits), 1), specials.start)
     totals = torch.zeros(len(limits), device=limits.device)
     ended = torch.zeros_like(limits, dtype=torch.bool)
     while not ended.all():
         length = prefixes.size(1)
-        log_probs = next_log_probs(model, prefixes, cache, must_end=limits <= length)
+        log_probs = next_log_probs(model, specials, prefixes, cache, must_end=limits <= length)
         tokens = _draw(log_probs, draws[:, length - 1], config)  # (B, 1)
         totals += log_probs.gather(1, tokens)[:, 0].masked_fill(ended, 0)
-        ended |= tokens[:, 0] == EOS
+        ended |= tokens[:, 0] == specials.end
         prefixes = torch.cat([prefixes, tokens], dim=1)
-    texts = [row[1 : row.index(EOS)] for row in prefixes.tolist()]
+    texts = [row[1 : row.index(specials.end)] for row in prefixes.tolist()]
     return [
         Hypothesis(ids, total / (len(ids) + 1) ** config.length_penalty)
         for ids, total in zip(texts, totals.tolist(), strict=True)
@@ -128,13 +127,16 @@ def _draw(log_probs: Tensor, uniform: Tensor, config: DecodingConfig) -> Tensor:
     return torch.searchsorted(cumulative, (1 - uniform[:, None]) * cumulative[:, -1:])
 
 
-def next_log_probs(model: Decoder, prefixes: Tensor, cache: State, must_end: Tensor) -> Tensor:
+def next_log_probs(
+    model: Searchable, specials: Specials, prefixes: Tensor, cache: State, must_end: Tensor
+) -> Tensor:
     """(B, V). The tokens that may come share all the probability, as they do in CTranslate2."""
     logits = model.step(prefixes[:, -1], cache).float()
-    logits[:, [UNK, PAD, SOS]] = -math.inf
+    logits[:, specials.never_written] = -math.inf
     if prefixes.size(1) == 1:
-        logits[:, EOS] = -math.inf  # no empty translation
+        logits[:, specials.end] = -math.inf  # no empty translation
     log_probs = logits.log_softmax(dim=1)
     if must_end.any():
-        log_probs[must_end, EOS + 1 :] = -math.inf
+        goes_on = torch.arange(logits.size(1), device=logits.device) != specials.end
+        log_probs.masked_fill_(must_end[:, None] & goes_on, -math.inf)
     return log_probs

@@ -10,11 +10,10 @@ from typing import Any, Self
 import regex
 
 from mtrans.config.checking import changed
-from mtrans.config.schema import Config
+from mtrans.config.schema import Description
 from mtrans.errors import UserError
 from mtrans.lines import refuse_long_lines
-from mtrans.model_dir import open_together
-from mtrans.text import vocabulary
+from mtrans.store.saved import load_together
 from mtrans.text.pieces import Piece
 from mtrans.text.sentences import Cutter
 from mtrans.text.tokenizer import Tokenizers
@@ -36,14 +35,13 @@ class Translator:
         self,
         engine: Engine,
         tokenizers: Tokenizers,
-        config: Config,
+        config: Description,
         max_length: int,
         glossary: Glossary | None = None,
-        engine_name: str = "torch float32",
         protect: Sequence[regex.Pattern] = (),
     ) -> None:
         self.source, self.target = config.data.source, config.data.target
-        self.engine = engine_name
+        self.engine = engine.name
         self._engine = engine
         self._tokenizers = tokenizers
         self._decoding = config.decoding
@@ -63,13 +61,12 @@ class Translator:
     ) -> Self:
         """Several paths make an ensemble, with the first one's settings."""
         patterns = compile_patterns(protect)
-        folders = open_together(path)
-        config = folders[0].read_config()
+        models = load_together(path)
+        config, tokenizers = models[0].config, models[0].tokenizers
         terms = load_glossary(glossary, config.data) if glossary else None
-        tokenizers = vocabulary.load(folders[0].tokenizer)
-        loaded, name = load_engine(folders, tokenizers, engine, device)
-        max_length = min(folder.read_manifest().max_length for folder in folders)
-        return cls(loaded, tokenizers, config, max_length, terms, name, patterns)
+        max_length = min(model.manifest.max_length for model in models)
+        loaded = load_engine(models, engine, device)
+        return cls(loaded, tokenizers, config, max_length, terms, patterns)
 
     def through(self, wrap: Callable[[Engine], Engine]) -> Self:
         """A copy whose engine is wrapped, as in the server's queue."""

@@ -6,9 +6,9 @@ from typing import Any
 
 from mtrans import files
 from mtrans.errors import UserError
-from mtrans.model_dir import ModelDir
 from mtrans.pages.heat_maps import heat_maps
 from mtrans.pages.markup import as_page, as_picture, tag
+from mtrans.store.saved import SavedModel
 from mtrans.translation.attention_maps import attention_maps
 from mtrans.translation.translator import Translator
 
@@ -32,7 +32,7 @@ def lines_to_draw(blocks: Iterable[list[str]], out: Path) -> list[str]:
 def draw_attention(
     model: Path, translator: Translator, lines: list[str], out: Path, **decoding: Any
 ) -> None:
-    if not (maps := attention_maps(ModelDir.open(model), translator, lines, **decoding)):
+    if not (maps := attention_maps(SavedModel.load(model), translator, lines, **decoding)):
         raise UserError("The input has no words, so there is no attention to draw.")
     if out.suffix.lower() == ".svg":
         text = as_picture(heat_maps(maps))

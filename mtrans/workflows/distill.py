@@ -12,8 +12,8 @@ from mtrans.config.loading import load_config
 from mtrans.config.schema import Config
 from mtrans.conversion.fastest import fastest_translator
 from mtrans.data import held_out
-from mtrans.model_dir import ModelDir
-from mtrans.tensor_files import count_parameters
+from mtrans.store.saved import SavedModel
+from mtrans.store.tensors import count_parameters
 from mtrans.workflows.train import default_folder, train
 
 _CORPUS_KEYS = {"corpus", "train", "val", "tests", "encoding", "split_seed"}
@@ -58,19 +58,20 @@ def distill(
 ) -> Comparison:
     """`mono` names files in the source language. Other keywords are those of `train`."""
     out = Path(out) if out else default_folder(config)
-    config = _student_config(ModelDir.open(teacher), load_config(config), mono)
-    student = ModelDir(train(config, out, **training))
-    val = held_out.read_split(student.splits, "val")
-    models = ModelDir(Path(teacher)), student
+    config = _student_config(taught := SavedModel.load(teacher), load_config(config), mono)
+    student = SavedModel.load(train(config, out, **training))
+    val = held_out.read_split(student.folder.splits, "val")
+    models = taught, student
     return Comparison(out, *(_measure(model, *val, config.training.device) for model in models))
 
 
-def _student_config(teacher: ModelDir, config: Config, mono: Sequence[str | Path]) -> Config:
+def _student_config(teacher: SavedModel, config: Config, mono: Sequence[str | Path]) -> Config:
     """With the teacher's languages, and with its corpus unless the config names training files."""
     keys = {"source", "target"} | (set() if config.data.train else _CORPUS_KEYS)
     if "encoding" in config.data.model_dump(exclude_defaults=True):
         keys.discard("encoding")
-    inherited = teacher.read_config().data.model_dump(include=keys)
+    own = teacher.config if config.data.train else teacher.folder.read_config()
+    inherited = own.data.model_dump(include=keys)
     listed = config.data.teacher.text if config.data.teacher else []
     text = [*listed, *(str(Path(path).resolve()) for path in mono)]
     given = {"model": str(teacher.path.resolve()), "text": text}
@@ -78,17 +79,17 @@ def _student_config(teacher: ModelDir, config: Config, mono: Sequence[str | Path
     return config.model_copy(update={"data": data})
 
 
-def _measure(folder: ModelDir, sources: list[str], references: list[str], device: str) -> Measured:
-    translator = fastest_translator(folder.path, device)
+def _measure(saved: SavedModel, sources: list[str], references: list[str], device: str) -> Measured:
+    translator = fastest_translator(saved, device)
     translator.translate(sources[:50])  # the first call sets up buffers
     started = perf_counter()
     translations = translator.translate(sources)
     seconds = perf_counter() - started
     return Measured(
-        beam=folder.read_config().decoding.beam,
+        beam=saved.config.decoding.beam,
         engine=translator.engine,
         bleu=metrics.bleu(translations, references, translator.target),
-        parameters=count_parameters(folder.weights),
-        megabytes=folder.weights.stat().st_size / 1e6,
+        parameters=count_parameters(saved.folder.weights),
+        megabytes=saved.folder.weights.stat().st_size / 1e6,
         sentences_per_second=len(sources) / seconds,
     )

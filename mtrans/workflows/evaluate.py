@@ -13,7 +13,7 @@ from mtrans.data.readers import Reading, as_corpora, read_pairs
 from mtrans.data.sides import SideWatch
 from mtrans.errors import UserError
 from mtrans.metrics import Scores, all_scores
-from mtrans.model_dir import ModelDir, open_together
+from mtrans.store.saved import SavedModel, load_together
 from mtrans.translation.translator import Translator
 from mtrans.workflows.score import Paths, as_list, read_parallel
 
@@ -35,8 +35,8 @@ def evaluate(
     **decoding: Any,
 ) -> dict[str, Scores]:
     """Scores by set: the splits named, or the corpora in `data`, or `src` and `ref`, or `val`."""
-    folder = open_together(model)[0]
-    config = folder.read_config()
+    saved = load_together(model)[0]
+    config = saved.config
     names = [splits] if isinstance(splits, str) else splits
     corpora = as_corpora(as_list(data), columns, encoding)
     sets: dict[str, Sequence[list[str]]]
@@ -50,7 +50,7 @@ def evaluate(
         reading = Reading(config.data.source, config.data.target, encoding, ("--columns",))
         sets = _read_corpora([checked(Files, corpus, "--data") for corpus in corpora], reading)
     else:
-        sets = {name: read_split(folder, name) for name in names or ["val"]}
+        sets = {name: read_split(saved, name) for name in names or ["val"]}
     samples = decoding.get("sample", config.decoding.sample or decoding.keys() & _OF_SAMPLING)
     if samples and engine == "auto":  # the export would hand it on to PyTorch
         engine = "torch"
@@ -86,18 +86,18 @@ def _read_corpora(corpora: list[Files], reading: Reading) -> dict[str, Sequence[
     return sets
 
 
-def read_split(folder: ModelDir, name: str) -> tuple[list[str], list[str]]:
-    sources, references = read_parallel([*_split_paths(folder, name)], "utf-8")
+def read_split(saved: SavedModel, name: str) -> tuple[list[str], list[str]]:
+    sources, references = read_parallel([*_split_paths(saved, name)], "utf-8")
     return sources, references
 
 
-def _split_paths(folder: ModelDir, name: str) -> Sequence[str | Path]:
-    data = folder.read_config().data
-    stored = held_out.split_names(folder.splits)
+def _split_paths(saved: SavedModel, name: str) -> Sequence[str | Path]:
+    data = saved.config.data
+    stored = held_out.split_names(saved.folder.splits)
     published = multi30k.splits(data.source, data.target) if data.corpus else []
     if name in stored:
-        return held_out.split_paths(folder.splits, name)
+        return held_out.split_paths(saved.folder.splits, name)
     if name in published:
         return multi30k.files(name, data.source, data.target).paths
     known = ", ".join(dict.fromkeys(stored + published)) or "none"
-    raise UserError(f"{folder.path} has no split {name!r}. Its splits: {known}.")
+    raise UserError(f"{saved.path} has no split {name!r}. Its splits: {known}.")

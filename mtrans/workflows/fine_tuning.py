@@ -1,49 +1,60 @@
-"""Starting from a trained model, whose tokenizer and shape a new run keeps."""
+"""Starting from a trained model, whose shape and vocabulary a new run keeps and adds to."""
 
 import logging
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Self
+from collections.abc import Collection
 
-from mtrans import files
+import torch
+
 from mtrans.config import kinds
 from mtrans.config.loading import load_config
-from mtrans.config.schema import Config
+from mtrans.config.schema import Config, Description, Languages
 from mtrans.data.arrays import Corpus
+from mtrans.errors import UserError
 from mtrans.model.transformer import Transformer
-from mtrans.model_dir import ModelDir
-from mtrans.text import vocabulary
-from mtrans.text.tokenizer import UNK, Tokenizers
-from mtrans.translation.engines.pytorch import load_model
+from mtrans.store.saved import SavedModel
+from mtrans.store.tensors import set_tensors, weights_of
+from mtrans.text.tokenizer import Tokenizers
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Parent:
-    config: Config  # the new run's, with the parent's tokenizer and shape
-    tokenizers: Tokenizers
-    model: Transformer
-    sha256: str
+def config_for(parent: SavedModel, config: Config, asked: Collection[str] = ()) -> Config:
+    """With the parent's tokenizer and shape. A key in `asked` that must give way is an error."""
+    own, given, defaults = parent.config.flat(), config.flat(), Description(data=Languages()).flat()
+    kept = {k: own[k] for k in own if k.startswith(("model.", "tokenizer.")) and "dropout" not in k}
+    unlike = [key for key in kept if kept[key] != given[key]]
+    if refused := [key for key in unlike if {key, key.partition(".")[0]} & set(asked)]:
+        raise UserError(
+            f"--init keeps the parent's {refused[0]}={kept[refused[0]]}, so it cannot be "
+            f"{given[refused[0]]}. Leave out that --set, or train from scratch."
+        )
+    if dropped := [f"{key}={kept[key]}" for key in unlike if given[key] != defaults[key]]:
+        log.warning("The parent's settings take the config's place: %s.", ", ".join(dropped))
+    if kinds.unable(parent.config.model, "packs"):
+        kept |= {"training.batching": "padded", "training.cuda_graph": False}
+    return load_config(config, kept)
 
-    @classmethod
-    def load(cls, path: str | Path, config: Config) -> Self:
-        folder = ModelDir.open(path)
-        own = folder.read_config()
-        directions = own.data.direction, config.data.direction
-        if directions[0] != directions[1]:
-            log.warning("%s translates %s, but this run trains %s.", path, *directions)
-        shape = own.model.model_copy(update={"dropout": config.model.dropout})
-        config = config.model_copy(update={"tokenizer": own.tokenizer, "model": shape})
-        if kinds.unable(shape, "packs"):
-            padded = {"training.batching": "padded", "training.cuda_graph": False}
-            config = load_config(config, padded)
-        tokenizers = vocabulary.load(folder.tokenizer)
-        model = load_model(folder, shape, tokenizers.sizes)
-        return cls(config, tokenizers, model, files.sha256(folder.weights))
 
-    def report_coverage(self, corpus: Corpus) -> None:
-        languages = self.config.data.source, self.config.data.target
-        for language, side in zip(languages, corpus, strict=True):
-            known = 1 - (side.ids == UNK).mean()
-            log.info(f"The parent's vocabulary covers {known:.2%} of the new {language} tokens.")
+@torch.no_grad()
+def network_for(
+    parent: SavedModel, config: Config, tokenizers: Tokenizers, corpus: Corpus
+) -> Transformer:
+    """With the parent's weights, and with rows like its others for any new pieces."""
+    directions = parent.config.data.direction, config.data.direction
+    if directions[0] != directions[1]:
+        log.warning("%s translates %s, but this run trains %s.", parent.path, *directions)
+    languages = config.data.source, config.data.target
+    sizes = zip(parent.tokenizers.sizes, tokenizers.sizes, strict=True)
+    for language, side, (old, new) in zip(languages, corpus, sizes, strict=True):
+        known = ((side.ids < old) & (side.ids != tokenizers.specials.unknown)).mean()
+        added = f", and gains {new - old:,} pieces" if new > old else ""
+        log.info(f"The parent's vocabulary covers {known:.2%} of the new {language} tokens{added}.")
+
+    network = Transformer(config.model, *tokenizers.sizes)
+    own, given = weights_of(network), weights_of(parent.network())
+    for name, weight in given.items():
+        if weight.dim() and (more := len(own[name]) - len(weight)):
+            noise = torch.randn(more, *weight.shape[1:])
+            given[name] = torch.cat([weight, weight.mean(0) + 0.5 * weight.std(0) * noise])
+    set_tensors(own, given)
+    return network

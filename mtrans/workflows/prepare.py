@@ -12,11 +12,14 @@ from mtrans.config.loading import load_config
 from mtrans.config.schema import Config, DataConfig, Files
 from mtrans.data import corpus, multi30k, prepared
 from mtrans.data.prepared import Prepared
+from mtrans.store.folder import ModelDir
+from mtrans.text import vocabulary
 from mtrans.text.tokenizer import Tokenizers
 from mtrans.workflows.synthetic import describe_models, synthesis_for
 
 log = logging.getLogger(__name__)
 _CHECKSUM = "sha256"
+_CODE = ("*.py", "data/**/*.py", "documents/**/*.py", "text/*.py", "translation/**/*.py")
 
 
 def prepare(config: str | Path | Config) -> Prepared:
@@ -24,10 +27,11 @@ def prepare(config: str | Path | Config) -> Prepared:
     return prepare_with(load_config(config), tokenizers=None)
 
 
-def prepare_with(config: Config, tokenizers: Tokenizers | None) -> Prepared:
-    """With `tokenizers`, no new vocabulary is learnt."""
+def prepare_with(config: Config, tokenizers: Tokenizers | None, grow: bool = False) -> Prepared:
+    """With `tokenizers`, no vocabulary is learnt, but it may `grow` by what the text needs."""
+    way = f"{_key_of_code()}{'-grown' if tokenizers and grow else ''}"
+    folder = files.cache_dir() / "prepared" / f"{key_of_inputs(config, tokenizers)}-{way}"
     config = config.model_copy(update={"data": _with_multi30k_files(config.data)})
-    folder = files.cache_dir() / "prepared" / _cache_key(config, tokenizers)
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_suffix(".lock")):  # another process may be at the same work
         if not _is_whole(folder):
@@ -35,12 +39,20 @@ def prepare_with(config: Config, tokenizers: Tokenizers | None) -> Prepared:
             for stale in (folder, *folder.parent.glob(f".{folder.name}.*")):
                 files.remove(stale)
             with files.atomic_folder(folder) as draft:
-                corpus.build(config, tokenizers, synthesis_for(config), draft).save(draft)
+                corpus.build(config, tokenizers, grow, synthesis_for(config), draft).save(draft)
                 files.write_atomically(draft / _CHECKSUM, _checksum(draft))
     result = Prepared.load(folder)
     for warning in result.warnings:
         log.warning("%s", warning)
     return result
+
+
+def as_prepared_for(run: ModelDir, config: Config | None = None) -> Prepared:
+    """The very data that a model trained on, or else its files in its own vocabulary."""
+    manifest = run.read_manifest()
+    if _is_whole(folder := files.cache_dir() / "prepared" / (manifest.prepared or manifest.data)):
+        return Prepared.load(folder)
+    return prepare_with(config or run.read_config(), vocabulary.load(run.tokenizer))
 
 
 def _with_multi30k_files(data: DataConfig) -> DataConfig:
@@ -51,14 +63,20 @@ def _with_multi30k_files(data: DataConfig) -> DataConfig:
     return data.model_copy(update={"train": [train, *data.train], "val": data.val or val})
 
 
-def _cache_key(config: Config, tokenizers: Tokenizers | None) -> str:
-    """Stands for all that the result depends on. Files count by name and content, not place."""
+def _key_of_code() -> str:
+    """Of all the code that has a hand in the result."""
+    paths = sorted(path for place in _CODE for path in Path(__file__).parents[1].glob(place))
+    return hashlib.sha256(b"".join(map(Path.read_bytes, paths))).hexdigest()[:8]
+
+
+def key_of_inputs(config: Config, tokenizers: Tokenizers | None) -> str:
+    """Stands for the settings and the files, which count by name and content, not place."""
 
     def described(given: Files | None) -> object:
         paths = [files.require_file(Path(path)) for path in given.paths] if given else []
         return given and [given.columns, [(path.name, files.sha256(path)) for path in paths]]
 
-    data = config.data
+    data = _with_multi30k_files(config.data)
     inputs = {
         "format": prepared.FORMAT,
         # Without defaults, so that a key added by a later version does not stop a run resuming.

@@ -8,13 +8,12 @@ from pathlib import Path
 from mtrans import files
 from mtrans.errors import UserError
 from mtrans.lines import read_lines
-from mtrans.model_dir import ModelDir
 from mtrans.pages.markup import as_page
 from mtrans.pages.quality import quality_sections
 from mtrans.pages.run import Run
 from mtrans.pages.training import training_sections
-from mtrans.tensor_files import count_parameters
-from mtrans.text import vocabulary
+from mtrans.store.saved import SavedModel
+from mtrans.store.tensors import count_parameters
 from mtrans.translation.attention_maps import attention_maps
 from mtrans.translation.translator import Translator
 from mtrans.workflows.evaluate import read_split
@@ -33,20 +32,20 @@ def report(
     device: str = "auto",
 ) -> Path:
     """Returns the page's path. Models with the same held-out text are tested against the first."""
-    folders = [ModelDir.open(m) for m in ([models] if isinstance(models, str | Path) else models)]
-    if not folders:
+    loaded = [SavedModel.load(m) for m in ([models] if isinstance(models, str | Path) else models)]
+    if not loaded:
         raise UserError("Name at least one model.")
     if Path(out).suffix.lower() not in (".html", ".htm"):
         raise UserError(f"{out}: the report is a web page, so end its name with .html.")
-    texts = [read_split(folder, split) for folder in folders]
-    names = [folder.path.resolve().name for folder in folders]
+    texts = [read_split(saved, split) for saved in loaded]
+    names = [saved.path.resolve().name for saved in loaded]
     if len(set(names)) < len(names):
-        names = [str(folder.path) for folder in folders]
+        names = [str(saved.path) for saved in loaded]
 
     with files.atomic_file(Path(out)) as file:
         runs = [
-            _run(folder, name, number, *text, device)
-            for number, (folder, name, text) in enumerate(zip(folders, names, texts, strict=True))
+            _run(saved, name, number, *text, device)
+            for number, (saved, name, text) in enumerate(zip(loaded, names, texts, strict=True))
         ]
         groups: dict[object, list[Run]] = {}
         for run in runs:
@@ -58,29 +57,34 @@ def report(
 
 
 def _run(
-    folder: ModelDir, name: str, number: int, sources: list[str], references: list[str], device: str
+    saved: SavedModel,
+    name: str,
+    number: int,
+    sources: list[str],
+    references: list[str],
+    device: str,
 ) -> Run:
-    log.info("Translating with %s", folder.path)
-    translator = Translator.load(folder.path, device=device, engine="torch")
-    lengths = [len(ids) for ids in vocabulary.load(folder.tokenizer).source.encode(sources)]
+    log.info("Translating with %s", saved.path)
+    translator = Translator.load(saved.path, device=device, engine="torch")
+    lengths = [len(ids) for ids in saved.tokenizers.source.encode(sources)]
     shown = sorted(range(len(sources)), key=lambda i: abs(lengths[i] - _MAP_TOKENS))[:_MAPS]
     return Run(
         name=name,
         number=number,
-        config=folder.read_config(),
-        parameters=count_parameters(folder.weights),
-        log=_read_log(folder),
+        config=saved.folder.read_config() if saved.config.training else saved.config,
+        parameters=count_parameters(saved.folder.weights),
+        log=_read_log(saved),
         sources=sources,
         source_lengths=lengths,
         references=references,
         translations=translator.translate(sources),
-        maps=attention_maps(folder, translator, [sources[i] for i in shown])[:_MAPS],
+        maps=attention_maps(saved, translator, [sources[i] for i in shown])[:_MAPS],
     )
 
 
-def _read_log(folder: ModelDir) -> list[dict]:
+def _read_log(saved: SavedModel) -> list[dict]:
     try:
-        return [json.loads(line) for line in read_lines(folder.metrics) if line]
+        return [json.loads(line) for line in read_lines(saved.folder.metrics) if line]
     except (UserError, ValueError):
-        log.warning("%s is missing or damaged, so this model has no curves.", folder.metrics)
+        log.warning("%s is missing or damaged, so this model has no curves.", saved.folder.metrics)
         return []

@@ -1,11 +1,15 @@
-"""Claiming the folder that a run writes to: new, overwritten or resumed, and never shared."""
+"""Claiming the folder that a run writes to: new, overwritten or resumed, and never shared.
+
+A model that is already there stays whole until the new one has finished in a folder inside it.
+"""
 
 import logging
+import shlex
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -13,96 +17,129 @@ from mtrans import files
 from mtrans.config.schema import Config, DataConfig
 from mtrans.data import prepared
 from mtrans.errors import UserError
-from mtrans.model_dir import Manifest, ModelDir
+from mtrans.store.folder import Manifest, ModelDir
+from mtrans.store.saved import SavedModel
 from mtrans.training import checkpoint
 
 log = logging.getLogger(__name__)
 
-# These change nothing in the weights. The data's files are compared by content, not by place.
+# These do not change what is learnt. The data's files are compared by content, not by place.
 _FREE_TO_CHANGE = (
     *(f"data.{key}" for key in DataConfig.FILE_KEYS),
+    *(f"training.{key}" for key in ("checkpoint_steps", "device", "precision", "cuda_graph")),
     "decoding.",
-    "training.checkpoint_steps",
-    "training.device",
-    "training.cuda_graph",
 )
 
 
-def check_usable(folder: ModelDir, may_exist: bool) -> None:
-    if folder.manifest_file.exists():
-        folder.read_manifest()  # other programs have a manifest.json too
-        if not may_exist:
-            _refuse_if_running(folder)
-            raise UserError(
-                f"{folder.path} already holds a run. Use --resume to go on with it, --overwrite "
-                "to replace it, or --out for another folder."
-            )
-    elif folder.path.is_file() or any(folder.path.glob("[!.]*")):
-        raise UserError(f"{folder.path} exists and is not a model folder. Choose another --out.")
+@dataclass(frozen=True)
+class Run:
+    out: ModelDir
+    folder: ModelDir  # where it writes until it has finished
+    manifest: Manifest
+    checkpoint: Path | None = None
+
+    def begin(self, config: Config, manifest: Manifest, data: Path) -> None:
+        if self.checkpoint:
+            self.folder.write_manifest(manifest)
+            return
+        if self.folder != self.out:
+            log.info("The old model stays until this one has finished in %s.", self.folder.path)
+            self.folder.path.mkdir(exist_ok=True)
+        # In this order, a folder that a kill leaves half made can be taken up again.
+        self.folder.clear()
+        self.folder.write_manifest(manifest)
+        shutil.copytree(data / prepared.TOKENIZER, self.folder.tokenizer)
+        shutil.copytree(data / prepared.SPLITS, self.folder.splits)
+        self.folder.write_config(config)
+
+    def finish(self) -> None:
+        folder, out = self.folder, self.out
+        manifest = folder.read_manifest().model_copy(update={"finished": True})
+        folder.write_manifest(manifest)
+        if folder != out:  # copied and not moved, so that after a kill it can be done again
+            files.remove(folder.checkpoints)
+            out.clear()
+            own_files = shutil.ignore_patterns(folder.manifest_file.name, folder.config_file.name)
+            shutil.copytree(folder.path, out.path, ignore=own_files, dirs_exist_ok=True)
+            out.write_config(folder.read_config())
+            out.write_manifest(manifest)
+            folder.manifest_file.unlink()
+            files.remove(folder.path)
 
 
 @contextmanager
-def locked(folder: ModelDir) -> Iterator[None]:
+def claim(
+    out: ModelDir, config: Config, wanted: Manifest, resume: bool, overwrite: bool
+) -> Iterator[Run]:
+    if resume and overwrite:
+        raise UserError("Give --resume or --overwrite, not both.")
+    if out.manifest_file.exists():
+        out.read_manifest()  # other programs have a manifest.json too
+    elif out.path.is_file() or any(out.path.glob("[!.]*")):
+        raise UserError(f"{out.path} exists and is not a model folder. Choose another --out.")
+    with _locked(out.path):
+        if out.manifest_file.exists() and not (resume or overwrite):
+            raise UserError(
+                f"{out.path} already holds a run. Use --resume to go on with it, --overwrite "
+                "to replace it, or --out for another folder."
+            )
+        files.remove_drafts(out.path)
+        staged = ModelDir(out.replacement)
+        is_staged = staged.manifest_file.exists()
+        if is_staged and staged.read_manifest().finished and not overwrite:
+            Run(out, staged, wanted).finish()  # a kill came as it took the old model's place
+            is_staged = False
+        found = _resumed(out, staged if is_staged else out, config, wanted) if resume else None
+        yield found or Run(out, staged if is_staged or out.weights.exists() else out, wanted)
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[None]:
     """The system lets go of the lock when the process ends, however it ends."""
-    folder.path.mkdir(parents=True, exist_ok=True)
+    new = [folder for folder in (path, *path.parents) if not folder.exists()]
+    path.mkdir(parents=True, exist_ok=True)
     try:
-        lock = FileLock(folder.path / ".lock", timeout=0).acquire()
+        lock = FileLock(path / ".lock", timeout=0).acquire()
     except Timeout:
-        raise UserError(
-            f"Another run is training in {folder.path}. Choose another --out."
-        ) from None
-    with lock:
-        yield
+        raise UserError(f"Another run is training in {path}. Choose another --out.") from None
+    try:
+        with lock:
+            yield
+    finally:
+        if new and not any(path.glob("[!.]*")):  # the run failed before it wrote anything
+            files.remove(path)
+            with suppress(OSError):
+                for parent in new[1:]:
+                    parent.rmdir()
 
 
-def _refuse_if_running(folder: ModelDir) -> None:
-    with locked(folder):
-        pass
-
-
-def begin(folder: ModelDir, config: Config, manifest: Manifest, data: Path) -> Manifest:
-    # In this order, a folder that a kill leaves half made can be taken up again.
-    folder.clear()
-    files.remove_drafts(folder.path)
-    folder.write_manifest(manifest)
-    shutil.copytree(data / prepared.TOKENIZER, folder.tokenizer)
-    shutil.copytree(data / prepared.SPLITS, folder.splits)
-    folder.write_config(config)
-    return manifest
-
-
-def take_up(
-    folder: ModelDir, config: Config, manifest: Manifest
-) -> tuple[Manifest, Path | None] | None:
-    """The run's own manifest and its checkpoint, unless there is nothing to resume."""
-    if folder.config_file.exists():
-        _require_same_run(folder, config, manifest)
-        files.remove_drafts(folder.path)
-        stored, saved = folder.read_manifest(), checkpoint.newest_whole(folder.checkpoints)
-        if saved or stored.finished:
-            return stored, saved
+def _resumed(out: ModelDir, folder: ModelDir, config: Config, wanted: Manifest) -> Run | None:
+    """None if there is nothing to resume."""
+    stored = folder.read_manifest() if folder.manifest_file.exists() else wanted
+    if stored.finished:
+        SavedModel.load(folder.path).network()  # which says so if a part is lost
+    saved = None if stored.finished else checkpoint.newest_whole(folder.checkpoints)
+    if saved or folder.config_file.exists():
+        _require_same_run(folder, config, wanted)
+    if saved or stored.finished:
+        return Run(out, folder, stored, saved)
     log.info("There is nothing to resume in %s, so training starts afresh.", folder.path)
     return None
 
 
-def _require_same_run(folder: ModelDir, config: Config, manifest: Manifest) -> None:
-    before, now = _settings(folder.read_config()), _settings(config)
-    changes = [f"{key} was {before[key]}, now {now[key]}" for key in now if before[key] != now[key]]
-    stored = folder.read_manifest()
-    if stored.parent_sha256 != manifest.parent_sha256:
+def _require_same_run(folder: ModelDir, config: Config, wanted: Manifest) -> None:
+    before, now, stored = folder.read_config().flat(), config.flat(), folder.read_manifest()
+    keys = [key for key in now if before[key] != now[key] and not key.startswith(_FREE_TO_CHANGE)]
+    changes = [f"{key} was {before[key]}, now {now[key]}" for key in keys]
+    if stored.parent_sha256 != wanted.parent_sha256:
         changes.append("--init is not the same model")
-    if stored.processes != manifest.processes:
-        changes.append(f"the number of processes was {stored.processes}, now {manifest.processes}")
-    if not changes and stored.data != manifest.data:
+    if stored.processes != wanted.processes:
+        changes.append(f"the number of processes was {stored.processes}, now {wanted.processes}")
+    if not changes and stored.data != wanted.data:
         changes.append("the data files have changed")
     if changes:
+        own = f", with {shlex.quote(str(folder.config_file))} as its CONFIG" if keys else ""
         raise UserError(
             f"Cannot resume {folder.path}: {'; '.join(changes)}. Give the same command as "
-            "before, or start again with --overwrite."
+            f"before{own}, or start again with --overwrite."
         )
-
-
-def _settings(config: Config) -> dict[str, Any]:
-    return {
-        key: value for key, value in config.flat().items() if not key.startswith(_FREE_TO_CHANGE)
-    }

@@ -10,7 +10,7 @@ from mtrans import files
 from mtrans.config.schema import Config, DataConfig, Synthetic
 from mtrans.data.synthesis import Synthesis
 from mtrans.errors import UserError
-from mtrans.model_dir import ModelDir
+from mtrans.store.saved import SavedModel
 
 log = logging.getLogger(__name__)
 _BLOCK_LINES = 2000
@@ -26,15 +26,17 @@ def describe_models(data: DataConfig) -> list[object]:
         ("back_translation", data.back_translation, backwards),
     ):
         if given:
-            folder = ModelDir.open(given.model)
-            own = folder.read_config()
+            saved = SavedModel.load(given.model)
+            own = saved.config
             if own.data.direction != wanted:
                 raise UserError(
                     f"{given.model} translates {own.data.direction}, but data.{key} needs a model "
                     f"that translates {wanted}."
                 )
             texts = [files.sha256(files.require_file(Path(path))) for path in given.text]
-            described.append([key, files.sha256(folder.weights), own.decoding.model_dump(), texts])
+            # Mending is listed only if it is off, so that runs from before that key resume.
+            search = own.decoding.model_dump(exclude={"mend"} if own.decoding.mend else None)
+            described.append([key, files.sha256(saved.folder.weights), search, texts])
     return described
 
 
@@ -42,7 +44,7 @@ def synthesis_for(config: Config) -> Synthesis | None:
     def translate(given: Synthetic, lines: Iterable[str]) -> Iterator[str]:
         from mtrans.conversion.fastest import fastest_translator  # late: it imports torch
 
-        translator = fastest_translator(given.model, config.training.device)
+        translator = fastest_translator(SavedModel.load(given.model), config.training.device)
         log.info("Translating with %s (%s)", given.model, translator.engine)
         remaining, done, reported = iter(lines), 0, monotonic()
         blocks = iter(lambda: list(islice(remaining, _BLOCK_LINES)), [])

@@ -1,4 +1,4 @@
-"""Prepare the data if need be, claim a folder, and train a model in it."""
+"""Claim a folder, prepare the data if need be, and train a model in it."""
 
 import logging
 from contextlib import ExitStack
@@ -9,27 +9,32 @@ import torch
 
 from mtrans import files
 from mtrans.config.loading import load_config
-from mtrans.config.schema import Config
+from mtrans.config.schema import Config, TrainingConfig
 from mtrans.data import held_out, prepared
 from mtrans.data.arrays import Corpus
-from mtrans.data.batching import row_length
+from mtrans.data.planning import Pairs, row_length
+from mtrans.edits import edits
 from mtrans.errors import UserError
 from mtrans.model.transformer import Transformer
-from mtrans.model_dir import Manifest, ModelDir
+from mtrans.speed.twins import twin_of
+from mtrans.store.folder import Manifest, ModelDir
+from mtrans.store.saved import SavedModel
 from mtrans.text import vocabulary
 from mtrans.training import runtime as runtimes
 from mtrans.training.head_start import give_head_start
 from mtrans.training.loop import Loop
+from mtrans.training.loss import Objective
 from mtrans.training.precision import choose_precision
 from mtrans.training.runtime import Runtime
+from mtrans.training.sampled_softmax import Sampler
 from mtrans.training.schedule import Budget
-from mtrans.training.step import Stepper
+from mtrans.training.trainer import Trainer
 from mtrans.training.validation import Validator
-from mtrans.workflows import run_folder
-from mtrans.workflows.fine_tuning import Parent
-from mtrans.workflows.prepare import prepare_with
+from mtrans.workflows import fine_tuning, prepare
+from mtrans.workflows.run_folder import Run, claim
 
 log = logging.getLogger(__name__)
+_MPS_WIDTH = 512  # a narrower model is faster with the CPU's kernels
 
 
 def train(
@@ -44,53 +49,75 @@ def train(
     """Returns the model folder. `started`, by time.monotonic, is when the minutes began."""
     started = monotonic() if started is None else started
     folder = ModelDir(Path(out) if out else default_folder(config))
-    if resume and overwrite:
-        raise UserError("Give --resume or --overwrite, not both.")
     if init and Path(init).resolve() == folder.path.resolve():
         raise UserError(f"{init} is both --init and --out. Fine-tune into a new folder.")
     config = load_config(config)
     if any(Path(given.model).resolve() == folder.path.resolve() for given in config.data.synthetic):
         raise UserError(f"{folder.path} makes this run's data, so it cannot be --out as well.")
-    parent = Parent.load(init, config) if init else None
-    config = parent.config if parent else config
+    parent = SavedModel.load(init) if init else None
+    config = fine_tuning.config_for(parent, config) if parent else config
+    training = config.training
+    suits_mps = config.model.width >= _MPS_WIDTH and training.batching == "packed"
 
-    with runtimes.start(config.training.device) as runtime, ExitStack() as held:
-        precision = runtime.on_main(
-            lambda: choose_precision(config.training.precision, runtime.device)
+    with runtimes.start(training.device, suits_mps) as runtime, ExitStack() as held:
+        runtime.require_memory(config.model)
+        precision = runtime.on_main(lambda: _precision(training, runtime.device))
+        wanted = runtime.on_main(lambda: _origins(config, parent, runtime))
+        run = runtime.on_main(
+            lambda: held.enter_context(claim(folder, config, wanted, resume, overwrite))
         )
-        runtime.on_main(lambda: run_folder.check_usable(folder, may_exist=resume or overwrite))
-        data = _prepare(config, parent, runtime)
-        if config.data.synthetic:  # translating may well take longer than the whole budget
-            started = monotonic()
-        corpus = Corpus.load(data / prepared.TRAIN)
-        if parent:
-            parent.report_coverage(corpus)
-        manifest = Manifest(
-            tokenizer_sha256=files.sha256_of_folder(data / prepared.TOKENIZER),
-            max_length=row_length(corpus) - 1,
-            data=data.name,
-            parent_sha256=parent.sha256 if parent else None,
-            precision=precision,
-            processes=runtime.world,
-        )
-
-        def claim() -> tuple[Manifest, Path | None]:
-            held.enter_context(run_folder.locked(folder))
-            run_folder.check_usable(folder, may_exist=resume or overwrite)  # again, with the lock
-            found = run_folder.take_up(folder, config, manifest) if resume else None
-            return found or (run_folder.begin(folder, config, manifest, data), None)
-
-        recorded, saved = runtime.on_main(claim)
-        if recorded.finished:
+        if run.manifest.finished:
             log.info("The run in %s has already finished.", folder.path)
             return folder.path
-        loop = _assemble(config, parent, data, corpus, recorded, runtime, folder, started, saved)
-        if saved:
-            loop.resume(saved)
-            log.info(f"Resuming at step {loop.progress.step:,}.")
+
+        data = runtime.on_main(lambda: _data(config, parent, run))
+        data = data if data.is_dir() else _data(config, parent, run)  # a cache that is not shared
+        if config.data.synthetic:  # translating may well take longer than the whole budget
+            started = monotonic()
+        corpus, tokenizers = (
+            Corpus.load(data / prepared.TRAIN),
+            vocabulary.load(data / prepared.TOKENIZER),
+        )
+
+        torch.manual_seed(training.seed)
+        if parent:
+            model = fine_tuning.network_for(parent, config, tokenizers, corpus)
+        else:
+            model = Transformer(config.model, *tokenizers.sizes)
+            if training.head_start and not run.checkpoint:
+                give_head_start(model, config.model, corpus)
+        is_sampled = training.softmax_samples and runtime.device.type == "cpu"
+        sampler = (
+            Sampler(corpus.target, tokenizers.sizes[1], training.softmax_samples or 0)
+            if is_sampled
+            else None
+        )
+        objective = Objective(model, training.label_smoothing, sampler).to(runtime.device)
+        twin = held.enter_context(twin_of(objective, training, runtime, precision))
+        batches = Pairs(corpus, tokenizers.specials, training)
+        trainer = Trainer(objective, batches, training, runtime, precision, twin)
+        trainer.warm_up()  # a model that cannot run fails here, before anything is written
+
+        manifest = run.manifest.model_copy(
+            update={
+                "tokenizer_sha256": files.sha256_of_folder(data / prepared.TOKENIZER),
+                "max_length": row_length(corpus) - 1,
+                "prepared": data.name,
+                "precision": precision,
+                "edits": sorted(set(edits(model).values())),
+            }
+        )
+        val = held_out.read_split(data / prepared.SPLITS, "val")
+        validator = Validator(model, tokenizers, config, manifest.max_length, val)
+        loop = Loop(training, runtime, trainer, validator, Budget(training, started), run.folder)
+        size = sum(weight.numel() for weight in model.parameters() if weight.requires_grad)
+        ranks = f", in {runtime.world} processes" if runtime.world > 1 else ""
+        log.info(f"Training {size:,} parameters on {runtime.device} in {precision}{ranks}.")
+        if run.checkpoint:
+            loop.resume(run.checkpoint)
+        runtime.on_main(lambda: run.begin(config, manifest, data))
         progress = loop.run()
-        done = recorded.model_copy(update={"finished": True})
-        runtime.on_main(lambda: folder.write_manifest(done))
+        runtime.on_main(run.finish)
     log.info(
         f"Trained for {progress.step:,} steps in {progress.seconds / 60:.1f} minutes. Kept the "
         f"model of step {progress.best_step:,} (greedy validation BLEU {progress.best_bleu:.2f})."
@@ -102,38 +129,28 @@ def default_folder(config: str | Path | Config) -> Path:
     return Path("runs") / ("model" if isinstance(config, Config) else Path(config).stem)
 
 
-def _prepare(config: Config, parent: Parent | None, runtime: Runtime) -> Path:
-    def prepare() -> Path:
-        report = prepare_with(config, parent.tokenizers if parent else None)
-        log.info("%s", report)
-        return report.folder
+def _precision(config: TrainingConfig, device: torch.device) -> str:
+    """Chosen afresh when a run resumes, for it may be on another device."""
+    if (config.precision, device.type, config.kernels) != ("auto", "cpu", True):
+        return choose_precision(config.precision, device)
+    from mtrans.speed.precision import fastest_precision  # late: a GPU has no use for Numba
 
-    path = runtime.on_main(prepare)
-    return path if path.is_dir() else prepare()  # a machine that does not share the cache
+    return fastest_precision()
 
 
-def _assemble(
-    config: Config,
-    parent: Parent | None,
-    data: Path,
-    corpus: Corpus,
-    manifest: Manifest,
-    runtime: Runtime,
-    folder: ModelDir,
-    started: float,
-    saved: Path | None,
-) -> Loop:
-    tokenizers = vocabulary.load(data / prepared.TOKENIZER)
-    torch.manual_seed(config.training.seed)
-    model = parent.model if parent else Transformer(config.model, *tokenizers.sizes)
-    if config.training.head_start and not parent and not saved:
-        give_head_start(model, config.model, corpus)
-    stepper = Stepper(model, corpus, config, runtime, manifest.precision)
-    val = held_out.read_split(data / prepared.SPLITS, "val")
-    validator = Validator(model, tokenizers, config, manifest.max_length, val)
-    size = sum(parameter.numel() for parameter in model.parameters())
-    ranks = f", in {runtime.world} processes" if runtime.world > 1 else ""
-    log.info(f"Training {size:,} parameters on {runtime.device} in {manifest.precision}{ranks}.")
-    return Loop(
-        config.training, runtime, stepper, validator, Budget(config.training, started), folder
+def _origins(config: Config, parent: SavedModel | None, runtime: Runtime) -> Manifest:
+    """What a run must have in common with the one that it resumes."""
+    return Manifest(
+        data=prepare.key_of_inputs(config, parent.tokenizers if parent else None),
+        parent_sha256=files.sha256(parent.folder.weights) if parent else None,
+        processes=runtime.world,
     )
+
+
+def _data(config: Config, parent: SavedModel | None, run: Run) -> Path:
+    if not run.checkpoint:
+        report = prepare.prepare_with(config, parent.tokenizers if parent else None, grow=True)
+    else:  # a newer mtrans might prepare it otherwise
+        report = prepare.as_prepared_for(run.folder, config)
+    log.info("%s", report)
+    return report.folder

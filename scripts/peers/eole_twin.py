@@ -14,23 +14,24 @@ from safetensors.torch import save_file
 
 from mtrans.config.schema import ModelConfig
 from mtrans.model.transformer import Transformer
-from mtrans.text.tokenizer import EOS, PAD, SOS, SPECIALS, UNK
+from mtrans.text.tokenizer import Learnt
 from scripts.peers.environment import KEEP_FREED_MEMORY
 
-_SPECIALS = {"unk_token": UNK, "pad_token": PAD, "bos_token": SOS, "eos_token": EOS}
+_SPECIALS = dict(
+    zip(("unk_token", "pad_token", "bos_token", "eos_token"), Learnt.special_pieces, strict=True)
+)
 _ACTIVATIONS = {"relu": "relu", "gelu": "gelu", "swiglu": "gated-silu"}
 
 
 def write(model: Transformer, shape: ModelConfig, pieces: list[str], folder: Path) -> None:
     if (shape.positions, shape.norm, shape.tie, shape.bias) != ("rotary", "pre", "all", False):
         raise SystemExit("The comparison with Eole needs a model built like tiny.")
-    specials = {name: SPECIALS[number] for name, number in _SPECIALS.items()}
-    start = {"decoder_start_token": SPECIALS[SOS]}
-    vocabulary = {"src": pieces, "tgt": pieces, "specials": specials} | start
+    start = {"decoder_start_token": _SPECIALS["bos_token"]}
+    vocabulary = {"src": pieces, "tgt": pieces, "specials": _SPECIALS} | start
     config = {"model": _architecture(shape), "share_vocab": True, "src_vocab": "", "data": {}}
     folder.mkdir()
     (folder / "vocab.json").write_text(json.dumps(vocabulary), encoding="utf-8")
-    (folder / "config.json").write_text(json.dumps(config | specials | start), encoding="utf-8")
+    (folder / "config.json").write_text(json.dumps(config | _SPECIALS | start), encoding="utf-8")
     weights = {name: w.detach().clone() for name, w in _weights(model, shape).items()}
     save_file(weights, folder / "model.00.safetensors")
 
@@ -86,7 +87,9 @@ def loaded(
 ) -> Iterator["subprocess.Popen[str]"]:
     """A process that has the model in memory. Give it to `predict`."""
     source = checkpoint / "source.txt"
-    source.write_text("".join(f"{' '.join(s)} {SPECIALS[EOS]}\n" for s in sources), "utf-8")
+    source.write_text(
+        "".join(f"{' '.join(s)} {_SPECIALS['eos_token']}\n" for s in sources), "utf-8"
+    )
     config = {
         "model_path": str(checkpoint),
         "src": str(source),

@@ -14,8 +14,8 @@ FARTHEST = 16  # longer distances count as this
 
 
 class RelativeHeads(Heads):
-    def __init__(self, count: int, size: int) -> None:
-        super().__init__(count)
+    def __init__(self, count: int, size: int, dropout: float) -> None:
+        super().__init__(count, dropout)
         self.keys = nn.Parameter(torch.randn(2 * FARTHEST + 1, size) * 0.5)
         self.values = nn.Parameter(torch.randn(2 * FARTHEST + 1, size) * 0.5)
 
@@ -27,13 +27,16 @@ class RelativeHeads(Heads):
         if mask is not None:
             scores = scores.masked_fill(~mask.allowed, -math.inf)
         weights = torch.softmax(scores / math.sqrt(queries.size(-1)), dim=-1)  # (B, H, T, S)
+        weights = self.dropout(weights)
         return weights @ values + torch.einsum("bhts,tsd->bhtd", weights, self.values[distances])
 
 
 class RelativeAttention(SelfAttention):
     def __init__(self, config: ModelConfig) -> None:
         super().__init__(config)
-        self.heads = RelativeHeads(config.heads, config.width // config.heads)
+        self.heads = RelativeHeads(
+            config.heads, config.width // config.heads, config.attention_dropout
+        )
 
 
 class Relative(Positions):

@@ -5,36 +5,33 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from mtrans.errors import UserError
-from mtrans.model_dir import ModelDir
-from mtrans.text.tokenizer import Tokenizers
+from mtrans.store.folder import ModelDir
+from mtrans.store.saved import SavedModel
 from mtrans.translation.engines.engine import Engine
 
 log = logging.getLogger(__name__)
 
 
-def load_engine(
-    folders: Sequence[ModelDir], tokenizers: Tokenizers, name: str, device: str
-) -> tuple[Engine, str]:
-    """The engine, and its name with its precision. Each library is imported only if it is used."""
+def load_engine(models: Sequence[SavedModel], name: str, device: str) -> Engine:
+    """Each library is imported only if it is used."""
+    folders = [model.folder for model in models]
 
     def pytorch() -> Engine:
         from mtrans.translation.engines.pytorch import TorchEngine
 
-        return TorchEngine.load(folders, tokenizers.sizes, device)
+        return TorchEngine.load(models, device)
 
     if name not in ("auto", "torch", "ct2"):
         raise UserError(f"Unknown engine {name!r}. Use auto, torch or ct2.")
     if name == "ct2":
         _require_export(folders, device)
     elif name == "torch" or not _export_suits(folders, device):
-        return pytorch(), "torch float32"
+        return pytorch()
 
     from mtrans.translation.engines.ct2 import Ct2Engine
 
-    engine = Ct2Engine(
-        folders[0].export, tokenizers, _refuse_to_sample if name == "ct2" else pytorch
-    )
-    return engine, engine.name
+    sampler = _refuse_to_sample if name == "ct2" else pytorch
+    return Ct2Engine(folders[0].export, models[0].tokenizers, sampler)
 
 
 def _require_export(folders: Sequence[ModelDir], device: str) -> None:
@@ -52,7 +49,11 @@ def _export_suits(folders: Sequence[ModelDir], device: str) -> bool:
     import ctranslate2
 
     if device == "auto" and ctranslate2.get_cuda_device_count():
-        return False
+        from mtrans.devices import pick_device  # late: it imports torch
+
+        if pick_device(device).type == "cuda":
+            log.info("PyTorch translates on the GPU. --device cpu takes the export instead.")
+            return False
     if problem := folders[0].export_problem():
         log.warning("%s Until then, PyTorch translates.", problem)
     return not problem

@@ -1,5 +1,6 @@
 """Searching with CTranslate2, on a CPU. Nothing here imports torch."""
 
+import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -8,7 +9,7 @@ from pathlib import Path
 import ctranslate2
 
 from mtrans.config.schema import DecodingConfig
-from mtrans.text.tokenizer import PAD, SOS, SPECIALS, Tokenizers
+from mtrans.text.tokenizer import Tokenizers
 from mtrans.translation.engines.engine import (
     Engine,
     Hypothesis,
@@ -34,6 +35,7 @@ class Ct2Engine:
         self.name += " shortlist" * self._has_shortlist
         self._source_pieces = tokenizers.source.pieces
         self._target_ids = {piece: i for i, piece in enumerate(tokenizers.target.pieces)}
+        self._never = [[tokenizers.target.pieces[i]] for i in tokenizers.specials.never_written]
         self._sampler = cache(sampler)
 
     def search(
@@ -42,10 +44,11 @@ class Ct2Engine:
         if config.sample:
             return self._sampler().search(sources, config, seeds)
         most = min(config.batch_size, _MOST_SENTENCES, max(1, _MOST_ROWS // config.beam))
-        pending = [
-            self._submit(sources[batch], config)
-            for batch in reversed(batches(len(sources), most, self.translator.num_translators))
-        ]  # the longest first, so that the cores finish together
+        workers, pending = self.translator.num_translators, []
+        for batch in reversed(batches(len(sources), most, workers)):  # the longest first
+            pending.append(self._submit(sources[batch], config))
+            if len(pending) > 2 * workers:  # Ctrl-C must wait for all that has been submitted
+                pending[-2 * workers - 1][0].result()
         results = (result.result() for batch in reversed(pending) for result in batch)
         return list(map(self._read, sources, results))
 
@@ -60,8 +63,7 @@ class Ct2Engine:
             length_penalty=config.length_penalty,
             max_input_length=0,  # by default, a long source is cut in silence
             max_decoding_length=longest_translation(max(map(len, sources))),
-            disable_unk=True,
-            suppress_sequences=[[SPECIALS[PAD]], [SPECIALS[SOS]]],
+            suppress_sequences=self._never,
             use_vmap=self._has_shortlist and len(sources) >= _FEWEST_FOR_SHORTLIST,
             return_scores=True,
         )
@@ -75,6 +77,8 @@ class Ct2Engine:
 
 
 def _load(folder: Path) -> ctranslate2.Translator:
+    if os.name == "nt":  # there, torch brings another copy of OpenMP, and the second one aborts
+        os.environ.setdefault("KMP_DUPLICATE_LIB_OK", "TRUE")
     # A batch for each core is much faster than all cores on each of these small products.
     return ctranslate2.Translator(
         str(folder), inter_threads=usable_cores(), intra_threads=1, max_queued_batches=-1

@@ -13,6 +13,8 @@ class Hypothesis(NamedTuple):
 
 
 class Engine(Protocol):
+    name: str  # with its precision
+
     def search(
         self, sources: Sequence[list[int]], config: DecodingConfig, seeds: Sequence[Sequence[int]]
     ) -> list[list[Hypothesis]]:

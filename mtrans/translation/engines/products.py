@@ -7,6 +7,8 @@ it everywhere, and can lay the weights out once.
 import torch
 from torch import Tensor, nn
 
+from mtrans.edits import edits
+
 _FEWEST_ROWS = 32  # with fewer, a call to oneDNN costs more than it saves
 _USUAL_ROWS = 256
 
@@ -25,12 +27,19 @@ class PackedLinear(nn.Module):
 
 def packing_pays(device: torch.device) -> bool:
     has_avx512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
-    return device.type == "cpu" and has_avx512 and torch.backends.mkldnn.is_available()
+    if device.type != "cpu" or not has_avx512:
+        return False
+    try:  # the operators are private, so another version may lack them or call them otherwise
+        PackedLinear(nn.Linear(16, 16))(torch.ones(_FEWEST_ROWS, 16))
+    except (AttributeError, RuntimeError):
+        return False
+    return True
 
 
 def pack_weights(model: nn.Module) -> None:
     """For a model whose weights will not change again."""
+    edited = edits(model)
     for parent in list(model.modules()):
         for name, child in parent.named_children():
-            if type(child) is nn.Linear:
+            if type(child) is nn.Linear and child not in edited:
                 setattr(parent, name, PackedLinear(child))

@@ -7,14 +7,15 @@ from typing import Self
 import numpy as np
 import torch
 
-from mtrans.config.schema import DecodingConfig, ModelConfig
+from mtrans.config.schema import DecodingConfig
 from mtrans.data.arrays import Sentences
 from mtrans.data.batching import lay_out
 from mtrans.devices import pick_device
 from mtrans.model.masks import Rows
+from mtrans.model.protocols import Searchable
 from mtrans.model.transformer import Transformer
-from mtrans.model_dir import ModelDir
-from mtrans.tensor_files import Damaged, load_tensors, set_weights
+from mtrans.store.saved import SavedModel
+from mtrans.text.tokenizer import Specials
 from mtrans.translation.engines.engine import Hypothesis, batches, longest_translation
 from mtrans.translation.engines.products import pack_weights, packing_pays
 from mtrans.translation.ensemble import Ensemble
@@ -23,35 +24,28 @@ from mtrans.translation.search import beam_search, sample
 _MOST_THREADS = 4  # more would mostly wait for Python's global lock
 
 
-def load_model(folder: ModelDir, config: ModelConfig, vocab_sizes: tuple[int, int]) -> Transformer:
-    model = Transformer(config, *vocab_sizes)
-    try:
-        set_weights(model, load_tensors(folder.weights)[0])
-    except Damaged as error:
-        folder.damaged(str(error))
-    return model
-
-
-def source_rows(sources: Sequence[list[int]], device: torch.device) -> Rows:
+def source_rows(sources: Sequence[list[int]], specials: Specials, device: torch.device) -> Rows:
     """One sentence in each row."""
-    rows = lay_out(Sentences.of(sources), [[i] for i in range(len(sources))], length=None)
+    rows = lay_out(Sentences.of(sources), [[i] for i in range(len(sources))], specials)
     return Rows(*torch.from_numpy(rows).to(device))
 
 
 class TorchEngine:
-    def __init__(self, *models: Transformer) -> None:
-        self._model = models[0] if len(models) == 1 else Ensemble(models)
-        self._device = models[0].output.weight.device
+    name = "torch float32"
+
+    def __init__(self, specials: Specials, *networks: Transformer) -> None:
+        self._specials = specials
+        self._model: Searchable = networks[0] if len(networks) == 1 else Ensemble(networks)
+        self._device = next(networks[0].parameters()).device
 
     @classmethod
-    def load(cls, folders: Sequence[ModelDir], vocab_sizes: tuple[int, int], device: str) -> Self:
-        models = [load_model(folder, folder.read_config().model, vocab_sizes) for folder in folders]
+    def load(cls, models: Sequence[SavedModel], device: str) -> Self:
         chosen = pick_device(device)
-        for model in models:
-            model.to(chosen).eval()
-            if packing_pays(chosen):
-                pack_weights(model)
-        return cls(*models)
+        networks = [model.network().to(chosen) for model in models]
+        if packing_pays(chosen):
+            for network in networks:
+                pack_weights(network)
+        return cls(models[0].tokenizers.specials, *networks)
 
     def search(
         self, sources: Sequence[list[int]], config: DecodingConfig, seeds: Sequence[Sequence[int]]
@@ -75,11 +69,12 @@ class TorchEngine:
     def _search_batch(
         self, sources: Sequence[list[int]], config: DecodingConfig, seeds: Sequence[Sequence[int]]
     ) -> list[list[Hypothesis]]:
-        cache = self._model.encode(source_rows(sources, self._device))
+        cache = self._model.encode(source_rows(sources, self._specials, self._device))
         longest = [longest_translation(len(source)) for source in sources]
         limits = torch.tensor(longest, device=self._device)
+        common = self._model, self._specials, cache, limits
         if not config.sample:
-            return beam_search(self._model, cache, limits, config.beam, config.length_penalty)
+            return beam_search(*common, config.beam, config.length_penalty)
         draws = [np.random.default_rng(seed).random(max(longest), np.float32) for seed in seeds]
         uniform = torch.from_numpy(np.stack(draws)).to(self._device)
-        return [[drawn] for drawn in sample(self._model, cache, limits, uniform, config)]
+        return [[drawn] for drawn in sample(*common, uniform, config)]

@@ -4,13 +4,15 @@ Numba's own vectoriser gives up on loops as short as a sentence, so the kernels 
 every operation, a plain number stands for itself in all lanes.
 """
 
+import hashlib
 import math
 import operator
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from llvmlite import binding, ir
-from numba import extending, njit, types
+from numba import config, extending, njit, types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
@@ -20,8 +22,19 @@ _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INTS = ir.VectorType(ir.IntType(32), LANES)
 _FUSE = ("contract",)  # a multiplication and an addition may become one instruction
 
-kernel: Callable[[Any], Any] = njit(nogil=True, cache=True, error_model="numpy")
 intrinsic: Callable[..., Any] = extending.intrinsic  # its annotations do not describe a call
+_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+_VERSION = hashlib.sha256(_SOURCES).hexdigest()[:16]
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Numba's own cache would miss a change in a kernel that is called from another file."""
+    theirs = (settings := vars(config))["CACHE_DIR"]
+    settings["CACHE_DIR"] = str(Path(theirs or Path(__file__).parent / "__pycache__", _VERSION))
+    try:
+        return njit(nogil=True, cache=True, error_model="numpy")(function)
+    finally:
+        settings["CACHE_DIR"] = theirs
 
 
 class _Lanes(types.Type):
@@ -147,7 +160,9 @@ def _add_integer_products(builder: Any, sums: Any, x: Any, y: Any) -> Any:
     """LLVM knows this pattern as one instruction (pmaddwd), with twice a float's products."""
     short, wide = (ir.VectorType(ir.IntType(bits), 2 * LANES) for bits in (16, 32))
     products = builder.mul(*(builder.sext(builder.bitcast(z, short), wide) for z in (x, y)))
-    both = builder.add(*(_shuffle(builder, products, lambda i, k=k: 2 * i + k) for k in (0, 1)))
+    both = builder.add(
+        *(_shuffle(builder, products, range(k, 2 * LANES, 2).__getitem__) for k in (0, 1))
+    )
     return builder.bitcast(builder.add(builder.bitcast(sums, _INTS), both), _FLOATS)
 
 

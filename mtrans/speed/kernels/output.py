@@ -7,7 +7,7 @@ LANES columns for each block.
 
 import numpy as np
 
-from mtrans.training.kernels.lanes import (
+from mtrans.speed.kernels.lanes import (
     LANES,
     exp,
     kernel,
@@ -18,7 +18,7 @@ from mtrans.training.kernels.lanes import (
     store,
     total,
 )
-from mtrans.training.kernels.products import (
+from mtrans.speed.kernels.products import (
     ROWS,
     aligned,
     pair_columns,
@@ -40,7 +40,7 @@ def softmax_gradients(
     offsets: Array,
     labels: Array,
     eps: float,
-    agreement: float,
+    r_drop: float,
     results: tuple[Array, Array, Array],
     amx: bool,
 ) -> None:
@@ -59,7 +59,7 @@ def softmax_gradients(
         _to_shares(tops[:count, : blocks * LANES], masses)
         for b in range(blocks):
             block, pieces = powers[b * ROWS :][:count], slice(b * PIECES, (b + 1) * PIECES)
-            _to_gradient(block, b, tops, labels[rows], eps, agreement, label_probs[rows])
+            _to_gradient(block, b, tops, labels[rows], eps, r_drop, label_probs[rows])
             product(states_grad[rows], pair_columns(block), pair_rows(table[pieces]), b > 0, amx)
             transposed_product(table_grad[pieces], pair_rows(block), right, start > 0, amx)
 
@@ -103,7 +103,7 @@ def _to_gradient(
     shares: Array,
     labels: Array,
     eps: float,
-    agreement: float,
+    r_drop: float,
     label_probs: Array,
 ) -> None:
     for i in range(0, len(block), 2):
@@ -114,7 +114,7 @@ def _to_gradient(
                 label_probs[row] = block[row, labels[row] % PIECES] * shares[row, b * LANES]
         for c in range(0, PIECES, LANES):
             first, second = load(block, i, c) * own, load(block, j, c) * other
-            pull = (first - second) * agreement
+            pull = (first - second) * r_drop
             store(block, i, c, first + pull)
             store(block, j, c, second - pull)
         for row in range(i, j + 1):

@@ -2,17 +2,16 @@
 
 import json
 import shlex
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NoReturn, Self
+from typing import NoReturn
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from mtrans import __version__, files
-from mtrans.config import strict_yaml
-from mtrans.config.loading import load_config
-from mtrans.config.schema import Config
+from mtrans.config import places, strict_yaml
+from mtrans.config.loading import load_config, load_description
+from mtrans.config.schema import Config, Description
 from mtrans.errors import UserError
 
 FORMAT = 1
@@ -24,35 +23,20 @@ class Manifest(BaseModel):
 
     format: int = FORMAT
     mtrans: str = __version__
-    tokenizer_sha256: str
-    max_length: int  # of a source, in tokens; longer ones are translated in pieces
-    data: str  # the key of the prepared data
+    tokenizer_sha256: str = ""
+    max_length: int = 0  # of a source, in tokens; longer ones are translated in pieces
+    data: str  # stands for the corpus and its settings
+    prepared: str | None = None  # its folder in the cache, if that is not named as `data`
     parent_sha256: str | None = None  # of the weights that training began from
-    precision: str
+    precision: str = "fp32"
     processes: int = 1
+    edits: list[str] = []  # the parts of the model that were not stock
     finished: bool = False
 
 
 @dataclass(frozen=True)
 class ModelDir:
     path: Path
-
-    @classmethod
-    def open(cls, path: str | Path) -> Self:
-        """The folder of a trained model, checked."""
-        folder = cls(Path(path))
-        if not folder.path.is_dir():
-            raise UserError(f"{path}: no such model folder. `mtrans train` makes one.")
-        if not folder.manifest_file.is_file():
-            raise UserError(f"{path}: not a model folder, for it has no manifest.json.")
-        manifest = folder.read_manifest()
-        if not folder.weights.is_file():
-            if manifest.finished:
-                folder.damaged("model.safetensors is missing")
-            raise UserError(f"{path}: training has not saved a model yet.")
-        if files.sha256_of_folder(folder.tokenizer) != manifest.tokenizer_sha256:
-            folder.damaged("the files in tokenizer/ are missing or changed")
-        return folder
 
     @property
     def manifest_file(self) -> Path:
@@ -90,6 +74,10 @@ class ModelDir:
     def export(self) -> Path:
         return self.path / "ct2"
 
+    @property
+    def replacement(self) -> Path:
+        return self.path / "replacement"
+
     def stamp_export(self, export: Path, weights_sha256: str) -> None:
         stamp = {"weights_sha256": weights_sha256, "sha256": files.sha256_of_folder(export)}
         files.write_atomically(export / _STAMP, json.dumps(stamp, indent=2) + "\n")
@@ -115,6 +103,8 @@ class ModelDir:
             content = json.loads(self.manifest_file.read_bytes())
             if content["format"] > FORMAT:
                 raise UserError(f"{self.path}: made by a newer mtrans. Upgrade to open it.")
+            if not (content["tokenizer_sha256"] and content["max_length"]):
+                raise ValueError
             return Manifest.model_validate(content)
         except (ValueError, TypeError, KeyError, ValidationError):
             self.damaged("manifest.json cannot be read")
@@ -122,13 +112,21 @@ class ModelDir:
     def write_manifest(self, manifest: Manifest) -> None:
         files.write_atomically(self.manifest_file, manifest.model_dump_json(indent=2) + "\n")
 
+    def read_description(self) -> Description:
+        return load_description(self._existing_config())
+
     def read_config(self) -> Config:
+        """The run's whole config, with its data and its recipe."""
+        return load_config(self._existing_config())
+
+    def write_config(self, config: Description) -> None:
+        values = places.portable(config.model_dump(), self.path)
+        files.write_atomically(self.config_file, strict_yaml.dump(values))
+
+    def _existing_config(self) -> Path:
         if not self.config_file.is_file():
             self.damaged("config.yaml is missing")
-        return load_config(self.config_file)
-
-    def write_config(self, config: Config) -> None:
-        files.write_atomically(self.config_file, strict_yaml.dump(config.model_dump()))
+        return self.config_file
 
     def clear(self) -> None:
         """Remove what training wrote, but for the manifest, and nothing that the user put here."""
@@ -138,21 +136,3 @@ class ModelDir:
 
     def damaged(self, problem: str) -> NoReturn:
         raise UserError(f"{self.path}: the model folder is damaged: {problem}.") from None
-
-
-def open_together(paths: str | Path | Sequence[str | Path]) -> list[ModelDir]:
-    """One model, or the members of an ensemble."""
-    folders = [ModelDir.open(p) for p in ([paths] if isinstance(paths, str | Path) else paths)]
-    if not folders:
-        raise UserError("Name at least one model.")
-    first, *others = folders
-    for other in others:
-        ways = [folder.read_config().data.direction for folder in (first, other)]
-        if ways[0] != ways[1]:
-            raise UserError(f"{first.path} translates {ways[0]}, but {other.path} {ways[1]}.")
-        if other.read_manifest().tokenizer_sha256 != first.read_manifest().tokenizer_sha256:
-            raise UserError(
-                f"{first.path} and {other.path} have different vocabularies. Train an ensemble's "
-                "models with the same data and tokenizer settings."
-            )
-    return folders

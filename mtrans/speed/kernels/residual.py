@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mtrans.training.kernels.lanes import LANES, kernel, load, spread, sqrt, store, total
+from mtrans.speed.kernels.lanes import LANES, kernel, load, spread, sqrt, store, total
 
 Array = np.ndarray
 

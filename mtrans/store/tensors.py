@@ -41,15 +41,16 @@ def count_parameters(path: Path) -> int:
 
 
 def weights_of(model: nn.Module) -> dict[str, Tensor]:
-    """Tied weights appear once, under their first name."""
-    return dict(model.named_parameters())
+    """With any buffers that persist. Tied weights appear once, under their first name."""
+    first_names = {t: name for name, t in reversed(model.state_dict(keep_vars=True).items())}
+    return {name: tensor for tensor, name in reversed(first_names.items())}
 
 
 @torch.no_grad()
-def set_weights(model: nn.Module, weights: dict[str, Tensor]) -> None:
-    own = weights_of(model)
-    if {n: w.shape for n, w in own.items()} != {n: w.shape for n, w in weights.items()}:
-        raise Damaged("the weights do not fit the model in config.yaml")
+def set_tensors(own: dict[str, Tensor], weights: dict[str, Tensor]) -> None:
+    shapes = [{(name, tensor.shape) for name, tensor in each.items()} for each in (own, weights)]
+    if unlike := shapes[0] ^ shapes[1]:
+        raise Damaged(f"the weights do not fit config.yaml and the code, at {min(unlike)[0]}")
     for name, weight in weights.items():
         own[name].copy_(weight)
 

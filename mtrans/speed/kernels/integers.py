@@ -7,7 +7,7 @@ keeps about four digits of the longest vectors, where bf16 keeps between two and
 
 import numpy as np
 
-from mtrans.training.kernels.lanes import (
+from mtrans.speed.kernels.lanes import (
     LANES,
     add_integer_products,
     from_integers,
@@ -17,7 +17,7 @@ from mtrans.training.kernels.lanes import (
     store,
     total,
 )
-from mtrans.training.kernels.products import aligned, pair_columns, pair_rows, transposed
+from mtrans.speed.kernels.products import aligned, pair_columns, pair_rows, transposed
 
 Array = np.ndarray
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from mtrans.training.kernels import tiles
-from mtrans.training.kernels.lanes import (
+from mtrans.speed.kernels import tiles
+from mtrans.speed.kernels.lanes import (
     LANES,
     add_pair_products,
     kernel,

@@ -9,7 +9,7 @@ from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 
-from mtrans.training.kernels.lanes import LANES, address, intrinsic, kernel
+from mtrans.speed.kernels.lanes import LANES, address, intrinsic, kernel
 
 _IN_PROCESSOR = bool(binding.get_host_cpu_features().get("amx-bf16"))
 _ARCH_PRCTL, _ASK_FOR, _TILE_DATA = 158, 0x1023, 18  # Linux kills a process that did not ask

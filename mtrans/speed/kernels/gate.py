@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mtrans.training.kernels.lanes import LANES, exp, kernel, larger, load, store
+from mtrans.speed.kernels.lanes import LANES, exp, kernel, larger, load, store
 
 Array = np.ndarray
 _LOWEST = -80.0  # exp overflows not far beyond

@@ -6,7 +6,7 @@ each sentence's queries, then of its keys.
 
 import numpy as np
 
-from mtrans.training.kernels.lanes import (
+from mtrans.speed.kernels.lanes import (
     LANES,
     complex_product,
     exp,
@@ -51,10 +51,10 @@ def transpose(out: Array, matrix: Array) -> None:
 
 @kernel
 def softmax(scores: Array, count: int, causal: bool, scale: float) -> None:
-    """In place, over the first `count` columns. The rest become zero."""
+    """In place, over the first `count` columns. The rest become zero. The last row sees all."""
     columns = range(0, scores.shape[1], LANES)
     for i in range(len(scores)):
-        for hidden in range(i + 1 if causal else count, scores.shape[1]):
+        for hidden in range(count - len(scores) + i + 1 if causal else count, scores.shape[1]):
             scores[i, hidden] = -np.inf
     # Each pass goes over all rows, so that one row's long chain of steps overlaps the next's.
     for i in range(len(scores)):
@@ -74,13 +74,15 @@ def softmax(scores: Array, count: int, causal: bool, scale: float) -> None:
 
 
 @kernel
-def rotate(x: Array, width: int, turns: Array) -> None:
-    """Rotary positions, in place, on each head in the first `width` columns."""
+def rotate(x: Array, width: int, turns: Array, out: Array) -> None:
+    """Rotary positions on each head in the first `width` columns. `out` may be `x`."""
     size = turns.shape[1]
     for i in range(len(x)):
         for head in range(0, width, size):
             for c in range(0, size, LANES):
-                store(x, i, head + c, complex_product(load(x, i, head + c), load(turns, i, c)))
+                store(out, i, head + c, complex_product(load(x, i, head + c), load(turns, i, c)))
+        for c in range(width, x.shape[1], LANES):
+            store(out, i, c, load(x, i, c))
 
 
 @kernel

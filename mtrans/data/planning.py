@@ -1,0 +1,112 @@
+"""An endless, seeded stream of batches, either packed into full rows or padded."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from mtrans.config.schema import TrainingConfig
+from mtrans.data.arrays import Corpus
+from mtrans.data.batching import Plan
+from mtrans.text.tokenizer import Specials
+
+Groups = list[list[int]]  # of the numbers of pairs
+
+_SHORTEST_ROW = 64
+_SHARD_PAIRS = 100_000  # planned at a time, so that a large corpus starts at once
+_OPEN_ROWS = 24
+
+
+class Place(NamedTuple):
+    shard: int = 0  # counted on through the epochs
+    offset: int = 0
+
+
+class BatchSource(Protocol):
+    """All that training knows of its data. Setting `place` resumes it."""
+
+    place: Place
+
+    @property
+    def epoch(self) -> int:
+        """From 0."""
+
+    def next(self) -> Plan: ...
+
+
+def row_length(corpus: Corpus) -> int:
+    """Room for the longest sentence and its <eos>."""
+    return max(_SHORTEST_ROW, -(-(corpus.longest + 1) // 8) * 8)
+
+
+class Pairs:
+    """A corpus's pairs, in an order that depends only on the seed."""
+
+    def __init__(self, corpus: Corpus, specials: Specials, config: TrainingConfig) -> None:
+        self.place = Place()
+        self.packed = config.batching == "packed"
+        self.row_length = row_length(corpus)
+        self._corpus, self._specials, self._config = corpus, specials, config
+        self._shards = -(-len(corpus.source) // _SHARD_PAIRS)
+        self._planned: tuple[int, Groups] = (-1, [])
+
+    @property
+    def epoch(self) -> int:
+        return self.place.shard // self._shards
+
+    def next(self) -> Plan:
+        if not self.packed:
+            return Plan(self._corpus, [[pair] for pair in self._next_group()], self._specials)
+        count = max(1, self._config.batch_tokens // self.row_length)
+        rows = [self._next_group() for _ in range(count)]
+        return Plan(self._corpus, rows, self._specials, self.row_length)
+
+    def _next_group(self) -> list[int]:
+        shard, offset = self.place
+        if self._planned[0] != shard:
+            self._planned = shard, self._plan_shard(shard)
+        groups = self._planned[1]
+        self.place = Place(shard, offset + 1) if offset + 1 < len(groups) else Place(shard + 1, 0)
+        return groups[offset]
+
+    def _plan_shard(self, number: int) -> Groups:
+        size, seed = len(self._corpus.source), self._config.seed
+        epoch, part = divmod(number, self._shards)
+        pairs = np.random.default_rng([seed, 0, epoch]).permutation(size)[part :: self._shards]
+        if self.packed:
+            groups = pack(self._corpus, pairs, self.row_length)
+        else:
+            groups = bucket(self._corpus, pairs, self._config.batch_tokens)
+        return [
+            groups[i] for i in np.random.default_rng([seed, 1, number]).permutation(len(groups))
+        ]
+
+
+def pack(corpus: Corpus, pairs: np.ndarray, length: int) -> Groups:
+    """Put each pair in the first of the latest rows that has room on both sides."""
+    rows: Groups = []
+    room: list[list[int]] = []
+    needs = ((side.lengths[pairs] + 1).tolist() for side in corpus)
+    for pair, source, target in zip(pairs.tolist(), *needs, strict=True):
+        for row in range(max(0, len(rows) - _OPEN_ROWS), len(rows)):
+            if source <= room[row][0] and target <= room[row][1]:
+                break
+        else:
+            row = len(rows)
+            rows.append([])
+            room.append([length, length])
+        rows[row].append(pair)
+        room[row][0] -= source
+        room[row][1] -= target
+    return rows
+
+
+def bucket(corpus: Corpus, pairs: np.ndarray, tokens: int) -> Groups:
+    """Groups of pairs of like length, each at most `tokens` on either side, padding counted."""
+    lengths = np.maximum(corpus.source.lengths[pairs], corpus.target.lengths[pairs]) + 1
+    order = np.argsort(lengths, kind="stable")
+    groups: Groups = []
+    for pair, length in zip(pairs[order].tolist(), lengths[order].tolist(), strict=True):
+        if not groups or (len(groups[-1]) + 1) * length > tokens:
+            groups.append([])
+        groups[-1].append(pair)
+    return groups

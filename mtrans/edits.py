@@ -1,0 +1,115 @@
+"""Which parts of a model are not as mtrans ships them.
+
+Kernels and exports compute what the stock code does, so they must keep off whatever a user has
+changed. Comparing results cannot tell: dropout and stopped gradients hide from it. So the code
+itself is compared, with a digest of each stock class. `make stock` records those.
+"""
+
+import hashlib
+import inspect
+import json
+import re
+from collections.abc import Iterator
+from functools import cache, cached_property
+from pathlib import Path
+from types import CodeType
+from typing import Any
+
+from torch import nn
+from torch.nn.modules import module as every_module
+
+RECORD = Path(__file__).with_name("stock.json")
+_FROM_TORCH = (nn.Linear, nn.Embedding, nn.LayerNorm, nn.Identity, nn.ModuleList, nn.Sequential)
+_HOOKS = ("forward_hooks", "forward_pre_hooks", "backward_hooks", "backward_pre_hooks")
+_FOLLOWED = ("mtrans.model.", "mtrans.training.loss")
+
+
+def edits(model: nn.Module, constructors: bool = False) -> dict[nn.Module, str]:
+    """The modules that are not stock, each with its name and the reason, as in "Heads (edited)".
+
+    What a constructor did can be seen in the module, so its code counts only if that is asked for.
+    """
+    record, used = json.loads(RECORD.read_bytes()), slice(2 if constructors else 1)
+
+    kinds = {kind: _of_class(kind, record, used) for kind in set(map(type, model.modules()))}
+    reasons = {each: kinds[type(each)] or _of_instance(each) for each in model.modules()}
+    return {each: f"{type(each).__name__} ({why})" for each, why in reasons.items() if why}
+
+
+def has_stock_maps(attention: nn.Module) -> bool:
+    """Whether an attention has the three linear maps of the stock one, in their shapes."""
+    maps = [getattr(attention, name, None) for name in ("query", "key_value", "output")]
+    shapes = [each.weight.shape for each in maps if isinstance(each, nn.Linear)]
+    width = shapes[0][0] if shapes else 0
+    return shapes == [(width, width), (2 * width, width), (width, width)]
+
+
+def _of_class(kind: Any, record: dict[str, list[str]], used: slice) -> str | None:
+    if kind in _FROM_TORCH:
+        return None if kind.forward.__globals__["__name__"].startswith("torch.") else "edited"
+    if name_of(kind) not in record:
+        return "added"
+    return "edited" if digests(kind)[used] != record[name_of(kind)][used] else None
+
+
+def _of_instance(module: nn.Module) -> str | None:
+    if any(inspect.isfunction(getattr(type(module), name, None)) for name in vars(module)):
+        return "edited"
+    hooks = [
+        getattr(module, f"_{name}") or getattr(every_module, f"_global_{name}") for name in _HOOKS
+    ]
+    hooks += [weight._backward_hooks for weight in module.parameters(recurse=False)]
+    return "hooked" if any(hooks) else None
+
+
+def name_of(kind: type) -> str:
+    return f"{kind.__module__}:{kind.__qualname__}"
+
+
+def digests(kind: type) -> list[str]:
+    """Of how its modules behave, and of how they are made."""
+    texts = ("\n".join(_described(thing, set())) for thing in (kind, kind.__init__))  # type: ignore[misc]
+    return [hashlib.sha256(text.encode()).hexdigest()[:16] for text in texts]
+
+
+def _described(thing: Any, seen: set[int]) -> Iterator[str]:
+    """Its source, and that of the functions, constants and helper classes that it names."""
+    thing = thing.func if isinstance(thing, cached_property) else thing
+    if isinstance(thing, int | float):
+        yield repr(thing)
+    elif id(thing) in seen or not str(getattr(thing, "__module__", "")).startswith(_FOLLOWED):
+        return
+    elif isinstance(thing, type):
+        seen.add(id(thing))
+        pythons_own = "_" if issubclass(thing, tuple) else "__"
+        for name, member in vars(thing).items():
+            if name == "__call__" or not name.startswith(pythons_own):
+                yield name
+                yield from _described(member, seen)
+        for base in thing.__bases__:
+            yield from _described(base, seen)
+    elif inspect.isfunction(thing):
+        seen.add(id(thing))
+        yield (source := _source(thing.__code__))
+        for name in dict.fromkeys(re.findall(r"\w+", source)):
+            used = thing.__globals__.get(name)
+            if not (isinstance(used, type) and issubclass(used, nn.Module)):  # each is judged alone
+                yield from _described(used, seen)
+
+
+def _source(code: CodeType) -> str:
+    """Without comments. It is empty if the file no longer says what was imported from it."""
+    try:
+        if code in _compiled("".join(inspect.findsource(code)[0])):
+            return re.sub(r"\s*#.*", "", inspect.getsource(code))
+    except (OSError, SyntaxError):
+        pass
+    return ""
+
+
+@cache
+def _compiled(text: str) -> list[CodeType]:
+    found = [compile(text, "", "exec", dont_inherit=True)]
+    for code in found:
+        found += [inner for inner in code.co_consts if isinstance(inner, CodeType)]
+    return found

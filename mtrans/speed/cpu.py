@@ -1,0 +1,177 @@
+"""Twins for a CPU. Each falls back on the stock code for a shape that its kernel cannot take."""
+
+from collections.abc import Callable, Collection
+from typing import Any
+
+import numpy as np
+from torch import Tensor, nn
+
+from mtrans.model.attention import Attention, Heads
+from mtrans.model.cache import Past
+from mtrans.model.dropout import Dropout
+from mtrans.model.layers import Residual
+from mtrans.model.masks import Mask
+from mtrans.model.transformer import Transformer
+from mtrans.model.variants.rms_norm import RmsNorm
+from mtrans.model.variants.swiglu import SwiGlu
+from mtrans.speed.fused_loss import Bf16Objective, FusedObjective, SparseEmbedding
+from mtrans.speed.kernels.functions import (
+    Attend,
+    DropAndAdd,
+    Gate,
+    Multiply,
+    MultiplyIntegers,
+    NormAndBypass,
+)
+from mtrans.speed.kernels.lanes import LANES
+from mtrans.speed.kernels.products import COLUMNS
+from mtrans.training.dice import dice
+from mtrans.training.loss import Objective
+
+
+class KernelHeads(Heads):
+    def forward(
+        self,
+        queries: Tensor,
+        keys_values: Tensor,
+        mask: Mask | None,
+        turns: Tensor | None = None,
+        past: Past | None = None,
+    ) -> Tensor:
+        fits = not past and Attend.fits(queries, keys_values, self.count, turns)
+        if mask is None or not fits or not (spans := _spans(mask, queries, keys_values)):
+            return super().forward(queries, keys_values, mask, turns, past)
+        first, *padding = (
+            Attend.apply(queries, keys_values, each, self.count, mask.causal, turns)
+            for each in spans
+        )
+        return sum(padding, first)
+
+
+def _spans(mask: Mask, queries: Tensor, keys: Tensor) -> list[np.ndarray]:
+    """The kernel's bounds, or none if other code has had a hand in the mask."""
+    shapes_fit = (mask.queries.shape, mask.keys.shape) == (queries.shape[:2], keys.shape[:2])
+    if type(mask) is not Mask or "allowed" in vars(mask) or not shapes_fit:
+        return []
+    made_from, spans = vars(mask).get("spans", (None, []))  # all layers share the mask
+    if made_from != (now := (mask.queries.numpy().tobytes(), mask.keys.numpy().tobytes())):
+        vars(mask)["spans"] = now, (spans := _bounds(mask))
+    return spans
+
+
+def _bounds(mask: Mask) -> list[np.ndarray]:
+    """Those of the sentences, and those of any padding, which sees its whole row."""
+    (own, own_names), (seen, seen_names) = _runs(mask.queries), _runs(mask.keys)
+    is_real, is_key = own_names[:, 1] > 0, seen_names[:, 1] > 0
+    names = own_names[is_real]
+    if not np.array_equal(names, seen_names[is_key]) or len(np.unique(names @ [1 << 32, 1])) < len(
+        names
+    ):
+        return []
+    rows = (own_names[~is_real, :1] + [0, 1]) * mask.keys.size(1)
+    if mask.causal and (own[~is_real, 1] != rows[:, 1]).any():  # padding that does not end its row
+        return []
+    both = np.hstack([own[is_real], seen[is_key]]), np.hstack([own[~is_real], rows])
+    return [bounds for bounds in both if len(bounds)]
+
+
+def _runs(segments: Tensor) -> tuple[np.ndarray, np.ndarray]:
+    """Twice (runs, 2): where each run of one segment starts and ends, and its row and segment."""
+    rows, columns = np.nonzero(np.diff(segments.numpy(), prepend=-1))
+    starts = rows * segments.size(1) + columns
+    bounds = np.stack([starts, np.append(starts[1:], segments.numel())], axis=1)
+    return bounds, np.stack([rows, segments.numpy()[rows, columns]], axis=1)
+
+
+class KernelDropout(Dropout):
+    def forward(self, input: Tensor, bypass: Tensor | None = None) -> Tensor:
+        if self.training and self.p:
+            return DropAndAdd.apply(input, bypass, self.p, int(dice.random.integers(2**32)))
+        return input if bypass is None else input + bypass
+
+
+class KernelResidual(Residual):
+    norm: nn.LayerNorm | RmsNorm
+
+    def forward(self, x: Tensor, sublayer: Callable[[Tensor], Tensor]) -> Tensor:
+        if not self.pre_norm:
+            return self.norm(self._drop_and_add(sublayer(x), x))
+        if not NormAndBypass.fits(x, self.norm.weight):
+            return self._drop_and_add(sublayer(self.norm(x)), x)
+        centre, bias = isinstance(self.norm, nn.LayerNorm), getattr(self.norm, "bias", None)
+        normed, x = NormAndBypass.apply(x, self.norm.weight, bias, centre, self.norm.eps)
+        return self._drop_and_add(sublayer(normed), x)
+
+    def _drop_and_add(self, result: Tensor, x: Tensor) -> Tensor:
+        if isinstance(self.dropout, KernelDropout) and result.shape == x.shape:
+            return self.dropout(result, x)
+        return x + self.dropout(result)
+
+
+class KernelSwiGlu(SwiGlu):
+    def activate(self, x: Tensor) -> Tensor:
+        return super().activate(x) if x.size(-1) % (2 * LANES) else Gate.apply(x)
+
+
+class Bf16Linear(nn.Linear):
+    multiply = Multiply.apply
+
+    def forward(self, input: Tensor) -> Tensor:
+        rows, columns = (weight := self.weight).shape
+        if rows % COLUMNS or columns % COLUMNS or input.size(-1) != columns or not input.numel():
+            return super().forward(input)
+        out = type(self).multiply(input, weight)
+        return out if self.bias is None else out + self.bias
+
+
+class Int16Linear(Bf16Linear):
+    multiply = MultiplyIntegers.apply
+
+
+def twins(
+    objective: Objective, edited: Collection[nn.Module], precision: str
+) -> dict[nn.Module, type[nn.Module]]:
+    """The kind of twin for each module that can have one."""
+
+    def is_stock(module: object, *kinds: type) -> bool:
+        return type(module) in kinds and module not in edited
+
+    table: dict[type, type[nn.Module]] = {
+        Heads: KernelHeads,
+        Residual: KernelResidual,
+        SwiGlu: KernelSwiGlu,
+    }
+    if precision in ("bf16", "int16"):
+        table[nn.Linear] = Bf16Linear if precision == "bf16" else Int16Linear
+    if not edited:  # these are for threads
+        table |= {Dropout: KernelDropout, nn.Embedding: SparseEmbedding}
+    model: Any = objective.model
+    if (
+        is_stock(model, Transformer)
+        and is_stock(model.output, nn.Linear)
+        and model.output.bias is None
+    ):
+        table[Objective] = Bf16Objective if precision == "bf16" else FusedObjective
+
+    def has_twin(module: nn.Module) -> bool:
+        """A twin also does the work of some children, which must then be stock as well."""
+        if not is_stock(module, *table):
+            return False
+        if isinstance(module, Heads):
+            return is_stock(module.dropout, Dropout) and not module.dropout.full_rate
+        return not isinstance(module, Residual) or is_stock(module.norm, nn.LayerNorm, RmsNorm)
+
+    return {each: table[type(each)] for each in objective.modules() if has_twin(each)}
+
+
+def attention_without_kernel(model: nn.Module) -> list[str]:
+    """Each kind in a stock model, with the reason."""
+    found = set()
+    for each in (module for module in model.modules() if isinstance(module, Attention)):
+        if type(each.heads) is not Heads:
+            found.add(f"{type(each.heads).__name__} (it has none)")
+        elif each.heads.dropout.full_rate:
+            found.add("Heads (attention dropout)")
+        elif each.query.out_features // each.heads.count % LANES:
+            found.add(f"Heads (their size is no multiple of {LANES})")
+    return sorted(found)

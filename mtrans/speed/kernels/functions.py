@@ -1,0 +1,231 @@
+"""The kernels as functions that autograd can differentiate."""
+
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+from torch.autograd import Function
+from torch.autograd.function import once_differentiable
+
+from mtrans.speed.kernels import attention, gate, integers, output, products, residual, tiles
+from mtrans.speed.kernels.lanes import LANES
+
+_NOTHING = np.empty(0, np.float32)
+
+
+def _rows(x: Tensor) -> np.ndarray:
+    """(..., D) -> (N, D), sharing memory with a contiguous float32 tensor."""
+    array = (x if x.dtype is torch.float32 else x.float()).numpy(force=True)
+    return np.ascontiguousarray(array).reshape(-1, array.shape[-1])
+
+
+def _require(fits: bool, *tensors: Tensor) -> None:
+    """A kernel checks no index, and would read and write beyond its arrays."""
+    if not fits:
+        raise ValueError(f"The kernel cannot take the shapes {[tuple(x.shape) for x in tensors]}.")
+
+
+def _empty(like: Tensor) -> Tensor:
+    return torch.empty(like.shape)  # aligned to a cache line, as NumPy's arrays are not
+
+
+class Attend(Function):
+    @staticmethod
+    def fits(queries: Tensor, keys_values: Tensor, heads: int, turns: Tensor | None) -> bool:
+        size, spare = divmod(width := queries.size(-1), heads)
+        fits = not spare and size % LANES == 0 and keys_values.size(-1) == 2 * width
+        if turns is None:
+            return fits
+        is_own = turns.shape == (*queries.shape[:2], size // 2, 2) and not turns.requires_grad
+        return fits and is_own and queries.shape[:2] == keys_values.shape[:2]
+
+    @staticmethod
+    def forward(
+        context: Any,
+        queries: Tensor,
+        keys_values: Tensor,
+        bounds: np.ndarray,
+        heads: int,
+        causal: bool,
+        turns: Tensor | None,
+    ) -> Tensor:
+        """Rows that `bounds` leaves out come out as zeros."""
+        covered = (bounds[:, 1::2] - bounds[:, ::2]).sum(axis=0).tolist()
+        rows = [x.numel() // x.size(-1) for x in (queries, keys_values)]
+        _require(Attend.fits(queries, keys_values, heads, turns), queries, keys_values)
+        _require(bool((bounds[:, 1::2].max(axis=0) <= rows).all()), queries, keys_values)
+        if turns is not None:
+            queries, keys_values = (
+                _turned(x, queries.size(-1), turns) for x in (queries, keys_values)
+            )
+        longest = int((bounds[:, 1::2] - bounds[:, ::2]).max())
+        weights = torch.empty(heads, rows[0], -(-longest // LANES) * LANES)
+        context.bounds, context.blank = bounds, torch.empty if covered == rows else torch.zeros
+        out = context.blank(queries.shape)
+        attention.forward(
+            _rows(queries), _rows(keys_values), bounds, causal, weights.numpy(), _rows(out)
+        )
+        context.save_for_backward(queries, keys_values, weights, turns)
+        return out
+
+    @staticmethod
+    @once_differentiable
+    def backward(context: Any, *grads: Tensor) -> tuple[Tensor | None, ...]:
+        *inputs, weights, turns = context.saved_tensors
+        results = [context.blank(x.shape) for x in inputs]
+        arrays = context.bounds, weights.numpy(), _rows(grads[0])
+        attention.backward(*map(_rows, inputs), *arrays, *map(_rows, results))
+        if turns is not None:
+            back = _rows(
+                torch.view_as_real(torch.view_as_complex(turns).conj_physical()).flatten(-2)
+            )
+            for result in map(_rows, results):
+                attention.rotate(result, inputs[0].size(-1), back, result)
+        return *results, None, None, None, None
+
+
+def _turned(x: Tensor, width: int, turns: Tensor) -> Tensor:
+    out = _empty(x)
+    attention.rotate(_rows(x), width, _rows(turns.flatten(-2)), _rows(out))
+    return out
+
+
+class Multiply(Function):
+    """x Wᵀ in bf16."""
+
+    @staticmethod
+    def forward(context: Any, x: Tensor, weight: Tensor) -> Tensor:
+        out = _begin_product(context, x, weight)
+        products.linear(_rows(x), _rows(weight), _rows(out), tiles.HAS_TILES)
+        return out
+
+    @staticmethod
+    @once_differentiable
+    def backward(context: Any, *grads: Tensor) -> tuple[Tensor, ...]:
+        results = tuple(map(_empty, inputs := context.saved_tensors))
+        products.linear_backward(*map(_rows, (*inputs, *grads, *results)), tiles.HAS_TILES)
+        return results
+
+
+class MultiplyIntegers(Function):
+    """x Wᵀ in int16."""
+
+    @staticmethod
+    def forward(context: Any, x: Tensor, weight: Tensor) -> Tensor:
+        out = _begin_product(context, x, weight)
+        context.scales = integers.linear(_rows(x), _rows(weight), _rows(out))
+        return out
+
+    @staticmethod
+    @once_differentiable
+    def backward(context: Any, *grads: Tensor) -> tuple[Tensor, ...]:
+        results = tuple(map(_empty, inputs := context.saved_tensors))
+        integers.linear_backward(*map(_rows, (*inputs, *grads, *results)), context.scales)
+        return results
+
+
+def _begin_product(context: Any, x: Tensor, weight: Tensor) -> Tensor:
+    rows, columns = weight.shape
+    _require(
+        x.size(-1) == columns and not (rows % products.COLUMNS or columns % products.COLUMNS),
+        x,
+        weight,
+    )
+    context.save_for_backward(x, weight)
+    return torch.empty(*x.shape[:-1], rows)
+
+
+def softmax_gradients(
+    states: Tensor, weight: Tensor, offsets: Tensor, labels: Tensor, eps: float, r_drop: float
+) -> tuple[Tensor, Tensor, Tensor]:
+    """The function of that name in fused_loss.py, with its products in bf16."""
+    _require(
+        states.size(1) == weight.size(1) and weight.size(1) % products.COLUMNS == 0, states, weight
+    )
+    spare = -len(weight) % output.PIECES  # pieces that fill the last block, and are never chosen
+    table = F.pad(weight, (0, 0, 0, spare))
+    offsets = F.pad(offsets, (0, spare), value=-torch.inf)
+    label_probs, states_grad, table_grad = torch.empty(len(labels)), _empty(states), _empty(table)
+    output.softmax_gradients(
+        *map(_rows, (states, table, offsets)),
+        labels.numpy(),
+        eps,
+        float(r_drop),
+        (label_probs.numpy(), _rows(states_grad), _rows(table_grad)),
+        tiles.HAS_TILES,
+    )
+    return label_probs, states_grad, table_grad[: len(weight)]
+
+
+class Gate(Function):
+    @staticmethod
+    def forward(context: Any, x: Tensor) -> Tensor:
+        _require(x.size(-1) % (2 * LANES) == 0, x)
+        context.save_for_backward(x)
+        out = torch.empty(*x.shape[:-1], x.size(-1) // 2)
+        gate.forward(_rows(x), _rows(out))
+        return out
+
+    @staticmethod
+    @once_differentiable
+    def backward(context: Any, *grads: Tensor) -> Tensor:
+        (x,) = context.saved_tensors
+        gate.backward(_rows(x), _rows(grads[0]), _rows(out := _empty(x)))
+        return out
+
+
+class NormAndBypass(Function):
+    """Returns the norm of x, and x. With both, the backward pass adds their gradients itself."""
+
+    @staticmethod
+    def fits(x: Tensor, gain: Tensor | None) -> bool:
+        return gain is not None and gain.shape == x.shape[-1:] and len(gain) % LANES == 0
+
+    @staticmethod
+    def forward(
+        context: Any, x: Tensor, gain: Tensor, bias: Tensor | None, centre: bool, eps: float
+    ) -> tuple[Tensor, Tensor]:
+        _require(NormAndBypass.fits(x, gain), x, gain)
+        out, moments = _empty(x), torch.empty(x.numel() // len(gain), 2 * LANES).numpy()
+        context.save_for_backward(x, gain)
+        context.has_bias, context.settings = bias is not None, (float(centre), moments)
+        shift = torch.zeros_like(gain) if bias is None else bias
+        residual.norm(_rows(x), _rows(gain), *context.settings, _rows(shift), eps, _rows(out))
+        return out, x
+
+    @staticmethod
+    @once_differentiable
+    def backward(context: Any, *grads: Tensor) -> tuple[Tensor | None, ...]:
+        out, sums = _empty(grads[0]), torch.zeros(2, grads[0].size(-1))
+        inputs = *map(_rows, context.saved_tensors), *context.settings
+        residual.norm_backward(*inputs, *map(_rows, (*grads, out, sums)))
+        return out, sums[0], sums[1] if context.has_bias else None, None, None
+
+
+class DropAndAdd(Function):
+    """dropout(x) + bypass. The mask is never stored: the backward pass draws it again."""
+
+    @staticmethod
+    def forward(context: Any, x: Tensor, bypass: Tensor | None, rate: float, seed: int) -> Tensor:
+        _require(bypass is None or bypass.shape == x.shape, x)
+        context.saved = rate, seed, bypass is not None
+        return _dropout(x, rate, seed, _NOTHING if bypass is None else _rows(bypass).ravel())
+
+    @staticmethod
+    @once_differentiable
+    def backward(context: Any, *grads: Tensor) -> tuple[Tensor | None, ...]:
+        rate, seed, has_bypass = context.saved
+        return (
+            _dropout(grads[0], rate, seed, _NOTHING),
+            grads[0] if has_bypass else None,
+            None,
+            None,
+        )
+
+
+def _dropout(x: Tensor, rate: float, seed: int, bypass: np.ndarray) -> Tensor:
+    out = _empty(x)
+    residual.dropout(_rows(x).ravel(), rate, seed, bypass, _rows(out).ravel())
+    return out

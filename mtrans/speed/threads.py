@@ -1,0 +1,113 @@
+"""A share of the batch for each core.
+
+A thread with its own sentences keeps its activations in its own cache and waits for the others
+twice a step. Splitting every small product over the cores makes them wait a thousand times.
+"""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from mtrans.model.masks import Rows
+from mtrans.speed.memory import ask_for_huge_pages
+from mtrans.training.dice import dice
+
+Share = tuple[Rows, Rows, Tensor]
+_FEWEST_TOKENS = 256  # for a thread; with fewer, it mostly waits for Python's global lock
+_MOST_THREADS = 4
+
+
+class OnePass(nn.Module):
+    """The kernels choose their own precision, and all between them stays in fp32."""
+
+    def __init__(self, objective: nn.Module) -> None:
+        super().__init__()
+        self.objective = objective
+
+    def forward(self, source: Rows, target: Rows, labels: Tensor) -> Tensor:
+        with torch.autocast("cpu", enabled=False):
+            return self.objective(source, target, labels)
+
+
+class Threaded(nn.Module):
+    def __init__(self, objective: nn.Module, batch_tokens: int, in_one_row: bool) -> None:
+        super().__init__()
+        self.objective, self._weights = objective, tuple(objective.parameters())
+        self._split = _as_long_rows if in_one_row else _by_rows
+        self._cores = torch.get_num_threads()
+        self._count = max(1, min(self._cores, _MOST_THREADS, batch_tokens // _FEWEST_TOKENS))
+        self.pool = ThreadPoolExecutor(self._count, "train", _set_up, (self._cores // self._count,))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.pool.shutdown()
+        torch.set_num_threads(self._cores)  # the threads' setting is also the default for new ones
+
+    def forward(self, source: Rows, target: Rows, labels: Tensor) -> Tensor:
+        shares = list(self._split(source, target, labels, self._count))
+        losses = list(self.pool.map(self._loss, shares, dice.random.spawn(len(shares))))
+        trained = [weight for weight in self._weights if weight.requires_grad]
+        return _Sum.apply(self.pool, losses, *trained)
+
+    def _loss(self, share: Share, random: np.random.Generator) -> Tensor:
+        dice.random = random
+        return self.objective(*share)
+
+
+class _Sum(torch.autograd.Function):
+    """Of the threads' losses. Its backward pass takes theirs side by side."""
+
+    @staticmethod
+    def forward(context: Any, pool: Any, losses: list[Tensor], *weights: Tensor) -> Tensor:
+        context.work = pool, losses, weights
+        return torch.stack(losses).sum()
+
+    @staticmethod
+    def backward(context: Any, *outer: Tensor) -> tuple[Tensor | None, ...]:
+        pool, losses, weights = vars(context).pop("work")
+        found = pool.map(lambda loss: torch.autograd.grad(loss, weights, outer), losses)
+        parts = list(zip(*found, strict=True))
+        first, others = pool.map(_add_up, (parts[:1], parts[1:]))  # the first is large
+        return None, None, *first, *others
+
+
+def _add_up(parts: Sequence[tuple[Tensor, ...]]) -> list[Tensor]:
+    totals = [first.to_dense().contiguous() for first, *_ in parts]
+    for total, (_, *others) in zip(totals, parts, strict=True):
+        for gradient in others:
+            total += gradient
+    return totals
+
+
+def _by_rows(source: Rows, target: Rows, labels: Tensor, count: int) -> Iterator[Share]:
+    for i in range(min(count, len(labels))):
+        own = Rows(*(x[i::count] for x in source)), Rows(*(x[i::count] for x in target))
+        yield *own, labels[i::count]
+
+
+def _as_long_rows(source: Rows, target: Rows, labels: Tensor, count: int) -> Iterator[Share]:
+    """Runs of sentences with about the same number of tokens, end to end with no padding."""
+    sides = []
+    for arrays in (np.stack(source), np.stack([*target, labels])):
+        real = arrays[:, arrays[1] > 0]  # (3, B, T) -> (3, N)
+        real[1] = np.cumsum(real[2] == 0)  # a sentence begins at position 0
+        sides.append(real)
+    work = np.cumsum(np.bincount(sides[0][1]) + np.bincount(sides[1][1]))[1:]
+    cuts = np.searchsorted(work, work[-1] * np.arange(1, count) / count)
+    parts = (np.split(side, np.searchsorted(side[1], cuts + 1), axis=1) for side in sides)
+    for own in zip(*parts, strict=True):
+        if own[0].size:
+            sources, targets = (torch.from_numpy(np.ascontiguousarray(x[:, None])) for x in own)
+            yield Rows(*sources), Rows(*targets[:3]), targets[3]
+
+
+def _set_up(cores: int) -> None:
+    ask_for_huge_pages()
+    torch.set_num_threads(cores)
+    torch.set_flush_denormal(True)  # tiny probabilities would make products many times slower

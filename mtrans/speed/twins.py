@@ -1,0 +1,69 @@
+"""A faster twin of a model and its loss, built beside them. Only stock modules are replaced."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+from torch import nn
+
+from mtrans.config.schema import TrainingConfig
+from mtrans.edits import edits
+from mtrans.speed import cuda
+from mtrans.speed.memory import keep_freed_memory
+from mtrans.speed.threads import OnePass, Threaded
+from mtrans.training.loss import Objective
+from mtrans.training.runtime import Runtime
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def twin_of(
+    objective: Objective, config: TrainingConfig, runtime: Runtime, precision: str
+) -> Iterator[nn.Module | None]:
+    """What to run in the objective's place, if anything. The model itself is left as it is."""
+    device = runtime.device.type
+    if not config.kernels or device == "mps" or (device, precision) == ("cpu", "fp16"):
+        yield None
+        return
+    if edited := edits(objective):
+        log.warning(
+            "Running as written, without kernels: %s. The other parts keep theirs, but each batch "
+            "takes one pass, with torch's own dropout.",
+            ", ".join(dict.fromkeys(edited.values())),
+        )
+    if device == "cuda":
+        twin = beside(objective, cuda.twins(objective, edited))
+        yield (
+            cuda.Graphed(twin) if config.cuda_graph and runtime.world == 1 and not edited else twin
+        )
+        return
+
+    from mtrans.speed import cpu  # late: a GPU has no use for Numba
+
+    keep_freed_memory()
+    twin = beside(objective, cpu.twins(objective, edited, precision))
+    if edited:  # it may use torch's generator, keep state, or look at the whole batch
+        yield OnePass(twin)
+        return
+    if without := cpu.attention_without_kernel(objective):
+        log.info("Running as written, without kernels: %s.", ", ".join(without))
+    with Threaded(twin, config.batch_tokens, in_one_row=not without) as threaded:
+        yield threaded
+
+
+def beside(module: nn.Module, kinds: Mapping[nn.Module, type[nn.Module]]) -> nn.Module:
+    """A second tree of modules, of these kinds, with the very attributes of the first.
+
+    So weights, hooks and settings are shared, and only the classes and the children differ.
+    """
+    children = {
+        name: beside(each, kinds) for name, each in module._modules.items() if each is not None
+    }
+    if module not in kinds and all(module._modules[name] is children[name] for name in children):
+        return module
+    kind = kinds.get(module, type(module))
+    members = children | {"_modules": property(lambda _: children)}
+    twin: nn.Module = object.__new__(type(kind.__name__, (kind,), members))
+    object.__setattr__(twin, "__dict__", vars(module))
+    return twin

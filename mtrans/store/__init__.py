@@ -1,0 +1,1 @@
+"""The model folder: architecture, weights and tokenizer. `SavedModel` is its one loader."""

@@ -1,0 +1,88 @@
+"""A saved model: an architecture, its weights and its tokenizer."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from mtrans import files
+from mtrans.config.schema import Description
+from mtrans.errors import UserError
+from mtrans.store.folder import Manifest, ModelDir
+from mtrans.text import vocabulary
+from mtrans.text.tokenizer import Tokenizers
+
+if TYPE_CHECKING:
+    from mtrans.model.transformer import Transformer
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    folder: ModelDir
+    manifest: Manifest
+    config: Description
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        folder = ModelDir(Path(path))
+        if not folder.path.is_dir():
+            raise UserError(f"{path}: no such model folder. `mtrans train` makes one.")
+        if not folder.manifest_file.is_file():
+            raise UserError(f"{path}: not a model folder, for it has no manifest.json.")
+        manifest = folder.read_manifest()
+        if not folder.weights.is_file():
+            if manifest.finished:
+                folder.damaged("model.safetensors is missing")
+            raise UserError(f"{path}: training has not saved a model yet.")
+        if files.sha256_of_folder(folder.tokenizer) != manifest.tokenizer_sha256:
+            folder.damaged("the files in tokenizer/ are missing or changed")
+        return cls(folder, manifest, folder.read_description())
+
+    @property
+    def path(self) -> Path:
+        return self.folder.path
+
+    @cached_property
+    def tokenizers(self) -> Tokenizers:
+        return vocabulary.load(self.folder.tokenizer)
+
+    def network(self) -> "Transformer":
+        """On the CPU, in eval mode."""
+        from mtrans.edits import edits
+        from mtrans.model.transformer import Transformer  # late: an export needs no torch
+        from mtrans.store.tensors import Damaged, load_tensors, set_tensors, weights_of
+
+        network = Transformer(self.config.model, *self.tokenizers.sizes)
+        if self.manifest.edits and (lost := set(self.manifest.edits) - {*edits(network).values()}):
+            log.warning(
+                "%s was trained with changes that this code lacks: %s.",
+                self.path,
+                ", ".join(sorted(lost)),
+            )
+        try:
+            set_tensors(weights_of(network), load_tensors(self.folder.weights)[0])
+        except Damaged as error:
+            self.folder.damaged(str(error))
+        return network.eval()
+
+
+def load_together(paths: str | Path | Sequence[str | Path]) -> list[SavedModel]:
+    """One model, or the members of an ensemble."""
+    models = [SavedModel.load(p) for p in ([paths] if isinstance(paths, str | Path) else paths)]
+    if not models:
+        raise UserError("Name at least one model.")
+    first, *others = models
+    for other in others:
+        ways = [model.config.data.direction for model in (first, other)]
+        if ways[0] != ways[1]:
+            raise UserError(f"{first.path} translates {ways[0]}, but {other.path} {ways[1]}.")
+        if other.manifest.tokenizer_sha256 != first.manifest.tokenizer_sha256:
+            raise UserError(
+                f"{first.path} and {other.path} have different vocabularies. Train an ensemble's "
+                "models with the same data and tokenizer settings."
+            )
+    return models

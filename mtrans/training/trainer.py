@@ -1,0 +1,139 @@
+"""What surrounds a step: its batches, rates and random numbers, and the state that it leaves."""
+
+import logging
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.amp import GradScaler
+
+from mtrans.config.schema import TrainingConfig
+from mtrans.data.batching import Plan
+from mtrans.data.planning import BatchSource
+from mtrans.devices import is_out_of_memory
+from mtrans.edits import edits
+from mtrans.errors import UserError
+from mtrans.model.dropout import Dropout
+from mtrans.model.masks import Rows
+from mtrans.store.tensors import set_tensors, weights_of
+from mtrans.training.dice import dice
+from mtrans.training.loss import Objective
+from mtrans.training.optim import Optimizers
+from mtrans.training.precision import autocast_for
+from mtrans.training.runtime import Runtime, sharing_gradients
+from mtrans.training.schedule import dropout_factor
+from mtrans.training.step import Step
+
+log = logging.getLogger(__name__)
+_SNAPSHOT_STEPS = 10
+_SCALE = {"scale.0": "scale", "scale.1": "_growth_tracker"}  # in a checkpoint, and in GradScaler
+
+
+class Trainer:
+    def __init__(
+        self,
+        objective: Objective,
+        batches: BatchSource,
+        config: TrainingConfig,
+        runtime: Runtime,
+        precision: str,
+        twin: nn.Module | None = None,
+    ) -> None:
+        """A `twin` shares the objective's weights and settings, and is run in its place."""
+        self.model, self.batches = objective.model.train(), batches
+        self._objective, self._config, self._runtime = objective, config, runtime
+        self._runs = twin or objective
+        self._dropouts = [each for each in objective.modules() if isinstance(each, Dropout)]
+        self._has_dropout = any(isinstance(m, nn.Dropout) and m.p for m in objective.modules())
+        self._optimizers = Optimizers(objective, config, precision)
+        self.scaler = GradScaler(runtime.device.type, enabled=precision == "fp16")
+        self._step = Step(
+            runtime.replicate(
+                self._runs, runtime.world > 1 and bool(edits(objective, constructors=True))
+            ),
+            self._optimizers.each,
+            autocast_for(precision, runtime.device),
+            self.scaler,
+            config.clip_norm,
+        )
+        self.last_good_weights = self._snapshot()
+        self._parts = 1  # that each batch is split into, to fit in memory
+        self._tally = torch.zeros(4)  # loss, tokens, skips, skips running
+
+    def warm_up(self) -> None:
+        """The first pass compiles kernels, which must not count as time spent on the schedule."""
+        place, plan = self.batches.place, self.batches.next()
+        self.batches.place = place
+        with self._step.mixed_precision:
+            loss = self._runs(*self._runtime.send(plan.parts(len(plan.rows))[0].batch()))
+        loss.backward()
+
+    def step(self, number: int, rate_factor: float) -> int:
+        """Returns the number of target tokens that all ranks trained on."""
+        runtime, share = self._runtime, dropout_factor(self._config, self.batches.epoch)
+        self._optimizers.set_rates(rate_factor)
+        for dropout in self._dropouts:
+            dropout.p = share * dropout.full_rate
+        # R-Drop doubles the cost, so it waits until dropout has fully come in.
+        self._objective.r_drop = self._config.r_drop if share == 1 and self._has_dropout else 0.0
+        plans = [self.batches.next() for _ in range(runtime.world * self._config.accumulate)]
+        tokens = sum(plan.target_tokens for plan in plans)
+        before = self._snapshot() if number % _SNAPSHOT_STEPS == 1 else None
+        # The ranks' gradients are averaged, so each divides by its share of the tokens.
+        loss = self._fit(plans[runtime.rank :: runtime.world], tokens / runtime.world, number)
+        if loss is None:
+            self._tally[2:] += 1
+        else:
+            self._tally += torch.tensor([loss.item(), tokens, 0, -self._tally[3].item()])
+            self.last_good_weights = before or self.last_good_weights  # known good once tried
+        return tokens
+
+    def read_tally(self) -> tuple[float, int, int]:
+        """Since the last reading: the mean loss a token, skipped steps, and skips running."""
+        _, tokens, skipped, running = self._tally.tolist()
+        loss = self._runtime.total(self._tally[0])
+        self._tally[:3] = 0
+        return loss / tokens if tokens else math.nan, int(skipped), int(running)
+
+    def state(self) -> dict[str, Tensor]:
+        scaler = self.scaler.state_dict()  # empty unless it is in use
+        scale = {name: torch.tensor(float(scaler[key])) for name, key in _SCALE.items() if scaler}
+        return weights_of(self.model) | self._optimizers.state | {"tally": self._tally} | scale
+
+    def restore(self, saved: dict[str, Tensor]) -> None:
+        """The run may have had another precision, so either side may lack the loss scale."""
+        own, given = ({k: each[k] for k in each.keys() - _SCALE} for each in (self.state(), saved))
+        set_tensors(own, given)
+        scale = {key: saved[name].item() for name, key in _SCALE.items() if name in saved}
+        self.scaler.load_state_dict(self.scaler.state_dict() | scale)
+        self.last_good_weights = self._snapshot()
+
+    def _snapshot(self) -> dict[str, Tensor]:
+        return {name: weight.detach().clone() for name, weight in weights_of(self.model).items()}
+
+    def _fit(self, plans: list[Plan], tokens: float, number: int) -> Tensor | None:
+        while True:
+            # No random state is kept, so that a resumed run takes the very same steps.
+            seed = np.random.SeedSequence([self._config.seed, number, self._runtime.rank])
+            dice.random = np.random.default_rng(seed)
+            torch.manual_seed(int(seed.generate_state(1)[0]))
+            parts = [part for plan in plans for part in plan.parts(self._parts)]
+            try:
+                return self._step(self._sent(parts), tokens)
+            except RuntimeError as error:
+                if not is_out_of_memory(error):
+                    raise
+            if all(len(part.rows) == 1 for part in parts):
+                raise UserError(
+                    "The device has too little memory even for one row of a batch. Use a "
+                    "smaller model or data.max_length."
+                )
+            self._parts *= 2
+            log.warning("Out of memory: each batch is now taken in %d parts.", self._parts)
+
+    def _sent(self, plans: list[Plan]) -> Iterator[tuple[Rows, Rows, Tensor]]:
+        for plan in plans:
+            with sharing_gradients(self._step.objective, share=plan is plans[-1]):
+                yield self._runtime.send(plan.batch())
