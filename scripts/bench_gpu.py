@@ -1,15 +1,13 @@
-"""Training speed on CUDA against a plain nn.Transformer loop, and the BLEU of a 60-second run.
+"""Training speed on CUDA against a plain nn.Transformer loop.
 
 Both sides train the same shape on the same ids, with Adam, under autocast, in turn.
 """
 
 import argparse
-import json
 import math
-import subprocess
-import tempfile
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 
 import torch
@@ -20,16 +18,20 @@ from mtrans import load_config, prepare
 from mtrans.config.schema import Config, ModelConfig
 from mtrans.data import prepared
 from mtrans.data.arrays import Corpus
-from mtrans.data.batching import Planner, make_batch, target_tokens
+from mtrans.data.batching import IGNORED
+from mtrans.data.planning import Pairs
 from mtrans.devices import pick_device
 from mtrans.model.positions import Sinusoidal
 from mtrans.model.transformer import Transformer
-from mtrans.text.tokenizer import PAD
+from mtrans.speed.twins import twin_of
+from mtrans.text.tokenizer import Learnt
+from mtrans.training.loss import Objective
 from mtrans.training.precision import choose_precision
 from mtrans.training.runtime import Runtime
-from mtrans.training.step import Stepper
-from scripts.measure import MTRANS, note, report
+from mtrans.training.trainer import Trainer
+from scripts.measure import note, report
 
+SPECIALS = Learnt.specials
 SIZES = {"tiny": Path(__file__).with_name("bench_train.yaml"), "base": "base"}
 Step = Callable[[int], int]  # takes a step, and returns its number of target tokens
 
@@ -54,8 +56,8 @@ class Baseline(nn.Module):
             self.target(target) + self.positions.table[: target.size(1)],
             tgt_mask=future.triu(1),
             tgt_is_causal=True,
-            src_key_padding_mask=source == PAD,
-            memory_key_padding_mask=source == PAD,
+            src_key_padding_mask=source == SPECIALS.pad,
+            memory_key_padding_mask=source == SPECIALS.pad,
         )
         return self.output(states)
 
@@ -63,28 +65,37 @@ class Baseline(nn.Module):
 def baseline(config: Config, corpus: Corpus, sizes: list[int], device: torch.device) -> Step:
     model = Baseline(config.model, sizes).to(device)
     optimizer = torch.optim.Adam(model.parameters(), 1e-4, betas=(0.9, 0.98), eps=1e-9)
-    planner = Planner(corpus, load_config(config, {"training.batching": "padded"}).training)
+    planner = Pairs(corpus, SPECIALS, load_config(config, {"training.batching": "padded"}).training)
 
     def step(_: int) -> int:
         plan = planner.next()
-        source, target, labels = (torch.from_numpy(a).to(device) for a in make_batch(corpus, plan))
+        source, target, labels = (torch.from_numpy(a).to(device) for a in plan.batch())
         with torch.autocast(device.type, torch.bfloat16):
             logits = model(source[0], target[0]).flatten(0, 1)
-            loss = F.cross_entropy(logits, labels.flatten(), ignore_index=PAD, label_smoothing=0.1)
+            loss = F.cross_entropy(
+                logits, labels.flatten(), ignore_index=IGNORED, label_smoothing=0.1
+            )
         optimizer.zero_grad()
         loss.backward()
         if config.training.clip_norm:
             nn.utils.clip_grad_norm_(model.parameters(), config.training.clip_norm)
         optimizer.step()
-        return target_tokens(corpus, plan)
+        return plan.target_tokens
 
     return step
 
 
-def ours(config: Config, corpus: Corpus, sizes: list[int], device: torch.device) -> Step:
+def ours(
+    held: ExitStack, config: Config, corpus: Corpus, sizes: list[int], device: torch.device
+) -> Step:
     model, precision = Transformer(config.model, *sizes), choose_precision("auto", device)
-    stepper = Stepper(model, corpus, config, Runtime(device), precision)
-    return lambda number: stepper.step(number, rate_factor=0.1)
+    training, runtime = config.training, Runtime(device)
+    objective = Objective(model, training.label_smoothing).to(device)
+    twin = held.enter_context(twin_of(objective, training, runtime, precision))
+    trainer = Trainer(
+        objective, Pairs(corpus, SPECIALS, training), training, runtime, precision, twin
+    )
+    return lambda number: trainer.step(number, rate_factor=0.1)
 
 
 def rate(step: Step, steps: int, device: torch.device) -> float:
@@ -99,26 +110,16 @@ def rate(step: Step, steps: int, device: torch.device) -> float:
 
 
 def compare(name: str, steps: int, device: torch.device) -> dict[str, float]:
-    config = load_config(SIZES[name], {"training.batching": "packed"})
+    config = load_config(SIZES[name], {"training.dropout_epochs": 0})
     data = prepare(config)
     common = Corpus.load(data.folder / prepared.TRAIN), [s.vocabulary for s in data.sides], device
-    rates = {
-        "baseline": rate(baseline(config, *common), steps, device),
-        "eager": rate(ours(config, *common), steps, device),
-        "graph": rate(
-            ours(load_config(config, {"training.cuda_graph": True}), *common), steps, device
-        ),
-    }
+    rates = {"baseline": rate(baseline(config, *common), steps, device)}
+    for way, graph in (("eager", False), ("graph", True)):
+        with ExitStack() as held:
+            step = ours(held, load_config(config, {"training.cuda_graph": graph}), *common)
+            rates[way] = rate(step, steps, device)
     note(f"{name}: {rates}")
     return rates | {"ratio": round(max(rates["eager"], rates["graph"]) / rates["baseline"], 2)}
-
-
-def bleu_in_a_minute(graph: bool) -> float:
-    with tempfile.TemporaryDirectory() as model:
-        options = ["--minutes=1", "--device=cuda", f"--set=training.cuda_graph={graph}"]
-        subprocess.run([*MTRANS, "train", "tiny", *options, "--out", model], check=True)
-        printed = subprocess.check_output([*MTRANS, "evaluate", model, "--json"])
-    return json.loads(printed)["val"]["bleu_lc_tok"]
 
 
 def main() -> None:
@@ -128,10 +129,7 @@ def main() -> None:
     arguments = parser.parse_args()
     device = pick_device(arguments.device)
     figures = {name: compare(name, arguments.steps, device) for name in SIZES}
-    if device.type != "cuda":
-        return report(**figures)
-    bleu = bleu_in_a_minute(graph=figures["tiny"]["graph"] > figures["tiny"]["eager"])
-    report(gpu=torch.cuda.get_device_name(device), val_bleu_lc_tok_in_a_minute=bleu, **figures)
+    report(gpu=torch.cuda.get_device_name(device) if device.type == "cuda" else None, **figures)
 
 
 if __name__ == "__main__":
