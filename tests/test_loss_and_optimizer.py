@@ -77,11 +77,13 @@ def test_a_step_is_torchs_adam_with_clipping(trainer):
 
 def test_each_role_has_its_own_rate_and_decay(trainer):
     made = trainer(training__embedding_lr=0.5, training__weight_decay=0.1, **PLAIN)
-    layer, (adam, muon) = made.model.encoder.layers[0], made._step.optimizers
+    layer, (adam, *muons) = made.model.encoder.layers[0], made._step.optimizers
     found = {w: (g["lr"], g["weight_decay"]) for g in adam.param_groups for w in g["params"]}
     assert found[made.model.output.weight] == (0.5, 0.1)
     assert found[layer.residuals[0].norm.weight] == (toy_config().training.lr, 0.0)
-    assert layer.feed_forward.widen.weight in {w for g in muon.param_groups for w in g["params"]}
+    assert layer.feed_forward.widen.weight in {
+        w for each in muons for w in each.param_groups[0]["params"]
+    }
 
 
 @pytest.mark.parametrize("shape", [(32, 64), (64, 32), (48, 48)])

@@ -6,7 +6,7 @@ twice a step. Splitting every small product over the cores makes them wait a tho
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -15,22 +15,11 @@ from torch import Tensor, nn
 from mtrans.model.masks import Rows
 from mtrans.speed.memory import ask_for_huge_pages
 from mtrans.training.dice import dice
+from mtrans.training.step import Step
 
 Share = tuple[Rows, Rows, Tensor]
 _FEWEST_TOKENS = 256  # for a thread; with fewer, it mostly waits for Python's global lock
 _MOST_THREADS = 4
-
-
-class OnePass(nn.Module):
-    """The kernels choose their own precision, and all between them stays in fp32."""
-
-    def __init__(self, objective: nn.Module) -> None:
-        super().__init__()
-        self.objective = objective
-
-    def forward(self, source: Rows, target: Rows, labels: Tensor) -> Tensor:
-        with torch.autocast("cpu", enabled=False):
-            return self.objective(source, target, labels)
 
 
 class Threaded(nn.Module):
@@ -49,6 +38,10 @@ class Threaded(nn.Module):
         self.pool.shutdown()
         torch.set_num_threads(self._cores)  # the threads' setting is also the default for new ones
 
+    def take_over(self, step: Step) -> Step:
+        together: Any = _Together(self.pool, step.optimizers)
+        return _OnOneCore(self, [together], step.mixed_precision, step.scaler, step.clip_norm)
+
     def forward(self, source: Rows, target: Rows, labels: Tensor) -> Tensor:
         shares = list(self._split(source, target, labels, self._count))
         losses = list(self.pool.map(self._loss, shares, dice.random.spawn(len(shares))))
@@ -58,6 +51,30 @@ class Threaded(nn.Module):
     def _loss(self, share: Share, random: np.random.Generator) -> Tensor:
         dice.random = random
         return self.objective(*share)
+
+
+class _OnOneCore(Step):
+    """The threads have the cores. OpenMP's own would spin between operations, and take them."""
+
+    def __call__(self, *arguments: Any, **named: Any) -> Tensor | None:
+        cores = torch.get_num_threads()
+        torch.set_num_threads(1)
+        try:
+            return super().__call__(*arguments, **named)
+        finally:
+            torch.set_num_threads(cores)
+
+
+class _Together(NamedTuple):
+    pool: ThreadPoolExecutor
+    optimizers: list[torch.optim.Optimizer]
+
+    def zero_grad(self) -> None:
+        for optimizer in self.optimizers:
+            optimizer.zero_grad()
+
+    def step(self) -> None:
+        list(self.pool.map(lambda optimizer: optimizer.step(), self.optimizers))
 
 
 class _Sum(torch.autograd.Function):
@@ -109,5 +126,6 @@ def _as_long_rows(source: Rows, target: Rows, labels: Tensor, count: int) -> Ite
 
 def _set_up(cores: int) -> None:
     ask_for_huge_pages()
+    torch.get_num_threads()  # a thread's first use takes up the default, which must come before
     torch.set_num_threads(cores)
     torch.set_flush_denormal(True)  # tiny probabilities would make products many times slower

@@ -1,8 +1,10 @@
 """A faster twin of a model and its loss, built beside them. Only stock modules are replaced."""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 
 from torch import nn
 
@@ -10,9 +12,11 @@ from mtrans.config.schema import TrainingConfig
 from mtrans.edits import edits
 from mtrans.speed import cuda
 from mtrans.speed.memory import keep_freed_memory
-from mtrans.speed.threads import OnePass, Threaded
+from mtrans.speed.threads import Threaded
 from mtrans.training.loss import Objective
+from mtrans.training.precision import autocast_for
 from mtrans.training.runtime import Runtime
+from mtrans.training.step import Step
 
 log = logging.getLogger(__name__)
 
@@ -20,8 +24,8 @@ log = logging.getLogger(__name__)
 @contextmanager
 def twin_of(
     objective: Objective, config: TrainingConfig, runtime: Runtime, precision: str
-) -> Iterator[nn.Module | None]:
-    """What to run in the objective's place, if anything. The model itself is left as it is."""
+) -> Iterator[Callable[[Step], Step] | None]:
+    """What turns a step into one that runs the twin. The model itself is left as it is."""
     device = runtime.device.type
     if not config.kernels or device == "mps" or (device, precision) == ("cpu", "fp16"):
         yield None
@@ -34,9 +38,9 @@ def twin_of(
         )
     if device == "cuda":
         twin = beside(objective, cuda.twins(objective, edited))
-        yield (
-            cuda.Graphed(twin) if config.cuda_graph and runtime.world == 1 and not edited else twin
-        )
+        if config.cuda_graph and runtime.world == 1 and not edited:
+            twin = cuda.Graphed(twin)
+        yield partial(replace, objective=twin)
         return
 
     from mtrans.speed import cpu  # late: a GPU has no use for Numba
@@ -44,12 +48,13 @@ def twin_of(
     keep_freed_memory()
     twin = beside(objective, cpu.twins(objective, edited, precision))
     if edited:  # it may use torch's generator, keep state, or look at the whole batch
-        yield OnePass(twin)
+        in_fp32 = autocast_for("fp32", runtime.device)  # the kernels have their own precision
+        yield partial(replace, objective=twin, mixed_precision=in_fp32)
         return
     if without := cpu.attention_without_kernel(objective):
         log.info("Running as written, without kernels: %s.", ", ".join(without))
     with Threaded(twin, config.batch_tokens, in_one_row=not without) as threaded:
-        yield threaded
+        yield threaded.take_over
 
 
 def beside(module: nn.Module, kinds: Mapping[nn.Module, type[nn.Module]]) -> nn.Module:

@@ -29,26 +29,23 @@ def orthogonalise(x: Tensor, length: float = 1.0) -> Tensor:
 
 
 class Muon(torch.optim.Optimizer):
-    """Matrices of one shape are stacked and handled together, which torch.optim.Muon does not."""
+    """For matrices of one shape, which are stacked and handled together. torch's Muon does not."""
 
     def __init__(
         self, matrices: Sequence[Tensor], lr: float, weight_decay: float, dtype: torch.dtype
     ) -> None:
-        shapes = dict.fromkeys(matrix.shape for matrix in matrices)
-        groups = [[matrix for matrix in matrices if matrix.shape == shape] for shape in shapes]
-        super().__init__([{"params": g} for g in groups], {"lr": lr, "weight_decay": weight_decay})
-        self.momenta = [group[0].new_zeros(len(group), *group[0].shape) for group in groups]
+        super().__init__(matrices, {"lr": lr, "weight_decay": weight_decay})
+        self.momentum = matrices[0].new_zeros(len(matrices), *matrices[0].shape)
         self._dtype = dtype
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
-        for group, momentum in zip(self.param_groups, self.momenta, strict=True):
-            matrices, (_, rows, columns) = group["params"], momentum.shape
-            gradient = torch.stack([0 * m if m.grad is None else m.grad for m in matrices])
-            momentum.lerp_(gradient, 1 - MOMENTUM)
-            ahead = gradient.lerp_(momentum, MOMENTUM)  # Nesterov
-            length = max(1, rows / columns) ** 0.5 * group["lr"]
-            updates = orthogonalise(ahead.to(self._dtype), length).float()
-            for matrix, update in zip(matrices, updates, strict=True):
-                if matrix.grad is not None:
-                    matrix.mul_(1 - group["weight_decay"] * group["lr"]).sub_(update)
+        (group,), (_, rows, columns) = self.param_groups, self.momentum.shape
+        gradient = torch.stack([0 * m if m.grad is None else m.grad for m in group["params"]])
+        self.momentum.lerp_(gradient, 1 - MOMENTUM)
+        ahead = gradient.lerp_(self.momentum, MOMENTUM)  # Nesterov
+        length = max(1, rows / columns) ** 0.5 * group["lr"]
+        updates = orthogonalise(ahead.to(self._dtype), length).float()
+        for matrix, update in zip(group["params"], updates, strict=True):
+            if matrix.grad is not None:
+                matrix.mul_(1 - group["weight_decay"] * group["lr"]).sub_(update)

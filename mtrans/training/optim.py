@@ -43,12 +43,11 @@ class Optimizers:
             }
             names = f"adam.step.{i}", f"adam.mean.{i}", f"adam.square.{i}"
             self.state |= zip(names, adam.state[weight].values(), strict=True)
-        if roles["muon"]:
-            dtype = torch.bfloat16 if precision == "bf16" else torch.float32
-            self.each.append(
-                muon := Muon(roles["muon"], config.muon_lr, config.weight_decay, dtype)
-            )
-            self.state |= {f"muon.momentum.{i}": each for i, each in enumerate(muon.momenta)}
+        dtype = torch.bfloat16 if precision == "bf16" else torch.float32
+        for i, shape in enumerate(dict.fromkeys(matrix.shape for matrix in roles["muon"])):
+            alike = [matrix for matrix in roles["muon"] if matrix.shape == shape]
+            self.each.append(muon := Muon(alike, config.muon_lr, config.weight_decay, dtype))
+            self.state[f"muon.momentum.{i}"] = muon.momentum
         self._peaks = [(group, group["lr"]) for each in self.each for group in each.param_groups]
 
     def set_rates(self, share_of_peak: float) -> None:

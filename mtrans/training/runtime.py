@@ -16,6 +16,7 @@ from torch.nn.parallel import DistributedDataParallel
 from mtrans.config.schema import ModelConfig
 from mtrans.data.batching import Batch
 from mtrans.devices import memory_of, pick_device
+from mtrans.edits import edits
 from mtrans.errors import UserError
 from mtrans.model.masks import Rows
 
@@ -64,13 +65,13 @@ class Runtime:
             dist.all_reduce(shared)
         return shared.item()
 
-    def replicate(self, module: nn.Module, is_edited: bool) -> nn.Module:
+    def replicate(self, module: nn.Module, original: nn.Module) -> nn.Module:
         if self.world == 1:
             return module
         devices = [self.device] if self.device.type == "cuda" else None
         known = inspect.signature(DistributedDataParallel).parameters  # torch 2.13 renamed it
         syncing = "forward_sync_buffers" if "forward_sync_buffers" in known else "broadcast_buffers"
-        # An edited model may leave some of its weights out of a step.
+        is_edited = bool(edits(original, constructors=True))  # so it may leave weights unused
         options: dict[str, Any] = {syncing: False, "find_unused_parameters": is_edited}
         return DistributedDataParallel(module, devices, **options)
 

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import torch
@@ -13,7 +13,6 @@ from mtrans.config.schema import TrainingConfig
 from mtrans.data.batching import Plan
 from mtrans.data.planning import BatchSource
 from mtrans.devices import is_out_of_memory
-from mtrans.edits import edits
 from mtrans.errors import UserError
 from mtrans.model.dropout import Dropout
 from mtrans.model.masks import Rows
@@ -39,25 +38,19 @@ class Trainer:
         config: TrainingConfig,
         runtime: Runtime,
         precision: str,
-        twin: nn.Module | None = None,
+        twin: Callable[[Step], Step] | None = None,
     ) -> None:
-        """A `twin` shares the objective's weights and settings, and is run in its place."""
         self.model, self.batches = objective.model.train(), batches
         self._objective, self._config, self._runtime = objective, config, runtime
-        self._runs = twin or objective
         self._dropouts = [each for each in objective.modules() if isinstance(each, Dropout)]
         self._has_dropout = any(isinstance(m, nn.Dropout) and m.p for m in objective.modules())
         self._optimizers = Optimizers(objective, config, precision)
         self.scaler = GradScaler(runtime.device.type, enabled=precision == "fp16")
-        self._step = Step(
-            runtime.replicate(
-                self._runs, runtime.world > 1 and bool(edits(objective, constructors=True))
-            ),
-            self._optimizers.each,
-            autocast_for(precision, runtime.device),
-            self.scaler,
-            config.clip_norm,
-        )
+        mixed = autocast_for(precision, runtime.device)
+        step = Step(objective, self._optimizers.each, mixed, self.scaler, config.clip_norm)
+        self._step = twin(step) if twin else step
+        self._runs = self._step.objective
+        self._step.objective = runtime.replicate(self._runs, original=objective)
         self.last_good_weights = self._snapshot()
         self._parts = 1  # that each batch is split into, to fit in memory
         self._tally = torch.zeros(4)  # loss, tokens, skips, skips running
