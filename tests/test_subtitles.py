@@ -41,7 +41,7 @@ def test_a_sentence_is_translated_whole_across_cues():
     cues = f"{CUE}{{}}\n\n" * 3
     source = cues.format("A man\nwalks", "his dog.", "- yes")
     german = {"A man walks his dog.": "Ein Mann führt seinen Hund aus.", "yes": "ja"}
-    expected = cues.format("Ein Mann\nführt seinen", "Hund aus.", "- ja")
+    expected = cues.format("Ein Mann\nführt", "seinen Hund aus.", "- ja")
     assert translated(source, "srt", german) == expected
     assert translated(source, "srt", lambda _: "So.") == cues.format("So.", "So.", "- So.")
 

@@ -40,8 +40,8 @@ def pairs_in(line: str) -> list[Pair]:
         for pair in map(Pair._make, _PAIR.findall(line))
         if not _open_at(pair.open + pair.close)
         and line.count(pair.open) == line.count(pair.close) == 1
-        and 0 < len(pair.words.split()) <= _MOST_WORDS
-        and len(_words(pair.words)) < len(_words(line))
+        and len(pair.words.split()) <= _MOST_WORDS
+        and 0 < len(_words(pair.words)) < len(_words(line))
     ]
 
 
