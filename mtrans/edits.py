@@ -40,8 +40,8 @@ def has_stock_maps(attention: nn.Module) -> bool:
     """Whether an attention has the three linear maps of the stock one, in their shapes."""
     maps = [getattr(attention, name, None) for name in ("query", "key_value", "output")]
     shapes = [each.weight.shape for each in maps if isinstance(each, nn.Linear)]
-    width = shapes[0][0] if shapes else 0
-    return shapes == [(width, width), (2 * width, width), (width, width)]
+    inner, width = shapes[0] if shapes else (0, 0)
+    return shapes == [(inner, width), (2 * inner, width), (width, inner)]
 
 
 def _of_class(kind: Any, record: dict[str, list[str]], used: slice) -> str | None:

@@ -35,7 +35,7 @@ EDITS = {
     "multi-query": (
         ATTENTION,
         "Heads",
-        ("2 * config.width", "2 * config.width // config.heads"),
+        ("2 * inner", "2 * inner // config.heads"),
         ("(self.split(half) for", "(self.split(half.repeat(1, 1, self.count)) for"),
     ),
     "gate": (

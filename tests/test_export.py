@@ -41,6 +41,7 @@ def nudge_weights(folder):
     [
         {"model__positions": "sinusoidal", "model__norm": "post", "model__bias": True},
         {"model__positions": "learned", "model__tie": "none", "model__decoder_layers": 2},
+        {"model__positions": "buckets", "model__head_size": 8, "model__encoder_layers": 2},
         {"tokenizer__kind": "words", "model__tie": "target"},
     ],
 )

@@ -34,12 +34,32 @@ needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is 
         {"model__layout": "albert", "model__encoder_layers": 2},
         {"model__layout": "mobilebert", "model__bottleneck": 16},
         {"model__encoder_attention": "longformer", "training__batching": "padded"},
+        {"model__positions": "buckets", "model__encoder_layers": 2, "model__activation": "geglu"},
+        {"model__positions": "buckets", "model__heads": 3, "model__head_size": 16},
+        {
+            "model__positions": "sines_first",
+            "model__activation": "silu",
+            "model__output_bias": True,
+        },
+        {"model__norm_kind": "rms", "model__norm_epsilon": 0.1},
         {"model__heads": 4},  # heads too narrow for the kernels
     ],
 )
 def test_cpu_kernels(settings, trainer):
     plain = settings | PLAIN
     assert_agree(trainer(**settings), trainer(**plain))
+
+
+@pytest.mark.parametrize("samples", [None, 10**6])
+def test_t5s_attention_and_a_frozen_output_bias_keep_their_kernels(samples, trainer):
+    settings = {
+        "change": lambda model: model.output.bias.requires_grad_(False),
+        "model__positions": "buckets",
+        "model__output_bias": True,
+        "training__softmax_samples": samples,
+    }
+    assert {"Attend", "FusedLoss"} < kernels_run(trainer(**settings))
+    assert_agree(trainer(**settings), trainer(**settings | PLAIN))
 
 
 @pytest.mark.parametrize(

@@ -19,8 +19,10 @@ KINDS = {
         "learned": Kind("mtrans.model.positions:Learned", exports=True),
         "rotary": Kind("mtrans.model.positions:Rotary", exports=True),
         "relative": Kind("mtrans.model.variants.relative:Relative", exports=True),
+        "buckets": Kind("mtrans.model.variants.buckets:Buckets", exports=True),
+        "sines_first": Kind("mtrans.model.variants.sines_first:SinesFirst", exports=True),
     },
-    "norm_kind": {  # modules that are made from a width
+    "norm_kind": {  # modules that are made from a width and an epsilon
         "layer": Kind("torch.nn:LayerNorm", exports=True),
         "rms": Kind("mtrans.model.variants.rms_norm:RmsNorm", exports=True),
     },
@@ -28,6 +30,8 @@ KINDS = {
         "relu": Kind("mtrans.model.layers:FeedForward", exports=True),
         "gelu": Kind("mtrans.model.variants.gelu:Gelu", exports=True),
         "swiglu": Kind("mtrans.model.variants.swiglu:SwiGlu", exports=True),
+        "silu": Kind("mtrans.model.variants.silu:Silu", exports=True),
+        "geglu": Kind("mtrans.model.variants.geglu:GeGlu", exports=True),
     },
     "layout": {  # functions that rebuild a Transformer before it gets its first weights
         "plain": Kind("mtrans.model.transformer:leave_as_it_is", exports=True),

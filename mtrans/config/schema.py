@@ -115,7 +115,7 @@ class DataConfig(Languages):
 
 
 class TokenizerConfig(Section):
-    kind: Literal["subwords", "words"] = "subwords"
+    kind: Literal["subwords", "words", "imported"] = "subwords"
     vocab_size: Annotated[int, Field(ge=50)] = 8000
     min_frequency: Count = 2
 
@@ -127,15 +127,18 @@ def _one_of(setting: str) -> GetPydanticSchema:
 class ModelConfig(Section):
     width: Count = 512
     heads: Count = 8
+    head_size: Count | None = None
     feed_forward: Count = 2048
     encoder_layers: Count = 6
     decoder_layers: Count = 6
     positions: Annotated[str, _one_of("positions")] = "sinusoidal"
     norm: Literal["post", "pre"] = "pre"
     norm_kind: Annotated[str, _one_of("norm_kind")] = "layer"
+    norm_epsilon: Positive = 1e-5
     activation: Annotated[str, _one_of("activation")] = "relu"
     tie: Literal["none", "target", "all"] = "target"
     bias: bool = True
+    output_bias: bool = False
     dropout: Fraction = 0.1
     attention_dropout: Fraction = 0.0
     activation_dropout: Fraction = 0.0
@@ -148,9 +151,16 @@ class ModelConfig(Section):
     hash_buckets: Count = 4
     hash_rounds: Count = 2
 
+    @property
+    def attention_width(self) -> int:
+        return self.heads * self.head_size if self.head_size else self.width
+
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:
-        if self.width % (2 * self.heads):  # positions work on pairs of dimensions
+        is_plain = (self.layout, self.encoder_attention) == ("plain", "full")
+        if self.head_size and (self.positions in ("rotary", "relative") or not is_plain):
+            raise ValueError("head_size needs the plain layout and attention, and other positions")
+        if self.width % (2 if self.head_size else 2 * self.heads):  # positions work on pairs
             raise ValueError(f"width {self.width} must be a multiple of twice {self.heads} heads")
         if self.layout == "mobilebert" and self.bottleneck % (size := self.width // self.heads):
             raise ValueError(f"bottleneck must be a multiple of {size}, the size of a head")
@@ -158,6 +168,8 @@ class ModelConfig(Section):
             raise ValueError("attention_dropout needs encoder_attention: full")
         if self.positions == "relative" and self.encoder_attention != "full":
             raise ValueError("relative positions need encoder_attention: full")
+        if self.positions == "buckets" and not is_plain:
+            raise ValueError("buckets need layout: plain and encoder_attention: full")
         return self
 
 

@@ -10,15 +10,21 @@ from torch import nn
 
 from mtrans.config.schema import ModelConfig
 from mtrans.model.layers import DecoderLayer, FeedForward
-from mtrans.model.positions import MAX_POSITIONS
+from mtrans.model.positions import MAX_POSITIONS, Learned, Sinusoidal
 from mtrans.model.transformer import Stack, Transformer
+from mtrans.model.variants.buckets import FARTHEST, BucketHeads
 from mtrans.model.variants.relative import RelativeHeads
-from mtrans.model.variants.swiglu import SwiGlu
 from mtrans.text.tokenizer import Tokenizers
 
 # Not 127: processors without VNNI add two products in 16 bits, which clip at the full range.
 _LARGEST_INT = 63
-_ACTIVATIONS = {"relu": "RELU", "gelu": "GELU", "swiglu": "SWISH"}
+_ACTIVATIONS = {
+    "relu": "RELU",
+    "gelu": "GELU",
+    "swiglu": "SWISH",
+    "silu": "SWISH",
+    "geglu": "GELUTanh",
+}
 
 
 @torch.no_grad()
@@ -30,9 +36,10 @@ def convert(
         "pre_norm": config.norm == "pre",
         "rotary_dim": config.width // config.heads if config.positions == "rotary" else None,
         "relative_position": config.positions == "relative",
+        "relative_attention_bias": config.positions == "buckets",
         "rms_norm": config.norm_kind == "rms",
         "activation": specs.Activation[_ACTIVATIONS[config.activation]],
-        "ffn_glu": config.activation == "swiglu",
+        "ffn_glu": config.activation in ("swiglu", "geglu"),
     }
     spec = specs.TransformerSpec(
         specs.TransformerEncoderSpec(config.encoder_layers, **common),
@@ -50,7 +57,7 @@ def convert(
     spec.config.unk_token, spec.config.eos_token = unknown, end
     spec.config.bos_token = spec.config.decoder_start_token = start
     spec.config.add_source_eos = True
-    spec.config.layer_norm_epsilon = 1e-5
+    spec.config.layer_norm_epsilon = config.norm_epsilon
     spec.validate()
     spec.optimize()  # stores tied weights once
     spec.save(str(folder))
@@ -58,7 +65,7 @@ def convert(
 
 def _stack(spec: Any, embedding: Any, stack: Stack, config: ModelConfig) -> None:
     embedding.weight = _array(stack.embedding.weight)
-    if config.positions in ("sinusoidal", "learned"):  # CTranslate2's own sinusoids are not ours
+    if isinstance(stack.positions, Sinusoidal | Learned):  # CTranslate2's sinusoids are not ours
         table = stack.positions.add(torch.zeros(config.width), torch.arange(MAX_POSITIONS))
         spec.position_encodings.encodings = _array(table)
     if config.norm == "pre":
@@ -74,6 +81,9 @@ def _layer(spec: Any, layer: Any) -> None:
     if isinstance(own.heads, RelativeHeads):
         spec.self_attention.relative_position_keys = _array(own.heads.keys)
         spec.self_attention.relative_position_values = _array(own.heads.values)
+    if isinstance(own.heads, BucketHeads):
+        spec.self_attention.relative_attention_bias = _array(own.heads.table)
+        spec.self_attention.relative_attention_max_distance = np.int32(FARTHEST)
     sublayers = [spec.self_attention, spec.ffn]
     if isinstance(layer, DecoderLayer):
         cross = layer.cross_attention
@@ -81,6 +91,8 @@ def _layer(spec: Any, layer: Any) -> None:
         for linear_spec, linear in zip(spec.attention.linear, maps, strict=True):
             _linear(linear_spec, linear)
         sublayers.insert(1, spec.attention)
+    for attention in sublayers[:-1]:
+        attention.queries_scale = (own.query.out_features / own.heads.count) ** -0.5
     _feed_forward(spec.ffn, layer.feed_forward)
     for sublayer, residual in zip(sublayers, layer.residuals, strict=True):
         _norm(sublayer.layer_norm, residual.norm)
@@ -89,7 +101,7 @@ def _layer(spec: Any, layer: Any) -> None:
 def _feed_forward(spec: Any, block: FeedForward) -> None:
     _linear(spec.linear_0, block.widen)
     _linear(spec.linear_1, block.narrow)
-    if isinstance(block, SwiGlu):
+    if block.inputs == 2:
         gate, value = spec.linear_0, spec.linear_0_noact
         gate.weight, value.weight = np.split(gate.weight, 2)
         if block.widen.bias is not None:

@@ -57,10 +57,11 @@ class Attention(nn.Module):
 
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
-        self.query = nn.Linear(config.width, config.width, bias=config.bias)
-        self.key_value = nn.Linear(config.width, 2 * config.width, bias=config.bias)
+        inner = config.attention_width  # the model's width, unless the heads have their own size
+        self.query = nn.Linear(config.width, inner, bias=config.bias)
+        self.key_value = nn.Linear(config.width, 2 * inner, bias=config.bias)
         self.heads = Heads(config.heads, config.attention_dropout)
-        self.output = nn.Linear(config.width, config.width, bias=config.bias)
+        self.output = nn.Linear(inner, config.width, bias=config.bias)
 
 
 class SelfAttention(Attention):
@@ -74,5 +75,5 @@ class CrossAttention(Attention):
     def forward(self, x: Tensor, memory: Tensor, mask: Mask) -> Tensor:
         """`memory` is `key_value` of the encoded source, which a search computes only once."""
         # In a search, the K beams of a sentence become K queries: (B*K, 1, D) -> (B, K, D).
-        queries = self.query(x).view(memory.size(0), -1, x.size(-1))
+        queries = self.query(x.reshape(memory.size(0), -1, x.size(-1)))
         return self.output(self.heads(queries, memory, mask)).view_as(x)

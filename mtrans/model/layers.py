@@ -87,7 +87,7 @@ def feed_forward(config: ModelConfig) -> FeedForward:
 
 
 def norm(config: ModelConfig) -> nn.Module:
-    return kinds.load("norm_kind", config.norm_kind)(config.width)
+    return kinds.load("norm_kind", config.norm_kind)(config.width, config.norm_epsilon)
 
 
 def self_attention(config: ModelConfig, kind: str = "full") -> SelfAttention:

@@ -26,6 +26,9 @@ class Positions(nn.Module):
     def turns(self, positions: Tensor) -> Tensor | None:
         return None
 
+    def attach(self, layer: nn.Module) -> None:
+        """For a kind with weights that all of a stack's layers share."""
+
 
 class Sinusoidal(Positions):
     """Fixed waves (Vaswani et al. 2017)."""

@@ -24,6 +24,8 @@ class Stack(nn.Module):
         self.positions = kinds.load("positions", config.positions)(config.width, config.heads)
         self.dropout = Dropout(config.dropout)
         self.layers = nn.ModuleList(layers)
+        for layer in layers:
+            self.positions.attach(layer)
         # A post-norm layer has just normalised its own result.
         self.norm = norm(config) if config.norm == "pre" else nn.Identity()
 
@@ -85,7 +87,7 @@ class Transformer(nn.Module):
         super().__init__()
         self.encoder = Encoder(config, source_vocab)
         self.decoder = Decoder(config, target_vocab)
-        self.output = nn.Linear(config.width, target_vocab, bias=False)
+        self.output = nn.Linear(config.width, target_vocab, bias=config.output_bias)
         kinds.load("layout", config.layout)(self, config)
 
         for module in self.modules():

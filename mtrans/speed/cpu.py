@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
+import torch
 from torch import Tensor, nn
 
 from mtrans.model.attention import Attention, Heads
@@ -12,6 +13,7 @@ from mtrans.model.dropout import Dropout
 from mtrans.model.layers import Residual
 from mtrans.model.masks import Mask
 from mtrans.model.transformer import Transformer
+from mtrans.model.variants.buckets import BucketHeads, bucket
 from mtrans.model.variants.rms_norm import RmsNorm
 from mtrans.model.variants.swiglu import SwiGlu
 from mtrans.speed.fused_loss import Bf16Objective, FusedObjective, SparseEmbedding
@@ -41,11 +43,22 @@ class KernelHeads(Heads):
         fits = not past and Attend.fits(queries, keys_values, self.count, turns)
         if mask is None or not fits or not (spans := _spans(mask, queries, keys_values)):
             return super().forward(queries, keys_values, mask, turns, past)
+        bias = self.bias_by_distance(queries, mask.causal)
         first, *padding = (
-            Attend.apply(queries, keys_values, each, self.count, mask.causal, turns)
+            Attend.apply(queries, keys_values, each, self.count, mask.causal, turns, bias)
             for each in spans
         )
         return sum(padding, first)
+
+    def bias_by_distance(self, queries: Tensor, causal: bool) -> Tensor | None:
+        return None
+
+
+class KernelBucketHeads(KernelHeads, BucketHeads):
+    def bias_by_distance(self, queries: Tensor, causal: bool) -> Tensor:
+        _, length, width = queries.shape
+        buckets = bucket(torch.arange(1 - length, length), causal)
+        return self.table.T[:, buckets] * (width / self.count) ** 0.5
 
 
 def _spans(mask: Mask, queries: Tensor, keys: Tensor) -> list[np.ndarray]:
@@ -138,6 +151,7 @@ def twins(
 
     table: dict[type, type[nn.Module]] = {
         Heads: KernelHeads,
+        BucketHeads: KernelBucketHeads,
         Residual: KernelResidual,
         SwiGlu: KernelSwiGlu,
     }
@@ -149,7 +163,7 @@ def twins(
     if (
         is_stock(model, Transformer)
         and is_stock(model.output, nn.Linear)
-        and model.output.bias is None
+        and (model.output.bias is None or not model.output.bias.requires_grad)
     ):
         table[Objective] = Bf16Objective if precision == "bf16" else FusedObjective
 
@@ -168,7 +182,7 @@ def attention_without_kernel(model: nn.Module) -> list[str]:
     """Each kind in a stock model, with the reason."""
     found = set()
     for each in (module for module in model.modules() if isinstance(module, Attention)):
-        if type(each.heads) is not Heads:
+        if type(each.heads) not in (Heads, BucketHeads):
             found.add(f"{type(each.heads).__name__} (it has none)")
         elif each.heads.dropout.full_rate:
             found.add("Heads (attention dropout)")

@@ -42,7 +42,9 @@ class FusedObjective(Objective):
             is_sparse = isinstance(getattr(model.decoder, "embedding", None), SparseEmbedding)
             weight = F.embedding(pieces, weight, sparse=is_sparse)  # (V, D) -> (C, D)
         else:
-            offsets = torch.zeros(len(weight))
+            pieces, offsets = torch.arange(len(weight)), torch.zeros(len(weight))
+        if model.output.bias is not None:  # which is frozen, or there would be no twin
+            offsets = offsets + model.output.bias[pieces]
         settings = self.smoothing, self.r_drop, self.gradients(states.size(1))
         return FusedLoss.apply(states.float(), weight, labels, offsets, *settings) / len(passes)
 

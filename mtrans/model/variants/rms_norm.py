@@ -5,10 +5,9 @@ from torch import Tensor, nn
 
 
 class RmsNorm(nn.Module):
-    eps = 1e-5
-
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, eps: float = 1e-5) -> None:
         super().__init__()
+        self.eps = eps
         self.weight = nn.Parameter(torch.ones(width))
 
     def forward(self, x: Tensor) -> Tensor:

@@ -1,7 +1,8 @@
 """Attention one sentence at a time, so that no score is computed only to be masked.
 
 Arrays have a row for each token. `bounds` (sentences, 4) holds the first and the end row of
-each sentence's queries, then of its keys.
+each sentence's queries, then of its keys. `bias` (H, 2L - 1) is added to the scores before they
+are scaled, by how far the key lies ahead of the query, from 1 - L on. It may have no columns.
 """
 
 import numpy as np
@@ -86,8 +87,28 @@ def rotate(x: Array, width: int, turns: Array, out: Array) -> None:
 
 
 @kernel
+def _add_by_distance(scores: Array, bias: Array) -> None:
+    for i in range(len(scores)):
+        for j in range(scores.shape[1]):
+            scores[i, j] += bias[len(bias) // 2 + j - i]
+
+
+@kernel
+def _sum_by_distance(grad: Array, bias_grad: Array) -> None:
+    for i in range(len(grad)):
+        for j in range(grad.shape[1]):
+            bias_grad[len(bias_grad) // 2 + j - i] += grad[i, j]
+
+
+@kernel
 def forward(
-    queries: Array, keys_values: Array, bounds: Array, causal: bool, weights: Array, out: Array
+    queries: Array,
+    keys_values: Array,
+    bounds: Array,
+    causal: bool,
+    bias: Array,
+    weights: Array,
+    out: Array,
 ) -> None:
     """Fills `weights` (H, N, the longest sentence in whole lanes) and `out` (N, D)."""
     width = queries.shape[1]
@@ -102,6 +123,8 @@ def forward(
             values = keys_values[seen, width + h * size : width + (h + 1) * size]
             transpose(turned[:, :padded], keys_values[seen, head])
             product(weights[h, own, :padded], queries[own, head], turned[:, :padded])
+            if bias.size:
+                _add_by_distance(weights[h, own, :count], bias[h])
             softmax(weights[h, own, :padded], count, causal, size**-0.5)
             product(out[own, head], weights[h, own, :count], values)
 
@@ -115,6 +138,7 @@ def backward(
     out_grad: Array,
     queries_grad: Array,
     keys_values_grad: Array,
+    bias_grad: Array,
 ) -> None:
     width = queries.shape[1]
     size = width // len(weights)
@@ -132,6 +156,8 @@ def backward(
             transpose(turned[:, :padded], keys_values[seen, value])
             product(grad, out_grad[own, head], turned[:, :padded])  # of the weights
             _softmax_backward(grad, weights[h, own, :padded], size**-0.5)  # now of the scores
+            if bias_grad.size:
+                _sum_by_distance(grad[:, :count], bias_grad[h])
             product(queries_grad[own, head], grad[:, :count], keys_values[seen, head])
             product(keys_values_grad[seen, head], grad[:, :count].T, queries[own, head])
 

@@ -50,6 +50,7 @@ class Attend(Function):
         heads: int,
         causal: bool,
         turns: Tensor | None,
+        bias: Tensor | None = None,
     ) -> Tensor:
         """Rows that `bounds` leaves out come out as zeros."""
         covered = (bounds[:, 1::2] - bounds[:, ::2]).sum(axis=0).tolist()
@@ -61,11 +62,20 @@ class Attend(Function):
                 _turned(x, queries.size(-1), turns) for x in (queries, keys_values)
             )
         longest = int((bounds[:, 1::2] - bounds[:, ::2]).max())
+        if bias is not None:
+            _require(len(bias) == heads and bias.size(1) >= 2 * longest - 1, queries, bias)
+        context.bias = np.empty((heads, 0), np.float32) if bias is None else _rows(bias)
         weights = torch.empty(heads, rows[0], -(-longest // LANES) * LANES)
         context.bounds, context.blank = bounds, torch.empty if covered == rows else torch.zeros
         out = context.blank(queries.shape)
         attention.forward(
-            _rows(queries), _rows(keys_values), bounds, causal, weights.numpy(), _rows(out)
+            _rows(queries),
+            _rows(keys_values),
+            bounds,
+            causal,
+            context.bias,
+            weights.numpy(),
+            _rows(out),
         )
         context.save_for_backward(queries, keys_values, weights, turns)
         return out
@@ -76,14 +86,16 @@ class Attend(Function):
         *inputs, weights, turns = context.saved_tensors
         results = [context.blank(x.shape) for x in inputs]
         arrays = context.bounds, weights.numpy(), _rows(grads[0])
-        attention.backward(*map(_rows, inputs), *arrays, *map(_rows, results))
+        bias_grad = np.zeros_like(context.bias)
+        attention.backward(*map(_rows, inputs), *arrays, *map(_rows, results), bias_grad)
         if turns is not None:
             back = _rows(
                 torch.view_as_real(torch.view_as_complex(turns).conj_physical()).flatten(-2)
             )
             for result in map(_rows, results):
                 attention.rotate(result, inputs[0].size(-1), back, result)
-        return *results, None, None, None, None
+        of_bias = torch.from_numpy(bias_grad) if bias_grad.size else None
+        return *results, None, None, None, None, of_bias
 
 
 def _turned(x: Tensor, width: int, turns: Tensor) -> Tensor:

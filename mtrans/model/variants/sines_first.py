@@ -1,0 +1,11 @@
+"""Marian's positions: the usual waves, with all the sines before all the cosines."""
+
+import torch
+
+from mtrans.model.positions import Sinusoidal, angles
+
+
+class SinesFirst(Sinusoidal):
+    def __init__(self, width: int, heads: int) -> None:
+        super().__init__(width, heads)
+        self.table = torch.cat([angles(width).sin(), angles(width).cos()], dim=-1)
