@@ -10,6 +10,7 @@ __all__ = [
     "distill",
     "evaluate",
     "export",
+    "import_model",
     "load_config",
     "prepare",
     "report",
@@ -26,6 +27,7 @@ _MODULES = {
     "distill": "workflows.distill",
     "evaluate": "workflows.evaluate",
     "export": "workflows.export",
+    "import_model": "workflows.importing",
     "load_config": "config.loading",
     "prepare": "workflows.prepare",
     "report": "workflows.report",
@@ -42,6 +44,7 @@ if TYPE_CHECKING:
     from mtrans.workflows.distill import distill
     from mtrans.workflows.evaluate import evaluate
     from mtrans.workflows.export import export
+    from mtrans.workflows.importing import import_model
     from mtrans.workflows.prepare import prepare
     from mtrans.workflows.report import report
     from mtrans.workflows.score import score

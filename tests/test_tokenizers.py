@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from mtrans import UserError
 from mtrans.text.subwords import Subwords
-from mtrans.text.tokenizer import SLOTS
+from mtrans.text.tokenizer import SLOTS, ids_of_slots
 from mtrans.text.words import Words
 
 TEXTS = [
@@ -33,7 +33,8 @@ def test_text_comes_back_as_it_was_after_saving(kind, request):
     assert [tokenizer.decode(ids) for ids in encoded] == TEXTS
     assert tuple(tokenizer.pieces[:4]) == ("<unk>", "<pad>", "<sos>", "<eos>")
     assert min(min(ids) for ids in encoded) > max(tokenizer.specials)
-    assert [i for i in encoded[3] if i in tokenizer.slot_ids] == list(tokenizer.slot_ids[:3])
+    assert ids_of_slots(tokenizer) == [[i] for i in range(4, 13)]
+    assert [i for i in encoded[3] if i in range(4, 13)] == [4, 5, 6]
 
 
 @given(st.text(sorted(set("".join(TEXTS[:3])))))

@@ -22,6 +22,7 @@ app = typer.Typer(
 )
 app.command(cls=Command)(training.prepare)
 app.command(cls=Command)(training.train)
+app.command("import", cls=Command)(training.import_model)
 app.command(cls=Command)(scoring.evaluate)
 app.command(cls=Command)(translating.translate)
 app.command(cls=Command)(scoring.score)

@@ -28,7 +28,7 @@ def split_columns(columns: str | None) -> list[int | str] | None:
     return [int(name) if name.isdecimal() else name for name in names]
 
 
-Model = Annotated[Path, argument("MODEL", "A folder that `mtrans train` made.")]
+Model = Annotated[Path, argument("MODEL", "A folder that `mtrans train` or `import` made.")]
 Device = Annotated[str | None, option(metavar="D", help="auto (the default), cpu, cuda or mps.")]
 Encoding = Annotated[
     str | None, option(metavar="NAME", help="Of text files without a BOM; by default UTF-8.")

@@ -1,4 +1,4 @@
-"""`mtrans prepare`, `mtrans train` and `mtrans distill`."""
+"""`mtrans prepare`, `mtrans train`, `mtrans import` and `mtrans distill`."""
 
 import shlex
 import sys
@@ -94,6 +94,22 @@ def train(
     out = out or default_folder(config)
     with _telling_what_next(out):
         train(checked, out, resume=resume, overwrite=overwrite, init=init, started=started)
+
+
+def import_model(
+    name: Annotated[
+        str,
+        argument("NAME", "A Marian (opus-mt) or T5 model on the Hugging Face Hub, or its folder."),
+    ],
+    out: Annotated[Path, option(metavar="DIR", help="The new model folder.")],
+    source: Source = None,
+    target: Target = None,
+) -> None:
+    """Make a model folder of a pretrained model."""
+    from mtrans.workflows.importing import import_model
+
+    shown = shlex.quote(str(import_model(name, out, source=source, target=target)))
+    print(f"The model is in {out}. Make it fast with: mtrans export {shown}")
 
 
 def distill(

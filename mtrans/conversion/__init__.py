@@ -1,1 +1,1 @@
-"""From a PyTorch model to a CTranslate2 model that has been checked against it."""
+"""Weights from and to other formats: Marian and T5 in, and CTranslate2 out."""

@@ -18,7 +18,7 @@ from mtrans.errors import UserError
 from mtrans.model.attention import Attention
 from mtrans.model.transformer import Transformer
 from mtrans.store.saved import SavedModel
-from mtrans.text.tokenizer import Specials
+from mtrans.text.tokenizer import Specials, reserved_ids
 from mtrans.translation.engines.ct2 import Ct2Engine
 from mtrans.translation.engines.engine import Engine, Hypothesis, longest_translation
 from mtrans.translation.engines.pytorch import TorchEngine, source_rows
@@ -48,7 +48,7 @@ def checked_export(
     def converted(folder: Path, int8: bool) -> tuple[Engine, Agreement]:
         convert(network, saved.config.model, tokenizers, folder, int8)
         engine = Ct2Engine(folder, tokenizers, lambda: TorchEngine(tokenizers.specials, network))
-        sources = sources_to_check(saved)[:sentences]
+        sources = [[*tokenizers.source.prompt, *ids] for ids in sources_to_check(saved)[:sentences]]
         return engine, compare(engine, network, tokenizers.specials, sources)
 
     if edited := edits(network, constructors=True):
@@ -81,7 +81,7 @@ def sources_to_check(saved: SavedModel) -> list[list[int]]:
         texts = held_out.read_split(splits, "val")[0][:_SENTENCES]
         if sources := [ids[: saved.manifest.max_length] for ids in tokenizer.encode(texts) if ids]:
             return sources
-    reserved = {*tokenizer.specials, *tokenizer.slot_ids}  # the splits may be removed
+    reserved = reserved_ids(tokenizer)  # the splits may be removed
     common = [i for i in range(len(tokenizer.pieces)) if i not in reserved]
     return [common[start::_SENTENCES][:8] for start in range(min(len(common), 20))]
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from mtrans.data.arrays import Corpus
 from mtrans.data.lexicon import learn_lexicon, sample_pairs
-from mtrans.text.tokenizer import Tokenizers
+from mtrans.text.tokenizer import Tokenizers, reserved_ids
 
 _MOST_LINKS = 8_000_000
 _FREQUENT = 300
@@ -21,7 +21,7 @@ def write_shortlist(corpus: Corpus, tokenizers: Tokenizers, path: Path) -> None:
     lexicon = learn_lexicon(corpus, sample_pairs(corpus, _MOST_LINKS))
     counts = np.bincount(corpus.target.ids)
     unsampled = np.setdiff1d(np.flatnonzero(counts), lexicon.targets)
-    always = {*tokenizers.specials, *tokenizers.target.slot_ids}
+    always = reserved_ids(tokenizers.target)
     always |= {*np.argsort(-counts)[:_FREQUENT].tolist(), *unsampled.tolist()}
 
     listed: dict[str, list[int]] = {"": sorted(always)}

@@ -25,6 +25,10 @@ def encode_pairs(pairs: Iterable[Sequence[str] | Pair], tokenizers: Tokenizers) 
     return list(zip(sources, targets, strict=True))
 
 
+def prompted(pairs: Iterable[IdPair], tokenizers: Tokenizers) -> list[IdPair]:
+    return [([*tokenizers.source.prompt, *source], target) for source, target in pairs]
+
+
 def write_training_set(
     pairs: Iterator[Pair],
     sample: Sequence[Pair],
@@ -50,7 +54,7 @@ def write_training_set(
             chosen = random.sample(kept, round(data.verbatim_share * len(kept)))
             made = (lessons.make(ids, random) for ids in chosen) if lessons else ()
             added = [ids for ids in made if ids and _fault(ids, data) is None]
-            writer.write(kept + added)
+            writer.write(prompted(kept + added, tokenizers))
             counts.update(kept=len(kept), lessons=len(added))
     return counts
 

@@ -12,7 +12,7 @@ from random import Random
 import numpy as np
 
 from mtrans.data.arrays import IdPair
-from mtrans.text.tokenizer import Tokenizer, Tokenizers
+from mtrans.text.tokenizer import SLOTS, Tokenizer, Tokenizers, ids_of_slots, reserved_ids
 
 _MIN_DICE = 0.3
 _MIN_COUNT = 3
@@ -22,7 +22,7 @@ _MAX_WORDS = 4
 
 class SlotLessons:
     def __init__(self, sample: Sequence[IdPair], tokenizers: Tokenizers) -> None:
-        *self._word_slots, self._mark = tokenizers.target.slot_ids
+        self._slots = ids_of_slots(tokenizers.source), ids_of_slots(tokenizers.target)
         self._finders = _WordFinder(tokenizers.source), _WordFinder(tokenizers.target)
         self._translations = self._link_words(sample, len(tokenizers.target.pieces))
 
@@ -35,14 +35,14 @@ class SlotLessons:
         ]
         if not links:
             return None
-        slots, mark = random.sample(self._word_slots, _MAX_WORDS), self._mark
+        slots = random.sample(range(len(SLOTS) - 1), _MAX_WORDS)
         sides = [[[token] for token in side] for side in pair]
         for places in random.sample(links, random.randint(1, min(len(links), _MAX_WORDS))):
             slot = slots.pop()
             form = random.choices(("word", "around", "before"), weights=(7, 2, 1))[0]
-            for side, place in zip(sides, places, strict=True):
-                word = side[place][0]
-                forms = {"word": [slot], "around": [mark, word, mark], "before": [mark, word]}
+            for side, place, ids in zip(sides, places, self._slots, strict=True):
+                word, mark = side[place], ids[-1]
+                forms = {"word": ids[slot], "around": mark + word + mark, "before": mark + word}
                 side[place] = forms[form]
         source, target = ([token for part in side for token in part] for side in sides)
         return source, target
@@ -74,7 +74,7 @@ class SlotLessons:
 class _WordFinder:
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._starts = [tokenizer.starts_word(piece) for piece in tokenizer.pieces]
-        reserved = {*tokenizer.specials, *tokenizer.slot_ids}
+        reserved = reserved_ids(tokenizer)
         self._is_word = [
             i not in reserved and self._starts[i] and piece[-1].isalpha()
             for i, piece in enumerate(tokenizer.pieces)

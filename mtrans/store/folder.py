@@ -14,20 +14,40 @@ from mtrans.config.loading import load_config, load_description
 from mtrans.config.schema import Config, Description
 from mtrans.errors import UserError
 
-FORMAT = 1
+FORMAT = 2  # the newest
 _STAMP = "mtrans.json"
+
+
+def format_for(config: Description) -> int:
+    """The oldest that can hold the model."""
+    return 2 if config.tokenizer.kind == "imported" else 1
+
+
+class Origin(BaseModel):
+    """The pretrained model that this one is, or descends from."""
+
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    revision: str | None = None
+    licence: str | None = None
+
+    def __str__(self) -> str:
+        revision = f"revision {self.revision[:12]}, " if self.revision else ""
+        return f"{self.name} ({revision}licence: {self.licence or 'not stated'})"
 
 
 class Manifest(BaseModel):
     model_config = ConfigDict(frozen=True, strict=True)
 
-    format: int = FORMAT
+    format: int = 1
     mtrans: str = __version__
     tokenizer_sha256: str = ""
     max_length: int = 0  # of a source, in tokens; longer ones are translated in pieces
     data: str  # stands for the corpus and its settings
     prepared: str | None = None  # its folder in the cache, if that is not named as `data`
     parent_sha256: str | None = None  # of the weights that training began from
+    origin: Origin | None = None
     precision: str = "fp32"
     processes: int = 1
     edits: list[str] = []  # the parts of the model that were not stock

@@ -1,13 +1,14 @@
 """What the model is given at once, and how its translation gets the source's shape back."""
 
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import regex
 
 from mtrans.languages import UNSPACED, base_code
 from mtrans.text.slots import Filling, fill
+from mtrans.text.stand_ins import with_slots
 from mtrans.text.tokenizer import MARK_SLOT
 from mtrans.text.verbatim import Span, replaced
 
@@ -37,6 +38,10 @@ class Piece(NamedTuple):
     spans: Sequence[Span] = ()
     continues: bool = False  # its sentence began in the piece before
     is_unknown: bool = False  # the vocabulary has only scraps of its words
+    stand_ins: Mapping[str, str] = {}  # what a pretrained model sees for each slot
+
+    def with_slots(self, written: str) -> str:
+        return with_slots(written, self.stand_ins, self.fillings) if self.stand_ins else written
 
     def finish(self, translation: str) -> str:
         if self.source.endswith("…") and "…" not in self.text:
@@ -45,6 +50,11 @@ class Piece(NamedTuple):
 
     def framed(self, translation: str) -> str:
         return self.lead + fill(self.recase(translation), self.fillings) + self.tail
+
+    def is_outgrown_by(self, translation: str) -> bool:
+        """Given a fragment, a pretrained model may make up the rest of a sentence."""
+        own, its = (len(_WORD.findall(text)) for text in (self.text, translation))
+        return its > 2 * own and len(translation.encode()) > 3 * len(self.text.encode())
 
     def as_it_was(self) -> str:
         return self.lead + replaced(self.source, self.spans) + self.tail

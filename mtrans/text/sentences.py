@@ -8,7 +8,7 @@ import sentencex
 
 from mtrans.languages import base_code
 from mtrans.lines import tidy
-from mtrans.text import layout
+from mtrans.text import layout, stand_ins
 from mtrans.text.pieces import Piece, capitalised
 from mtrans.text.slots import hide
 from mtrans.text.spelling import Speller
@@ -39,6 +39,7 @@ _CUTS = [*_CLAUSE_CUTS, regex.compile(r" ++(?=\S)"), regex.compile(r"\S")]
 
 class Cutter:
     def __init__(self, tokenizer: Tokenizer, language: str, max_length: int) -> None:
+        self.prompt = tokenizer.prompt
         self._tokenizer = tokenizer
         self._language = base_code(language)
         self._max_length = max_length
@@ -122,7 +123,7 @@ class Cutter:
                 return [piece]
         return self._halves(piece, _best_cut(piece, _CUTS))
 
-    def _encoded(self, piece: Piece) -> Piece:
+    def _encoded(self, piece: Piece, disguise: bool = False) -> Piece:
         masked, fillings = hide(piece.source, piece.spans)
         ordinary = self._speller.in_ordinary_case(self._speller.plain(masked))
         seen = self._speller.with_a_known_start(ordinary)
@@ -130,9 +131,16 @@ class Cutter:
             piece = piece._replace(recase=str.upper)
         elif seen != ordinary or _CAPITAL_AFTER_A_MARK.match(seen):
             piece = piece._replace(recase=capitalised)
-        (ids,) = self._tokenizer.encode([seen])
+        shown = stand_ins.choose(self._tokenizer, fillings, disguise)
+        (ids,) = self._tokenizer.encode([seen.translate(str.maketrans(shown))])
+        piece = piece._replace(stand_ins=shown)
         is_unknown = self._speller.knows_no_word(seen)
         return piece._replace(text=seen, ids=ids, fillings=fillings, is_unknown=is_unknown)
+
+    def disguised(self, piece: Piece) -> list[Piece]:
+        """With a stand-in for every span, if it showed any as they are; else nothing."""
+        other = self._encoded(piece, disguise=True)
+        return [other] if other.stand_ins != piece.stand_ins else []
 
     def clauses(self, piece: Piece) -> list[Piece]:
         """The piece in two, if it has punctuation near its middle to cut it at; else nothing."""

@@ -16,7 +16,7 @@ _SPACE = "▁"
 _SMALL_ALPHABET = 256
 _MOST_PIECES = 10_000_000  # more than any sample holds; SentencePiece counts in 32 bits
 _LARGE_ALPHABET_COVERAGE = 0.9995
-_CONTINUES_WORD = regex.compile(SPACED_LETTER, regex.V1)
+continues_word = regex.compile(SPACED_LETTER, regex.V1).match
 
 
 class Subwords(Learnt):
@@ -39,7 +39,9 @@ class Subwords(Learnt):
             sentence_iterator=iter(texts),
             model_writer=model,
             model_type="bpe",
-            vocab_size=max(vocab_size, cls.slot_ids[-1] + 1 + alphabet + len(ascii_seen)),
+            vocab_size=max(
+                vocab_size, len(cls.special_pieces) + len(SLOTS) + alphabet + len(ascii_seen)
+            ),
             hard_vocab_limit=False,  # a small corpus has fewer pieces to offer
             character_coverage=coverage,
             required_chars=ascii_seen,
@@ -66,16 +68,21 @@ class Subwords(Learnt):
         return self._alphabet.issuperset(text)
 
     def starts_word(self, piece: str) -> bool:
-        return not _CONTINUES_WORD.match(piece)
+        return not continues_word(piece)
 
     def grown(self, texts: Sequence[str]) -> Self:
-        counts = _count_characters(texts)
-        needed = counts.most_common(_characters_to_cover(counts, _coverage(counts)))
-        new = [c for c, _ in needed if not (self.can_spell(c) or c.isspace() or c in f"{SLOTS}\0")]
+        new = [letter for letter in letters_needed(texts) if not self.can_spell(letter)]
         return type(self)(self._model + b"".join(map(_serialised_piece, new)))
 
     def to_bytes(self) -> bytes:
         return self._model
+
+
+def letters_needed(texts: Sequence[str]) -> list[str]:
+    """The common ones first."""
+    counts = _count_characters(texts)
+    needed = counts.most_common(_characters_to_cover(counts, _coverage(counts)))
+    return [c for c, _ in needed if not (c.isspace() or c in f"{SLOTS}\0")]
 
 
 def _serialised_piece(character: str) -> bytes:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple, Protocol
 
 # A slot stands in for text that must come through unchanged (see verbatim.py). Each is one
@@ -29,13 +30,15 @@ class Learnt:
 
     special_pieces = ("<unk>", "<pad>", "<sos>", "<eos>")
     specials = Specials(*range(4))
-    slot_ids: Sequence[int] = range(4, 4 + len(SLOTS))
+    prompt: Sequence[int] = ()
+    stand_ins: Sequence[str] = ()
 
 
 class Tokenizer(Protocol):
     pieces: list[str]  # the vocabulary, in order of id
     specials: Specials
-    slot_ids: Sequence[int]  # in the order of SLOTS
+    prompt: Sequence[int]  # what the model must see before each sentence, such as >>deu<<
+    stand_ins: Sequence[str]  # for the slots, if the model never learnt them; see stand_ins.py
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
         """Ids without <sos> or <eos>. Text that looks like a special token is ordinary text."""
@@ -51,6 +54,15 @@ class Tokenizer(Protocol):
         """With pieces added at the end for what it lacks of these texts. No id changes."""
 
     def to_bytes(self) -> bytes: ...
+
+
+def ids_of_slots(tokenizer: Tokenizer) -> list[list[int]]:
+    """In the order of SLOTS. A pretrained model's stand-in may have several."""
+    return tokenizer.encode(SLOTS)
+
+
+def reserved_ids(tokenizer: Tokenizer) -> set[int]:
+    return {*tokenizer.specials, *chain(*ids_of_slots(tokenizer))}
 
 
 @dataclass(frozen=True)

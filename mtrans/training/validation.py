@@ -8,7 +8,7 @@ from mtrans import metrics
 from mtrans.config.schema import Description
 from mtrans.data.arrays import Corpus
 from mtrans.data.batching import Plan
-from mtrans.data.encoding import encode_pairs
+from mtrans.data.encoding import encode_pairs, prompted
 from mtrans.data.planning import bucket
 from mtrans.model.transformer import Transformer
 from mtrans.text.tokenizer import Tokenizers
@@ -50,7 +50,7 @@ class Validator:
         )
         # BLEU covers every pair, however long. The loss covers as much of each as fits.
         ids = encode_pairs(zip(*texts, strict=True), tokenizers)
-        corpus = Corpus.of([(s[:max_length], t[:max_length]) for s, t in ids])
+        corpus = Corpus.of(prompted(((s[:max_length], t[:max_length]) for s, t in ids), tokenizers))
         groups = bucket(corpus, np.arange(len(ids)), _MOST_TOKENS)
         self._plans = [Plan(corpus, [[pair] for pair in g], tokenizers.specials) for g in groups]
         self.tokens = sum(plan.target_tokens for plan in self._plans)

@@ -1,6 +1,6 @@
 """Where in the source the decoder looked as it wrote each token of a translation."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import torch
@@ -12,7 +12,7 @@ from mtrans.model.attention import CrossAttention, attention_weights
 from mtrans.model.masks import Rows
 from mtrans.model.transformer import Transformer
 from mtrans.store.saved import SavedModel
-from mtrans.text.slots import Filling
+from mtrans.text.pieces import Piece
 from mtrans.text.tokenizer import SLOTS, Specials, Tokenizer
 from mtrans.translation.translator import Translator
 
@@ -28,11 +28,12 @@ def attention_maps(
 ) -> list[AttentionMap]:
     """One for each sentence. The translator may be an export, so PyTorch goes over its result."""
     model, tokenizers = saved.network(), saved.tokenizers
+    prompt = list(tokenizers.source.prompt)
     return [
         AttentionMap(
-            list(_labels(piece.ids, tokenizers.source, piece.fillings)),
-            list(_labels(ids, tokenizers.target, piece.fillings)),
-            cross_attention(model, tokenizers.specials, piece.ids, ids).tolist(),
+            list(_labels(prompt + piece.ids, tokenizers.source, piece)),
+            list(_labels(ids, tokenizers.target, piece)),
+            cross_attention(model, tokenizers.specials, prompt + piece.ids, ids).tolist(),
         )
         for piece, ids in translator.best_ids(lines, **decoding)
     ]
@@ -59,10 +60,10 @@ def cross_attention(
     return torch.stack(layers)
 
 
-def _labels(ids: list[int], tokenizer: Tokenizer, fillings: Sequence[Filling]) -> Iterator[str]:
-    texts = {slot: iter([f.span.text for f in fillings if f.slot == slot]) for slot in SLOTS}
+def _labels(ids: list[int], tokenizer: Tokenizer, piece: Piece) -> Iterator[str]:
+    texts = {slot: iter([f.span.text for f in piece.fillings if f.slot == slot]) for slot in SLOTS}
     for token in ids:
-        text = tokenizer.decode([token]).strip()
+        text = piece.with_slots(tokenizer.decode([token])).strip()
         if text in texts:
             yield next(texts[text], "<slot>")
         else:  # a space, or one byte of a character, shows nothing by itself

@@ -9,7 +9,7 @@ from mtrans.text.pieces import Piece, join
 from mtrans.text.sentences import Cutter
 from mtrans.text.tokenizer import Tokenizer
 from mtrans.translation.engines.engine import Engine, Hypothesis
-from mtrans.translation.repair import Candidate, Translation, as_written, repaired
+from mtrans.translation.repair import LOST_A_TERM, Candidate, Translation, as_written, repaired
 
 _LEAST_LENGTH = 0.65  # of the source's, in tokens; a shorter translation has left something out
 _A_GUESS = 0.67  # a mean probability below which words made of scraps are not believed
@@ -36,7 +36,6 @@ class Drafter(NamedTuple):
     n: int  # candidates for each piece
 
     def drafts(self, lines: list[list[Piece]], lines_before: int = 0) -> list[list[Draft]]:
-        """A model that knows only single clauses drops the second, so it then gets each alone."""
         drafts = [
             list(map(self._draft, pieces, found))
             for pieces, found in zip(lines, self._search(lines, lines_before), strict=True)
@@ -44,15 +43,23 @@ class Drafter(NamedTuple):
         if not self._may_overrule:
             return drafts
         again = {
-            id(draft): clauses
+            id(draft): pieces
             for line in drafts
             for draft in line
-            if draft.is_short and (clauses := self.cutter.clauses(draft.piece))
+            if (pieces := self._to_try_instead(draft))
         }
         if not again:
             return drafts
         better = dict(zip(again, self.drafts(list(again.values())), strict=True))
         return [[new for old in line for new in better.get(id(old), [old])] for line in drafts]
+
+    def _to_try_instead(self, draft: Draft) -> list[Piece]:
+        # A model that knows only single clauses drops the second, so it then gets each alone.
+        if draft.is_short and (clauses := self.cutter.clauses(draft.piece)):
+            return clauses
+        # A pretrained one may have made "drei" of a 3, or 14 of 2 p.m.
+        has_lost = LOST_A_TERM in draft.candidates[0].faults
+        return self.cutter.disguised(draft.piece) if has_lost else []
 
     def _search(self, lines: list[list[Piece]], lines_before: int) -> list[list[list[Hypothesis]]]:
         """The hypotheses of each piece of each line."""
@@ -65,7 +72,7 @@ class Drafter(NamedTuple):
         ]
         jobs.sort(key=lambda job: len(lines[job[0]][job[1]].ids))
         found: list[list[list[Hypothesis]]] = [[[] for _ in pieces] for pieces in lines]
-        sources = [lines[line][place].ids for line, place, _ in jobs]
+        sources = [[*self.cutter.prompt, *lines[line][place].ids] for line, place, _ in jobs]
         seeds = [(self.config.seed, lines_before + line, *rest) for line, *rest in jobs]
         results = self.engine.search(sources, self.config, seeds)
         for (line, place, _), hypotheses in zip(jobs, results, strict=True):

@@ -44,7 +44,7 @@ def repaired(
 
 def as_written(piece: Piece, hypothesis: Hypothesis, tokenizer: Tokenizer) -> Candidate:
     """With its slots filled, and nothing mended: a span whose slot is missing stays missing."""
-    text = tokenizer.decode(hypothesis.ids)
+    text = piece.with_slots(tokenizer.decode(hypothesis.ids))
     missing = [filling for filling in slots.lost(text, piece.fillings) if not filling.span.needed]
     kept = [filling for filling in piece.fillings if filling not in missing]
     return Candidate(piece._replace(fillings=kept).framed(text), hypothesis.score, hypothesis.ids)
@@ -54,10 +54,10 @@ def _mended(piece: Piece, ids: list[int], tokenizer: Tokenizer) -> tuple[str, li
     kept = _without_loops(ids)
     if kept != ids and _without_loops(piece.ids) != piece.ids:
         kept = ids  # the source repeats itself too
-    written = tokenizer.decode(kept)
+    written = piece.with_slots(tokenizer.decode(kept))
     text = slots.without_made_up_placeholders(written, piece.text, piece.fillings)
     faults = [MENDED] * ((kept != ids) + (text != written))
-    if not any(map(str.isalnum, text)):
+    if not any(map(str.isalnum, text)) or (tokenizer.stand_ins and piece.is_outgrown_by(text)):
         return piece.as_it_was(), [*faults, MENDED]
     if missing := slots.lost(text, piece.fillings):
         # A mark at an edge has an obvious place, so a hypothesis is no worse for lacking it.

@@ -12,6 +12,7 @@ from mtrans.config.loading import load_config
 from mtrans.config.schema import Config
 from mtrans.conversion.fastest import fastest_translator
 from mtrans.data import held_out
+from mtrans.errors import UserError
 from mtrans.store.saved import SavedModel
 from mtrans.store.tensors import count_parameters
 from mtrans.workflows.train import default_folder, train
@@ -70,6 +71,10 @@ def _student_config(teacher: SavedModel, config: Config, mono: Sequence[str | Pa
     keys = {"source", "target"} | (set() if config.data.train else _CORPUS_KEYS)
     if "encoding" in config.data.model_dump(exclude_defaults=True):
         keys.discard("encoding")
+    if not (config.data.train or teacher.config.training):
+        raise UserError(
+            f"{teacher.path} has no corpus of its own. Give the student one with --data."
+        )
     own = teacher.config if config.data.train else teacher.folder.read_config()
     inherited = own.data.model_dump(include=keys)
     listed = config.data.teacher.text if config.data.teacher else []

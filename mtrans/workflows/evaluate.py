@@ -99,5 +99,6 @@ def _split_paths(saved: SavedModel, name: str) -> Sequence[str | Path]:
         return held_out.split_paths(saved.folder.splits, name)
     if name in published:
         return multi30k.files(name, data.source, data.target).paths
-    known = ", ".join(dict.fromkeys(stored + published)) or "none"
+    if not (known := ", ".join(dict.fromkeys(stored + published))):
+        known = "none, so give --data, or --src and --ref"
     raise UserError(f"{saved.path} has no split {name!r}. Its splits: {known}.")

@@ -48,6 +48,10 @@ def export(model: str | Path, *, quantize: str = "int8", shortlist: bool = False
 
 
 def _training_set(saved: SavedModel) -> Corpus:
+    if saved.manifest.origin:
+        raise UserError(
+            "A shortlist is made from the training data, which an imported model lacks."
+        )
     if saved.manifest.parent_sha256:
         raise UserError("A shortlist would hide the words that a fine-tuned model's parent learnt.")
     try:

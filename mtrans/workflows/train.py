@@ -17,7 +17,7 @@ from mtrans.edits import edits
 from mtrans.errors import UserError
 from mtrans.model.transformer import Transformer
 from mtrans.speed.twins import twin_of
-from mtrans.store.folder import Manifest, ModelDir
+from mtrans.store.folder import Manifest, ModelDir, format_for
 from mtrans.store.saved import SavedModel
 from mtrans.text import vocabulary
 from mtrans.training import runtime as runtimes
@@ -141,6 +141,8 @@ def _precision(config: TrainingConfig, device: torch.device) -> str:
 def _origins(config: Config, parent: SavedModel | None, runtime: Runtime) -> Manifest:
     """What a run must have in common with the one that it resumes."""
     return Manifest(
+        format=format_for(config),
+        origin=parent.manifest.origin if parent else None,
         data=prepare.key_of_inputs(config, parent.tokenizers if parent else None),
         parent_sha256=files.sha256(parent.folder.weights) if parent else None,
         processes=runtime.world,

@@ -1,0 +1,50 @@
+"""Turn a pretrained Marian or T5 model into an ordinary model folder."""
+
+import logging
+from pathlib import Path
+
+from mtrans import files
+from mtrans.conversion.pretrained import converted
+from mtrans.conversion.repository import Repository
+from mtrans.errors import UserError
+from mtrans.store.folder import Manifest, ModelDir, Origin, format_for
+from mtrans.store.tensors import save_tensors, weights_of
+from mtrans.text import vocabulary
+
+log = logging.getLogger(__name__)
+_MAX_LENGTH = 200  # tokens; these models learnt from sentences
+
+
+def import_model(
+    name: str | Path, out: str | Path, *, source: str | None = None, target: str | None = None
+) -> Path:
+    """`name` is a folder, or a model on the Hugging Face Hub. Returns the new model folder."""
+    out = Path(out)
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise UserError(f"{out} already exists. Remove it, or choose another --out.")
+    repository = Repository.open(name)
+    config, tokenizers, network = converted(repository, source, target)
+    licence = repository.card.get("license")
+    origin = Origin(
+        name=repository.name if repository.revision else repository.folder.resolve().name,
+        revision=repository.revision,
+        licence=(", ".join(map(str, licence)) if isinstance(licence, list) else licence) or None,
+    )
+    with files.atomic_folder(out.resolve()) as draft:
+        folder = ModelDir(draft)
+        vocabulary.save(tokenizers, folder.tokenizer)
+        save_tensors(folder.weights, weights_of(network))
+        folder.write_config(config)
+        folder.write_manifest(
+            Manifest(
+                format=format_for(config),
+                tokenizer_sha256=files.sha256_of_folder(folder.tokenizer),
+                max_length=_MAX_LENGTH,
+                data="",
+                origin=origin,
+                finished=True,
+            )
+        )
+    size = sum(weight.numel() for weight in network.parameters())
+    log.info(f"Imported {origin}: {config.data.direction}, {size:,} parameters.")
+    return out
