@@ -18,7 +18,9 @@ GERMAN = ["Ein Mann kauft den Hut.", "Die Frau liest ein Buch."]
 SOURCES = list(read_lines(FROZEN / "splits" / "test.source"))[:40]
 
 
-@pytest.mark.parametrize("folder", sorted(FROZEN.parent.iterdir()), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "folder", sorted(FROZEN.parent.glob("format-?")), ids=lambda path: path.name
+)
 def test_every_format_version_opens_wherever_it_is_moved(folder, tmp_path):
     moved = shutil.copytree(folder, tmp_path / "moved")
     assert Translator.load(moved).translate(LINES) == GERMAN
