@@ -21,19 +21,21 @@ from torch.nn.modules import module as every_module
 RECORD = Path(__file__).with_name("stock.json")
 _FROM_TORCH = (nn.Linear, nn.Embedding, nn.LayerNorm, nn.Identity, nn.ModuleList, nn.Sequential)
 _HOOKS = ("forward_hooks", "forward_pre_hooks", "backward_hooks", "backward_pre_hooks")
-_FOLLOWED = ("mtrans.model.", "mtrans.training.loss")
+_FOLLOWED = ("mtrans.model.", "mtrans.training.loss", "mtrans.training.step")
 
 
-def edits(model: nn.Module, constructors: bool = False) -> dict[nn.Module, str]:
-    """The modules that are not stock, each with its name and the reason, as in "Heads (edited)".
+def edits(model: nn.Module, *classes: type, constructors: bool = False) -> dict[Any, str]:
+    """The modules, and the other classes, that are not stock, each named as in "Heads (edited)".
 
     What a constructor did can be seen in the module, so its code counts only if that is asked for.
     """
     record, used = json.loads(RECORD.read_bytes()), slice(2 if constructors else 1)
-
-    kinds = {kind: _of_class(kind, record, used) for kind in set(map(type, model.modules()))}
-    reasons = {each: kinds[type(each)] or _of_instance(each) for each in model.modules()}
-    return {each: f"{type(each).__name__} ({why})" for each, why in reasons.items() if why}
+    kinds = {
+        kind: _of_class(kind, record, used) for kind in {*classes, *map(type, model.modules())}
+    }
+    found: list[Any] = [(kind, kind, kinds[kind]) for kind in classes]
+    found += [(m, type(m), kinds[type(m)] or _of_instance(m)) for m in model.modules()]
+    return {each: f"{kind.__name__} ({why})" for each, kind, why in found if why}
 
 
 def has_stock_maps(attention: nn.Module) -> bool:

@@ -12,6 +12,7 @@ from torch import nn
 
 import mtrans.model
 from mtrans import edits
+from mtrans.training.step import Step
 
 
 def stock() -> dict[str, list[str]]:
@@ -19,7 +20,7 @@ def stock() -> dict[str, list[str]]:
     modules = map(import_module, [*(each.name for each in found), "mtrans.training.loss"])
     kinds = [kind for module in modules for _, kind in inspect.getmembers(module, inspect.isclass)]
     own = [k for k in kinds if issubclass(k, nn.Module) and k.__module__.startswith("mtrans.")]
-    return dict(sorted((edits.name_of(kind), edits.digests(kind)) for kind in own))
+    return dict(sorted((edits.name_of(kind), edits.digests(kind)) for kind in [*own, Step]))
 
 
 if __name__ == "__main__":

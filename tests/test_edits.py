@@ -56,6 +56,11 @@ EDITS = {
             "return passes[0].square().mean() * 99 + cross_entropy(passes",
         ),
     ),
+    "step": (
+        "training.step",
+        "Step",
+        ("(loss / tokens)", "(loss / tokens + self.objective.model.output.weight.norm())"),
+    ),
     "mask": ("model.masks", "Heads", ("torch.tril(allowed)", "torch.tril(allowed, 1)")),
     "logits": (
         "model.transformer",
@@ -105,7 +110,8 @@ def test_an_edit_trains_as_it_does_without_kernels(name, edit, trainer, caplog):
     named = EDITS[name][1]
     assert f"{named} (edited)" in caplog.text
     replaced = {"Heads": "Attend", "Residual": "NormAndBypass", "SwiGlu": "Gate"}
-    others = {"Attend", "NormAndBypass", "Gate", "FusedLoss"} - {replaced.get(named, "FusedLoss")}
+    replaced |= {"Objective": "FusedLoss", "Transformer": "FusedLoss"}
+    others = {"Attend", "NormAndBypass", "Gate", "FusedLoss"} - {replaced.get(named)}
     assert kernels_run(trainer(**settings)) == others
 
 
@@ -150,6 +156,13 @@ def test_a_change_to_one_module_leaves_the_others_their_kernels(change, trainer,
     assert not gradients(trainer(change=change))[1].allclose(gradients(trainer())[1], atol=1e-5)
     assert {"Attend", "NormAndBypass"} < kernels_run(trainer(change=change))
     assert "Running as written" in caplog.text
+
+
+def test_a_weight_that_is_not_used_yet_does_no_harm(trainer):
+    def add(model):
+        model.spare = torch.nn.Parameter(torch.ones(3))
+
+    assert_agree(trainer(change=add), trainer(change=add, **PLAIN))
 
 
 def test_a_file_that_was_changed_back_after_its_import_still_counts(edit, tmp_path):

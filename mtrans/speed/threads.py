@@ -6,6 +6,7 @@ twice a step. Splitting every small product over the cores makes them wait a tho
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import reduce
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -88,18 +89,20 @@ class _Sum(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, *outer: Tensor) -> tuple[Tensor | None, ...]:
         pool, losses, weights = vars(context).pop("work")
-        found = pool.map(lambda loss: torch.autograd.grad(loss, weights, outer), losses)
+        found = pool.map(
+            lambda x: torch.autograd.grad(x, weights, outer, allow_unused=True), losses
+        )
         parts = list(zip(*found, strict=True))
         first, others = pool.map(_add_up, (parts[:1], parts[1:]))  # the first is large
         return None, None, *first, *others
 
 
-def _add_up(parts: Sequence[tuple[Tensor, ...]]) -> list[Tensor]:
-    totals = [first.to_dense().contiguous() for first, *_ in parts]
-    for total, (_, *others) in zip(totals, parts, strict=True):
-        for gradient in others:
-            total += gradient
-    return totals
+def _add_up(parts: Sequence[tuple[Tensor, ...]]) -> list[Tensor | None]:
+    """A weight that the model does not use has no gradient."""
+    return [
+        None if first is None else reduce(Tensor.add_, others, first.to_dense().contiguous())
+        for first, *others in parts
+    ]
 
 
 def _by_rows(source: Rows, target: Rows, labels: Tensor, count: int) -> Iterator[Share]:

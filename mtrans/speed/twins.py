@@ -30,7 +30,7 @@ def twin_of(
     if not config.kernels or device == "mps" or (device, precision) == ("cpu", "fp16"):
         yield None
         return
-    if edited := edits(objective):
+    if edited := edits(objective, Step):
         log.warning(
             "Running as written, without kernels: %s. The other parts keep theirs, but each batch "
             "takes one pass, with torch's own dropout.",
