@@ -90,3 +90,23 @@ def test_a_killed_rank_hangs_nothing(launch, tmp_path):
     assert status != 0 != other_status
     assert "Another process of this run has failed" in messages
     assert "SIGKILL" in other_messages
+
+
+SLOW_FIRST_RANK = """
+import datetime, time, torch.distributed
+from mtrans.training.runtime import start
+with start("cpu") as runtime:
+    runtime.largest(0)
+    torch.distributed.distributed_c10d._set_pg_timeout(datetime.timedelta(seconds=0.5))
+    assert runtime.on_main(lambda: time.sleep(2) or "prepared") == "prepared"
+"""
+
+
+def test_the_others_wait_for_the_first_rank_beyond_the_usual_timeout():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        meeting = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(probe.getsockname()[1])}
+    common = os.environ | meeting | {"WORLD_SIZE": "2", "GLOO_SOCKET_IFNAME": "lo"}
+    command = [sys.executable, "-c", SLOW_FIRST_RANK]
+    ranks = [subprocess.Popen(command, env=common | {"RANK": rank}) for rank in "01"]
+    assert [rank.wait(120) for rank in ranks] == [0, 0]

@@ -13,7 +13,8 @@ import mtrans
 from mtrans import Translator, UserError
 from mtrans.conversion import convert
 from mtrans.store.tensors import load_tensors, save_tensors
-from mtrans.translation.engines.engine import batches
+from mtrans.translation.engines.ct2 import Ct2Engine
+from mtrans.translation.engines.engine import batches, usable_cores
 from tests.helpers import FROZEN, INPUTS, toy_config
 
 SOURCES = (FROZEN / "splits" / "test.source").read_text("utf-8").splitlines()[:60]
@@ -185,3 +186,16 @@ def test_batches_cover_everything_once(count):
     parts = [range(count)[batch] for batch in batches(count, most=32, workers=2)]
     assert [i for part in parts for i in part] == list(range(count))
     assert all(0 < len(part) <= 32 for part in parts)
+
+
+def test_few_batches_are_queued_so_that_ctrl_c_need_not_wait(exported, monkeypatch):
+    class Interrupting:
+        def result(self):
+            raise KeyboardInterrupt
+
+    queued = []
+    monkeypatch.setattr(Ct2Engine, "_submit", lambda *_: queued.append(1) or [Interrupting()])
+    translator = Translator.load(exported, engine="ct2")
+    with pytest.raises(KeyboardInterrupt):
+        translator.translate(f"The woman buys {'a hat and ' * (i % 9)}a dog." for i in range(2000))
+    assert len(queued) <= 2 * usable_cores() + 1

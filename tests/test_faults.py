@@ -39,7 +39,7 @@ def started(tmp_path):
         process.kill()
 
 
-def interrupt(config, folder, at_step, overwrite=False):
+def interrupt(config, folder, at_step, overwrite=False, **options):
     real = Trainer.step
 
     def step(self, number, rate_factor):
@@ -49,7 +49,7 @@ def interrupt(config, folder, at_step, overwrite=False):
 
     with pytest.MonkeyPatch.context() as patch, pytest.raises(Interrupted):
         patch.setattr(Trainer, "step", step)
-        train(config, folder, resume=not overwrite, overwrite=overwrite)
+        train(config, folder, resume=not overwrite, overwrite=overwrite, **options)
 
 
 def resume(folder):

@@ -7,6 +7,7 @@ from mtrans import Translator, UserError, evaluate, load_config, train
 from mtrans.store.tensors import load_tensors
 from mtrans.training.validation import Validation, Validator
 from tests.helpers import FROZEN, INPUTS, ROOT, metrics_of, toy_config
+from tests.test_faults import interrupt
 
 DEMO_LINES = (ROOT / "data" / "demo" / "train.tsv").read_text("utf-8").splitlines(keepends=True)
 
@@ -55,6 +56,14 @@ def test_minutes_end_the_run_annealed(tmp_path, monkeypatch):
     lines = metrics_of(train(toy_config(training__minutes=1.0), tmp_path, started=-10), "step")
     assert 57 <= lines[-1]["seconds"] <= 63
     assert lines[-2]["lr"] < 0.05 * lines[1]["lr"]
+
+
+def test_a_long_run_soon_says_how_long_it_will_take(tmp_path, monkeypatch, caplog):
+    ticks = iter(range(10**6))
+    monkeypatch.setattr("mtrans.training.schedule.monotonic", lambda: next(ticks))  # 1 s a step
+    config = toy_config(training__steps=7200)
+    interrupt(config, tmp_path, at_step=30, started=0)
+    assert "about 2.0 hours. `mtrans train tiny`" in caplog.text and "--minutes" in caplog.text
 
 
 def test_a_budget_that_start_up_has_used_still_gives_a_model(tmp_path):
