@@ -18,6 +18,8 @@ PADDED = [[0], [1], [2]]
 EVERY_KIND = [{setting: name} for setting, names in KINDS.items() for name in names] + [
     {"norm": "post", "positions": "rotary"},
     {"layout": "mobilebert", "positions": "relative"},
+    {"layout": "decoder-only", "positions": "relative"},
+    {"layout": "prefix-lm", "positions": "rotary"},
     {"layout": "mobilebert", "positions": "rotary", "encoder_attention": "bigbird", "window": 2},
 ]
 every_kind = pytest.mark.parametrize("settings", EVERY_KIND, ids=str)
@@ -117,6 +119,16 @@ def test_no_padding_leaks(settings):
     assert torch.equal(before[real], model(source, target)[real])
 
 
+@pytest.mark.parametrize(("layout", "looks_ahead"), [("decoder-only", False), ("prefix-lm", True)])
+def test_only_a_prefix_sees_the_later_source(layout, looks_ahead):
+    model, states, (source, target) = make_model(layout=layout), [], rows([[0]])
+    model.decoder.layers[-1].register_forward_hook(lambda *call: states.append(call[2][0]))
+    model(source, target)
+    source.tokens[0, 2] = 11
+    model(source, target)
+    assert (states[0] != states[1]).any(dim=1).tolist() == [looks_ahead] * 2 + [True] * 6
+
+
 @pytest.mark.parametrize("positions", KINDS["positions"])
 def test_word_order_matters(positions):
     model = make_model(positions=positions)
@@ -159,6 +171,6 @@ def test_tying(tie, tables):
 def test_packed_weights_give_the_plain_logits(settings):
     plain, packed = make_model(**settings), make_model(**settings)
     pack_weights(packed)
-    assert isinstance(packed.decoder.layers[0].cross_attention.query, PackedLinear)
+    assert isinstance(packed.output, PackedLinear)
     for plan in (PADDED, PADDED * 10):  # few rows go the plain way
         torch.testing.assert_close(packed(*rows(plan)), plain(*rows(plan)), atol=1e-4, rtol=1e-4)

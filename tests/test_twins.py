@@ -42,6 +42,8 @@ needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is 
             "model__output_bias": True,
         },
         {"model__norm_kind": "rms", "model__norm_epsilon": 0.1},
+        {"model__layout": "decoder-only"},
+        {"model__layout": "prefix-lm"},
         {"model__heads": 4},  # heads too narrow for the kernels
     ],
 )
@@ -152,6 +154,7 @@ def test_a_stock_model_runs_on_kernels_and_is_itself_left_plain(trainer, caplog)
     ("settings", "reason"),
     [
         ({"model__attention_dropout": 0.2}, "Heads (attention dropout)"),
+        ({"model__layout": "prefix-lm"}, "Heads (a prefix mask)"),
         ({"model__heads": 4}, "Heads (their size is no multiple of 16)"),
     ],
 )

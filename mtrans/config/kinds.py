@@ -37,6 +37,8 @@ KINDS = {
         "plain": Kind("mtrans.model.transformer:leave_as_it_is", exports=True),
         "albert": Kind("mtrans.model.variants.albert:remodel"),
         "mobilebert": Kind("mtrans.model.variants.mobilebert:remodel"),
+        "decoder-only": Kind("mtrans.model.variants.decoder_only:remodel"),
+        "prefix-lm": Kind("mtrans.model.variants.decoder_only:remodel_with_prefix"),
     },
     "encoder_attention": {  # subclasses of SelfAttention
         "full": Kind("mtrans.model.attention:SelfAttention", exports=True),

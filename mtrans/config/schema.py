@@ -170,7 +170,13 @@ class ModelConfig(Section):
             raise ValueError("relative positions need encoder_attention: full")
         if self.positions == "buckets" and not is_plain:
             raise ValueError("buckets need layout: plain and encoder_attention: full")
+        if not self.has_encoder and self.encoder_attention != "full":
+            raise ValueError(f"layout {self.layout} has no encoder to take encoder_attention")
         return self
+
+    @property
+    def has_encoder(self) -> bool:
+        return self.layout not in ("decoder-only", "prefix-lm")
 
 
 class TrainingConfig(Section):

@@ -14,6 +14,7 @@ from mtrans.model.layers import Residual
 from mtrans.model.masks import Mask
 from mtrans.model.transformer import Transformer
 from mtrans.model.variants.buckets import BucketHeads, bucket
+from mtrans.model.variants.decoder_only import PrefixStack
 from mtrans.model.variants.rms_norm import RmsNorm
 from mtrans.model.variants.swiglu import SwiGlu
 from mtrans.speed.fused_loss import Bf16Objective, FusedObjective, SparseEmbedding
@@ -180,7 +181,7 @@ def twins(
 
 def attention_without_kernel(model: nn.Module) -> list[str]:
     """Each kind in a stock model, with the reason."""
-    found = set()
+    found = {"Heads (a prefix mask)" for each in model.modules() if isinstance(each, PrefixStack)}
     for each in (module for module in model.modules() if isinstance(module, Attention)):
         if type(each.heads) not in (Heads, BucketHeads):
             found.add(f"{type(each.heads).__name__} (it has none)")
