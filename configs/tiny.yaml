@@ -34,5 +34,6 @@ training:
   softmax_samples: 1000  # pieces, beside each batch's own labels
   clip_norm: null
   validate_steps: 3000
+  curve_share: 0.015   # of the time, for scoring a sample between those
 decoding:
   length_penalty: 1.3

@@ -13,6 +13,7 @@ __all__ = [
     "import_model",
     "load_config",
     "prepare",
+    "pretrain",
     "report",
     "score",
     "train",
@@ -30,6 +31,7 @@ _MODULES = {
     "import_model": "workflows.importing",
     "load_config": "config.loading",
     "prepare": "workflows.prepare",
+    "pretrain": "workflows.pretrain",
     "report": "workflows.report",
     "score": "workflows.score",
     "train": "workflows.train",
@@ -46,6 +48,7 @@ if TYPE_CHECKING:
     from mtrans.workflows.export import export
     from mtrans.workflows.importing import import_model
     from mtrans.workflows.prepare import prepare
+    from mtrans.workflows.pretrain import pretrain
     from mtrans.workflows.report import report
     from mtrans.workflows.score import score
     from mtrans.workflows.train import train

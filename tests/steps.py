@@ -6,19 +6,24 @@ import numpy as np
 import pytest
 import torch
 
-from mtrans.data.arrays import Corpus
+from mtrans.config import kinds
+from mtrans.data.arrays import Corpus, Sentences
 from mtrans.data.planning import Pairs
 from mtrans.model.transformer import Transformer
+from mtrans.model.variants.encoder_only import EncoderOnly
 from mtrans.speed.twins import twin_of
+from mtrans.text import vocabulary
 from mtrans.training.loss import Objective
 from mtrans.training.runtime import Runtime
 from mtrans.training.sampled_softmax import Sampler
 from mtrans.training.trainer import Trainer
-from tests.helpers import SPECIALS, toy_config
+from tests.helpers import FROZEN, SPECIALS, toy_config
 
 _random = np.random.default_rng(0)
 LENGTHS = [(1, 1), (15, 15), (16, 16), (60, 2), (2, 60), *_random.integers(1, 40, (35, 2))]
 CORPUS = Corpus.of([[_random.integers(4, 50, n).tolist() for n in pair] for pair in LENGTHS])
+TEXT = Sentences.of([_random.integers(13, 50, n).tolist() for n in [2, 3, 63, *range(2, 40)] * 5])
+TOKENIZER = vocabulary.load(FROZEN / "tokenizer").target
 PLAIN = {"training__kernels": False}
 
 
@@ -35,11 +40,15 @@ def trainer(monkeypatch):
             parameter.data += 0.1 * torch.randn_like(parameter)
         if change:
             change(model)
+        batches = Pairs(CORPUS, SPECIALS, training)
+        if config.data.mono:
+            batches = kinds.objective(training.objective)(TEXT, TOKENIZER, training)
+            if not batches.trains_decoder:
+                model = EncoderOnly(model, config.model, (50, 50))
         samples = training.softmax_samples
         sampler = Sampler(CORPUS.target, 50, samples) if samples else None
         objective = Objective(model, training.label_smoothing, sampler).to(device)
         twin = held.enter_context(twin_of(objective, training, runtime, precision))
-        batches = Pairs(CORPUS, SPECIALS, training)
         return Trainer(objective, batches, training, runtime, precision, twin)
 
     threads = torch.get_num_threads()

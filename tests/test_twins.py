@@ -3,6 +3,7 @@
 import pytest
 import torch
 
+from mtrans.config.kinds import OBJECTIVES
 from mtrans.model.attention import Heads
 from mtrans.speed import cuda
 from mtrans.speed.kernels import tiles
@@ -62,6 +63,14 @@ def test_t5s_attention_and_a_frozen_output_bias_keep_their_kernels(samples, trai
     }
     assert {"Attend", "FusedLoss"} < kernels_run(trainer(**settings))
     assert_agree(trainer(**settings), trainer(**settings | PLAIN))
+
+
+@pytest.mark.parametrize("objective", OBJECTIVES)
+@pytest.mark.parametrize("settings", [{}, {"training__softmax_samples": 10**6, "model__heads": 4}])
+def test_cpu_kernels_in_pre_training(objective, settings, trainer):
+    settings = settings | {"training__objective": objective, "data__mono": "unread.txt"}
+    assert_agree(fast := trainer(**settings), trainer(**settings | PLAIN))
+    assert {"FusedLoss", "_Sum"} <= kernels_run(fast)
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,9 @@ class Command(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """Of an option that is given twice, Typer would keep the last value and say nothing."""
         options = [option for option in self.params if isinstance(option, TyperOption)]
+        for option in options:
+            if (option.metavar or "").endswith("..."):
+                args = _repeated(option.opts[-1], args)
         singles = [copy(option) for option in options if not option.multiple]
         parser = self.make_parser(ctx)
         for option in singles:
@@ -30,3 +33,12 @@ class Command(TyperCommand):
             if rows := [row for param in params if (row := param.get_help_record(ctx))]:
                 with formatter.section(f"{kind.title()}s"):
                     formatter.write_dl([(name.partition(" <")[0], text) for name, text in rows])
+
+
+def _repeated(flag: str, args: list[str]) -> list[str]:
+    """--mono a b -> --mono a --mono b, so that it can take a shell's wildcard."""
+    words: list[str] = []
+    for word in args:
+        goes_on = words[-2:-1] == [flag] and not word.startswith("-")
+        words += [flag, word] if goes_on else [word]
+    return words

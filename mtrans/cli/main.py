@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from mtrans import __version__
-from mtrans.cli import scoring, shipping, training, translating
+from mtrans.cli import experiments, scoring, shipping, training, translating
 from mtrans.cli.command import Command
 from mtrans.cli.streams import standard_streams
 from mtrans.errors import UserError
@@ -28,6 +28,7 @@ app.command(cls=Command)(translating.translate)
 app.command(cls=Command)(scoring.score)
 app.command(cls=Command)(scoring.report)
 app.command(cls=Command)(shipping.export)
+app.command(cls=Command)(experiments.pretrain)
 app.command(cls=Command)(training.distill)
 app.command(cls=Command)(shipping.serve)
 

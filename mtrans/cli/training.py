@@ -82,17 +82,12 @@ def train(
 ) -> None:
     """Train a model, preparing the data first if need be."""
     started = monotonic()
-    checked = _config(
-        config,
-        settings,
-        data=_data(data, source, target, columns, encoding),
-        training=given(minutes=minutes, steps=steps, seed=seed, device=device),
-    )
-    checked = _for_parent(checked, init, settings)
+    run = given(minutes=minutes, steps=steps, seed=seed, device=device)
+    checked = config_from(config, init, data, source, target, columns, encoding, settings, **run)
     from mtrans.workflows.train import default_folder, train
 
     out = out or default_folder(config)
-    with _telling_what_next(out):
+    with telling_what_next(out):
         train(checked, out, resume=resume, overwrite=overwrite, init=init, started=started)
 
 
@@ -141,19 +136,14 @@ def distill(
     if source not in (None, taught.source) or target not in (None, taught.target):
         raise UserError(f"{teacher} translates {taught.direction}, and so will its student.")
     source, target = taught.source, taught.target
-    checked = _config(
-        config,
-        settings,
-        data=_data(data, source, target, columns, encoding),
-        training=given(minutes=minutes, steps=steps, seed=seed, device=device),
-    )
-    checked = _for_parent(checked, init, settings)
+    run = given(minutes=minutes, steps=steps, seed=seed, device=device)
+    checked = config_from(config, init, data, source, target, columns, encoding, settings, **run)
     from mtrans.cli.messages import is_first_rank
     from mtrans.workflows.distill import distill
     from mtrans.workflows.train import default_folder
 
     out = out or default_folder(config)
-    with _telling_what_next(out):
+    with telling_what_next(out):
         found = distill(
             teacher, checked, out, mono=mono or (), resume=resume, overwrite=overwrite, init=init
         )
@@ -162,7 +152,7 @@ def distill(
 
 
 @contextmanager
-def _telling_what_next(out: Path) -> Iterator[None]:
+def telling_what_next(out: Path, advice: str = "") -> Iterator[None]:
     from mtrans.cli.messages import is_first_rank
 
     try:
@@ -174,7 +164,25 @@ def _telling_what_next(out: Path) -> Iterator[None]:
             print(f"Stopped. {out} holds a usable model. To go on:\n  {command}", file=sys.stderr)
         raise typer.Exit(128 + stop.signal) from None
     if is_first_rank():
-        print(f"The model is in {out}. Score it with: mtrans evaluate {shlex.quote(str(out))}")
+        advice = advice or f"Score it with: mtrans evaluate {shlex.quote(str(out))}"
+        print(f"The model is in {out}. {advice}")
+
+
+def config_from(
+    name: str,
+    init: Path | None,
+    data: list[str] | None,
+    source: str | None,
+    target: str | None,
+    columns: str | None,
+    encoding: str | None,
+    settings: list[str] | None,
+    **training: Any,
+) -> "Config":
+    """With all that the options of `train` change."""
+    chosen = _data(data, source, target, columns, encoding)
+    config = _config(name, settings, data=chosen, training=given(**training))
+    return _for_parent(config, init, settings)
 
 
 def _data(

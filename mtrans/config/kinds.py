@@ -49,6 +49,16 @@ KINDS = {
     },
 }
 
+OBJECTIVES = {  # of pre-training: subclasses of TextBatches
+    "masked": "mtrans.data.objectives.masked:Masked",
+    "spans": "mtrans.data.objectives.spans:Spans",
+    "causal": "mtrans.data.objectives.causal:Causal",
+}
+
+
+def objective(name: str) -> Any:
+    return resolve_name(OBJECTIVES[name])
+
 
 def load(setting: str, name: str) -> Any:
     return resolve_name(KINDS[setting][name].code)

@@ -83,7 +83,7 @@ class Languages(Section):
 
 
 class DataConfig(Languages):
-    FILE_KEYS: ClassVar = ("train", "val", "tests", "teacher", "back_translation")
+    FILE_KEYS: ClassVar = ("train", "val", "tests", "teacher", "back_translation", "mono")
     model_config = ConfigDict(extra="forbid")
 
     train: Annotated[list[Files], BeforeValidator(_as_list)] = []
@@ -96,6 +96,7 @@ class DataConfig(Languages):
     verbatim_share: Annotated[float, Field(ge=0, le=1)] = 0.05
     teacher: Synthetic | None = None
     back_translation: Synthetic | None = None
+    mono: Annotated[list[str], BeforeValidator(_as_list)] = []
 
     @property
     def synthetic(self) -> list[Synthetic]:
@@ -121,7 +122,8 @@ class TokenizerConfig(Section):
 
 
 def _one_of(setting: str) -> GetPydanticSchema:
-    return GetPydanticSchema(lambda _, schema_of: schema_of(Literal[*kinds.KINDS[setting]]))
+    names = ["translation", *kinds.OBJECTIVES] if setting == "objective" else kinds.KINDS[setting]
+    return GetPydanticSchema(lambda _, schema_of: schema_of(Literal[*names]))
 
 
 class ModelConfig(Section):
@@ -182,6 +184,8 @@ class ModelConfig(Section):
 class TrainingConfig(Section):
     minutes: Positive | None = None
     steps: Count | None = None
+    objective: Annotated[str, _one_of("objective")] = "translation"
+    noise: Annotated[float, Field(gt=0, lt=1)] = 0.15
     head_start: bool = False
     dropout_epochs: Annotated[int, Field(ge=0)] = 0
     batching: Literal["packed", "padded"] = "packed"
@@ -199,6 +203,7 @@ class TrainingConfig(Section):
     softmax_samples: Count | None = None
     clip_norm: Positive | None = 1.0
     validate_steps: Count = 1000
+    curve_share: Fraction = 0.0
     patience: Count | None = None
     checkpoint_steps: Count = 1000
     device: str = "auto"
@@ -260,4 +265,15 @@ class Config(Description):
             raise ValueError("words have a vocabulary for each language: set model.tie to target")
         if self.training.batching == "packed" and (named := kinds.unable(self.model, "packs")):
             raise ValueError(f"{named[0]} cannot be packed: set training.batching to padded")
+        return self
+
+    @model_validator(mode="after")
+    def _can_pretrain(self) -> Self:
+        objective, model = self.training.objective, self.model
+        if bool(self.data.mono) == (objective == "translation"):
+            raise ValueError("data.mono and training.objective go together: see `mtrans pretrain`")
+        if self.data.mono and self.tokenizer.kind != "subwords":
+            raise ValueError("pre-training needs one vocabulary: set tokenizer.kind to subwords")
+        if objective == "masked" and (model.layout == "albert" or not model.has_encoder):
+            raise ValueError(f"masked needs an encoder as wide as the output, not {model.layout}")
         return self

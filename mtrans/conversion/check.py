@@ -41,7 +41,7 @@ class Agreement(NamedTuple):
 def checked_export(
     saved: SavedModel, folder: Path, int8: bool, sentences: int = _SENTENCES
 ) -> tuple[Engine, Agreement]:
-    network, tokenizers = saved.network(), saved.tokenizers
+    network, tokenizers = saved.require_translation().network(), saved.tokenizers
     if named := kinds.unable(saved.config.model, "exports"):
         _refuse(" or ".join(named))
 

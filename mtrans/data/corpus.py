@@ -9,7 +9,7 @@ from tempfile import TemporaryFile
 import numpy as np
 
 from mtrans.config.schema import Config, DataConfig
-from mtrans.data import held_out, prepared
+from mtrans.data import held_out, mono, prepared
 from mtrans.data.arrays import Corpus
 from mtrans.data.cleaning import Dropped, without_empty_or_repeated
 from mtrans.data.encoding import encode_pairs, write_training_set
@@ -47,6 +47,7 @@ def build(
         (folder / prepared.DROPPED).open("w", encoding="utf-8", errors="replace") as listing,
         TemporaryFile("w+", encoding="utf-8", newline="\n", dir=folder) as scratch,
         TemporaryFile("w+", encoding="utf-8", newline="\n", dir=folder) as more_scratch,
+        TemporaryFile("w+", encoding="utf-8", newline="\n", dir=folder) as text_scratch,
     ):
         dropped = Dropped(listing)
         given = _read(data, first_pairs, warnings)
@@ -66,6 +67,9 @@ def build(
         sample = _sample(spool, in_training)
         _require_pairs(len(sample), dropped, data)
         sampled = [pair.source for pair in sample], [pair.target for pair in sample]
+        text = mono.Text(data, list(chain(*splits.values())), text_scratch) if data.mono else None
+        if text:
+            sampled[0].extend(line.source for line in _sample(text.spool, text.in_training))
         if not tokenizers:
             tokenizers = vocabulary.learn(config.tokenizer, data, *sampled)
         elif grow:
@@ -79,6 +83,7 @@ def build(
             folder / prepared.TRAIN,
         )
         _require_pairs(counts["kept"], dropped, data)
+        sentences = text.write(tokenizers.target, folder) if text else {}
 
     vocabulary.save(tokenizers, folder / prepared.TOKENIZER)
     for name, pairs in splits.items():
@@ -94,6 +99,7 @@ def build(
         sides=sides,
         synthetic=max(0, synthetic),
         first_pairs=first_pairs,
+        text=sentences,
         warnings=warnings + _losses(sides, dropped, read),
     )
 

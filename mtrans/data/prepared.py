@@ -15,6 +15,7 @@ TOKENIZER, TRAIN, SPLITS, DROPPED, _REPORT = (
     "dropped.txt",
     "report.json",
 )
+TEXT, TEXT_VAL = "text", "text-val"  # to pre-train on
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Prepared:
     warnings: list[str]
     synthetic: int = 0  # pairs that a model made
     first_pairs: list[str] = field(default_factory=list)  # lines that show each corpus's first
+    text: dict[str, int] = field(default_factory=dict)  # sentences to pre-train on, by their fate
 
     def save(self, folder: Path) -> None:
         report = {key: value for key, value in asdict(self).items() if key != "folder"}
@@ -58,6 +60,8 @@ class Prepared:
         splits = ", ".join(f"{name} {count:,}" for name, count in self.pairs.items())
         lessons = f"; {self.lessons:,} more teach verbatim copying" if self.lessons else ""
         lines.append(f"Splits: {splits}{lessons}")
+        if self.text:
+            lines.append(f"Text: {', '.join(f'{name} {n:,}' for name, n in self.text.items())}")
         lines += [
             f"{side.language}: vocabulary {side.vocabulary:,}, {side.mean_length:.1f} tokens a "
             f"sentence (longest {side.longest}), {side.unknown_rate:.2%} unknown in val"

@@ -15,6 +15,7 @@ from mtrans.model.masks import Mask
 from mtrans.model.transformer import Transformer
 from mtrans.model.variants.buckets import BucketHeads, bucket
 from mtrans.model.variants.decoder_only import PrefixStack
+from mtrans.model.variants.encoder_only import EncoderOnly
 from mtrans.model.variants.rms_norm import RmsNorm
 from mtrans.model.variants.swiglu import SwiGlu
 from mtrans.speed.fused_loss import Bf16Objective, FusedObjective, SparseEmbedding
@@ -162,7 +163,7 @@ def twins(
         table |= {Dropout: KernelDropout, nn.Embedding: SparseEmbedding}
     model: Any = objective.model
     if (
-        is_stock(model, Transformer)
+        is_stock(model, Transformer, EncoderOnly)
         and is_stock(model.output, nn.Linear)
         and (model.output.bias is None or not model.output.bias.requires_grad)
     ):

@@ -50,6 +50,18 @@ class SavedModel:
     def tokenizers(self) -> Tokenizers:
         return vocabulary.load(self.folder.tokenizer)
 
+    @property
+    def objective(self) -> str:
+        return dict(self.config.training or {}).get("objective", "translation")
+
+    def require_translation(self) -> Self:
+        if self.objective != "translation":
+            raise UserError(
+                f"{self.path} is only pre-trained ({self.objective}), and cannot translate yet. "
+                f"Go on with: mtrans train CONFIG --init {self.path}"
+            )
+        return self
+
     def network(self) -> "Transformer":
         """On the CPU, in eval mode."""
         from mtrans.edits import edits
@@ -75,7 +87,7 @@ def load_together(paths: str | Path | Sequence[str | Path]) -> list[SavedModel]:
     models = [SavedModel.load(p) for p in ([paths] if isinstance(paths, str | Path) else paths)]
     if not models:
         raise UserError("Name at least one model.")
-    first, *others = models
+    first, *others = (model.require_translation() for model in models)
     for other in others:
         ways = [model.config.data.direction for model in (first, other)]
         if ways[0] != ways[1]:

@@ -29,6 +29,7 @@ class Progress:
     best_loss: float = 0.0
     validations_since_best: int = 0
     validation_seconds: float | None = None
+    curve_seconds: float = 0.0  # spent on the sample so far
 
 
 def save(folder: Path, tensors: dict[str, Tensor], progress: Progress) -> None:

@@ -11,6 +11,7 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 from mtrans import files
 
 _TAGS = {"loss": "train/loss", "lr": "train/lr", "val_loss": "val/loss", "val_bleu": "val/bleu"}
+_TAGS |= {"sample_loss": "val_sample/loss", "sample_bleu": "val_sample/bleu"}
 
 
 class Events:

@@ -31,17 +31,22 @@ _POST_NORM_GAIN = 0.2
 
 
 @torch.no_grad()
-def give_head_start(model: Transformer, config: ModelConfig, corpus: Corpus) -> None:
+def give_head_start(
+    model: Transformer, config: ModelConfig, corpus: Corpus, text: Corpus | None = None
+) -> None:
+    """A `text`, with each sentence on both sides, shows the company of more pieces."""
     if config.tie == "none" or config.layout != "plain":
         log.warning("training.head_start needs tied embeddings and layout=plain, and is left out.")
         return
     tables = list(dict.fromkeys([model.encoder.embedding.weight, model.output.weight]))
     table = torch.cat(tables)  # (V, D), with the target's own pieces after the source's
     shift = len(table) - len(tables[-1])
-    corpus = Corpus(corpus.source, Sentences(corpus.target.ids + shift, corpus.target.lengths))
-    for own, rows in zip(
-        tables, _embeddings(table, corpus).split([*map(len, tables)]), strict=True
-    ):
+    corpora = [
+        Corpus(each.source, Sentences(each.target.ids + shift, each.target.lengths))
+        for each in filter(None, (corpus, text))
+    ]
+    embeddings = _embeddings(table, corpora).split([*map(len, tables)])
+    for own, rows in zip(tables, embeddings, strict=True):
         own.copy_(rows)
 
     place = torch.zeros(config.width)
@@ -69,10 +74,9 @@ def give_head_start(model: Transformer, config: ModelConfig, corpus: Corpus) -> 
         log.warning("The head start does not recognise the cross-attention, and leaves it alone.")
 
 
-def _embeddings(table: Tensor, corpus: Corpus) -> Tensor:
-    order = np.random.default_rng(0).permutation(len(corpus.source))
-    lexicon = learn_lexicon(corpus, sample_pairs(corpus, _MOST_LINKS))
-    table = _blend(table, _company(corpus, order[:100_000], *table.shape), _COMPANY_SHARE)
+def _embeddings(table: Tensor, corpora: list[Corpus]) -> Tensor:
+    lexicon = learn_lexicon(corpora[0], sample_pairs(corpora[0], _MOST_LINKS))
+    table = _blend(table, _company(corpora, *table.shape), _COMPANY_SHARE)
     translations, as_target = _translations(lexicon, table)
     return _blend(table, translations, _TRANSLATION_SHARE * as_target)
 
@@ -81,9 +85,9 @@ def _blend(old: Tensor, new: Tensor, share: Tensor | float) -> Tensor:
     return normalize(normalize(old) * (1 - share) ** 0.5 + normalize(new) * share**0.5)
 
 
-def _company(corpus: Corpus, pairs: np.ndarray, size: int, width: int) -> Tensor:
+def _company(corpora: list[Corpus], size: int, width: int) -> Tensor:
     """(V, D): the main directions of the positive mutual information with each neighbour."""
-    left, right = np.hstack([_neighbours(side, pairs) for side in corpus])
+    left, right = np.hstack([_neighbours(side) for corpus in corpora for side in corpus])
     places = torch.from_numpy(np.hstack([[left, right], [right, left + size]]))
     counts = _sparse(places, torch.ones(places.size(1)), (size, 2 * size))
     (pieces, contexts), together = counts.indices(), counts.values()
@@ -96,8 +100,9 @@ def _company(corpus: Corpus, pairs: np.ndarray, size: int, width: int) -> Tensor
     return (vectors - vectors.mean(0)) @ nn.init.orthogonal_(torch.empty(len(strengths), width))
 
 
-def _neighbours(sentences: Sentences, pairs: np.ndarray) -> np.ndarray:
+def _neighbours(sentences: Sentences) -> np.ndarray:
     """(2, N): each token that has another after it, and that other."""
+    pairs = np.random.default_rng(0).permutation(len(sentences))[:100_000]
     counts = sentences.lengths[pairs] - 1
     places = np.repeat(sentences.starts[pairs], counts) + count_up(counts)
     return np.stack([sentences.ids[places], sentences.ids[places + 1]]).astype(np.int64)

@@ -61,15 +61,20 @@ class Journal:
             log.info("%3.0f%% %s", 100 * done, status)
 
     def validation(self, progress: Progress, result: Validation, is_best: bool) -> None:
-        self._write(progress, val_loss=result.loss, val_bleu=result.bleu)
-        self._last = progress.seconds, progress.target_tokens
+        self.scores(progress, result, "val")
+        bleu = "" if result.bleu is None else f", greedy BLEU {result.bleu:.2f}"
         samples = "".join(
             f"\n  {source}\n  -> {translation}" for source, translation in result.samples
         )
         log.info(
-            f"Step {progress.step:,}: validation loss {result.loss:.3f}, greedy BLEU "
-            f"{result.bleu:.2f}{' (the best so far)' if is_best else ''}{samples}"
+            f"Step {progress.step:,}: validation loss {result.loss:.3f}{bleu}"
+            f"{' (the best so far)' if is_best else ''}{samples}"
         )
+
+    def scores(self, progress: Progress, result: Validation, name: str) -> None:
+        found = {f"{name}_loss": result.loss, f"{name}_bleu": result.bleu}
+        self._write(progress, **{key: value for key, value in found.items() if value is not None})
+        self._last = progress.seconds, progress.target_tokens
 
     def close(self) -> None:
         self._bar.close()

@@ -18,7 +18,7 @@ from mtrans.training.journal import Journal
 from mtrans.training.runtime import Runtime
 from mtrans.training.schedule import Budget, rate_factor
 from mtrans.training.trainer import Trainer
-from mtrans.training.validation import Validator
+from mtrans.training.validation import LossValidator
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +35,8 @@ class Loop:
     config: TrainingConfig
     runtime: Runtime
     trainer: Trainer
-    validator: Validator
+    validator: LossValidator
+    sample: LossValidator  # a part of the validation set, which only draws curves
     budget: Budget
     folder: ModelDir
     progress: Progress = field(default_factory=Progress)
@@ -91,6 +92,7 @@ class Loop:
             validates = done >= 1 or progress.step % config.validate_steps == 0
             if validates or progress.step % REPORT_STEPS == 0:
                 self._report(factor, done)
+                self._add_to_curve(is_last=done >= 1)
             if validates:
                 self._validate()
                 (done,) = self.runtime.largest(max(done, self._done()))  # it took time too
@@ -106,16 +108,19 @@ class Loop:
         if not progress.best_step:
             self._give_up("The validation loss was never finite")
         if done < 1:
-            log.info("Stopping early: no better BLEU in %d validations.", config.patience)
+            log.info("Stopping early: no better score in %d validations.", config.patience)
 
     def _done(self) -> float:
         progress = self.progress
-        reserve = progress.validation_seconds  # for the last validation
-        if reserve is None:
-            token_seconds = self._training_seconds() / max(progress.target_tokens, 1)
-            reserve = _VALIDATION_COST * self.validator.tokens * token_seconds
+        reserve = self._validation_seconds()  # for the last validation
+        if progress.validation_seconds is None:
             reserve = min(reserve, 30 * (self.config.minutes or 0))
         return self.budget.done(progress.step, progress.first_step_at, reserve)
+
+    def _validation_seconds(self) -> float:
+        token_seconds = self._training_seconds() / max(self.progress.target_tokens, 1)
+        guess = _VALIDATION_COST * self.validator.tokens * token_seconds
+        return self.progress.validation_seconds or guess
 
     def _training_seconds(self) -> float:
         return self.progress.seconds - self.progress.first_step_at
@@ -152,17 +157,32 @@ class Loop:
         progress, began = self.progress, self.budget.seconds()
         result = self.runtime.on_main(self.validator)
         self.runtime.forget_shapes()
-        is_better = (result.bleu, -result.loss) > (progress.best_bleu, -progress.best_loss)
+        bleu = result.bleu or 0.0
+        is_better = (bleu, -result.loss) > (progress.best_bleu, -progress.best_loss)
         is_best = is_better and math.isfinite(result.loss)
         progress.validations_since_best = 0 if is_best else progress.validations_since_best + 1
         if is_best:
-            progress.best_step, progress.best_bleu = progress.step, result.bleu
+            progress.best_step, progress.best_bleu = progress.step, bleu
             progress.best_loss = result.loss
             self.runtime.on_main(self._save_model)
         progress.seconds = self.budget.seconds()
         progress.validation_seconds = progress.seconds - began
         if self._journal:
             self._journal.validation(progress, result, is_best)
+
+    def _add_to_curve(self, is_last: bool) -> None:
+        """As often as the clock allows. It chooses nothing, so a run stays repeatable."""
+        progress, began = self.progress, self.budget.seconds()
+        allowed = self.config.curve_share * self._training_seconds() - progress.curve_seconds
+        cost = self._validation_seconds() * self.sample.tokens / self.validator.tokens
+        (is_due,) = self.runtime.largest(progress.curve_seconds if is_last else allowed >= cost)
+        if is_due:
+            result = self.runtime.on_main(self.sample)
+            self.runtime.forget_shapes()
+            progress.seconds = self.budget.seconds()
+            progress.curve_seconds += progress.seconds - began
+            if self._journal:
+                self._journal.scores(progress, result, "sample")
 
     def _save_model(self) -> None:
         save_tensors(self.folder.weights, weights_of(self.trainer.model))

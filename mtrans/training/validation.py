@@ -18,7 +18,7 @@ from mtrans.translation.engines.pytorch import TorchEngine
 from mtrans.translation.translator import Translator
 
 _SAMPLES = 2
-_MOST_TOKENS = 512  # in a batch: all of its logits are held at once, which training avoids
+MOST_TOKENS = 512  # in a batch: all of its logits are held at once, which training avoids
 
 
 class Sample(NamedTuple):
@@ -29,44 +29,26 @@ class Sample(NamedTuple):
 @dataclass(frozen=True)
 class Validation:
     loss: float  # a token, without label smoothing
-    bleu: float  # of greedy translations
+    bleu: float | None  # of greedy translations
     samples: list[Sample]
 
 
-class Validator:
-    def __init__(
-        self,
-        model: Transformer,
-        tokenizers: Tokenizers,
-        config: Description,
-        max_length: int,
-        texts: tuple[list[str], list[str]],
-    ) -> None:
-        self._model = model
-        self._language = config.data.target
-        self._sources, self._references = texts
-        self._translator = Translator(
-            TorchEngine(tokenizers.specials, model), tokenizers, config, max_length
-        )
-        # BLEU covers every pair, however long. The loss covers as much of each as fits.
-        ids = encode_pairs(zip(*texts, strict=True), tokenizers)
-        corpus = Corpus.of(prompted(((s[:max_length], t[:max_length]) for s, t in ids), tokenizers))
-        groups = bucket(corpus, np.arange(len(ids)), _MOST_TOKENS)
-        self._plans = [Plan(corpus, [[pair] for pair in g], tokenizers.specials) for g in groups]
-        self.tokens = sum(plan.target_tokens for plan in self._plans)
+class LossValidator:
+    """All that pre-training needs, for it translates nothing."""
+
+    def __init__(self, model: Transformer, plans: list[Plan]) -> None:
+        self._model, self._plans = model, plans
+        self.tokens = sum(plan.target_tokens for plan in plans)
 
     def __call__(self) -> Validation:
         self._model.eval()
         try:
-            (found,) = self._translator.stream([self._sources], warn=False, beam=1, sample=False)
-            loss = self._loss()
+            return self._measure()
         finally:
             self._model.train()
-        translations = [best.text for (best,) in found]
-        samples = list(map(Sample, self._sources[:_SAMPLES], translations))
-        return Validation(
-            loss, metrics.bleu(translations, self._references, self._language), samples
-        )
+
+    def _measure(self) -> Validation:
+        return Validation(self._loss(), bleu=None, samples=[])
 
     @torch.no_grad()
     def _loss(self) -> float:
@@ -75,3 +57,32 @@ class Validator:
         losses = (cross_entropy(self._model(s, t), labels, 0) for s, t, labels in batches)
         # As numbers: small tensors left between the freed logits would fragment the heap.
         return sum(loss.item() for loss in losses) / self.tokens
+
+
+class Validator(LossValidator):
+    def __init__(
+        self,
+        model: Transformer,
+        tokenizers: Tokenizers,
+        config: Description,
+        max_length: int,
+        texts: tuple[list[str], list[str]],
+    ) -> None:
+        self._language = config.data.target
+        self._sources, self._references = texts
+        self._translator = Translator(
+            TorchEngine(tokenizers.specials, model), tokenizers, config, max_length
+        )
+        # BLEU covers every pair, however long. The loss covers as much of each as fits.
+        ids = encode_pairs(zip(*texts, strict=True), tokenizers)
+        corpus = Corpus.of(prompted(((s[:max_length], t[:max_length]) for s, t in ids), tokenizers))
+        groups = bucket(corpus, np.arange(len(ids)), MOST_TOKENS)
+        plans = [Plan(corpus, [[pair] for pair in g], tokenizers.specials) for g in groups]
+        super().__init__(model, plans)
+
+    def _measure(self) -> Validation:
+        (found,) = self._translator.stream([self._sources], warn=False, beam=1, sample=False)
+        translations = [best.text for (best,) in found]
+        bleu = metrics.bleu(translations, self._references, self._language)
+        samples = list(map(Sample, self._sources[:_SAMPLES], translations))
+        return Validation(self._loss(), bleu, samples)

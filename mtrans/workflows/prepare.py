@@ -86,6 +86,8 @@ def key_of_inputs(config: Config, tokenizers: Tokenizers | None) -> str:
         "files": [described(given) for given in (*data.train, data.val)],
         "tests": {name: described(given) for name, given in data.tests.items()},
     }
+    if data.mono:
+        inputs["mono"] = [files.sha256(files.require_file(Path(path))) for path in data.mono]
     digest = hashlib.sha256(json.dumps(inputs).encode())
     if tokenizers:
         digest.update(tokenizers.source.to_bytes() + tokenizers.target.to_bytes())

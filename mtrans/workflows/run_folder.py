@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 _FREE_TO_CHANGE = (
     *(f"data.{key}" for key in DataConfig.FILE_KEYS),
     *(f"training.{key}" for key in ("checkpoint_steps", "device", "precision", "cuda_graph")),
+    "training.curve_share",
     "decoding.",
 )
 

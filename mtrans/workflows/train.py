@@ -10,9 +10,9 @@ import torch
 from mtrans import files
 from mtrans.config.loading import load_config
 from mtrans.config.schema import Config, TrainingConfig
-from mtrans.data import held_out, prepared
+from mtrans.data import prepared
 from mtrans.data.arrays import Corpus
-from mtrans.data.planning import Pairs, row_length
+from mtrans.data.planning import row_length
 from mtrans.edits import edits
 from mtrans.errors import UserError
 from mtrans.model.transformer import Transformer
@@ -29,8 +29,7 @@ from mtrans.training.runtime import Runtime
 from mtrans.training.sampled_softmax import Sampler
 from mtrans.training.schedule import Budget
 from mtrans.training.trainer import Trainer
-from mtrans.training.validation import Validator
-from mtrans.workflows import fine_tuning, prepare
+from mtrans.workflows import fine_tuning, prepare, tasks
 from mtrans.workflows.run_folder import Run, claim
 
 log = logging.getLogger(__name__)
@@ -45,8 +44,12 @@ def train(
     overwrite: bool = False,
     init: str | Path | None = None,
     started: float | None = None,
+    count_setup: bool = True,
 ) -> Path:
-    """Returns the model folder. `started`, by time.monotonic, is when the minutes began."""
+    """Returns the model folder. `started`, by time.monotonic, is when the minutes began.
+
+    Without `count_setup`, they begin at the first step.
+    """
     started = monotonic() if started is None else started
     folder = ModelDir(Path(out) if out else default_folder(config))
     if init and Path(init).resolve() == folder.path.resolve():
@@ -85,16 +88,14 @@ def train(
         else:
             model = Transformer(config.model, *tokenizers.sizes)
             if training.head_start and not run.checkpoint:
-                give_head_start(model, config.model, corpus)
-        is_sampled = training.softmax_samples and runtime.device.type == "cpu"
-        sampler = (
-            Sampler(corpus.target, tokenizers.sizes[1], training.softmax_samples or 0)
-            if is_sampled
-            else None
-        )
+                text = Corpus.load(data / prepared.TEXT) if config.data.mono else None
+                give_head_start(model, config.model, corpus, text)
+        task = tasks.pretraining if config.data.mono else tasks.translation
+        model, batches, targets, validator, sample = task(model, tokenizers, config, data)
+        samples = training.softmax_samples if runtime.device.type == "cpu" else None
+        sampler = Sampler(targets, tokenizers.sizes[1], samples) if samples else None
         objective = Objective(model, training.label_smoothing, sampler).to(runtime.device)
         twin = held.enter_context(twin_of(objective, training, runtime, precision))
-        batches = Pairs(corpus, tokenizers.specials, training)
         trainer = Trainer(objective, batches, training, runtime, precision, twin)
         trainer.warm_up()  # a model that cannot run fails here, before anything is written
 
@@ -107,9 +108,8 @@ def train(
                 "edits": sorted(set(edits(model).values())),
             }
         )
-        val = held_out.read_split(data / prepared.SPLITS, "val")
-        validator = Validator(model, tokenizers, config, manifest.max_length, val)
-        loop = Loop(training, runtime, trainer, validator, Budget(training, started), run.folder)
+        budget = Budget(training, started if count_setup else monotonic())
+        loop = Loop(training, runtime, trainer, validator, sample, budget, run.folder)
         size = sum(weight.numel() for weight in model.parameters() if weight.requires_grad)
         ranks = f", in {runtime.world} processes" if runtime.world > 1 else ""
         log.info(f"Training {size:,} parameters on {runtime.device} in {precision}{ranks}.")
@@ -118,9 +118,11 @@ def train(
         runtime.on_main(lambda: run.begin(config, manifest, data))
         progress = loop.run()
         runtime.on_main(run.finish)
+    bleu, loss = f"{progress.best_bleu:.2f}", f"{progress.best_loss:.3f}"
+    score = f"validation loss {loss}" if config.data.mono else f"greedy validation BLEU {bleu}"
     log.info(
         f"Trained for {progress.step:,} steps in {progress.seconds / 60:.1f} minutes. Kept the "
-        f"model of step {progress.best_step:,} (greedy validation BLEU {progress.best_bleu:.2f})."
+        f"model of step {progress.best_step:,} ({score})."
     )
     return folder.path
 
