@@ -32,6 +32,7 @@ def test_the_sample():
     ("source", "expected"),
     [
         ("> - a b\r\n>   c d\r\n", "> - A B\r\n>   C D\r\n"),
+        ("---\ra: b\r---\rc\r", "---\ra: b\r---\rC\r"),
         ("a\n===\n## b ##\n", "A\n===\n## B ##\n"),
         ("[a] [b][] [c][a]\n\n[a]: x\n[b]: y\n", "[A][a] [B][b] [C][a]\n\n[a]: x\n[b]: y\n"),
         ("[![a](x)](y) <http://b> http://c/d_e.", "[![A](x)](y) <http://b> http://c/d_e."),

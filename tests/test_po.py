@@ -153,6 +153,7 @@ def test_a_wrapped_sentence_is_one_but_rows_are_not():
         ('msgid "a"\nmsgstr ""\n\nmsgid "b"\n', "input:4: not valid PO"),
         ('msgid "a"\n\nmsgid "b"\nmsgstr ""\n', "input:3: not valid PO"),
         ('msgid "a"\nmsgstr ""\n<<<<<<< HEAD\n', "input:3: not valid PO"),
+        (TEMPLATE.replace("\n", "\r"), "input:1: a line ends in CR alone"),
         (TEMPLATE.replace("Language: ", "Language: fr"), "into fr, but the model"),
     ],
 )

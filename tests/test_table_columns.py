@@ -40,6 +40,7 @@ def test_a_translation_stays_one_cell_of_text(cell, translation, expected):
     ("source", "columns", "problem"),
     [
         ("id;text\n1;a\n", [], "Choose among 'id', 'text' with --columns"),
+        ("", ["a"], "the table is empty"),
         ("id;text\n1;a\n", ["txt"], "no column txt"),
         ("id;text\n1;a\n", ["3"], "no column 3"),
         ('a,b\n1,2\n"x,3\n', ["a"], "input:3: a quotation mark"),

@@ -15,7 +15,7 @@ from mtrans.documents.segments import Code, Part, Segment
 
 _BLOCKS = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table").disable("inline")
 _FRONT_MATTER = re.compile(
-    r"(---|\+\+\+)[ \t]*\r?\n(?=\S)(?:.*\n)*?(?:\1|\.\.\.)[ \t]*(?=\r?\n|\Z)"
+    r"(---|\+\+\+)[ \t]*(?:\r\n?|\n)\S.*?[\r\n](?:\1|\.\.\.)[ \t]*(?![^\r\n])", re.DOTALL
 )
 # Lines that site generators read, and what starts a task, a footnote or a definition.
 _NO_WORDS = re.compile(

@@ -77,6 +77,8 @@ def _parsed(text: Text) -> polib.POFile:
     def decoded(found: re.Match[str]) -> str:
         return polib.escape(codecs.escape_decode(found[0].encode())[0].decode(errors="replace"))
 
+    if bad := re.search(r"\r(?!\n)", text.content):
+        text.refuse(bad.start(), "a line ends in CR alone. Save the file with LF or CRLF")
     if bad := _BAD_LINE.search(text.content):  # polib lets an open quotation mark pass
         text.refuse(bad.start(), "not valid PO. A line is a comment, or ends in a quoted text")
     content = _NOT_LINE_ENDS.sub(" ", _UNKNOWN_TO_POLIB.sub(decoded, text.content))

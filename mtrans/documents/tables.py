@@ -51,8 +51,10 @@ def as_text(cell: str, source: str = "") -> str:
 
 def _read(text: Text, dialect: _Dialect, columns: Sequence[str]) -> Document:
     rows = list(_rows(text, dialect))
+    if not rows:
+        raise UserError(f"{text.name}: the table is empty.")
     if not (layout := _layout(rows[:_TOP_ROWS], columns)):
-        top = max(rows[:10], key=len, default=[])
+        top = max(rows[:10], key=len)
         shown = ", ".join(repr(cell.text[:30]) for cell in top[:20])
         problem = f"there is no column {' and '.join(columns)}" if columns else "which columns?"
         raise UserError(
