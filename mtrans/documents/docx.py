@@ -1,18 +1,19 @@
 """Word's files: a zip archive, of which only the parts that hold paragraphs are written anew."""
 
 import io
+import re
 import zipfile
 import zlib
-from collections.abc import Iterable
 
 from mtrans.documents.document import MAX_BYTES, Document, File
 from mtrans.documents.docx_paragraphs import Paragraph, W
-from mtrans.documents.xml_files import Element, parse, serialised
+from mtrans.documents.xml_files import parse, serialised
 from mtrans.errors import UserError
 from mtrans.languages import base_code
 
-_PARTS = ("main", "header", "footer", "footnotes", "endnotes", "comments", "styles")
+_PARTS = ("main", "header", "footer", "footnotes", "endnotes", "comments")
 _TYPES = tuple(f".{part}+xml" for part in _PARTS)
+_LANGUAGE = re.compile(rb'(<w:lang [^<>]*?w:val=")([\w-]+)')
 
 
 def read(file: File) -> Document:
@@ -41,11 +42,13 @@ def read(file: File) -> Document:
             return file.content
         for paragraph in changed:
             paragraph.rewrite()
-        _set_language(roots.values(), file)
         with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
             for info, content in members:
-                is_new = info.filename in roots
-                archive.writestr(info, serialised(roots[info.filename]) if is_new else content)
+                if info.filename in roots:
+                    content = _in_language(serialised(roots[info.filename]), file)
+                elif info.filename == "word/styles.xml":
+                    content = _in_language(content, file)
+                archive.writestr(info, content, compresslevel=1)
         return packed.getvalue()
 
     return Document([*paragraphs], write)
@@ -69,9 +72,11 @@ def _unpacked(file: File) -> list[tuple[zipfile.ZipInfo, bytes]]:
         ) from None
 
 
-def _set_language(roots: Iterable[Element], file: File) -> None:
-    """So that Word checks the spelling in the right one."""
-    for root in roots:
-        for language in root.iter(f"{W}lang"):
-            if base_code(language.get(f"{W}val", "")) == base_code(file.source):
-                language.set(f"{W}val", file.target.replace("_", "-"))
+def _in_language(xml: bytes, file: File) -> bytes:
+    """So that Word checks the spelling in the right one, in the styles too."""
+
+    def changed(found: re.Match[bytes]) -> bytes:
+        is_source = base_code(found[2].decode()) == base_code(file.source)
+        return found[1] + file.target.replace("_", "-").encode() if is_source else found[0]
+
+    return _LANGUAGE.sub(changed, xml)

@@ -66,7 +66,8 @@ class Paragraph(Segment):
 
 
 def _atoms(holder: Element) -> list[_Atom]:
-    last_edit = holder.xpath("*[@*[local-name() = 'name'] = '_GoBack']/@*[local-name() = 'id']")
+    bookmarks = holder.iterchildren(f"{W}bookmarkStart")
+    last_edit = [mark.get(f"{W}id") for mark in bookmarks if mark.get(f"{W}name") == "_GoBack"]
     atoms = []
     for child in holder:
         run = child if child.tag == f"{W}r" else None
