@@ -17,6 +17,7 @@ from functools import partial
 from html import escape
 from itertools import cycle, islice
 from pathlib import Path
+from statistics import median
 
 from mtrans.lines import read_lines
 from scripts.measure import MTRANS, note, report, run_measured
@@ -112,19 +113,16 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def costs(model: Path, sentences: list[str]) -> dict[str, float]:
-    """Formats and plain lines take turns on 500 sentences at a time, so that noise hits both."""
+    """The median over documents of 100 sentences, each timed next to its plain lines."""
     from mtrans import Translator, translate_document
 
-    translator, totals = Translator.load(model), defaultdict(float)
-    for format, content in documents(sentences[:20]).items():  # to import what each needs
-        translate_document(translator, content, format, columns=["1"])
-    for start in range(0, len(sentences), 500):
-        some = sentences[start : start + 500]
+    translator, ratios = Translator.load(model), defaultdict(list)
+    for start in range(0, len(sentences), 100):
+        some = sentences[start : start + 100]
         for format, content in documents(some).items():
             work = partial(translate_document, translator, content, format, columns=["1"])
-            totals[format] += seconds(work)
-            totals[f"{format} plain"] += seconds(partial(translator.translate, some))
-    return {name: round(totals[name] / totals[f"{name} plain"], 2) for name in documents([])}
+            ratios[format].append(seconds(work) / seconds(partial(translator.translate, some)))
+    return {format: round(median(found), 2) for format, found in ratios.items()}
 
 
 def tags(model: Path, sentences: list[str]) -> dict[str, float]:
