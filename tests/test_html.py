@@ -102,3 +102,8 @@ def test_a_real_model_keeps_the_elements(translator):
     german = translate_document(translator, page, "html")
     assert "A man in" not in german
     assert re.findall(r"</?\w+", german) == re.findall(r"</?\w+", page)
+
+
+def test_an_unknown_format_is_refused():
+    with pytest.raises(UserError, match="Choose from po, xliff"):
+        translated("a", "htm")

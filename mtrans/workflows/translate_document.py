@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any, AnyStr
 
 from mtrans.documents.document import File
-from mtrans.documents.formats import read_document
+from mtrans.documents.formats import FORMATS, read_document
+from mtrans.errors import UserError
 from mtrans.translation.filling import Filler, SegmentTranslator
 
 
@@ -19,6 +20,8 @@ def translate_document(
     **decoding: Any,
 ) -> AnyStr:
     """Text for text and bytes for bytes. `format_of(name)` gives the format that a name implies."""
+    if format not in FORMATS:
+        raise UserError(f"There is no format {format!r}. Choose from {', '.join(FORMATS)}.")
     # With a BOM, an encoding that the text declares is not applied to it a second time.
     data = content.encode("utf-8-sig", "replace") if isinstance(content, str) else content
     file = File(name, data, translator.source, translator.target, encoding, columns)
