@@ -3,6 +3,8 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 BENCHMARKS := bench-attention bench-quick bench-train bench-curve bench-translate bench-serve bench-prepare bench-busy bench-gpu
+# All but the baseline, under any of its names.
+VARIANTS ?= $(filter-out baseline pre-norm relu sinusoidal,$(basename $(notdir $(wildcard configs/variants/*.yaml))))
 
 .PHONY: install demo test lint stock gpu-check reproduce ablations $(BENCHMARKS)
 
@@ -35,8 +37,11 @@ stock: $(INSTALLED)
 gpu-check: $(INSTALLED)
 	$(BIN)/python -m scripts.gpu_check
 
-reproduce ablations: $(INSTALLED)
+reproduce: $(INSTALLED)
 	$(BIN)/python -m scripts.$@
+
+ablations: $(INSTALLED)
+	$(BIN)/mtrans compare $(addprefix variants/,baseline $(VARIANTS)) --out runs/ablations $(OPTIONS)
 
 $(BENCHMARKS): bench-%: $(INSTALLED)
 	$(BIN)/python -m scripts.bench_$*

@@ -7,10 +7,12 @@ __version__ = "0.1.0"
 __all__ = [
     "Translator",
     "UserError",
+    "compare",
     "distill",
     "evaluate",
     "export",
     "import_model",
+    "info",
     "load_config",
     "prepare",
     "pretrain",
@@ -25,10 +27,12 @@ __all__ = [
 _MODULES = {
     "Translator": "translation.translator",
     "UserError": "errors",
+    "compare": "workflows.compare",
     "distill": "workflows.distill",
     "evaluate": "workflows.evaluate",
     "export": "workflows.export",
     "import_model": "workflows.importing",
+    "info": "workflows.info",
     "load_config": "config.loading",
     "prepare": "workflows.prepare",
     "pretrain": "workflows.pretrain",
@@ -43,10 +47,12 @@ if TYPE_CHECKING:
     from mtrans.config.loading import load_config
     from mtrans.errors import UserError
     from mtrans.translation.translator import Translator
+    from mtrans.workflows.compare import compare
     from mtrans.workflows.distill import distill
     from mtrans.workflows.evaluate import evaluate
     from mtrans.workflows.export import export
     from mtrans.workflows.importing import import_model
+    from mtrans.workflows.info import info
     from mtrans.workflows.prepare import prepare
     from mtrans.workflows.pretrain import pretrain
     from mtrans.workflows.report import report

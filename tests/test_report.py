@@ -12,7 +12,7 @@ from mtrans.model.attention import Heads
 from mtrans.pages import markup
 from mtrans.pages.charts import Line, line_chart, ticks
 from mtrans.training.events import Events
-from mtrans.translation.attention_maps import cross_attention
+from mtrans.translation.attention_maps import attention_to_source
 from tests.browser import chromium, needs_chromium
 from tests.helpers import FROZEN, SPECIALS, metrics_of, toy_config
 from tests.test_model import make_model
@@ -51,15 +51,31 @@ def test_the_page_in_a_browser(weak, tmp_path, cli):
         assert browser.title == "mtrans report" and not browser.get_log("browser")
         assert not texts("img, script, i, [src]")
         assert f"The dog sees 狗 {MARKUP}" in texts("dd")
-        assert texts("h2")[2:] == ["val, en to de: 41 lines", "val, en to de: 5 lines"]
+        assert texts("h2")[:2] == ["val, en to de: 41 lines", "val, en to de: 5 lines"]
         assert "model.layout" in texts("th") and "data.source" not in texts("th")
-        same, worse = (text for text in texts("td") if "p = " in text)
-        assert same == "+0.00, p = 1.000, within chance"
-        assert worse.startswith("-") and worse.endswith("a significant difference")
+        same, worse = texts("h1 + .verdict li")
+        assert "same score the same" in same and "good scores higher than" in worse
+        assert worse.endswith("significant for this one seed (p below 0.001).")
+        assert not any("null" in text or "None" in text for text in texts("table"))
         bleu = mtrans.evaluate(models[0])["val"].bleu
         assert f"{bleu.value:.2f} {bleu.interval[0]:.1f} to {bleu.interval[1]:.1f}" in texts("td")
         assert len(texts("polyline")) == 8 * 4 + 4
         assert "layer 1" in texts("details text")
+
+        def run(command, **parameters):
+            browser.execute_cdp_cmd(f"Emulation.{command}", parameters)
+
+        run("setDeviceMetricsOverride", width=375, height=800, deviceScaleFactor=1, mobile=False)
+        assert browser.execute_script("return document.documentElement.scrollWidth") <= 375
+        best, worst = (found.rect for found in browser.find_elements("css selector", "section")[:2])
+        assert worst["y"] >= best["y"] + best["height"] - 1
+        label = browser.find_element("css selector", "figure text")
+        light = label.value_of_css_property("fill")
+        run("setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": "dark"}])
+        assert (light, label.value_of_css_property("fill")) == (
+            "rgb(28, 30, 34)",
+            "rgb(230, 232, 236)",
+        )
 
 
 def test_a_model_without_its_log_still_gets_a_report(weak, tmp_path, caplog):
@@ -87,16 +103,15 @@ def test_mistakes_are_named_and_nothing_is_written(arguments, lines, message, cl
 
 
 def test_translate_draws_the_translation_that_it_prints(cli, tmp_path):
-    (tmp_path / "in.txt").write_text(f"{SENTENCE}\nThe dog sees <b>20417</b> 狗.\n", "utf-8")
+    (tmp_path / "in.txt").write_text(f"{SENTENCE}\nThe dog sees <b>20417</b> catdog 狗.\n", "utf-8")
     status, out, _ = cli("translate", FROZEN, "in.txt", "--attention", "map.svg")
     assert (status, out) == cli("translate", FROZEN, "in.txt")[:2]
-    row, other = ElementTree.parse(tmp_path / "map.svg").findall("{*}g")
-    *target, end = (label.text for label in row.findall("{*}text"))
-    assert ("".join(target).replace("▁", ""), end) == (
-        out.splitlines()[0].replace(" ", ""),
-        "<eos>",
-    )
-    assert {"<b>20417</b>", "狗"} <= {label.text for label in other.findall("{*}g/{*}text")}
+    row, *_, other = ElementTree.parse(tmp_path / "map.svg").findall("{*}g[@class='map']/{*}g")
+    *target, end = (label.text for label in row.findall("{*}text[@x='-5']"))
+    words = " ".join(target).replace(" ##", "").replace(" .", ".").replace("▁", "")
+    assert (words.split(), end) == (out.splitlines()[0].split(), "<eos>")
+    assert any(label.text.startswith("##") for label in other.findall("{*}text"))
+    assert {"<b>20417</b>", "狗"} <= {label.text for label in other.findall("{*}text")}
 
 
 def test_a_map_holds_the_weights_that_the_model_uses(monkeypatch):
@@ -104,13 +119,20 @@ def test_a_map_holds_the_weights_that_the_model_uses(monkeypatch):
 
     def spy(self, queries, keys, values, mask):
         if keys.size(2) != queries.size(2):
-            used.append(attend(self, queries, keys, torch.eye(keys.size(2)), mask)[0].mean(0))
+            plain = Heads(self.count)
+            used.append(attend(plain, queries, keys, torch.eye(keys.size(2)), mask)[0].mean(0))
         return attend(self, queries, keys, values, mask)
 
     monkeypatch.setattr(Heads, "attend", spy)
-    found = cross_attention(model, SPECIALS, [5, 6, 7], [8, 9])
+    found = attention_to_source(model, SPECIALS, [5, 6, 7], [8, 9])
     assert found.shape == (2, 3, 4)
     torch.testing.assert_close(found, torch.stack(used))
+
+
+def test_a_decoder_only_map_covers_the_source_and_what_was_written():
+    found = attention_to_source(make_model(layout="decoder-only"), SPECIALS, [5, 6, 7], [8, 9])
+    assert (found > 0).sum(-1).tolist() == [[5, 6, 7]] * 4
+    torch.testing.assert_close(found.sum(-1), torch.ones(4, 3))
 
 
 @pytest.mark.parametrize("span", [(0, 0), (5, 5), (0, 0.008), (1.62, 7.3), (0, 20_000)])

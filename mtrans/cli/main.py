@@ -29,6 +29,8 @@ app.command(cls=Command)(scoring.score)
 app.command(cls=Command)(scoring.report)
 app.command(cls=Command)(shipping.export)
 app.command(cls=Command)(experiments.pretrain)
+app.command(cls=Command)(experiments.compare)
+app.command(cls=Command)(experiments.info)
 app.command(cls=Command)(training.distill)
 app.command(cls=Command)(shipping.serve)
 

@@ -87,13 +87,15 @@ def report(
 
 
 def _table(scores: "Scores") -> str:
+    from mtrans.significance import p_in_words
+
     lines = []
     for name, label in _LABELS.items():
         found = getattr(scores, name)
         low, high = found.interval
         lines.append(f"  {label:43} {found.value:6.2f}  (95%: {low:.1f} to {high:.1f})")
         if found.p_value is not None:
-            test = f"p = {found.p_value:.3f}, {found.verdict}"
+            test = f"{p_in_words(found.p_value)}, {found.verdict}"
             lines.append(f"  {'  against':43} {found.against:6.2f}  ({test})")
         lines.append(f"    {found.signature}")
     if scores.engine:

@@ -155,17 +155,25 @@ def distill(
 def telling_what_next(out: Path, advice: str = "") -> Iterator[None]:
     from mtrans.cli.messages import is_first_rank
 
+    with telling_how_to_go_on(f"{out} holds a usable model"):
+        yield
+    if is_first_rank():
+        advice = advice or f"Score it with: mtrans evaluate {shlex.quote(str(out))}"
+        print(f"The model is in {out}. {advice}")
+
+
+@contextmanager
+def telling_how_to_go_on(state: str) -> Iterator[None]:
+    from mtrans.cli.messages import is_first_rank
+
     try:
         yield
     except Interrupted as stop:
         if is_first_rank():
             same = [word for word in sys.argv[1:] if word not in ("--resume", "--overwrite")]
             command = shlex.join(["mtrans", *same, "--resume"])
-            print(f"Stopped. {out} holds a usable model. To go on:\n  {command}", file=sys.stderr)
+            print(f"Stopped. {state}. To go on:\n  {command}", file=sys.stderr)
         raise typer.Exit(128 + stop.signal) from None
-    if is_first_rank():
-        advice = advice or f"Score it with: mtrans evaluate {shlex.quote(str(out))}"
-        print(f"The model is in {out}. {advice}")
 
 
 def config_from(

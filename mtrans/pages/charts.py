@@ -11,7 +11,7 @@ Point = tuple[float, float]
 
 WIDTH, HEIGHT = 480, 290
 _LEFT, _RIGHT, _TOP, _BOTTOM = 54, 462, 34, 246
-_COLOURS = "#0072b2 #d55e00 #009e73 #cc79a7 #e69f00 #56b4e9 #30343b #7b52ab".split()  # noqa: SIM905
+_COLOURS = "#0072b2 #d55e00 #009e73 #cc79a7 #e69f00 #56b4e9 #80868f #7b52ab".split()  # noqa: SIM905
 _DASHES = "none", "6 3", "2 3"
 _MOST_POINTS, _MOST_DOTS = 200, 25
 
@@ -32,11 +32,21 @@ def swatch(number: int) -> Element:
     return tag("svg", tag("path", d="M0 5H22", **stroke(number)), width=22, height=10)
 
 
-def line_chart(title: str, x_label: str, lines: Sequence[Line], legend: bool = False) -> Element:
+def line_chart(
+    title: str,
+    x_label: str,
+    lines: Sequence[Line],
+    legend: bool = False,
+    right: float = 0,
+    y_span: Sequence[float] = (),
+) -> Element:
+    """Charts share their axes by `right` and `y_span`. Points above the span are left out."""
     lines = [line._replace(points=_thinned(line.points)) for line in lines]
     points = [point for line in lines for point in line.points] or [(0, 0)]
-    xs = ticks(0, max(x for x, _ in points))
-    ys = ticks(min(y for _, y in points), max(y for _, y in points))
+    xs = ticks(0, right or max(x for x, _ in points))
+    y_span = y_span or [y for _, y in points]
+    ys = ticks(min(y_span), max(y_span))
+    lines = [line._replace(points=[p for p in line.points if p[1] <= ys[-1]]) for line in lines]
 
     def place(x: float, y: float) -> Point:
         across, up = (x - xs[0]) / (xs[-1] - xs[0]), (y - ys[0]) / (ys[-1] - ys[0])
@@ -49,7 +59,7 @@ def line_chart(title: str, x_label: str, lines: Sequence[Line], legend: bool = F
     ]
     for value in ys:
         y = place(0, value)[1]
-        parts.append(tag("path", d=f"M{_LEFT} {y}H{_RIGHT}", stroke="#e4e6ea"))
+        parts.append(tag("path", d=f"M{_LEFT} {y}H{_RIGHT}", stroke="#e4e6ea", class_="rule"))
         parts.append(tag("text", f"{value:,g}", x=_LEFT - 6, y=y + 4, text_anchor="end"))
     for value in xs:
         x = place(value, 0)[0]

@@ -31,7 +31,7 @@ def svg(width: float, height: float, *children: Content) -> Element:
     """With its own colours and font, so that it can also be a file by itself."""
     return tag(
         "svg",
-        tag("rect", width="100%", height="100%", fill="white"),
+        tag("rect", width="100%", height="100%", fill="white", class_="paper"),
         *children,
         xmlns="http://www.w3.org/2000/svg",
         viewBox=f"0 0 {width:g} {height:g}",

@@ -1,4 +1,4 @@
-"""The part of a report on how well the models translate one held-out set."""
+"""The parts of a report on how well the models translate one held-out set."""
 
 from collections.abc import Iterator, Sequence
 from xml.etree.ElementTree import Element
@@ -7,85 +7,83 @@ import numpy as np
 
 from mtrans import metrics
 from mtrans.pages.charts import Line, line_chart
-from mtrans.pages.heat_maps import heat_maps
-from mtrans.pages.markup import table, tag
-from mtrans.pages.run import Run
+from mtrans.pages.heat_maps import heat_maps_for_page, key_to_maps
+from mtrans.pages.markup import Content, table, tag
+from mtrans.pages.run import Run, Setting
 
 _LENGTH_GROUPS = 5
 _EXAMPLES = 5
 
 
-def quality_sections(runs: Sequence[Run], split: str) -> Iterator[Element]:
-    """The runs have the same sources and references. Each is tested against the first."""
-    first = runs[0]
-    yield tag("h2", f"{split}, {first.config.data.direction}: {len(first.sources):,} lines")
-    yield from _scores(runs)
-    yield tag("h3", "BLEU by sentence length")
-    yield _by_length(runs)
-    yield _examples(runs)
-    yield tag("h3", "Cross-attention")
-    yield tag("p", "Each row shows where in the source the heads looked, on average, for a token.")
-    for run in runs:
-        maps = tag("div", heat_maps(run.maps), class_="wide")
-        shown = {"open": ""} if run in runs[:2] else {}
-        yield tag("details", tag("summary", run.label()), maps, **shown)
-
-
-def _scores(runs: Sequence[Run]) -> Iterator[Element]:
-    first = runs[0]
-    rows: list[list[Element | str]] = []
-    for run in runs:
-        against = None if run is first else first.translations
-        found = metrics.all_scores(
-            run.translations, run.references, run.config.data.target, against
-        )
-        cells = [_with_interval(score) for score in (found.bleu, found.bleu_lc_tok, found.chrf)]
-        rows.append([run.label(), str(run.config.decoding.beam), *cells, _verdict(found.bleu)])
-    paired = f"sacreBLEU against {first.name}" if len(runs) > 1 else ""
-    yield table(["", "Beam", "sacreBLEU", "BLEU as in papers", "chrF", paired], rows)
+def score_sections(settings: Sequence[Setting], split: str) -> Iterator[Element]:
+    """Here and below, all have the same sources and references."""
+    first = settings[0].first
+    yield tag("h2", f"{split}, {first.saved.config.data.direction}: {len(first.sources):,} lines")
+    rows = (row for setting in settings for row in _score_rows(setting))
+    yield table(["", "sacreBLEU", "BLEU as in papers", "chrF", "Beam"], rows)
     yield tag(
         "p",
-        "The 95% intervals and the paired test resample the sentences. They leave out the luck of "
-        "the seed, so train several seeds before you trust a small difference. ",
-        tag("small", found.bleu.signature),
+        "A model's range is a 95% interval, from resampling the sentences. It leaves out the luck "
+        "of the seed, which ± gives as a standard deviation. ",
+        tag("small", first.scores.bleu.signature),
     )
+    yield tag("h3", "BLEU by sentence length")
+    yield _by_length(settings)
 
 
-def _with_interval(score: metrics.Score) -> Element:
-    low, high = score.interval
-    return tag("span", f"{score.value:.2f} ", tag("small", f"{low:.1f} to {high:.1f}"))
+def example_sections(settings: Sequence[Setting]) -> Iterator[Element]:
+    yield tag("h2", f"Translations, {settings[0].first.saved.config.data.direction}")
+    if any(len(setting.runs) > 1 for setting in settings):
+        yield tag("p", "Each setting is shown by its first seed.")
+    yield _examples(settings)
+    yield tag("h3", "Attention")
+    yield key_to_maps()
+    for setting in settings:
+        shown = {"open": ""} if setting in settings[:2] else {}
+        maps = heat_maps_for_page(setting.first.maps)
+        yield tag("details", tag("summary", setting.label()), *maps, **shown)
 
 
-def _verdict(score: metrics.Score) -> str:
-    if score.against is None:
-        return ""
-    return f"{score.value - score.against:+.2f}, p = {score.p_value:.3f}, {score.verdict}"
+def _score_rows(setting: Setting) -> Iterator[list[Content]]:
+    def figure(value: float, doubt: str) -> Element:
+        return tag("span", f"{value:.2f} ", tag("small", doubt))
+
+    scores = [(run.scores.bleu, run.scores.bleu_lc_tok, run.scores.chrf) for run in setting.runs]
+    cells = [[figure(s.value, "{:.1f} to {:.1f}".format(*s.interval)) for s in o] for o in scores]
+    beam = str(setting.first.saved.config.decoding.beam)
+    if len(scores) == 1:
+        yield [setting.label(), *cells[0], beam]
+        return
+    columns = np.array([[score.value for score in own] for own in scores]).T
+    yield [setting.label(), *(figure(c.mean(), f"± {c.std(ddof=1):.2f}") for c in columns), beam]
+    for run, own in zip(setting.runs, cells, strict=True):
+        yield [tag("span", f"seed {run.seed}", class_="seed"), *own, ""]
 
 
-def _by_length(runs: Sequence[Run]) -> Element:
-    lengths = np.array(runs[0].source_lengths)
+def _by_length(settings: Sequence[Setting]) -> Element:
+    lengths = np.array(settings[0].first.source_lengths)
     edges = np.quantile(lengths, np.arange(1, _LENGTH_GROUPS) / _LENGTH_GROUPS)
     numbers = np.searchsorted(edges, lengths)
     groups = [np.flatnonzero(numbers == number) for number in np.unique(numbers)]
 
     def bleu(run: Run, group: np.ndarray) -> float:
         found, wanted = ([side[i] for i in group] for side in (run.translations, run.references))
-        return metrics.bleu(found, wanted, run.config.data.target)
+        return metrics.bleu(found, wanted, run.language)
 
-    lines = [
-        Line(run.name, run.number, [(lengths[group].mean(), bleu(run, group)) for group in groups])
-        for run in runs
-    ]
-    rows: list[list[Element | str]] = [["Lines", *(f"{len(group):,}" for group in groups)]]
-    for run, line in zip(runs, lines, strict=True):
-        rows.append([run.label(), *(f"{score:.1f}" for _, score in line.points)])
+    lines = []
+    rows: list[list[Content]] = [["Lines", *(f"{len(group):,}" for group in groups)]]
+    for setting in settings:
+        means = [float(np.mean([bleu(run, group) for run in setting.runs])) for group in groups]
+        points = [(lengths[group].mean(), mean) for group, mean in zip(groups, means, strict=True)]
+        lines.append(Line(setting.name, setting.number, points))
+        rows.append([setting.label(), *(f"{mean:.1f}" for mean in means)])
     head = ["Source tokens", *(f"{lengths[g].min()}–{lengths[g].max()}" for g in groups)]
     chart = line_chart("sacreBLEU", "source tokens", lines)
     return tag("div", chart, table(head, rows), class_="pair")
 
 
-def _examples(runs: Sequence[Run]) -> Element:
-    first = runs[0]
+def _examples(settings: Sequence[Setting]) -> Element:
+    first, *_ = runs = [setting.first for setting in settings]
     scores = np.array([metrics.line_chrf(run.translations, run.references) for run in runs])
     means = scores.mean(axis=0)
     # Of equally good lines, the longer says more.
@@ -94,11 +92,13 @@ def _examples(runs: Sequence[Run]) -> Element:
     def example(i: int) -> Element:
         rows = [("Source", [first.sources[i]]), ("Reference", [first.references[i]])]
         cells = [(tag("dt", name), tag("dd", *text, dir="auto")) for name, text in rows]
-        for run, score in zip(runs, scores[:, i], strict=True):
+        for setting, run, score in zip(settings, runs, scores[:, i], strict=True):
             text = tag("dd", run.translations[i], tag("small", f" {score:.0f}"), dir="auto")
-            cells.append((tag("dt", run.name), text))
+            cells.append((tag("dt", setting.name), text))
         return tag("dl", *(cell for pair in cells for cell in pair))
 
-    pairs = zip(best[:_EXAMPLES], reversed(best), strict=False)
-    titles = (tag("h3", f"The {kind} translations, with their chrF") for kind in ("best", "worst"))
-    return tag("div", *titles, *(example(i) for pair in pairs for i in pair), class_="pair")
+    columns = (
+        tag("section", tag("h3", f"The {kind}, with their chrF"), *map(example, lines[:_EXAMPLES]))
+        for kind, lines in (("best", best), ("worst", best[::-1]))
+    )
+    return tag("div", *columns, class_="pair")

@@ -1,20 +1,22 @@
-"""What a report knows of one model."""
+"""What a report knows of one model, and of the models that differ only in their seed."""
 
+import statistics
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 from xml.etree.ElementTree import Element
 
-from mtrans.config.schema import Description
+from mtrans import metrics
 from mtrans.pages.charts import swatch
 from mtrans.pages.markup import tag
+from mtrans.store.saved import SavedModel
 from mtrans.translation.attention_maps import AttentionMap
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Run:
-    name: str
-    number: int  # its place among the report's models
-    config: Description
+    saved: SavedModel
+    settings: dict[str, Any]  # by keys such as model.width
     parameters: int
     log: list[dict[str, Any]]  # the lines of metrics.jsonl
     sources: list[str]
@@ -22,6 +24,45 @@ class Run:
     references: list[str]
     translations: list[str]
     maps: list[AttentionMap]
+
+    @property
+    def seed(self) -> int | None:
+        return self.settings.get("training.seed")
+
+    @property
+    def language(self) -> str:
+        return self.saved.config.data.target
+
+    @cached_property
+    def scores(self) -> metrics.Scores:
+        return metrics.all_scores(self.translations, self.references, self.language)
+
+    def last(self, key: str) -> float:
+        return self.log[-1][key] if self.log else 0
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    name: str
+    number: int  # its place in the report
+    runs: list[Run]  # one for each seed
+
+    @property
+    def first(self) -> Run:
+        return self.runs[0]
+
+    @property
+    def bleus(self) -> list[float]:
+        return [run.scores.bleu.value for run in self.runs]
+
+    @property
+    def mean(self) -> float:
+        return statistics.mean(self.bleus)
+
+    @property
+    def spread(self) -> float | None:
+        """The standard deviation over the seeds."""
+        return statistics.stdev(self.bleus) if len(self.runs) > 1 else None
 
     def label(self) -> Element:
         return tag("span", swatch(self.number), self.name, class_="name")

@@ -1,66 +1,91 @@
 """The part of a report on how the models were trained."""
 
-import json
 from collections.abc import Iterator, Sequence
+from statistics import mean
 from xml.etree.ElementTree import Element
 
+from mtrans.config.showing import shown
 from mtrans.pages.charts import Line, line_chart
 from mtrans.pages.markup import table, tag
-from mtrans.pages.run import Run
+from mtrans.pages.run import Run, Setting
 
-_CURVES = {
-    "loss": "Training loss (label-smoothed)",
-    "val_loss": "Validation loss",
-    "val_bleu": "Validation BLEU (greedy)",
-    "lr": "Learning rate (Adam's)",
-}
 _AXES = ("minutes", "seconds", 1 / 60), ("steps", "step", 1)
+_FIRST_DROP = 0.1  # of a run, whose loss would flatten the rest of the curve
 
 
-def training_sections(runs: Sequence[Run]) -> Iterator[Element]:
+def training_sections(settings: Sequence[Setting]) -> Iterator[Element]:
     yield tag("h2", "Training")
-    yield table(["", "Parameters", "Steps", "Minutes", "Target tokens/s"], map(_totals, runs))
-    charts = (
-        line_chart(title, axis, [_curve(run, x, scale, y) for run in runs])
-        for y, title in _CURVES.items()
-        for axis, x, scale in _AXES
-    )
-    yield tag("p", *(run.label() for run in runs))
-    yield tag("div", *charts, class_="pair")
-    if len(runs) > 1:
+    head = ["", "Seeds", "Parameters", "Steps", "Minutes", "Target tokens/s"]
+    yield table(head, map(_totals, settings))
+    yield from _curves(settings)
+    if len(settings) > 1:
         yield tag("h2", "Settings that differ")
-        yield _differences(runs)
+        yield _differences(settings)
 
 
-def _totals(run: Run) -> list[Element | str]:
-    steps = [line for line in run.log if "target_tokens" in line]
-    if len(steps) < 2:
-        return [run.label(), f"{run.parameters:,}", "", "", ""]
-    first, last = steps[0], steps[-1]
+def _totals(setting: Setting) -> list[Element | str]:
+    runs = setting.runs
+    steps, seconds = (mean(run.last(key) for run in runs) for key in ("step", "seconds"))
+    rates = [rate for run in runs if (rate := _rate(run))]
+    figures = [f"{steps:,.0f}", f"{seconds / 60:.1f}"] if steps else ["", ""]
+    speed = f"{mean(rates):,.0f}" if rates else ""
+    return [setting.label(), str(len(runs)), f"{setting.first.parameters:,}", *figures, speed]
+
+
+def _rate(run: Run) -> float:
+    if len(steps := [line for line in run.log if "target_tokens" in line]) < 2:
+        return 0
+    first, *_, last = steps
     seconds = max(last["seconds"] - first["seconds"], 1e-3)
-    rate = (last["target_tokens"] - first["target_tokens"]) / seconds
-    figures = f"{last['step']:,}", f"{run.log[-1]['seconds'] / 60:.1f}", f"{rate:,.0f}"
-    return [run.label(), f"{run.parameters:,}", *figures]
+    return (last["target_tokens"] - first["target_tokens"]) / seconds
 
 
-def _curve(run: Run, x: str, scale: float, y: str) -> Line:
-    points = [(line[x] * scale, line[y]) for line in run.log if line.get(y) is not None]
-    return Line(run.name, run.number, points)
+def _curves(settings: Sequence[Setting]) -> Iterator[Element]:
+    """Each against minutes and steps. All charts share their x axes, and the losses their y."""
+    runs = [(setting, run) for setting in settings for run in setting.runs if run.log]
+    if not runs:
+        return
+    # A sample has more points, but can be compared only with the same sample.
+    is_sampled = all(any("sample_bleu" in line for line in run.log) for _, run in runs)
+    val, name = ("sample", "Validation sample") if is_sampled else ("val", "Validation")
+    losses = [
+        line[key]
+        for _, run in runs
+        for line in run.log
+        for key in ("loss", f"{val}_loss")
+        if line.get(key) is not None and line["step"] >= _FIRST_DROP * run.last("step")
+    ]
+    for y, title, span in (
+        (f"{val}_bleu", f"{name}: greedy BLEU", []),
+        (f"{val}_loss", f"{name}: loss, in nats a token", losses),
+        ("loss", "Training: smoothed loss, in nats a token", losses),
+        ("lr", "Adam's learning rate", []),
+    ):
+        charts = []
+        for axis, x, scale in _AXES:
+            lines = [
+                Line(
+                    s.name, s.number, [(p[x] * scale, p[y]) for p in r.log if p.get(y) is not None]
+                )
+                for s, r in runs
+            ]
+            longest = scale * max(run.last(x) for _, run in runs)
+            charts.append(line_chart(title, axis, lines, right=longest, y_span=span))
+        legend = tag("figcaption", *(setting.label() for setting in settings))
+        yield tag("figure", legend, tag("div", *charts, class_="pair"))
 
 
-def _differences(runs: Sequence[Run]) -> Element:
-    first, *others = settings = [run.config.flat() for run in runs]
+def _differences(settings: Sequence[Setting]) -> Element:
+    first, *others = values = [
+        setting.first.settings | {"training.seed": [run.seed for run in setting.runs]}
+        for setting in settings
+    ]
     shared = [key for key in first if all(key in other for other in others)]
     keys = [key for key in shared if any(other[key] != first[key] for other in others)]
     if not keys:
         return tag("p", "None.")
     rows: list[list[Element | str]] = [
-        [key, *(_setting(own[key], stands_out=own[key] != first[key]) for own in settings)]
+        [key, *(tag("span" if own[key] == first[key] else "b", shown(own[key])) for own in values)]
         for key in keys
     ]
-    return table(["", *(run.label() for run in runs)], rows)
-
-
-def _setting(value: object, stands_out: bool) -> Element:
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    return tag("b" if stands_out else "span", text)
+    return table(["", *(setting.label() for setting in settings)], rows)

@@ -1,15 +1,17 @@
 """A saved model: an architecture, its weights and its tokenizer."""
 
+import json
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from mtrans import files
 from mtrans.config.schema import Description
 from mtrans.errors import UserError
+from mtrans.lines import read_lines
 from mtrans.store.folder import Manifest, ModelDir
 from mtrans.text import vocabulary
 from mtrans.text.tokenizer import Tokenizers
@@ -61,6 +63,15 @@ class SavedModel:
                 f"Go on with: mtrans train CONFIG --init {self.path}"
             )
         return self
+
+    def history(self) -> list[dict[str, Any]]:
+        """The lines of metrics.jsonl, which a model that was not trained here lacks."""
+        try:
+            return [json.loads(line) for line in read_lines(self.folder.metrics) if line]
+        except (UserError, ValueError):
+            if self.config.training:
+                log.warning("%s is missing or damaged, so it has no curves.", self.folder.metrics)
+            return []
 
     def network(self) -> "Transformer":
         """On the CPU, in eval mode."""

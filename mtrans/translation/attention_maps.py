@@ -4,17 +4,19 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from mtrans.data.arrays import Corpus
 from mtrans.data.batching import Plan
-from mtrans.model.attention import CrossAttention, attention_weights
+from mtrans.model.attention import Attention, CrossAttention
 from mtrans.model.masks import Rows
 from mtrans.model.transformer import Transformer
 from mtrans.store.saved import SavedModel
 from mtrans.text.pieces import Piece
 from mtrans.text.tokenizer import SLOTS, Specials, Tokenizer
 from mtrans.translation.translator import Translator
+
+CONTINUES = "##"  # before a token that goes on with a word, as BERT writes it
 
 
 class AttentionMap(NamedTuple):
@@ -29,35 +31,38 @@ def attention_maps(
     """One for each sentence. The translator may be an export, so PyTorch goes over its result."""
     model, tokenizers = saved.network(), saved.tokenizers
     prompt = list(tokenizers.source.prompt)
-    return [
-        AttentionMap(
-            list(_labels(prompt + piece.ids, tokenizers.source, piece)),
-            list(_labels(ids, tokenizers.target, piece)),
-            cross_attention(model, tokenizers.specials, prompt + piece.ids, ids).tolist(),
-        )
-        for piece, ids in translator.best_ids(lines, **decoding)
-    ]
+    maps = []
+    for piece, ids in translator.best_ids(lines, **decoding):
+        source = list(_labels(prompt + piece.ids, tokenizers.source, piece))
+        target = list(_labels(ids, tokenizers.target, piece))
+        if not saved.config.model.has_encoder:  # its one attention also sees what it has written
+            source += [tokenizers.target.pieces[tokenizers.specials.start], *target[:-1]]
+        weights = attention_to_source(model, tokenizers.specials, prompt + piece.ids, ids)
+        if len(weights):  # edited heads may never show theirs
+            maps.append(AttentionMap(source, target, weights.tolist()))
+    return maps
 
 
 @torch.no_grad()
-def cross_attention(
+def attention_to_source(
     model: Transformer, specials: Specials, source: list[int], target: list[int]
 ) -> Tensor:
-    """(layers, T + 1, S + 1): both sides end with <eos>."""
+    """(layers, T + 1, keys): both sides end with <eos>."""
     layers = []
 
-    def record(attention: Any, inputs: tuple[Any, ...]) -> None:
-        x, memory, _ = inputs
-        queries, keys = map(attention.heads.split, (attention.query(x), memory.chunk(2, -1)[0]))
-        layers.append(attention_weights(queries, keys, None)[0].mean(dim=0))
+    def record(_: nn.Module, weights: tuple[Tensor]) -> None:
+        layers.append(weights[0][0, :, -len(target) - 1 :].mean(dim=0))
 
-    watched = [module for module in model.modules() if isinstance(module, CrossAttention)]
-    hooks = [module.register_forward_pre_hook(record) for module in watched]
+    parts = list(model.decoder.modules())
+    watched: list[Attention] = [each for each in parts if isinstance(each, CrossAttention)]
+    watched = watched or [each for each in parts if isinstance(each, Attention)]
+    # The weights pass through dropout, whichever kind of heads has made them.
+    hooks = [each.heads.dropout.register_forward_pre_hook(record) for each in watched]
     batch = Plan(Corpus.of([(source, target)]), [[0]], specials).batch()
     model.states(Rows(*torch.from_numpy(batch.source)), Rows(*torch.from_numpy(batch.target)))
     for hook in hooks:
         hook.remove()
-    return torch.stack(layers)
+    return torch.stack(layers) if layers else torch.empty(0)
 
 
 def _labels(ids: list[int], tokenizer: Tokenizer, piece: Piece) -> Iterator[str]:
@@ -66,6 +71,8 @@ def _labels(ids: list[int], tokenizer: Tokenizer, piece: Piece) -> Iterator[str]
         text = piece.with_slots(tokenizer.decode([token])).strip()
         if text in texts:
             yield next(texts[text], "<slot>")
+        elif text.strip("\ufffd"):
+            yield text if tokenizer.starts_word(tokenizer.pieces[token]) else CONTINUES + text
         else:  # a space, or one byte of a character, shows nothing by itself
-            yield text if text.strip("\ufffd") else tokenizer.pieces[token]
+            yield tokenizer.pieces[token]
     yield tokenizer.pieces[tokenizer.specials.end]

@@ -6,8 +6,8 @@ from typing import Any
 
 from mtrans import files
 from mtrans.errors import UserError
-from mtrans.pages.heat_maps import heat_maps
-from mtrans.pages.markup import as_page, as_picture, tag
+from mtrans.pages.heat_maps import heat_maps, heat_maps_for_page, key_to_maps
+from mtrans.pages.markup import as_page, as_picture
 from mtrans.store.saved import SavedModel
 from mtrans.translation.attention_maps import attention_maps
 from mtrans.translation.translator import Translator
@@ -33,9 +33,9 @@ def draw_attention(
     model: Path, translator: Translator, lines: list[str], out: Path, **decoding: Any
 ) -> None:
     if not (maps := attention_maps(SavedModel.load(model), translator, lines, **decoding)):
-        raise UserError("The input has no words, so there is no attention to draw.")
+        raise UserError("The input has no words, or the model no attention weights to draw.")
     if out.suffix.lower() == ".svg":
         text = as_picture(heat_maps(maps))
     else:
-        text = as_page("Cross-attention", tag("div", heat_maps(maps), class_="wide"))
+        text = as_page("Attention", key_to_maps(), *heat_maps_for_page(maps))
     files.write_atomically(out, text)

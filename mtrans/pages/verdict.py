@@ -1,0 +1,86 @@
+"""Which setting is better, by how much, and whether luck could have done it."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+from xml.etree.ElementTree import Element
+
+from mtrans import metrics
+from mtrans.pages.markup import tag
+from mtrans.pages.run import Setting
+from mtrans.significance import LEVEL, holm, p_in_words, t_test
+
+
+class Difference(NamedTuple):
+    setting: Setting
+    base: Setting
+    p: float
+
+    @property
+    def size(self) -> float:
+        return self.setting.mean - self.base.mean
+
+    @property
+    def has_seeds(self) -> bool:
+        return len(self.setting.runs) + len(self.base.runs) > 2
+
+    @property
+    def test(self) -> str:
+        is_clear, p = self.p < LEVEL, p_in_words(self.p)
+        if self.has_seeds:
+            return f"{'beyond' if is_clear else 'within'} the seeds' noise ({p})"
+        return f"{'significant' if is_clear else 'within chance'} for this one seed ({p})"
+
+    def __str__(self) -> str:
+        better, worse = sorted((self.base, self.setting), key=lambda each: -each.mean)
+        size = f"{abs(self.size):.2f} BLEU ({better.mean:.2f} against {worse.mean:.2f})"
+        if not self.size:
+            return f"{better.name} and {worse.name} score the same, {better.mean:.2f} BLEU."
+        if self.p < LEVEL:
+            claim = "is better than" if self.has_seeds else "scores higher than"
+            return f"{better.name} {claim} {worse.name} by {size}. That is {self.test}."
+        return (
+            f"There is no clear winner: {better.name} leads {worse.name} by {size}, which is "
+            f"{self.test}."
+        )
+
+
+def by_held_out_text(settings: Sequence[Setting]) -> list[list[Setting]]:
+    """Only scores on the same text can be compared."""
+    groups: dict[object, list[Setting]] = {}
+    for setting in settings:
+        groups.setdefault((*setting.first.sources, *setting.first.references), []).append(setting)
+    return list(groups.values())
+
+
+def differences(settings: Sequence[Setting]) -> list[Difference]:
+    """Of each from the first. The test is over the seeds, or else over the sentences."""
+    base, *others = settings
+    found = [Difference(other, base, p=1) for other in others]
+    seeded = [each.setting for each in found if each.has_seeds]
+    p_values = dict(zip(seeded, holm([t_test(s.bleus, base.bleus) for s in seeded]), strict=True))
+    for other in set(others) - set(seeded):
+        run = other.first
+        scores = metrics.all_scores(
+            run.translations, run.references, run.language, base.first.translations
+        )
+        p_values[other] = scores.bleu.p_value or 1
+    return [each._replace(p=p_values[each.setting]) for each in found]
+
+
+def verdict(settings: Sequence[Setting], found: Sequence[Difference], split: str) -> Element:
+    def parts() -> Iterator[Element]:
+        best, run = max(settings, key=lambda each: each.mean), settings[0].first
+        if len(found) == 1:
+            yield tag("p", str(found[0]), class_="lead")
+        else:
+            claim = "has the highest score," if found else "scores"
+            yield tag("p", f"{best.name} {claim} {best.mean:.2f} BLEU.", class_="lead")
+            ranked = sorted(found, key=lambda each: -each.size)
+            yield tag("ul", *(tag("li", str(each)) for each in ranked))
+        counts = sorted({len(setting.runs) for setting in settings})
+        seeds = f", as the mean of {' or '.join(map(str, counts))} seeds" * (counts != [1])
+        text = f"{len(run.sources):,} lines of {split}, {run.saved.config.data.direction}"
+        advice = " The test resamples the sentences. For the luck of the seed, use mtrans compare."
+        yield tag("p", f"sacreBLEU on {text}{seeds}.", advice * (len(found) > 0 and counts == [1]))
+
+    return tag("div", *parts(), class_="verdict")

@@ -1,0 +1,115 @@
+"""What a model folder holds, and what its model sees of a text."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from mtrans import files
+from mtrans.config.schema import DataConfig, ModelConfig
+from mtrans.config.showing import shown
+from mtrans.data import held_out
+from mtrans.data.prepared import Prepared
+from mtrans.errors import UserError
+from mtrans.lines import refuse_long_lines
+from mtrans.store.saved import SavedModel
+from mtrans.store.tensors import count_parameters
+from mtrans.text.sentences import Cutter
+from mtrans.text.tokenizer import SLOTS
+
+Fact = tuple[str, str]
+_SHAPE = {"width", "heads", "feed_forward", "encoder_layers", "decoder_layers"}
+_PARTS = {"positions", "norm", "activation", "tie"}
+_SLOT_NAMES = {ord(slot): f"⟨slot {number}⟩" for number, slot in enumerate(SLOTS, 1)}
+
+
+@dataclass(frozen=True)
+class Info:
+    facts: list[Fact]  # a label may come again
+
+    def __str__(self) -> str:
+        return "\n".join(f"{label:12}{text}" for label, text in self.facts)
+
+
+def info(model: str | Path, *, tokenize: str | None = None) -> Info:
+    """With `tokenize`, only what the model sees of that text."""
+    saved = SavedModel.load(model)
+    if tokenize is not None:
+        return Info(list(_seen(saved, tokenize)))
+    return Info([*_model(saved), *_data(saved), *_training(saved), *_scores(saved)])
+
+
+def _model(saved: SavedModel) -> Iterator[Fact]:
+    config, shape, tokenizers = saved.config, saved.config.model, saved.tokenizers
+    yield "Languages", config.data.direction
+    if saved.manifest.origin:
+        yield "Origin", str(saved.manifest.origin)
+    layers = f"{shape.encoder_layers} encoder and {shape.decoder_layers} decoder layers"
+    if not shape.has_encoder:
+        layers = f"{shape.encoder_layers + shape.decoder_layers} layers in one stack"
+    sizes = f"width {shape.width}, {shape.heads} heads, feed-forward {shape.feed_forward}"
+    yield "Shape", f"{layers}, {sizes}"
+    usual = ModelConfig().model_dump(exclude=_PARTS)
+    own = shape.model_dump(exclude=_SHAPE).items()
+    yield "Parts", ", ".join(f"{k}={shown(v)}" for k, v in own if k in _PARTS or v != usual[k])
+    if saved.manifest.edits:
+        yield "Edits", ", ".join(saved.manifest.edits)
+    yield "Parameters", f"{count_parameters(saved.folder.weights):,}"
+    source, target = tokenizers.sizes
+    is_joint = tokenizers.source.pieces == tokenizers.target.pieces
+    pieces = f"{source:,} for both languages" if is_joint else f"{source:,} and {target:,}"
+    yield "Vocabulary", f"{config.tokenizer.kind}, {pieces}"
+    yield "Longest", f"{saved.manifest.max_length:,} tokens; a longer sentence goes in pieces"
+    if saved.folder.export.exists():
+        yield "Export", saved.folder.export_problem() or str(saved.folder.export)
+
+
+def _data(saved: SavedModel) -> Iterator[Fact]:
+    if saved.config.training:
+        data = saved.folder.read_config().data.model_dump()
+        keys = [key for key in ("corpus", *DataConfig.FILE_KEYS) if data[key]]
+        yield from (("Data", f"{key}: {shown(data[key])}") for key in keys)
+    splits, sizes = saved.folder.splits, {}
+    with suppress(OSError):  # only the cache knows the size of the training set
+        made = saved.manifest.prepared or saved.manifest.data
+        sizes["train"] = Prepared.load(files.cache_dir() / "prepared" / made).pairs["train"]
+    sizes |= {n: len(held_out.read_split(splits, n)[0]) for n in held_out.split_names(splits)}
+    if sizes:
+        yield "Pairs", ", ".join(f"{name} {size:,}" for name, size in sizes.items())
+
+
+def _training(saved: SavedModel) -> Iterator[Fact]:
+    if not saved.config.training:
+        return
+    manifest, config = saved.manifest, saved.folder.read_config().training
+    start = "from another model" if manifest.parent_sha256 else "from scratch"
+    state = "finished" if manifest.finished else "not finished"
+    recipe = f"{config.optimizer}, {manifest.precision}, seed {config.seed}"
+    yield "Training", f"{config.objective}, {start}, {recipe}; {state}"
+
+
+def _scores(saved: SavedModel) -> Iterator[Fact]:
+    history = saved.history()
+    if steps := [line for line in history if "target_tokens" in line]:
+        work = f"{steps[-1]['step']:,} steps, {steps[-1]['target_tokens']:,} target tokens"
+        yield "Trained", f"{work}, {history[-1]['seconds'] / 60:.1f} minutes"
+    if scored := [line for line in history if line.get("val_loss") is not None]:
+        kept = max(scored, key=lambda line: (line.get("val_bleu", 0), -line["val_loss"]))
+        bleu = f"greedy BLEU {kept['val_bleu']:.2f}, " if "val_bleu" in kept else ""
+        loss = f"loss {kept['val_loss']:.3f} nats a token"
+        yield "Validation", f"{bleu}{loss}, at step {kept['step']:,}"
+
+
+def _seen(saved: SavedModel, text: str) -> Iterator[Fact]:
+    tokenizer, lines = saved.tokenizers.source, text.splitlines()
+    refuse_long_lines(lines, "--tokenize", 0)
+    cutter = Cutter(tokenizer, saved.config.data.source, saved.manifest.max_length)
+    if not (pieces := [piece for line in lines for piece in cutter.cut(line, None) if piece.ids]):
+        raise UserError("The text has no words to translate, so the model sees none of it.")
+    for piece in pieces:
+        ids = [*tokenizer.prompt, *piece.ids, tokenizer.specials.end]
+        yield "Tokens", " ".join(tokenizer.pieces[i] for i in ids).translate(_SLOT_NAMES)
+        yield "Ids", " ".join(map(str, ids))
+        kept = [f"{f.slot.translate(_SLOT_NAMES)} {f.span.text}" for f in piece.fillings]
+        if kept := [*filter(None, (piece.lead.strip(), *kept, piece.tail.strip()))]:
+            yield "Kept aside", ", ".join(kept)
