@@ -36,7 +36,7 @@ def test_compare_trains_what_is_missing_and_tests_the_means(cli, tmp_path):
     config = toy_config_file(tmp_path, decoding__beam=1, training__steps=10)
     command = "compare", config, "--vary", "training.clip_norm=null,1e-12", "--out", "out"
     assert "one seed" in cli(*command, "--seeds", 1)[1]
-    first = tmp_path / "out" / "training.clip_norm=none" / "seed-1" / "model.safetensors"
+    first = tmp_path / "out" / "clip_norm=none" / "seed-1" / "model.safetensors"
     written = first.stat().st_mtime_ns
     status, out, _ = cli(*command, "--seeds", 2, "--set", "decoding.beam=2")
     assert status == 0 and first.stat().st_mtime_ns == written

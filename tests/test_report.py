@@ -53,7 +53,7 @@ def test_the_page_in_a_browser(weak, tmp_path, cli):
         assert f"The dog sees 狗 {MARKUP}" in texts("dd")
         assert texts("h2")[:2] == ["val, en to de: 41 lines", "val, en to de: 5 lines"]
         assert "model.layout" in texts("th") and "data.source" not in texts("th")
-        same, worse = texts("h1 + .verdict li")
+        same, worse = texts("h1 + .verdict :is(.lead, li)")
         assert "same score the same" in same and "good scores higher than" in worse
         assert worse.endswith("significant for this one seed (p below 0.001).")
         assert not any("null" in text or "None" in text for text in texts("table"))

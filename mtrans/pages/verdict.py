@@ -1,6 +1,6 @@
 """Which setting is better, by how much, and whether luck could have done it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
@@ -67,20 +67,18 @@ def differences(settings: Sequence[Setting]) -> list[Difference]:
     return [each._replace(p=p_values[each.setting]) for each in found]
 
 
-def verdict(settings: Sequence[Setting], found: Sequence[Difference], split: str) -> Element:
-    def parts() -> Iterator[Element]:
-        best, run = max(settings, key=lambda each: each.mean), settings[0].first
-        if len(found) == 1:
-            yield tag("p", str(found[0]), class_="lead")
-        else:
-            claim = "has the highest score," if found else "scores"
-            yield tag("p", f"{best.name} {claim} {best.mean:.2f} BLEU.", class_="lead")
-            ranked = sorted(found, key=lambda each: -each.size)
-            yield tag("ul", *(tag("li", str(each)) for each in ranked))
-        counts = sorted({len(setting.runs) for setting in settings})
-        seeds = f", as the mean of {' or '.join(map(str, counts))} seeds" * (counts != [1])
-        text = f"{len(run.sources):,} lines of {split}, {run.saved.config.data.direction}"
-        advice = " The test resamples the sentences. For the luck of the seed, use mtrans compare."
-        yield tag("p", f"sacreBLEU on {text}{seeds}.", advice * (len(found) > 0 and counts == [1]))
-
-    return tag("div", *parts(), class_="verdict")
+def verdict(settings: Sequence[Setting], split: str) -> Element:
+    """It leads with the first setting against the best of the others."""
+    base, counts = settings[0], sorted({len(setting.runs) for setting in settings})
+    ranked = sorted(differences(settings), key=lambda each: -each.size)
+    lead, *others = [*map(str, ranked)] or [f"{base.name} scores {base.mean:.2f} BLEU."]
+    run = base.first
+    note = f"sacreBLEU on {len(run.sources):,} lines of {split}, {run.saved.config.data.direction}"
+    if counts != [1]:
+        note += f", as the mean of {' or '.join(map(str, counts))} seeds"
+    elif ranked:
+        note += ". The test resamples the sentences. For the luck of the seed, use mtrans compare"
+    listed = [tag("ul", *(tag("li", text) for text in others))] if others else []
+    return tag(
+        "div", tag("p", lead, class_="lead"), *listed, tag("p", f"{note}."), class_="verdict"
+    )

@@ -113,7 +113,8 @@ def _combinations(
     for (stem, config), *values in product(configs.items(), *vary.values()):
         changes = dict(zip(vary, values, strict=True))
         parts = [stem] if len(configs) > 1 or not vary else []
-        name = " ".join(parts + [f"{key}={shown(value)}" for key, value in changes.items()])
+        parts += [f"{key.split('.', 1)[-1]}={shown(value)}" for key, value in changes.items()]
+        name = " ".join(parts)
         config = load_config(config, changes)
         config = fine_tuning.config_for(parent, config, vary) if parent else config
         if config.data.mono:

@@ -12,7 +12,7 @@ from mtrans.pages.markup import as_page
 from mtrans.pages.quality import example_sections, score_sections
 from mtrans.pages.run import Run, Setting
 from mtrans.pages.training import training_sections
-from mtrans.pages.verdict import by_held_out_text, differences, verdict
+from mtrans.pages.verdict import by_held_out_text, verdict
 from mtrans.store.saved import SavedModel
 from mtrans.store.tensors import count_parameters
 from mtrans.translation.attention_maps import attention_maps
@@ -47,7 +47,7 @@ def page_of(settings: Sequence[Setting], split: str) -> bytes:
     groups = by_held_out_text(settings)
     return as_page(
         "mtrans report",
-        *(verdict(group, differences(group), split) for group in groups),
+        *(verdict(group, split) for group in groups),
         *(part for group in groups for part in score_sections(group, split)),
         *training_sections(settings),
         *(part for group in groups for part in example_sections(group)),
