@@ -2,6 +2,7 @@
 
 CAPTIONS holds the train.N.LANG.gz files of Multi30k's second task. Time is counted on one thread's
 CPU clock, from each run's first step, so that other work on the machine takes no steps away.
+Back-translating counts too, so begin with a cache that does not hold its pairs.
 """
 
 import argparse
@@ -18,7 +19,8 @@ from mtrans.training import schedule
 from mtrans.workflows import train as training
 from scripts.measure import report, training_lines
 
-WAYS = ("none", *OBJECTIVES, "back-translation")
+WAYS = ("none", *OBJECTIVES, "back-translation", "back-translation-then-pairs")
+GENTLE = {"training.muon_lr": 0.005, "training.lr": 0.002}
 RUN = {"resume": True, "count_setup": False}
 
 
@@ -53,7 +55,11 @@ def train(way: str, given: argparse.Namespace, out: Path) -> list[Path]:
     began = time.process_time()
     mtrans.prepare(config(minutes, made))  # which translates, and so counts
     left = minutes * 3 / 4 - (time.process_time() - began) / 60
-    return [first, mtrans.train(config(left, made), out / "model", **RUN)]
+    if way == "back-translation":
+        return [first, mtrans.train(config(left, made), out / "model", **RUN)]
+    second = mtrans.train(config(left - minutes / 10, made), out / "second", **RUN)
+    last = mtrans.train(config(minutes / 10, GENTLE), out / "model", init=second, **RUN)
+    return [first, second, last]
 
 
 def main() -> None:
