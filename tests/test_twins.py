@@ -78,6 +78,7 @@ def test_cpu_kernels_in_pre_training(objective, settings, trainer):
     [
         {},
         PLAIN,
+        {"model__bias": True, "model__width": 384, "training__batch_tokens": 256},  # oneDNN's
         {"model__bias": True, "model__feed_forward": 40},  # not in whole blocks of columns
         {"model__encoder_attention": "reformer", "training__batching": "padded"} | PLAIN,
     ],

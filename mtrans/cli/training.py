@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 
 ConfigName = Annotated[
     str,
-    argument("CONFIG", "A YAML file, or demo, tiny, best, student, base, paper, variants/NAME."),
+    argument(
+        "CONFIG", "A YAML file, or demo, tiny, finetune, best, student, base, paper, variants/NAME."
+    ),
 ]
 Data = Annotated[
     list[str] | None,

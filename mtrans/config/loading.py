@@ -19,7 +19,7 @@ _BUDGETS = ("minutes", "steps")
 def load_config(config: str | Path | Config, overrides: Mapping[str, Any] | None = None) -> Config:
     """Read a YAML file or a bundled config, and apply overrides such as {"model.width": 256}."""
     if isinstance(config, Config):
-        origin, values = "config", config.model_dump()
+        origin, values = "config", config.model_dump(exclude_unset=True)
     else:
         origin, values = str(config), _read(_find(config, Path()), children=[])
     if overrides:

@@ -83,12 +83,21 @@ class Languages(Section):
 
 
 class DataConfig(Languages):
-    FILE_KEYS: ClassVar = ("train", "val", "tests", "teacher", "back_translation", "mono")
+    FILE_KEYS: ClassVar = (
+        "train",
+        "val",
+        "tests",
+        "general",
+        "teacher",
+        "back_translation",
+        "mono",
+    )
     model_config = ConfigDict(extra="forbid")
 
     train: Annotated[list[Files], BeforeValidator(_as_list)] = []
     val: Files | None = None
     tests: dict[SplitName, Files] = {}
+    general: Files | None = None
     encoding: str = "utf-8"
     max_length: Annotated[int, Field(ge=8, le=400)] = 128
     max_ratio: Annotated[float, Field(ge=1)] = 3.0
@@ -108,7 +117,7 @@ class DataConfig(Languages):
             raise ValueError("no training data: use --data, or set data.train or data.corpus")
         if self.source.lower() == self.target.lower():
             raise ValueError(f"source and target are both {self.source}: give --from and --to")
-        if reserved := {"train", "val"} & set(self.tests):
+        if reserved := {"train", "val", *["general"] * bool(self.general)} & set(self.tests):
             raise ValueError(f"a test set cannot be named {reserved.pop()}")
         if self.back_translation and not self.back_translation.text:
             raise ValueError("back_translation needs `text`: files in the target language")
@@ -186,6 +195,8 @@ class TrainingConfig(Section):
     steps: Count | None = None
     objective: Annotated[str, _one_of("objective")] = "translation"
     noise: Annotated[float, Field(gt=0, lt=1)] = 0.15
+    max_epochs: Positive | None = None
+    beat_parent: bool = False
     head_start: bool = False
     dropout_epochs: Annotated[int, Field(ge=0)] = 0
     batching: Literal["packed", "padded"] = "packed"
@@ -193,6 +204,7 @@ class TrainingConfig(Section):
     accumulate: Count = 1
     optimizer: Literal["adam", "muon"] = "adam"
     lr: Positive = 1e-3
+    relative_rates: bool = False
     embedding_lr: Positive | None = None
     muon_lr: Positive = 0.01
     weight_decay: Annotated[float, Field(ge=0)] = 0.0
@@ -263,6 +275,8 @@ class Config(Description):
     def _sections_agree(self) -> Self:
         if self.model.tie == "all" and self.tokenizer.kind == "words":
             raise ValueError("words have a vocabulary for each language: set model.tie to target")
+        if self.data.general and not self.training.beat_parent:
+            raise ValueError("data.general is for the finetune recipe: use data.tests")
         if self.training.batching == "packed" and (named := kinds.unable(self.model, "packs")):
             raise ValueError(f"{named[0]} cannot be packed: set training.batching to padded")
         return self

@@ -106,7 +106,7 @@ def build(
 
 def _given_splits(data: DataConfig, warnings: list[str]) -> dict[str, list[Pair]]:
     splits = {}
-    for name, files in ({"val": data.val} | data.tests).items():
+    for name, files in ({"val": data.val, "general": data.general} | data.tests).items():
         if files:
             sides = SideWatch(data.source, data.target)
             splits[name] = [p for p in sides.watch(read_pairs(files, data)) if p.source or p.target]

@@ -19,6 +19,7 @@ from mtrans.model.variants.encoder_only import EncoderOnly
 from mtrans.model.variants.rms_norm import RmsNorm
 from mtrans.model.variants.swiglu import SwiGlu
 from mtrans.speed.fused_loss import Bf16Objective, FusedObjective, SparseEmbedding
+from mtrans.speed.kernels import tiles
 from mtrans.speed.kernels.functions import (
     Attend,
     DropAndAdd,
@@ -27,10 +28,13 @@ from mtrans.speed.kernels.functions import (
     MultiplyIntegers,
     NormAndBypass,
 )
-from mtrans.speed.kernels.lanes import LANES
+from mtrans.speed.kernels.lanes import HAS_BF16, LANES
 from mtrans.speed.kernels.products import COLUMNS
 from mtrans.training.dice import dice
 from mtrans.training.loss import Objective
+
+_WIDE = 384  # from this size on, on both sides, a matrix is large
+_WIDE_ROWS = 32
 
 
 class KernelHeads(Heads):
@@ -139,6 +143,17 @@ class Bf16Linear(nn.Linear):
         return out if self.bias is None else out + self.bias
 
 
+class WideBf16Linear(nn.Linear):
+    """oneDNN beats the kernel on large matrices. It compiles for each shape, so they are few."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        rows = input.flatten(0, -2).bfloat16()
+        padded = nn.functional.pad(rows, (0, 0, 0, -len(rows) % _WIDE_ROWS))
+        out = (padded @ self.weight.bfloat16().T)[: len(rows)].float()
+        out = out.view(*input.shape[:-1], self.out_features)
+        return out if self.bias is None else out + self.bias
+
+
 class Int16Linear(Bf16Linear):
     multiply = MultiplyIntegers.apply
 
@@ -177,7 +192,12 @@ def twins(
             return is_stock(module.dropout, Dropout) and not module.dropout.full_rate
         return not isinstance(module, Residual) or is_stock(module.norm, nn.LayerNorm, RmsNorm)
 
-    return {each: table[type(each)] for each in objective.modules() if has_twin(each)}
+    def kind_of(module: Any) -> type[nn.Module]:
+        kind = table[type(module)]
+        is_wide = kind is Bf16Linear and min(module.weight.shape) >= _WIDE
+        return WideBf16Linear if is_wide and HAS_BF16 and not tiles.HAS_TILES else kind
+
+    return {each: kind_of(each) for each in objective.modules() if has_twin(each)}
 
 
 def attention_without_kernel(model: nn.Module) -> list[str]:

@@ -115,7 +115,8 @@ class Loop:
         reserve = self._validation_seconds()  # for the last validation
         if progress.validation_seconds is None:
             reserve = min(reserve, 30 * (self.config.minutes or 0))
-        return self.budget.done(progress.step, progress.first_step_at, reserve)
+        done = self.budget.done(progress.step, progress.first_step_at, reserve)
+        return max(done, min(1.0, progress.target_tokens / self.budget.most_tokens))
 
     def _validation_seconds(self) -> float:
         token_seconds = self._training_seconds() / max(self.progress.target_tokens, 1)
@@ -126,9 +127,10 @@ class Loop:
         return self.progress.seconds - self.progress.first_step_at
 
     def _seconds_left(self, done: float) -> float:
-        if self.config.minutes:
-            return max(0.0, 60 * self.config.minutes - self.progress.seconds)
-        return self._training_seconds() * (1 - done) / done
+        on_the_clock = max(0.0, 60 * (self.config.minutes or math.inf) - self.progress.seconds)
+        if self.config.minutes and not self.config.max_epochs:
+            return on_the_clock
+        return min(on_the_clock, self._training_seconds() * (1 - done) / done)
 
     def _has_stalled(self) -> bool:
         patience = self.config.patience

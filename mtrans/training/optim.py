@@ -1,5 +1,6 @@
 """Which optimizer takes which weights, and at what rate."""
 
+from statistics import mode
 from typing import Any
 
 import torch
@@ -9,6 +10,8 @@ from torch.optim import AdamW
 from mtrans.config.schema import TrainingConfig
 from mtrans.model.transformer import Stack
 from mtrans.training.muon import Muon
+
+_USUAL_WIDTH = 512  # relative rates are given for this, and a narrower model takes higher ones
 
 
 class Optimizers:
@@ -30,6 +33,15 @@ class Optimizers:
             {"params": roles["matrices"]},
             {"params": roles["vectors"], "weight_decay": 0.0},  # biases and gains
         ]
+        if config.relative_rates:  # as in Adafactor (Shazeer and Stern 2018)
+            maps = (module for module in model.modules() if isinstance(module, nn.Linear))
+            scale = _USUAL_WIDTH / mode(each.in_features for each in maps)
+            groups = [
+                group
+                | {"params": [weight], "lr": group.get("lr", config.lr) * scale * _size(weight)}
+                for group in groups
+                for weight in group["params"]
+            ]
         adam = AdamW(groups, config.lr, (0.9, 0.98), 1e-9, config.weight_decay, fused=True)
         self.each: list[torch.optim.Optimizer] = [adam]
         self.state: dict[str, Tensor] = {}  # live: read it to save, and copy into it to resume
@@ -53,3 +65,8 @@ class Optimizers:
     def set_rates(self, share_of_peak: float) -> None:
         for group, peak in self._peaks:
             group["lr"] = peak * share_of_peak
+
+
+def _size(weight: Tensor) -> float:
+    """Its root mean square, with a floor so that a bias of zeros can move."""
+    return max(0.01, weight.detach().square().mean().sqrt().item())

@@ -1,5 +1,6 @@
 """How far along a run is, and the learning rate at that point."""
 
+import math
 from dataclasses import dataclass
 from time import monotonic
 
@@ -31,6 +32,8 @@ class Budget:
 
     config: TrainingConfig
     started: float  # by `monotonic`
+    most_tokens: float = math.inf  # that `max_epochs` allows
+    kept_back: float = 0.0  # seconds, for what comes after the loop
 
     def seconds(self) -> float:
         return monotonic() - self.started
@@ -41,5 +44,5 @@ class Budget:
             return min(1.0, step / (self.config.steps or 1))
         if step == 0:
             return 0.0
-        available = 60 * self.config.minutes - reserve - first_step_at
+        available = 60 * self.config.minutes - reserve - self.kept_back - first_step_at
         return min(1.0, (self.seconds() - first_step_at) / available) if available > 0 else 1.0

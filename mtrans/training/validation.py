@@ -14,6 +14,7 @@ from mtrans.model.transformer import Transformer
 from mtrans.text.tokenizer import Tokenizers
 from mtrans.training.loss import cross_entropy
 from mtrans.training.runtime import Runtime
+from mtrans.translation.engines.products import packed_for_now
 from mtrans.translation.engines.pytorch import TorchEngine
 from mtrans.translation.translator import Translator
 
@@ -43,7 +44,8 @@ class LossValidator:
     def __call__(self) -> Validation:
         self._model.eval()
         try:
-            return self._measure()
+            with packed_for_now(self._model):
+                return self._measure()
         finally:
             self._model.train()
 

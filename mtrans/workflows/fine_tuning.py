@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Collection
+from typing import Any
 
 import torch
 
@@ -10,6 +11,7 @@ from mtrans.config.loading import load_config
 from mtrans.config.schema import Config, Description, Languages
 from mtrans.data.arrays import Corpus
 from mtrans.errors import UserError
+from mtrans.languages import base_code
 from mtrans.model.transformer import Transformer
 from mtrans.store.saved import SavedModel
 from mtrans.store.tensors import set_tensors, weights_of
@@ -30,9 +32,29 @@ def config_for(parent: SavedModel, config: Config, asked: Collection[str] = ()) 
         )
     if dropped := [f"{key}={kept[key]}" for key in unlike if given[key] != defaults[key]]:
         log.warning("The parent's settings take the config's place: %s.", ", ".join(dropped))
+    if config.training.beat_parent:
+        kept |= _same_task(parent, config)
     if kinds.unable(parent.config.model, "packs"):
         kept |= {"training.batching": "padded", "training.cuda_graph": False}
     return load_config(config, kept)
+
+
+def _same_task(parent: SavedModel, config: Config) -> dict[str, Any]:
+    """The parent's languages and search, where the config names none."""
+    own = parent.config
+    if parent.objective != "translation" or config.data.mono:
+        raise UserError(
+            "finetune needs a parent that translates. With pre-training, use a recipe such as tiny."
+        )
+    for side in {"source", "target"} & config.data.model_fields_set:
+        if base_code(getattr(config.data, side)) != base_code(getattr(own.data, side)):
+            raise UserError(
+                f"{parent.path} translates {own.data.direction}, so it cannot be fine-tuned with "
+                f"{getattr(config.data, side)} as the {side}. Leave out --from and --to."
+            )
+    languages = own.data.model_dump(include={"source", "target"} - config.data.model_fields_set)
+    search = own.decoding.model_dump(exclude=config.decoding.model_fields_set)
+    return {"data": languages, "decoding": search}
 
 
 @torch.no_grad()
@@ -57,4 +79,6 @@ def network_for(
             noise = torch.randn(more, *weight.shape[1:])
             given[name] = torch.cat([weight, weight.mean(0) + 0.5 * weight.std(0) * noise])
     set_tensors(own, given)
+    if parent.manifest.origin and network.output.bias is not None:
+        network.output.bias.requires_grad_(False)  # as in transformers, and the kernels need it
     return network

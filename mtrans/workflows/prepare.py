@@ -88,6 +88,8 @@ def key_of_inputs(config: Config, tokenizers: Tokenizers | None) -> str:
     }
     if data.mono:
         inputs["mono"] = [files.sha256(files.require_file(Path(path))) for path in data.mono]
+    if data.general:
+        inputs["general"] = described(data.general)
     digest = hashlib.sha256(json.dumps(inputs).encode())
     if tokenizers:
         digest.update(tokenizers.source.to_bytes() + tokenizers.target.to_bytes())

@@ -7,7 +7,7 @@ from mtrans.config import kinds
 from mtrans.config.schema import Config
 from mtrans.data import held_out, prepared
 from mtrans.data.arrays import Corpus, Sentences
-from mtrans.data.planning import BatchSource, Pairs, row_length
+from mtrans.data.planning import BatchSource, Pairs
 from mtrans.model.transformer import Transformer
 from mtrans.model.variants.encoder_only import EncoderOnly
 from mtrans.text.tokenizer import Tokenizers
@@ -24,13 +24,15 @@ class Task(NamedTuple):
     sample: LossValidator  # quicker, for the curves
 
 
-def translation(model: Transformer, tokenizers: Tokenizers, config: Config, data: Path) -> Task:
+def translation(
+    model: Transformer, tokenizers: Tokenizers, config: Config, data: Path, max_length: int
+) -> Task:
     corpus = Corpus.load(data / prepared.TRAIN)
     sources, references = held_out.read_split(data / prepared.SPLITS, "val")
 
     def validator(every: int) -> Validator:
         texts = sources[::every], references[::every]
-        return Validator(model, tokenizers, config, row_length(corpus) - 1, texts)
+        return Validator(model, tokenizers, config, max_length, texts)
 
     batches = Pairs(corpus, tokenizers.specials, config.training)
     sample = validator(max(1, len(sources) // _SAMPLE_LINES))

@@ -2,6 +2,7 @@
 
 import logging
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from time import monotonic
 
@@ -30,6 +31,7 @@ from mtrans.training.sampled_softmax import Sampler
 from mtrans.training.schedule import Budget
 from mtrans.training.trainer import Trainer
 from mtrans.workflows import fine_tuning, prepare, tasks
+from mtrans.workflows.before_and_after import Before
 from mtrans.workflows.run_folder import Run, claim
 
 log = logging.getLogger(__name__)
@@ -60,6 +62,8 @@ def train(
     parent = SavedModel.load(init) if init else None
     config = fine_tuning.config_for(parent, config) if parent else config
     training = config.training
+    if training.beat_parent and not parent:
+        raise UserError("This config fine-tunes a model. Name one with --init.")
     suits_mps = config.model.width >= _MPS_WIDTH and training.batching == "packed"
 
     with runtimes.start(training.device, suits_mps) as runtime, ExitStack() as held:
@@ -90,7 +94,12 @@ def train(
             if training.head_start and not run.checkpoint:
                 text = Corpus.load(data / prepared.TEXT) if config.data.mono else None
                 give_head_start(model, config.model, corpus, text)
-        task = tasks.pretraining if config.data.mono else tasks.translation
+        max_length = max(row_length(corpus) - 1, parent.manifest.max_length if parent else 0)
+        task = (
+            tasks.pretraining
+            if config.data.mono
+            else partial(tasks.translation, max_length=max_length)
+        )
         model, batches, targets, validator, sample = task(model, tokenizers, config, data)
         samples = training.softmax_samples if runtime.device.type == "cpu" else None
         sampler = Sampler(targets, tokenizers.sizes[1], samples) if samples else None
@@ -102,13 +111,18 @@ def train(
         manifest = run.manifest.model_copy(
             update={
                 "tokenizer_sha256": files.sha256_of_folder(data / prepared.TOKENIZER),
-                "max_length": row_length(corpus) - 1,
+                "max_length": max_length,
                 "prepared": data.name,
                 "precision": precision,
                 "edits": sorted(set(edits(model).values())),
             }
         )
-        budget = Budget(training, started if count_setup else monotonic())
+        budget, before = Budget(training, started if count_setup else monotonic()), None
+        if training.max_epochs:
+            budget.most_tokens = training.max_epochs * int((corpus.target.lengths + 1).sum())
+        if parent and training.beat_parent:
+            before = runtime.on_main(lambda: Before.measure(parent, config, data / prepared.SPLITS))
+            budget.kept_back = before.general_seconds
         loop = Loop(training, runtime, trainer, validator, sample, budget, run.folder)
         size = sum(weight.numel() for weight in model.parameters() if weight.requires_grad)
         ranks = f", in {runtime.world} processes" if runtime.world > 1 else ""
@@ -117,12 +131,15 @@ def train(
             loop.resume(run.checkpoint)
         runtime.on_main(lambda: run.begin(config, manifest, data))
         progress = loop.run()
+        if before:
+            runtime.on_main(lambda: before.keep_the_better(run.folder, progress.best_bleu))
         runtime.on_main(run.finish)
     bleu, loss = f"{progress.best_bleu:.2f}", f"{progress.best_loss:.3f}"
     score = f"validation loss {loss}" if config.data.mono else f"greedy validation BLEU {bleu}"
+    kept = f"model of step {progress.best_step:,} ({score})"
     log.info(
         f"Trained for {progress.step:,} steps in {progress.seconds / 60:.1f} minutes. Kept the "
-        f"model of step {progress.best_step:,} ({score})."
+        f"{'parent' if before and progress.best_bleu <= before.val else kept}."
     )
     return folder.path
 

@@ -4,6 +4,9 @@ PyTorch gives float32 products to MKL, which leaves AVX-512 unused on AMD's proc
 it everywhere, and can lay the weights out once.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 from torch import Tensor, nn
 
@@ -36,10 +39,25 @@ def packing_pays(device: torch.device) -> bool:
     return True
 
 
-def pack_weights(model: nn.Module) -> None:
-    """For a model whose weights will not change again."""
+def pack_weights(model: nn.Module) -> list[tuple[nn.Module, str, nn.Linear]]:
+    """For a model whose weights will not change again. Returns what it took out, and where."""
     edited = edits(model)
-    for parent in list(model.modules()):
-        for name, child in parent.named_children():
-            if type(child) is nn.Linear and child not in edited:
-                setattr(parent, name, PackedLinear(child))
+    plain = [
+        (parent, name, child)
+        for parent in model.modules()
+        for name, child in parent.named_children()
+        if type(child) is nn.Linear and child not in edited
+    ]
+    for parent, name, child in plain:
+        setattr(parent, name, PackedLinear(child))
+    return plain
+
+
+@contextmanager
+def packed_for_now(model: nn.Module) -> Iterator[None]:
+    plain = pack_weights(model) if packing_pays(next(model.parameters()).device) else []
+    try:
+        yield
+    finally:
+        for parent, name, child in plain:
+            setattr(parent, name, child)

@@ -1,0 +1,102 @@
+"""The finetune recipe: before and after, never worse, and what was forgotten."""
+
+import re
+import shutil
+
+import pytest
+import torch
+
+from mtrans import Translator, UserError, export, import_model, load_config, train
+from mtrans.store.saved import SavedModel
+from mtrans.training.optim import Optimizers
+from tests.helpers import FROZEN, ROOT, metrics_of
+from tests.pretrained import save_marian
+from tests.test_faults import interrupt
+
+IMPORTED = FROZEN.with_name("format-2")
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    """A corpus with another word for "Frau", in a new letter, and text as it was."""
+    folder = tmp_path_factory.mktemp("data")
+    pairs = (ROOT / "data" / "demo" / "train.tsv").read_text("utf-8").splitlines(keepends=True)
+    women = [pair for pair in pairs if "Frau" in pair]
+    new = "".join(women[20:] + pairs[1:200]).replace("Frau", "Žena")
+    (folder / "new.tsv").write_text(new, "utf-8")
+    (folder / "old.tsv").write_text("".join(women[:20]), "utf-8")
+    (folder / "one.tsv").write_text(pairs[1400], "utf-8")
+    return folder
+
+
+def recipe(data, **changes):
+    settings = {"data.train": str(data / "new.tsv"), "training.device": "cpu", "training.steps": 2}
+    return load_config("finetune", settings | {k.replace("__", "."): v for k, v in changes.items()})
+
+
+@pytest.mark.parametrize("parent", [FROZEN, IMPORTED], ids=["ours", "imported"])
+def test_it_learns_and_says_what_it_gained_and_forgot(parent, data, cli):
+    options = "--data", data / "new.tsv", "--set", f"data.general={data / 'old.tsv'}"
+    smaller = "--set", "training.batch_tokens=256", "--steps", 120
+    status, _, said = cli("train", "finetune", "--init", parent, *options, *smaller, "--out", "m")
+    val, general = (
+        map(float, each) for each in re.findall(r"([\d.]+) before, ([\d.]+) after", said)
+    )
+    assert status == 0 and next(val) < next(val) and next(general) > next(general) + 10
+    assert "has forgotten" in said
+    assert " Žena " in Translator.load("m").translate(["The woman buys a hat."])[0]
+    child, parent = SavedModel.load("m"), SavedModel.load(parent)
+    assert child.config.decoding == parent.config.decoding
+    for key in ("format", "origin", "max_length"):
+        assert getattr(child.manifest, key) == getattr(parent.manifest, key)
+
+
+def test_a_worse_model_is_not_kept_even_after_a_resume(data, tmp_path, caplog):
+    config = recipe(data, training__lr=0.2, training__steps=4)
+    interrupt(config, tmp_path, at_step=2, init=IMPORTED)
+    train(config, tmp_path, init=IMPORTED, resume=True)
+    assert "brought no gain" in caplog.text
+    kept, parent = SavedModel.load(tmp_path), SavedModel.load(IMPORTED)
+    assert kept.folder.weights.read_bytes() == parent.folder.weights.read_bytes()
+    assert kept.manifest.finished and kept.tokenizers.sizes == parent.tokenizers.sizes
+
+
+def test_a_small_corpus_ends_after_its_epochs(data, tmp_path):
+    config = recipe(data, training__steps=10**6, training__max_epochs=1, training__lr=1e-3)
+    *_, last = metrics_of(train(config, tmp_path / "one", init=FROZEN))
+    config = load_config(config, {"training.max_epochs": 3})
+    *_, later = metrics_of(train(config, tmp_path / "three", init=FROZEN))
+    assert later["step"] == pytest.approx(3 * last["step"], abs=2) and later["lr"] < 1e-4
+
+
+def test_the_languages_are_the_parents(data, tmp_path):
+    parent = shutil.copytree(FROZEN, tmp_path / "parent")
+    config = parent / "config.yaml"
+    config.write_text(config.read_text().replace("target: de", "target: lb"))
+    child = train(recipe(data), tmp_path / "child", init=parent)
+    assert SavedModel.load(child).config.data.direction == "en to lb"
+    with pytest.raises(UserError, match="translates en to lb"):
+        train(recipe(data, data__target="de"), tmp_path / "other", init=parent)
+    with pytest.raises(UserError, match="--init"):
+        train(recipe(data), tmp_path / "other")
+
+
+@pytest.mark.parametrize("separate", [False, True])
+def test_marian_is_fine_tuned_with_its_label_and_new_letters(separate, data, tmp_path):
+    save_marian(tmp_path / "original", separate, labels=["deu"])
+    parent = import_model(tmp_path / "original", tmp_path / "parent")
+    config = recipe(data, training__beat_parent=False, data__val=str(data / "one.tsv"))
+    child = SavedModel.load(train(config, tmp_path / "child", init=parent))
+    assert child.tokenizers.target.can_spell("Žena")
+    assert len(child.tokenizers.source.prompt) == (not separate)
+    assert export(child.path, quantize="none").agreement.error < 1e-4
+
+
+def test_a_relative_rate_moves_each_weight_by_a_share_of_its_size(data):
+    model = torch.nn.Sequential(torch.nn.Linear(8, 8), torch.nn.Linear(8, 8))
+    for layer, size in zip(model, (0.1, 50.0), strict=True):
+        layer.weight.data.fill_(size)
+        layer.weight.grad = torch.ones(8, 8)
+    (adam,) = Optimizers(model, recipe(data, training__lr=0.02 * 8 / 512).training, "fp32").each
+    adam.step()
+    assert [layer.weight[0, 0].item() for layer in model] == pytest.approx([0.098, 49.0])
