@@ -20,8 +20,9 @@ def load(tmp_path):
 
 @pytest.mark.parametrize("path", sorted(BUNDLED.glob("*.yaml")), ids=lambda path: path.stem)
 def test_bundled_configs_load_by_name_and_survive_saving(path, load):
-    config = load_config(path.stem)
-    assert config == load_config(path) == load(strict_yaml.dump(config.model_dump()))
+    data = {"data.corpus": "multi30k"} if path.stem == "finetune" else {}  # it has none
+    config = load_config(path.stem, data)
+    assert config == load_config(path, data) == load(strict_yaml.dump(config.model_dump()))
 
 
 def test_r_drops_earlier_name_still_works(load):

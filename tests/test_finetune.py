@@ -44,7 +44,9 @@ def test_it_learns_and_says_what_it_gained_and_forgot(parent, data, cli):
     )
     assert status == 0 and next(val) < next(val) and next(general) > next(general) + 10
     assert "has forgotten" in said
-    assert " Žena " in Translator.load("m").translate(["The woman buys a hat."])[0]
+    assert Translator.load("m").translate(["The woman buys a hat."]) == [
+        "Die Žena kauft einen Hut."
+    ]
     child, parent = SavedModel.load("m"), SavedModel.load(parent)
     assert child.config.decoding == parent.config.decoding
     for key in ("format", "origin", "max_length"):
