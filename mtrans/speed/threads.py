@@ -1,12 +1,12 @@
 """A share of the batch for each core.
 
 A thread with its own sentences keeps its activations in its own cache and waits for the others
-twice a step. Splitting every small product over the cores makes them wait a thousand times.
+once a pass. Splitting every small product over the cores makes them wait a thousand times.
 """
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -45,13 +45,16 @@ class Threaded(nn.Module):
 
     def forward(self, source: Rows, target: Rows, labels: Tensor) -> Tensor:
         shares = list(self._split(source, target, labels, self._count))
-        losses = list(self.pool.map(self._loss, shares, dice.random.spawn(len(shares))))
         trained = [weight for weight in self._weights if weight.requires_grad]
-        return _Sum.apply(self.pool, losses, *trained)
+        dices = dice.random.spawn(len(shares))
+        results = self.pool.map(partial(self._both_ways, trained), shares, dices)
+        return _Sum.apply(self.pool, *zip(*results, strict=True), *trained)
 
-    def _loss(self, share: Share, random: np.random.Generator) -> Tensor:
+    def _both_ways(self, weights: list[Tensor], share: Share, random: np.random.Generator) -> Any:
+        """The backward pass follows at once, while the activations are still in the cache."""
         dice.random = random
-        return self.objective(*share)
+        loss = self.objective(*share)
+        return loss.detach(), torch.autograd.grad(loss, weights, allow_unused=True)
 
 
 class _OnOneCore(Step):
@@ -79,28 +82,26 @@ class _Together(NamedTuple):
 
 
 class _Sum(torch.autograd.Function):
-    """Of the threads' losses. Its backward pass takes theirs side by side."""
+    """Of the threads' losses. Its backward pass has only to add up their gradients."""
 
     @staticmethod
-    def forward(context: Any, pool: Any, losses: list[Tensor], *weights: Tensor) -> Tensor:
-        context.work = pool, losses, weights
+    def forward(context: Any, pool: Any, losses: Any, gradients: Any, *weights: Tensor) -> Tensor:
+        context.work = pool, list(zip(*gradients, strict=True))
         return torch.stack(losses).sum()
 
     @staticmethod
     def backward(context: Any, *outer: Tensor) -> tuple[Tensor | None, ...]:
-        pool, losses, weights = vars(context).pop("work")
-        found = pool.map(
-            lambda x: torch.autograd.grad(x, weights, outer, allow_unused=True), losses
-        )
-        parts = list(zip(*found, strict=True))
-        first, others = pool.map(_add_up, (parts[:1], parts[1:]))  # the first is large
-        return None, None, *first, *others
+        pool, parts = vars(context).pop("work")
+        halves = parts[:1], parts[1:]  # the first weight is the large table
+        first, others = pool.map(partial(_add_up, scale=outer[0].item()), halves)
+        return None, None, None, *first, *others
 
 
-def _add_up(parts: Sequence[tuple[Tensor, ...]]) -> list[Tensor | None]:
+def _add_up(parts: Sequence[tuple[Tensor, ...]], scale: float) -> list[Tensor | None]:
     """A weight that the model does not use has no gradient."""
+    add = partial(Tensor.add_, alpha=scale)
     return [
-        None if first is None else reduce(Tensor.add_, others, first.to_dense().contiguous())
+        None if first is None else reduce(add, others, first.mul_(scale).to_dense().contiguous())
         for first, *others in parts
     ]
 
