@@ -21,7 +21,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session", autouse=True)
 def private_environment(tmp_path_factory):
-    """No test reads the user's cache or downloads anything."""
+    """No test uses the cache of mtrans, or downloads Multi30k."""
     os.environ["MTRANS_CACHE"] = str(tmp_path_factory.mktemp("cache"))
     os.environ["MTRANS_MULTI30K"] = str(MULTI30K)
 
