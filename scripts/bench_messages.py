@@ -44,12 +44,13 @@ def main() -> None:
     parser.add_argument("corpus", type=Path, help="with .mo files in train/ and .po files in test/")
     parser.add_argument("models", type=Path, nargs="+")
     parser.add_argument("--msgfmt", action="store_true", help="also translate the whole files")
+    parser.add_argument("--engine", default="auto")
     arguments = parser.parse_args()
     catalogues = sorted((arguments.corpus / "test").glob("*.po"))
     pairs = unseen_messages(arguments.corpus / "train", catalogues)
     sources, references = map(list, zip(*pairs, strict=True))
     for model in arguments.models:
-        translator = mtrans.Translator.load(model)
+        translator = mtrans.Translator.load(model, engine=arguments.engine)
         scores = metrics.all_scores(translator.translate(sources), references, translator.target)
         report(
             model=str(model),
@@ -57,7 +58,7 @@ def main() -> None:
             messages=len(pairs),
             bleu=[round(value, 2) for value in (scores.bleu.value, *scores.bleu.interval)],
             chrf=round(scores.chrf.value, 2),
-            msgfmt=arguments.msgfmt and [passes_msgfmt(model, path) for path in catalogues],
+            msgfmt=[passes_msgfmt(model, path) for path in catalogues if arguments.msgfmt],
         )
 
 
