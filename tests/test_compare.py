@@ -4,13 +4,16 @@ import csv
 import json
 import math
 import re
+import shutil
 import statistics
 
 import numpy as np
 import pytest
 
 import mtrans
+from mtrans import files
 from mtrans.significance import holm, p_in_words, t_test
+from mtrans.store.folder import ModelDir
 from mtrans.store.saved import SavedModel
 from tests.helpers import FROZEN, metrics_of, toy_config_file
 
@@ -89,6 +92,13 @@ def test_info_tells_what_the_folder_holds(cli):
     assert json.loads((FROZEN / "manifest.json").read_text())["precision"] in facts["Training"]
     best = max(line["val_bleu"] for line in metrics_of(FROZEN, "val_bleu"))
     assert f"BLEU {best:.2f}" in facts["Validation"]
+
+
+def test_info_gives_no_score_of_weights_that_were_not_kept(tmp_path):
+    folder = ModelDir(shutil.copytree(FROZEN, tmp_path / "copy"))
+    parent = {"parent_sha256": files.sha256(folder.weights)}
+    folder.write_manifest(folder.read_manifest().model_copy(update=parent))
+    assert "BLEU" not in (told := str(mtrans.info(folder.path))) and "parent's" in told
 
 
 def test_tokenize_shows_the_ids_that_are_translated(translator, cli):

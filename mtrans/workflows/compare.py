@@ -120,7 +120,7 @@ def _combinations(
         if config.data.mono:
             raise UserError("Pre-training has no BLEU. Compare the runs that follow it: --init.")
         for other in found:
-            if config == found[other] or _folder_name(name) == _folder_name(other):
+            if config.flat() == found[other].flat() or _folder_name(name) == _folder_name(other):
                 raise UserError(f"{other} and {name} are the same. Leave one of them out.")
         found[name] = config
     return found

@@ -93,7 +93,9 @@ def _scores(saved: SavedModel) -> Iterator[Fact]:
     if steps := [line for line in history if "target_tokens" in line]:
         work = f"{steps[-1]['step']:,} steps, {steps[-1]['target_tokens']:,} target tokens"
         yield "Trained", f"{work}, {history[-1]['seconds'] / 60:.1f} minutes"
-    if scored := [line for line in history if line.get("val_loss") is not None]:
+    if (parent := saved.manifest.parent_sha256) and parent == files.sha256(saved.folder.weights):
+        yield "Validation", "no better than the parent's, whose weights were kept"
+    elif scored := [line for line in history if line.get("val_loss") is not None]:
         kept = max(scored, key=lambda line: (line.get("val_bleu", 0), -line["val_loss"]))
         bleu = f"greedy BLEU {kept['val_bleu']:.2f}, " if "val_bleu" in kept else ""
         loss = f"loss {kept['val_loss']:.3f} nats a token"
