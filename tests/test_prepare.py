@@ -6,7 +6,6 @@ from mtrans import UserError, load_config, prepare
 from mtrans.data import held_out
 from mtrans.data.arrays import Corpus
 from mtrans.text import vocabulary
-from mtrans.text.tokenizer import Learnt
 from tests.helpers import INPUTS, ROOT
 
 CORPUS = INPUTS / "corpus"
@@ -151,7 +150,7 @@ def test_lessons_put_one_slot_in_the_place_of_a_word_and_its_translation(table):
     assert report.lessons > 50
     for source, target in training_pairs(report)[-report.lessons :]:
         assert sorted(words.get(word, word) for word in source.split()) == sorted(target.split())
-    assert set(Learnt.slot_ids) <= set(Corpus.load(report.folder / "train").target.ids.tolist())
+    assert set(range(4, 13)) <= set(Corpus.load(report.folder / "train").target.ids.tolist())
 
 
 @pytest.mark.parametrize(("pairs", "message"), [([], "no pairs"), (DEMO[:1], "two different")])

@@ -118,7 +118,7 @@ def test_no_full_score_matrix_is_made(kind):
 
 def test_relative_positions_follow_shaws_formula():
     torch.manual_seed(0)
-    heads, length = RelativeHeads(1, 4), FARTHEST + 4
+    heads, length = RelativeHeads(1, 4, dropout=0.0), FARTHEST + 4
     q, k, v = torch.randn(3, length, 4)
     found = heads.attend(q[None, None], k[None, None], v[None, None], None)[0, 0]
     for i in range(length):
@@ -165,7 +165,7 @@ def test_the_small_layouts_save_where_they_should():
         ({"encoder_attention": "bigbird"}, "bigbird cannot be packed: set training.batching"),
         ({"encoder_attention": "linear", "positions": "relative"}, "need encoder_attention: full"),
         ({"layout": "mobilebert", "bottleneck": 48}, "must be a multiple of 32"),
-        ({"activation": "tanh"}, "should be 'relu', 'gelu' or 'swiglu', not 'tanh'"),
+        ({"activation": "tanh"}, "should be 'relu', 'gelu', .*not 'tanh'"),
     ],
 )
 def test_what_cannot_work_is_refused_by_the_config_check(settings, message):

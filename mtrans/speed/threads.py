@@ -50,7 +50,9 @@ class Threaded(nn.Module):
         results = self.pool.map(partial(self._both_ways, trained), shares, dices)
         return _Sum.apply(self.pool, *zip(*results, strict=True), *trained)
 
-    def _both_ways(self, weights: list[Tensor], share: Share, random: np.random.Generator) -> Any:
+    def _both_ways(
+        self, weights: Sequence[Tensor], share: Share, random: np.random.Generator
+    ) -> Any:
         """The backward pass follows at once, while the activations are still in the cache."""
         dice.random = random
         loss = self.objective(*share)

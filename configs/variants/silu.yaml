@@ -1,0 +1,4 @@
+# Another smooth ReLU, which Marian uses.
+extends: variants/baseline
+model:
+  activation: silu
