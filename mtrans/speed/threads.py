@@ -39,6 +39,9 @@ class Threaded(nn.Module):
         self.pool.shutdown()
         torch.set_num_threads(self._cores)  # the threads' setting is also the default for new ones
 
+    def parameters(self, recurse: bool = True) -> Iterator[nn.Parameter]:
+        return iter(self._weights)  # with no walk through the tree at each step
+
     def take_over(self, step: Step) -> Step:
         together: Any = _Together(self.pool, step.optimizers)
         return _OnOneCore(self, [together], step.mixed_precision, step.scaler, step.clip_norm)

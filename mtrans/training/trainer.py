@@ -111,7 +111,7 @@ class Trainer:
             # No random state is kept, so that a resumed run takes the very same steps.
             seed = np.random.SeedSequence([self._config.seed, number, self._runtime.rank])
             dice.random = np.random.default_rng(seed)
-            torch.manual_seed(int(seed.generate_state(1)[0]))
+            self._runtime.seed(int(seed.generate_state(1)[0]))
             parts = [part for plan in plans for part in plan.parts(self._parts)]
             try:
                 return self._step(self._sent(parts), tokens)
