@@ -2,7 +2,10 @@
 
 Arrays have a row for each token. `bounds` (sentences, 4) holds the first and the end row of
 each sentence's queries, then of its keys. `bias` (H, 2L - 1) is added to the scores before they
-are scaled, by how far the key lies ahead of the query, from 1 - L on. It may have no columns.
+are scaled, by how far the key lies ahead of the query, from 1 - L on. It and `turns`, the rotary
+positions, may have no columns.
+
+Scores have a row for each key and a lane for each query, so a softmax never sums across lanes.
 """
 
 import numpy as np
@@ -13,14 +16,17 @@ from mtrans.speed.kernels.lanes import (
     exp,
     kernel,
     larger,
-    largest,
     load,
     spread,
     store,
-    total,
+    transpose_square,
 )
+from mtrans.speed.kernels.products import aligned
 
 Array = np.ndarray
+
+_HIDDEN_THEN_SEEN = np.array([[-np.inf] * LANES + [0] * LANES], np.float32)
+_FORTH_AND_BACK = np.array([[1, 1] * (LANES // 2), [1, -1] * (LANES // 2)], np.float32)
 
 
 @kernel
@@ -44,60 +50,82 @@ def product(out: Array, left: Array, right: Array) -> None:
 
 
 @kernel
-def transpose(out: Array, matrix: Array) -> None:
-    for row in range(matrix.shape[0]):
-        for column in range(matrix.shape[1]):
-            out[column, row] = matrix[row, column]
-
-
-@kernel
-def softmax(scores: Array, count: int, causal: bool, scale: float) -> None:
-    """In place, over the first `count` columns. The rest become zero. The last row sees all."""
-    columns = range(0, scores.shape[1], LANES)
-    for i in range(len(scores)):
-        for hidden in range(count - len(scores) + i + 1 if causal else count, scores.shape[1]):
-            scores[i, hidden] = -np.inf
-    # Each pass goes over all rows, so that one row's long chain of steps overlaps the next's.
-    for i in range(len(scores)):
-        top = spread(-np.inf)
-        for column in columns:
-            top = larger(top, load(scores, i, column))
-        top = largest(top)
-        for column in columns:
-            store(scores, i, column, exp((load(scores, i, column) - top) * scale))
-    for i in range(len(scores)):
-        mass = spread(0.0)
-        for column in columns:
-            mass = mass + load(scores, i, column)
-        share = 1.0 / total(mass)
-        for column in columns:
-            store(scores, i, column, load(scores, i, column) * share)
-
-
-@kernel
-def rotate(x: Array, width: int, turns: Array, out: Array) -> None:
-    """Rotary positions on each head in the first `width` columns. `out` may be `x`."""
-    size = turns.shape[1]
+def _turn(out: Array, x: Array, width: int, turns: Array, back: int = 0) -> Array:
+    """Copies x, with rotary positions on each head in the first `width` columns."""
+    size, way = turns.shape[1], load(_FORTH_AND_BACK, back, 0)
     for i in range(len(x)):
-        for head in range(0, width, size):
-            for c in range(0, size, LANES):
-                store(out, i, head + c, complex_product(load(x, i, head + c), load(turns, i, c)))
-        for c in range(width, x.shape[1], LANES):
+        for c in range(0, size, LANES):
+            turn = load(turns, i, c) * way
+            for place in range(c, width, size):
+                store(out, i, place, complex_product(load(x, i, place), turn))
+        for c in range(width if size else 0, x.shape[1], LANES):
             store(out, i, c, load(x, i, c))
+    return out[: len(x), : x.shape[1]]
+
+
+@kernel
+def _transpose(out: Array, x: Array) -> None:
+    """Both must have room for whole squares. The spare lanes' results are never used."""
+    for i in range(0, len(x), LANES):
+        for c in range(0, x.shape[1], LANES):
+            transpose_square(x, i, c, out)
+
+
+@kernel
+def _softmax(scores: Array, first_sees: int, scale: float) -> None:
+    """In place, down each column. A query sees one key more than the query before it."""
+    for c in range(0, scores.shape[1], LANES):
+        top, mass = spread(-np.inf), spread(0.0)
+        for j in range(len(scores)):
+            hidden = min(max(j + 1 - first_sees - c, 0), LANES)
+            score = load(scores, j, c) + load(_HIDDEN_THEN_SEEN, 0, LANES - hidden)
+            store(scores, j, c, score)
+            top = larger(top, score)
+        for j in range(len(scores)):
+            power = exp((load(scores, j, c) - top) * scale)
+            store(scores, j, c, power)
+            mass = mass + power
+        share = 1.0 / mass
+        for j in range(len(scores)):
+            store(scores, j, c, load(scores, j, c) * share)
+
+
+@kernel
+def _softmax_backward(grad: Array, weights: Array, scale: float) -> None:
+    for c in range(0, grad.shape[1], LANES):
+        mean = spread(0.0)
+        for j in range(len(grad)):
+            mean = mean + load(grad, j, c) * load(weights, j, c)
+        for j in range(len(grad)):
+            store(grad, j, c, (load(grad, j, c) - mean) * load(weights, j, c) * scale)
 
 
 @kernel
 def _add_by_distance(scores: Array, bias: Array) -> None:
-    for i in range(len(scores)):
-        for j in range(scores.shape[1]):
-            scores[i, j] += bias[len(bias) // 2 + j - i]
+    for j in range(len(scores)):
+        for i in range(scores.shape[1]):
+            scores[j, i] += bias[len(bias) // 2 + j - i]
 
 
 @kernel
 def _sum_by_distance(grad: Array, bias_grad: Array) -> None:
-    for i in range(len(grad)):
-        for j in range(grad.shape[1]):
-            bias_grad[len(bias_grad) // 2 + j - i] += grad[i, j]
+    for j in range(len(grad)):
+        for i in range(grad.shape[1]):
+            bias_grad[len(bias_grad) // 2 + j - i] += grad[j, i]
+
+
+@kernel
+def _zeros(rows: int, columns: int) -> Array:
+    room = aligned(rows, columns)
+    room[:] = 0
+    return room
+
+
+@kernel
+def _sizes(bounds: Array) -> tuple[int, Array, Array]:
+    """The longest sentence, and each one's number of keys and of lanes."""
+    keys, lanes = bounds[:, 3] - bounds[:, 2], -((bounds[:, 0] - bounds[:, 1]) // LANES) * LANES
+    return max(keys.max(), lanes.max()), keys, lanes
 
 
 @kernel
@@ -105,28 +133,31 @@ def forward(
     queries: Array,
     keys_values: Array,
     bounds: Array,
+    turns: Array,
     causal: bool,
     bias: Array,
-    weights: Array,
     out: Array,
-) -> None:
-    """Fills `weights` (H, N, the longest sentence in whole lanes) and `out` (N, D)."""
-    width = queries.shape[1]
-    size = width // len(weights)
-    turned = np.zeros((size, weights.shape[2]), np.float32)
+) -> Array:
+    """Fills `out` (N, D), and returns the weights: each sentence's (H, keys, lanes), end to end."""
+    width, heads, (longest, keys, lanes) = queries.shape[1], len(bias), _sizes(bounds)
+    size, at = width // heads, 0
+    all_weights = aligned(1, heads * (keys * lanes).sum())[0]
+    own_room, seen_room = _zeros(longest, width), aligned(longest, 2 * width)
+    across = aligned(width, longest)
     for s in range(len(bounds)):
         own, seen = slice(bounds[s, 0], bounds[s, 1]), slice(bounds[s, 2], bounds[s, 3])
-        count = bounds[s, 3] - bounds[s, 2]
-        padded = -(-count // LANES) * LANES
-        for h in range(len(weights)):
-            head = slice(h * size, (h + 1) * size)
-            values = keys_values[seen, width + h * size : width + (h + 1) * size]
-            transpose(turned[:, :padded], keys_values[seen, head])
-            product(weights[h, own, :padded], queries[own, head], turned[:, :padded])
+        count, start, at = bounds[s, 1] - bounds[s, 0], at, at + heads * keys[s] * lanes[s]
+        weights = all_weights[start:at].reshape(heads, keys[s], lanes[s])
+        _transpose(across, _turn(own_room, queries[own], width, turns[own]))
+        memory = _turn(seen_room, keys_values[seen], width, turns[seen])
+        for h in range(heads):
+            head, value = slice(h * size, (h + 1) * size), width + h * size
+            product(weights[h], memory[:, head], across[head])
             if bias.size:
-                _add_by_distance(weights[h, own, :count], bias[h])
-            softmax(weights[h, own, :padded], count, causal, size**-0.5)
-            product(out[own, head], weights[h, own, :count], values)
+                _add_by_distance(weights[h, :, :count], bias[h])
+            _softmax(weights[h], keys[s] - count + 1 if causal else keys[s], size**-0.5)
+            product(out[own, head], weights[h, :, :count].T, memory[:, value : value + size])
+    return all_weights
 
 
 @kernel
@@ -134,41 +165,37 @@ def backward(
     queries: Array,
     keys_values: Array,
     bounds: Array,
-    weights: Array,
+    turns: Array,
+    all_weights: Array,
     out_grad: Array,
     queries_grad: Array,
     keys_values_grad: Array,
     bias_grad: Array,
 ) -> None:
-    width = queries.shape[1]
-    size = width // len(weights)
-    turned = np.zeros((size, weights.shape[2]), np.float32)
-    scratch = np.zeros((weights.shape[2], weights.shape[2]), np.float32)
+    width, heads, (longest, keys, lanes) = queries.shape[1], len(bias_grad), _sizes(bounds)
+    size, at = width // heads, 0
+    own_room, seen_room = aligned(longest, width), aligned(longest, 2 * width)
+    grad_room, across = _zeros(longest, width), aligned(width, longest)
+    scores_room = aligned(longest, longest)
     for s in range(len(bounds)):
         own, seen = slice(bounds[s, 0], bounds[s, 1]), slice(bounds[s, 2], bounds[s, 3])
-        count = bounds[s, 3] - bounds[s, 2]
-        padded = -(-count // LANES) * LANES
-        grad = scratch[: bounds[s, 1] - bounds[s, 0], :padded]
-        for h in range(len(weights)):
+        count, start, at = bounds[s, 1] - bounds[s, 0], at, at + heads * keys[s] * lanes[s]
+        weights = all_weights[start:at].reshape(heads, keys[s], lanes[s])
+        asked = _turn(own_room, queries[own], width, turns[own])
+        memory = _turn(seen_room, keys_values[seen], width, turns[seen])
+        given = _turn(grad_room, out_grad[own], width, turns[:0, :0])
+        _transpose(across, given)
+        grad = scores_room[: keys[s], : lanes[s]]
+        for h in range(heads):
             head = slice(h * size, (h + 1) * size)
             value = slice(width + h * size, width + (h + 1) * size)
-            product(keys_values_grad[seen, value], weights[h, own, :count].T, out_grad[own, head])
-            transpose(turned[:, :padded], keys_values[seen, value])
-            product(grad, out_grad[own, head], turned[:, :padded])  # of the weights
-            _softmax_backward(grad, weights[h, own, :padded], size**-0.5)  # now of the scores
+            product(keys_values_grad[seen, value], weights[h, :, :count], given[:, head])
+            product(grad, memory[:, value], across[head])  # of the weights
+            _softmax_backward(grad, weights[h], size**-0.5)  # now of the scores
             if bias_grad.size:
                 _sum_by_distance(grad[:, :count], bias_grad[h])
-            product(queries_grad[own, head], grad[:, :count], keys_values[seen, head])
-            product(keys_values_grad[seen, head], grad[:, :count].T, queries[own, head])
-
-
-@kernel
-def _softmax_backward(grad: Array, weights: Array, scale: float) -> None:
-    columns = range(0, grad.shape[1], LANES)
-    for i in range(len(grad)):
-        mean = spread(0.0)
-        for c in columns:
-            mean = mean + load(grad, i, c) * load(weights, i, c)
-        mean = total(mean)
-        for c in columns:
-            store(grad, i, c, (load(grad, i, c) - mean) * load(weights, i, c) * scale)
+            product(queries_grad[own, head], grad[:, :count].T, memory[:, head])
+            product(keys_values_grad[seen, head], grad[:, :count], asked[:, head])
+        if turns.size:
+            _turn(queries_grad[own], queries_grad[own], width, turns[own], 1)
+            _turn(keys_values_grad[seen], keys_values_grad[seen], width, turns[seen], 1)

@@ -12,12 +12,12 @@ from torch.autograd.function import once_differentiable
 from mtrans.speed.kernels import attention, gate, integers, output, products, residual, tiles
 from mtrans.speed.kernels.lanes import LANES
 
-_NOTHING = np.empty(0, np.float32)
+_NOTHING, _NO_ROWS = np.empty(0, np.float32), np.empty((0, 0), np.float32)
 
 
 def _rows(x: Tensor) -> np.ndarray:
     """(..., D) -> (N, D), sharing memory with a contiguous float32 tensor."""
-    array = (x if x.dtype is torch.float32 else x.float()).numpy(force=True)
+    array = (x if x.dtype is torch.float32 else x.float()).numpy()
     return np.ascontiguousarray(array).reshape(-1, array.shape[-1])
 
 
@@ -57,51 +57,28 @@ class Attend(Function):
         rows = [x.numel() // x.size(-1) for x in (queries, keys_values)]
         _require(Attend.fits(queries, keys_values, heads, turns), queries, keys_values)
         _require(bool((bounds[:, 1::2].max(axis=0) <= rows).all()), queries, keys_values)
-        if turns is not None:
-            queries, keys_values = (
-                _turned(x, queries.size(-1), turns) for x in (queries, keys_values)
-            )
-        longest = int((bounds[:, 1::2] - bounds[:, ::2]).max())
         if bias is not None:
+            longest = (bounds[:, 1::2] - bounds[:, ::2]).max()
             _require(len(bias) == heads and bias.size(1) >= 2 * longest - 1, queries, bias)
         context.bias = np.empty((heads, 0), np.float32) if bias is None else _rows(bias)
-        weights = torch.empty(heads, rows[0], -(-longest // LANES) * LANES)
-        context.bounds, context.blank = bounds, torch.empty if covered == rows else torch.zeros
-        out = context.blank(queries.shape)
-        attention.forward(
-            _rows(queries),
-            _rows(keys_values),
-            bounds,
-            causal,
-            context.bias,
-            weights.numpy(),
-            _rows(out),
+        context.places = bounds, _NO_ROWS if turns is None else _rows(turns.flatten(-2))
+        context.blank = torch.empty if covered == rows else torch.zeros
+        context.save_for_backward(queries, keys_values)
+        out, inputs = context.blank(queries.shape), (_rows(queries), _rows(keys_values))
+        context.weights = attention.forward(
+            *inputs, *context.places, causal, context.bias, _rows(out)
         )
-        context.save_for_backward(queries, keys_values, weights, turns)
         return out
 
     @staticmethod
     @once_differentiable
     def backward(context: Any, *grads: Tensor) -> tuple[Tensor | None, ...]:
-        *inputs, weights, turns = context.saved_tensors
-        results = [context.blank(x.shape) for x in inputs]
-        arrays = context.bounds, weights.numpy(), _rows(grads[0])
+        results = [context.blank(x.shape) for x in context.saved_tensors]
+        inputs = *map(_rows, context.saved_tensors), *context.places, context.weights
         bias_grad = np.zeros_like(context.bias)
-        attention.backward(*map(_rows, inputs), *arrays, *map(_rows, results), bias_grad)
-        if turns is not None:
-            back = _rows(
-                torch.view_as_real(torch.view_as_complex(turns).conj_physical()).flatten(-2)
-            )
-            for result in map(_rows, results):
-                attention.rotate(result, inputs[0].size(-1), back, result)
+        attention.backward(*inputs, *map(_rows, (*grads, *results)), bias_grad)
         of_bias = torch.from_numpy(bias_grad) if bias_grad.size else None
         return *results, None, None, None, None, of_bias
-
-
-def _turned(x: Tensor, width: int, turns: Tensor) -> Tensor:
-    out = _empty(x)
-    attention.rotate(_rows(x), width, _rows(turns.flatten(-2)), _rows(out))
-    return out
 
 
 class Multiply(Function):

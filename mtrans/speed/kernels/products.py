@@ -131,24 +131,26 @@ def _product_in_tiles(out: Array, left: Array, right: Array, add: bool) -> None:
 
 @kernel
 def _product_in_lanes(out: Array, left: Array, right: Array, add: bool) -> None:
-    """Six rows and COLUMNS columns stay in registers."""
+    """Eight rows and COLUMNS columns stay in registers."""
     last = len(out) - 1
     for block in range(0, out.shape[1], _CACHED_COLUMNS):
-        for i in range(0, len(out), 6):
-            j, k, m = min(i + 1, last), min(i + 2, last), min(i + 3, last)
-            n, o = min(i + 4, last), min(i + 5, last)
+        for i in range(0, len(out), 8):
+            j, k, m, n = min(i + 1, last), min(i + 2, last), min(i + 3, last), min(i + 4, last)
+            o, p, q = min(i + 5, last), min(i + 6, last), min(i + 7, last)
             for column in range(block, min(block + _CACHED_COLUMNS, out.shape[1]), COLUMNS):
-                a = b = c = d = e = f = (spread(0.0), spread(0.0))
+                a = b = c = d = e = f = g = h = (spread(0.0), spread(0.0))
                 for inner in range(len(right)):
                     row = load(right, inner, column), load(right, inner, column + LANES)
                     a, b = _more(a, left[i, inner], row), _more(b, left[j, inner], row)
                     c, d = _more(c, left[k, inner], row), _more(d, left[m, inner], row)
                     e, f = _more(e, left[n, inner], row), _more(f, left[o, inner], row)
-                sums = a, b, c, d, e, f
-                for r in range(i, o + 1):
-                    for half in range(2):
-                        total, place = sums[r - i][half], column + half * LANES
-                        store(out, r, place, total + load(out, r, place) if add else total)
+                    g, h = _more(g, left[p, inner], row), _more(h, left[q, inner], row)
+                sums = a, b, c, d, e, f, g, h
+                for r in range(8):  # a fixed count is unrolled, so that no sum leaves its register
+                    if r <= last - i:
+                        for half in range(2):
+                            total, at = sums[r][half], column + half * LANES
+                            store(out, i + r, at, total + load(out, i + r, at) if add else total)
 
 
 @kernel
