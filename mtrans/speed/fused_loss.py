@@ -31,9 +31,9 @@ class SparseEmbedding(nn.Embedding):
 class FusedObjective(Objective):
     def forward(self, source: Rows, target: Rows, labels: Tensor) -> Tensor:
         model: Any = self.model
-        passes = [model.states(source, target).flatten(0, 1) for _ in range(1 + bool(self.r_drop))]
-        states = torch.stack(passes, dim=1).flatten(0, 1) if self.r_drop else passes[0]  # (N, D)
-        labels = labels.flatten().repeat_interleave(len(passes))
+        states, passes = model.states(*self.passes(source, target)), 2 if self.r_drop else 1
+        states = states.reshape(passes, -1, states.size(-1)).transpose(0, 1).flatten(0, 1)  # (N, D)
+        labels = labels.flatten().repeat_interleave(passes)
         if not (real := labels != IGNORED).all():
             states, labels = states[real], labels[real]
         weight = model.output.weight
@@ -46,7 +46,7 @@ class FusedObjective(Objective):
         if model.output.bias is not None:  # which is frozen, or there would be no twin
             offsets = offsets + model.output.bias[pieces]
         settings = self.smoothing, self.r_drop, self.gradients(states.size(1))
-        return FusedLoss.apply(states.float(), weight, labels, offsets, *settings) / len(passes)
+        return FusedLoss.apply(states.float(), weight, labels, offsets, *settings) / passes
 
     def gradients(self, width: int) -> SoftmaxGradients:
         return softmax_gradients

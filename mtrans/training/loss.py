@@ -17,13 +17,18 @@ class Objective(nn.Module):
         self.r_drop = 0.0  # its weight, which the run sets
 
     def forward(self, source: Rows, target: Rows, labels: Tensor) -> Tensor:
-        passes = [self.model(source, target) for _ in range(2 if self.r_drop else 1)]  # (B, T, V)
+        logits = self.model(*self.passes(source, target))  # (B, T, V), or (2B, T, V) with R-Drop
         if self.sampler:
             pieces, offsets, labels = self.sampler.draw(labels)
-            passes = [logits[..., pieces] + offsets for logits in passes]  # (B, T, fewer than V)
+            logits = logits[..., pieces] + offsets  # fewer than V
         if self.r_drop:
-            return r_drop_loss(passes[0], passes[1], labels, self.smoothing, self.r_drop)
-        return cross_entropy(passes[0], labels, self.smoothing)
+            first, second = logits.chunk(2)
+            return r_drop_loss(first, second, labels, self.smoothing, self.r_drop)
+        return cross_entropy(logits, labels, self.smoothing)
+
+    def passes(self, *sides: Rows) -> list[Rows]:
+        """With R-Drop each row comes twice, and gets other dropout the second time."""
+        return [Rows(*(x.repeat(2, 1) for x in rows)) if self.r_drop else rows for rows in sides]
 
 
 def cross_entropy(logits: Tensor, labels: Tensor, smoothing: float) -> Tensor:
