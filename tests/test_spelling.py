@@ -1,0 +1,32 @@
+import torch
+from torch.optim import AdamW
+
+from mtrans.training.spelling import SpellingAdam, n_grams
+
+PIECES = ["▁rote", "▁roten", "▁Rotem", "▁Hund", "hund", "xyz"]
+
+
+def test_it_is_adam_on_a_vector_for_each_piece_and_for_each_shared_n_gram():
+    torch.manual_seed(0)
+    table = torch.randn(len(PIECES), 4, requires_grad=True)
+    every = sorted(set().union(*map(n_grams, PIECES)))
+    has = torch.tensor([[gram in n_grams(piece) for gram in every] for piece in PIECES]).float()
+    has = has[:, has.sum(0) > 1]
+    means = has / has.sum(1, keepdim=True).clamp(min=1)
+    own, shared = table.detach().clone(), torch.zeros(has.size(1), 4)
+    slow = {"params": [own.requires_grad_()], "lr": 0.025, "weight_decay": 0.4}
+    plain = AdamW([slow, {"params": [shared.requires_grad_()]}], 0.125, weight_decay=0.08)
+    folded = SpellingAdam(table, PIECES, 0.1, 0.1)
+    for gradient in torch.randn(5, *table.shape):
+        for optimizer, embeddings in ((plain, own + means @ shared), (folded, table)):
+            optimizer.zero_grad()
+            embeddings.backward(gradient)
+            optimizer.step()
+    torch.testing.assert_close(table, own + means @ shared)
+
+
+def test_a_step_on_one_piece_moves_those_that_are_spelt_like_it():
+    table = torch.zeros(len(PIECES), 4)
+    table.grad = torch.eye(len(PIECES))[:, :1].repeat(1, 4)
+    SpellingAdam(table, PIECES, 0.1, 0.0).step()
+    assert (table[:, 0] < 0).tolist() == [True, True, True, False, False, False]
