@@ -22,6 +22,7 @@ from scripts.peers.tuning import Train, describe, fastest_options, run_in_scratc
 CONFIG = Path(__file__).with_suffix(".yaml")
 PEERS = {"eole": eole, "sockeye": sockeye}
 MTRANS_LOGS_EVERY = 10
+NO_BF16, INTEGERS = "no bf16", ["--set=training.precision=int16"]  # mtrans, as on older processors
 
 
 @dataclass
@@ -46,9 +47,8 @@ class Contender:
 def train_mtrans(
     folder: Path, steps: int, options: Collection[str], timeout: float | None
 ) -> task.Run:
-    """mtrans picks its own settings, so it has no options."""
     model = folder / "model"
-    command = [*MTRANS, "train", str(CONFIG), "--steps", str(steps)]
+    command = [*MTRANS, "train", str(CONFIG), "--steps", str(steps), *options]
     usage = run_measured(
         [*command, "--out", model, "--overwrite"], folder / "train.log", timeout=timeout
     )
@@ -70,7 +70,7 @@ def measure_ceiling(folder: Path) -> dict[str, float]:
 def compare(arguments: argparse.Namespace, folder: Path) -> dict[str, Any]:
     python = environment.install(arguments.peers_folder)
     text = corpus.prepare(folder)
-    contenders = [Contender("mtrans", train_mtrans)]
+    contenders = [Contender("mtrans", train_mtrans), Contender(NO_BF16, train_mtrans, INTEGERS)]
     failures = {}
     for name in arguments.peers:
         train = partial(PEERS[name].train, python, text)
@@ -79,7 +79,7 @@ def compare(arguments: argparse.Namespace, folder: Path) -> dict[str, Any]:
             contenders.append(Contender(name, train, options))
         except CommandError as error:
             failures[name] = str(error)
-    if len(contenders) == 1:
+    if len(failures) == len(arguments.peers):
         raise CommandError("\n".join(f"{name}: {why}" for name, why in failures.items()))
 
     steps = arguments.warm_up + arguments.steps
@@ -92,7 +92,7 @@ def compare(arguments: argparse.Namespace, folder: Path) -> dict[str, Any]:
 
     toolkits = {contender.name: contender.summary(arguments.warm_up) for contender in contenders}
     peer_rates = {name: toolkit["tokens_per_second"] for name, toolkit in toolkits.items()}
-    our_rate = peer_rates.pop("mtrans")
+    our_rate, without_bf16 = peer_rates.pop("mtrans"), peer_rates.pop(NO_BF16)
     fastest = max(peer_rates, key=peer_rates.__getitem__)
     ceiling = max(ceilings, key=lambda rates: max(rates.values()))
     flops = task.flops_per_target_token(text.training_lengths())
@@ -100,6 +100,7 @@ def compare(arguments: argparse.Namespace, folder: Path) -> dict[str, Any]:
         "processor": processor_name(),
         "ratio_to_fastest_peer": round(our_rate / peer_rates[fastest], 2),
         "share_of_ceiling": round(our_rate * flops / 1e9 / max(ceiling.values()), 3),
+        "share_without_bf16": round(without_bf16 * flops / 1e9 / ceiling["fp32"], 3),
         "fastest_peer": fastest,
         "ceiling_gigaflops": ceiling,
         "flops_per_target_token": round(flops),
@@ -112,7 +113,7 @@ def print_report(report: dict[str, Any]) -> None:
     print(report["processor"])
     print(f"{'':8} {'target tokens/s':>15} {'tokens/step':>12} {'peak MB':>8}  setting")
     for name, toolkit in report["toolkits"].items():
-        setting = "its own choice" if name == "mtrans" else describe(toolkit["options"])
+        setting = describe(toolkit["options"]) if name in PEERS else " ".join(toolkit["options"])
         print(
             f"{name:8} {toolkit['tokens_per_second']:15,} {toolkit['tokens_per_step']:12,} "
             f"{toolkit['peak_megabytes']:8,}  {setting}"
@@ -124,6 +125,7 @@ def print_report(report: dict[str, Any]) -> None:
         f"mtrans runs at {report['ratio_to_fastest_peer']} times {report['fastest_peer']}'s speed, "
         f"and at {report['share_of_ceiling']:.0%} of the best product rate ({rates} GFLOP/s)."
     )
+    print(f"Without bf16, it runs at {report['share_without_bf16']:.0%} of the fp32 rate.")
     print(json.dumps(report))
 
 
