@@ -28,6 +28,7 @@ training:
   optimizer: muon      # for the layers' matrices; Adam takes the rest
   muon_lr: 0.02
   lr: 0.008
+  share_spelling: true  # pieces that are spelt alike learn from each other
   weight_decay: 0.1
   schedule: linear     # up, then down to zero as the time runs out
   warmup_steps: 30
@@ -36,4 +37,4 @@ training:
   validate_steps: 3000
   curve_share: 0.015   # of the time, for scoring a sample between those
 decoding:
-  length_penalty: 1.3
+  coverage: 0.2        # the beam's results are ranked again, by how much of the source they cover

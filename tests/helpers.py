@@ -48,6 +48,7 @@ def toy_config(**overrides):
         "training.warmup_steps": 5,
         "training.device": "cpu",
         "training.precision": "fp32",
+        "decoding.coverage": 0,
     }
     changes = {key.replace("__", "."): value for key, value in overrides.items()}
     budget = {} if "training.minutes" in changes else {"training.steps": 20}

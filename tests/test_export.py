@@ -161,6 +161,23 @@ def test_a_shortlist_narrows_the_search_and_keeps_the_result(tmp_path):
     assert not (folder / "ct2").exists()
 
 
+def test_validation_decides_whether_an_export_has_a_shortlist(tmp_path, monkeypatch):
+    config = mtrans.load_config("demo", {"training.steps": 120, "training.device": "cpu"})
+    folder = mtrans.train(config, tmp_path / "model")
+    assert mtrans.export(folder).shortlist_gain is None  # too few pieces for it to pay
+
+    monkeypatch.setattr("mtrans.workflows.export._FEWEST_PIECES", 0)
+    assert "It is kept" in str(mtrans.export(folder))
+    assert Translator.load(folder).engine.endswith("shortlist")
+    mtrans.export(folder, shortlist=False)
+    assert not Translator.load(folder).engine.endswith("shortlist")
+
+    monkeypatch.setattr("mtrans.conversion.shortlist._FREQUENT", 0)
+    monkeypatch.setattr("mtrans.conversion.shortlist._TRANSLATIONS", 0)
+    assert "It is left out" in str(mtrans.export(folder))
+    assert not Translator.load(folder).engine.endswith("shortlist")
+
+
 def test_evaluate_says_that_it_scores_the_export(exported, cli):
     status, out, err = cli("evaluate", exported, "--json", "--device", "cpu")
     assert json.loads(out)["val"]["engine"].startswith("ct2 ")

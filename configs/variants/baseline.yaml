@@ -8,7 +8,8 @@ training:
   minutes: 3
   head_start: false    # not every variant can take it
   batching: padded     # nor be packed
-  r_drop: 0         # so that every step does the same work
+  share_spelling: false
+  r_drop: 0            # so that every step does the same work
   validate_steps: 400
 decoding:
-  length_penalty: 1.0
+  coverage: 0

@@ -37,6 +37,9 @@ Beam = Annotated[int | None, option(metavar="N", help="1 is greedy; by default t
 LengthPenalty = Annotated[
     float | None, option(metavar="A", help="Scores are divided by length^A; higher is wordier.")
 ]
+Coverage = Annotated[
+    float | None, option(metavar="W", help="How much a word left out counts against a translation.")
+]
 Mend = Annotated[
     bool | None, option("--mend/--no-mend", help="Mend loops and lost pieces; by default on.")
 ]

@@ -34,6 +34,7 @@ def evaluate(
     ] = None,
     beam: options.Beam = None,
     length_penalty: options.LengthPenalty = None,
+    coverage: options.Coverage = None,
     mend: options.Mend = None,
     batch_size: options.BatchSize = None,
     ensemble: options.Ensemble = None,
@@ -45,7 +46,8 @@ def evaluate(
     """Translate held-out text and score it."""
     from mtrans.workflows.evaluate import evaluate
 
-    decoding = given(beam=beam, length_penalty=length_penalty, batch_size=batch_size, mend=mend)
+    decoding = given(beam=beam, length_penalty=length_penalty, coverage=coverage, mend=mend)
+    decoding |= given(batch_size=batch_size)
     reading = given(src=src, ref=ref, encoding=encoding, device=device, engine=engine)
     reading |= given(data=data, columns=options.split_columns(columns))
     results = evaluate([model, *(ensemble or [])], split or (), **reading, **decoding)

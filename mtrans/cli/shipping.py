@@ -15,9 +15,12 @@ def export(
         str, option(metavar="KIND", help="int8 (the default), or none for float32.")
     ] = "int8",
     shortlist: Annotated[
-        bool,
-        option("--shortlist", help="Score only likely words: faster, but batches sway the result."),
-    ] = False,
+        bool | None,
+        option(
+            "--shortlist/--no-shortlist",
+            help="Score only likely words, which is faster. By default, validation decides.",
+        ),
+    ] = None,
 ) -> None:
     """Convert a model for fast translation on a CPU."""
     from mtrans.workflows.export import export

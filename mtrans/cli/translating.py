@@ -40,6 +40,7 @@ def translate(
     ] = None,
     beam: options.Beam = None,
     length_penalty: options.LengthPenalty = None,
+    coverage: options.Coverage = None,
     mend: options.Mend = None,
     n_best: Annotated[
         int | None, option(metavar="N", help="Give N translations a line, as JSON.")
@@ -73,6 +74,7 @@ def translate(
     settings = given(glossary=glossary, engine=engine, device=device, encoding=encoding)
     settings |= given(format=format, columns=columns, memory=memory, protect=protect, review=review)
     settings |= given(n_best=n_best, as_json=as_json, attention=attention, mend=mend)
-    settings |= given(beam=beam, length_penalty=length_penalty, batch_size=batch_size, seed=seed)
+    settings |= given(beam=beam, length_penalty=length_penalty, coverage=coverage)
+    settings |= given(batch_size=batch_size, seed=seed)
     settings |= given(sample=sample or None, temperature=temperature, top_k=top_k, top_p=top_p)
     translate([model, *(ensemble or [])], paths or "-", output or "-", **settings)

@@ -198,6 +198,9 @@ class TrainingConfig(Section):
     max_epochs: Positive | None = None
     beat_parent: bool = False
     head_start: bool = False
+    helpers: Annotated[int, Field(ge=0)] = 0
+    helper_share: Annotated[float, Field(gt=0, lt=1)] = 0.1
+    helper_recipe: str = "tiny"
     dropout_epochs: Annotated[int, Field(ge=0)] = 0
     batching: Literal["packed", "padded"] = "packed"
     batch_tokens: Count = 2048
@@ -206,6 +209,7 @@ class TrainingConfig(Section):
     lr: Positive = 1e-3
     relative_rates: bool = False
     embedding_lr: Positive | None = None
+    share_spelling: bool = False
     muon_lr: Positive = 0.01
     weight_decay: Annotated[float, Field(ge=0)] = 0.0
     schedule: Literal["linear", "noam"] = "linear"
@@ -228,6 +232,8 @@ class TrainingConfig(Section):
     def _is_consistent(self) -> Self:
         if (self.minutes is None) == (self.steps is None):
             raise ValueError("give either minutes or steps")
+        if 2 * self.helpers * self.helper_share > 0.8:
+            raise ValueError("the helpers would leave no time: lower helpers or helper_share")
         if self.cuda_graph and self.batching != "packed":
             raise ValueError("cuda_graph needs the one fixed shape of packed batches")
         if self.precision == "int16" and not self.kernels:
@@ -243,6 +249,7 @@ class TrainingConfig(Section):
 class DecodingConfig(Section):
     beam: Annotated[int, Field(gt=0, le=256)] = 5
     length_penalty: Annotated[float, Field(ge=0, le=5)] = 1.0
+    coverage: Annotated[float, Field(ge=0, le=5)] = 0.0
     batch_size: Count = 128
     sample: bool = False
     temperature: Positive = 1.0

@@ -5,16 +5,28 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from mtrans.conversion.check import checked_export
+from mtrans.conversion.shortlist import write_shortlist
 from mtrans.devices import pick_device
 from mtrans.errors import UserError
 from mtrans.store.saved import SavedModel
+from mtrans.translation.coverage import WithCoverage
+from mtrans.translation.engines.choice import load_engine
+from mtrans.translation.engines.ct2 import SHORTLIST
+from mtrans.translation.engines.engine import Engine
 from mtrans.translation.translator import Translator
 
 
-def fastest_translator(saved: SavedModel, device: str) -> Translator:
+def fastest_engine(saved: SavedModel, device: str, shortlist: bool = False) -> Engine:
     """On a CPU, with int8 if the model can be exported. Its folder is left as it is."""
     if pick_device(device).type == "cpu":
         with suppress(UserError), TemporaryDirectory() as scratch:  # the engine reads it at once
+            if shortlist and saved.links:
+                write_shortlist(saved.links, saved.tokenizers, Path(scratch, SHORTLIST))
             engine, _ = checked_export(saved, Path(scratch), int8=True, sentences=10)
-            return Translator(engine, saved.tokenizers, saved.config, saved.manifest.max_length)
-    return Translator.load(saved.path, device=device, engine="torch")
+            return WithCoverage(engine, saved.links)
+    return load_engine([saved.require_translation()], "torch", device)
+
+
+def fastest_translator(saved: SavedModel, device: str) -> Translator:
+    engine = fastest_engine(saved, device)
+    return Translator(engine, saved.tokenizers, saved.config, saved.manifest.max_length)

@@ -8,28 +8,26 @@ from pathlib import Path
 
 import numpy as np
 
-from mtrans.data.arrays import Corpus
-from mtrans.data.lexicon import learn_lexicon, sample_pairs
+from mtrans.data.links import Links
 from mtrans.text.tokenizer import Tokenizers, reserved_ids
 
-_MOST_LINKS = 8_000_000
-_FREQUENT = 300
-_TRANSLATIONS = 25  # of a source piece
+_FREQUENT = 1000
+_TRANSLATIONS = 40  # of a source piece
 
 
-def write_shortlist(corpus: Corpus, tokenizers: Tokenizers, path: Path) -> None:
-    lexicon = learn_lexicon(corpus, sample_pairs(corpus, _MOST_LINKS))
-    counts = np.bincount(corpus.target.ids)
-    unsampled = np.setdiff1d(np.flatnonzero(counts), lexicon.targets)
+def write_shortlist(links: Links, tokenizers: Tokenizers, path: Path) -> None:
+    unsampled = np.flatnonzero((links.counts > 0) & (links.chances[:, 0] == 0))
     always = reserved_ids(tokenizers.target)
-    always |= {*np.argsort(-counts)[:_FREQUENT].tolist(), *unsampled.tolist()}
+    always |= {*np.argsort(-links.counts)[:_FREQUENT].tolist(), *unsampled.tolist()}
 
-    listed: dict[str, list[int]] = {"": sorted(always)}
-    order = np.argsort(-lexicon.counts)
-    for source, target in np.stack(lexicon[:2], axis=1)[order].tolist():
-        found = listed.setdefault(tokenizers.source.pieces[source], [])
-        if len(found) < _TRANSLATIONS and target not in always:
-            found.append(target)
+    is_joint = tokenizers.source is tokenizers.target  # a name is then copied piece by piece
+    listed = [[i] * is_joint for i in range(tokenizers.sizes[0])]
+    targets, ranks = np.nonzero(links.chances)
+    order = np.argsort(-links.chances[targets, ranks] * links.counts[targets])
+    for source, target in np.stack([links.sources[targets, ranks], targets], 1)[order].tolist():
+        if len(listed[source]) < _TRANSLATIONS and target not in always:
+            listed[source].append(target)
     pieces = tokenizers.target.pieces
-    lines = (f"{key}\t{' '.join(pieces[i] for i in ids)}\n" for key, ids in listed.items() if ids)
+    entries = zip(["", *tokenizers.source.pieces], [sorted(always), *listed], strict=True)
+    lines = (f"{key}\t{' '.join(pieces[i] for i in ids)}\n" for key, ids in entries if ids)
     path.write_text("".join(lines), encoding="utf-8", newline="\n")

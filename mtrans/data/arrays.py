@@ -41,8 +41,24 @@ class Corpus(NamedTuple):
     @classmethod
     def load(cls, folder: Path) -> Self:
         lengths = np.fromfile(folder / "lengths.i32", _ID).reshape(-1, 2)
+        if not len(lengths):  # an empty file cannot be mapped
+            return cls.of([])
         sides = [np.asarray(np.memmap(folder / f"{s}.i32", _ID, "r")) for s in cls._fields]
         return cls(Sentences(sides[0], lengths[:, 0]), Sentences(sides[1], lengths[:, 1]))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Corpus"]) -> Self:
+        def join(*sides: Sentences) -> Sentences:
+            return Sentences(
+                np.hstack([s.ids for s in sides]), np.hstack([s.lengths for s in sides])
+            )
+
+        return cls(*map(join, *parts))
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(exist_ok=True)
+        with corpus_writer(folder) as writer:
+            writer.append(self)
 
     @property
     def longest(self) -> int:
@@ -55,7 +71,9 @@ class CorpusWriter(NamedTuple):
     lengths: BinaryIO
 
     def write(self, pairs: Sequence[IdPair]) -> None:
-        corpus = Corpus.of(pairs)
+        self.append(Corpus.of(pairs))
+
+    def append(self, corpus: Corpus) -> None:
         self.source.write(corpus.source.ids.tobytes())
         self.target.write(corpus.target.ids.tobytes())
         self.lengths.write(np.stack([side.lengths for side in corpus], 1).astype(_ID).tobytes())

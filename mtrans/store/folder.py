@@ -75,6 +75,10 @@ class ModelDir:
         return self.path / "model.safetensors"
 
     @property
+    def links(self) -> Path:
+        return self.path / "links.npz"
+
+    @property
     def metrics(self) -> Path:
         return self.path / "metrics.jsonl"
 
@@ -93,6 +97,15 @@ class ModelDir:
     @property
     def export(self) -> Path:
         return self.path / "ct2"
+
+    @property
+    def helpers(self) -> Path:
+        return self.path / "helper-runs"
+
+    @property
+    def has_begun(self) -> bool:
+        """Helpers run before there is a manifest."""
+        return self.manifest_file.exists() or self.helpers.exists()
 
     @property
     def replacement(self) -> Path:
@@ -151,7 +164,7 @@ class ModelDir:
     def clear(self) -> None:
         """Remove what training wrote, but for the manifest, and nothing that the user put here."""
         written = (self.checkpoints, self.weights, self.metrics, self.splits, self.tokenizer)
-        for path in (self.config_file, self.export, self.events, *written):
+        for path in (self.config_file, self.export, self.events, self.links, *written):
             files.remove(path)
 
     def damaged(self, problem: str) -> NoReturn:

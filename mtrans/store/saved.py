@@ -2,14 +2,17 @@
 
 import json
 import logging
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
+from zipfile import BadZipFile
 
 from mtrans import files
 from mtrans.config.schema import Description
+from mtrans.data.links import Links
 from mtrans.errors import UserError
 from mtrans.lines import read_lines
 from mtrans.store.folder import Manifest, ModelDir
@@ -51,6 +54,13 @@ class SavedModel:
     @cached_property
     def tokenizers(self) -> Tokenizers:
         return vocabulary.load(self.folder.tokenizer)
+
+    @cached_property
+    def links(self) -> Links | None:
+        try:
+            return Links.load(self.folder.links) if self.folder.links.exists() else None
+        except (BadZipFile, zlib.error, EOFError, KeyError, ValueError):
+            self.folder.damaged(f"{self.folder.links.name} cannot be read")
 
     @property
     def objective(self) -> str:

@@ -1,5 +1,7 @@
 """Which optimizer takes which weights, and at what rate."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from statistics import mode
 from typing import Any
 
@@ -10,22 +12,29 @@ from torch.optim import AdamW
 from mtrans.config.schema import TrainingConfig
 from mtrans.model.transformer import Stack
 from mtrans.training.muon import Muon
+from mtrans.training.spelling import SpellingAdam
 
+_ADAM: dict[str, Any] = {"betas": (0.9, 0.98), "eps": 1e-9, "fused": True}
 _USUAL_WIDTH = 512  # relative rates are given for this, and a narrower model takes higher ones
 
 
 class Optimizers:
     """Adam, with Muon for the layers' matrices if the config asks. Frozen weights are left out."""
 
-    def __init__(self, model: nn.Module, config: TrainingConfig, precision: str) -> None:
+    def __init__(
+        self, model: nn.Module, config: TrainingConfig, precision: str, pieces: Sequence[str] = ()
+    ) -> None:
+        """`pieces` is the vocabulary, if both languages have the same."""
         stacks = [module for module in model.modules() if isinstance(module, Stack)]
         in_layers = [module for stack in stacks for module in stack.layers.modules()]
         matrices = {module.weight for module in in_layers if isinstance(module, nn.Linear)}
         tables = {module.weight for module in model.modules() if isinstance(module, nn.Embedding)}
+        spelt = {stack.embedding.weight for stack in stacks if config.share_spelling and pieces}
 
-        roles: dict[str, list[Tensor]] = {"muon": [], "tables": [], "matrices": [], "vectors": []}
+        roles: dict[str, list[Tensor]] = defaultdict(list)
         for weight in filter(lambda weight: weight.requires_grad, model.parameters()):
             role = "tables" if weight in tables else "matrices" if weight.dim() > 1 else "vectors"
+            role = "spelt" if weight in spelt else role
             roles["muon" if config.optimizer == "muon" and weight in matrices else role] += [weight]
 
         groups: list[dict[str, Any]] = [
@@ -42,25 +51,29 @@ class Optimizers:
                 for group in groups
                 for weight in group["params"]
             ]
-        adam = AdamW(groups, config.lr, (0.9, 0.98), 1e-9, config.weight_decay, fused=True)
+        adam = AdamW(groups, config.lr, weight_decay=config.weight_decay, **_ADAM)
         self.each: list[torch.optim.Optimizer] = [adam]
         self.state: dict[str, Tensor] = {}  # live: read it to save, and copy into it to resume
         with_adam = {weight for group in adam.param_groups for weight in group["params"]}
-        for i, weight in enumerate(filter(with_adam.__contains__, model.parameters())):
-            step, mean = weight.new_zeros(()), torch.zeros_like(weight)
-            adam.state[weight] = {
-                "step": step,
-                "exp_avg": mean,
-                "exp_avg_sq": mean.clone(),
-            }
-            names = f"adam.step.{i}", f"adam.mean.{i}", f"adam.square.{i}"
-            self.state |= zip(names, adam.state[weight].values(), strict=True)
+        self._begin("adam", adam, filter(with_adam.__contains__, model.parameters()))
+        for i, table in enumerate(roles["spelt"]):
+            lr = config.embedding_lr or config.lr
+            self.each.append(own := SpellingAdam(table, pieces, lr, config.weight_decay, **_ADAM))
+            self._begin(f"spelling.{i}", own, (group["params"][0] for group in own.param_groups))
         dtype = torch.bfloat16 if precision == "bf16" else torch.float32
         for i, shape in enumerate(dict.fromkeys(matrix.shape for matrix in roles["muon"])):
             alike = [matrix for matrix in roles["muon"] if matrix.shape == shape]
             self.each.append(muon := Muon(alike, config.muon_lr, config.weight_decay, dtype))
             self.state[f"muon.momentum.{i}"] = muon.momentum
         self._peaks = [(group, group["lr"]) for each in self.each for group in each.param_groups]
+
+    def _begin(self, name: str, adam: AdamW, weights: Iterable[Tensor]) -> None:
+        """Adam would make its state at the first step, too late for a resumed run to fill it."""
+        for i, weight in enumerate(weights):
+            step, mean = weight.new_zeros(()), torch.zeros_like(weight)
+            adam.state[weight] = {"step": step, "exp_avg": mean, "exp_avg_sq": mean.clone()}
+            names = f"{name}.step.{i}", f"{name}.mean.{i}", f"{name}.square.{i}"
+            self.state |= zip(names, adam.state[weight].values(), strict=True)
 
     def set_rates(self, share_of_peak: float) -> None:
         for group, peak in self._peaks:

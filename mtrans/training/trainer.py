@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import torch
@@ -39,12 +39,13 @@ class Trainer:
         runtime: Runtime,
         precision: str,
         twin: Callable[[Step], Step] | None = None,
+        pieces: Sequence[str] = (),
     ) -> None:
         self.model, self.batches = objective.model.train(), batches
         self._objective, self._config, self._runtime = objective, config, runtime
         self._dropouts = [each for each in objective.modules() if isinstance(each, Dropout)]
         self._has_dropout = any(isinstance(m, nn.Dropout) and m.p for m in objective.modules())
-        self._optimizers = Optimizers(objective, config, precision)
+        self._optimizers = Optimizers(objective, config, precision, pieces)
         self.scaler = GradScaler(runtime.device.type, enabled=precision == "fp16")
         mixed = autocast_for(precision, runtime.device)
         step = Step(objective, self._optimizers.each, mixed, self.scaler, config.clip_norm)

@@ -63,6 +63,8 @@ class Before:
         for path in (folder.checkpoints, folder.weights, folder.tokenizer):
             files.remove(path)  # in this order, a kill leaves a run that starts afresh
         shutil.copytree(parent.folder.tokenizer, folder.tokenizer)
+        if parent.links:
+            parent.links.save(folder.links)
         own = parent.manifest.model_dump(include={"tokenizer_sha256", "max_length"})
         folder.write_manifest(folder.read_manifest().model_copy(update=own))
         files.write_atomically(folder.weights, parent.folder.weights.read_bytes())

@@ -57,6 +57,7 @@ class Run:
         folder, out = self.folder, self.out
         manifest = folder.read_manifest().model_copy(update={"finished": True})
         folder.write_manifest(manifest)
+        files.remove(folder.helpers)
         if folder != out:  # copied and not moved, so that after a kill it can be done again
             files.remove(folder.checkpoints)
             out.clear()
@@ -76,20 +77,22 @@ def claim(
         raise UserError("Give --resume or --overwrite, not both.")
     if out.manifest_file.exists():
         out.read_manifest()  # other programs have a manifest.json too
-    elif out.path.is_file() or any(out.path.glob("[!.]*")):
+    elif out.path.is_file() or {*out.path.glob("[!.]*")} - {out.helpers}:
         raise UserError(f"{out.path} exists and is not a model folder. Choose another --out.")
     with _locked(out.path):
-        if out.manifest_file.exists() and not (resume or overwrite):
+        if out.has_begun and not (resume or overwrite):
             raise UserError(
                 f"{out.path} already holds a run. Use --resume to go on with it, --overwrite "
                 "to replace it, or --out for another folder."
             )
         files.remove_drafts(out.path)
         staged = ModelDir(out.replacement)
-        is_staged = staged.manifest_file.exists()
-        if is_staged and staged.read_manifest().finished and not overwrite:
+        if staged.manifest_file.exists() and staged.read_manifest().finished and not overwrite:
             Run(out, staged, wanted).finish()  # a kill came as it took the old model's place
-            is_staged = False
+        if overwrite:
+            files.remove(out.helpers)
+            files.remove(staged.helpers)
+        is_staged = staged.has_begun
         found = _resumed(out, staged if is_staged else out, config, wanted) if resume else None
         yield found or Run(out, staged if is_staged or out.weights.exists() else out, wanted)
 
@@ -124,7 +127,8 @@ def _resumed(out: ModelDir, folder: ModelDir, config: Config, wanted: Manifest) 
         _require_same_run(folder, config, wanted)
     if saved or stored.finished:
         return Run(out, folder, stored, saved)
-    log.info("There is nothing to resume in %s, so training starts afresh.", folder.path)
+    if not folder.helpers.exists():
+        log.info("There is nothing to resume in %s, so training starts afresh.", folder.path)
     return None
 
 

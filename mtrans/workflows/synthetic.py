@@ -34,8 +34,9 @@ def describe_models(data: DataConfig) -> list[object]:
                     f"that translates {wanted}."
                 )
             texts = [files.sha256(files.require_file(Path(path))) for path in given.text]
-            # Mending is listed only if it is off, so that runs from before that key resume.
-            search = own.decoding.model_dump(exclude={"mend"} if own.decoding.mend else None)
+            # Later keys are listed only if they are set, so that runs from before them resume.
+            unset = {"mend", "coverage"} - own.decoding.model_dump(exclude_defaults=True).keys()
+            search = own.decoding.model_dump(exclude=unset)
             described.append([key, files.sha256(saved.folder.weights), search, texts])
     return described
 

@@ -7,12 +7,17 @@ from typing import NoReturn
 from mtrans.errors import UserError
 from mtrans.store.folder import ModelDir
 from mtrans.store.saved import SavedModel
+from mtrans.translation.coverage import WithCoverage
 from mtrans.translation.engines.engine import Engine
 
 log = logging.getLogger(__name__)
 
 
 def load_engine(models: Sequence[SavedModel], name: str, device: str) -> Engine:
+    return WithCoverage(_chosen(models, name, device), models[0].links)
+
+
+def _chosen(models: Sequence[SavedModel], name: str, device: str) -> Engine:
     """Each library is imported only if it is used."""
     folders = [model.folder for model in models]
 
