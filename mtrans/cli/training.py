@@ -157,7 +157,7 @@ def distill(
 def telling_what_next(out: Path, advice: str = "") -> Iterator[None]:
     from mtrans.cli.messages import is_first_rank
 
-    with telling_how_to_go_on(f"{out} holds a usable model"):
+    with telling_how_to_go_on(f"The run so far is in {out}"):
         yield
     if is_first_rank():
         advice = advice or f"Score it with: mtrans evaluate {shlex.quote(str(out))}"

@@ -20,6 +20,7 @@ from mtrans.translation.engines.engine import (
 
 SHORTLIST = "vmap.txt"
 _FEWEST_FOR_SHORTLIST = 8  # sentences; fewer would shortlist too little, and save little time
+_MOST_FOR_SHORTLIST = 10  # in a beam search; each more lengthens the list for all the beams
 _MOST_ROWS = 100  # sentences times beams in a batch; with more, their logits leave the cache
 _MOST_SENTENCES = 32  # with more, the encoder's states do
 
@@ -44,6 +45,8 @@ class Ct2Engine:
         if config.sample:
             return self._sampler().search(sources, config, seeds)
         most = min(config.batch_size, _MOST_SENTENCES, max(1, _MOST_ROWS // config.beam))
+        if self._has_shortlist and config.beam > 1:
+            most = min(most, _MOST_FOR_SHORTLIST)
         workers, pending = self.translator.num_translators, []
         for batch in reversed(batches(len(sources), most, workers)):  # the longest first
             pending.append(self._submit(sources[batch], config))
