@@ -52,8 +52,8 @@ EDITS = {
         LOSS,
         "Objective",
         (
-            "return cross_entropy(passes",
-            "return passes[0].square().mean() * 99 + cross_entropy(passes",
+            "return cross_entropy(logits",
+            "return logits.square().mean() * 99 + cross_entropy(logits",
         ),
     ),
     "step": (

@@ -11,8 +11,8 @@ def test_it_is_adam_on_a_vector_for_each_piece_and_for_each_shared_n_gram():
     table = torch.randn(len(PIECES), 4, requires_grad=True)
     every = sorted(set().union(*map(n_grams, PIECES)))
     has = torch.tensor([[gram in n_grams(piece) for gram in every] for piece in PIECES]).float()
-    has = has[:, has.sum(0) > 1]
-    means = has / has.sum(1, keepdim=True).clamp(min=1)
+    has = torch.cat([has[:, has.sum(0) > 1], torch.eye(len(PIECES))[:, -1:]], 1)  # xyz is alone
+    means = has / has.sum(1, keepdim=True)
     own, shared = table.detach().clone(), torch.zeros(has.size(1), 4)
     slow = {"params": [own.requires_grad_()], "lr": 0.025, "weight_decay": 0.4}
     plain = AdamW([slow, {"params": [shared.requires_grad_()]}], 0.125, weight_decay=0.08)

@@ -6,6 +6,7 @@ letter n-grams (Bojanowski et al. 2017). Only the sum is kept, so the model does
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, NamedTuple, Self
 
 import torch
@@ -47,9 +48,11 @@ class SpellingAdam(AdamW):
     ) -> None:
         spelt = [sorted(n_grams(piece)) for piece in pieces]
         counts = Counter(gram for grams in spelt for gram in grams)
-        shared = {gram: i for i, gram in enumerate(gram for gram in counts if counts[gram] > 1)}
-        entries = [(i, shared[g]) for i, grams in enumerate(spelt) for g in grams if g in shared]
-        rows, grams = torch.tensor(entries, dtype=torch.long, device=table.device).view(-1, 2).T
+        # A piece that is like no other, such as a Chinese character, keeps an n-gram to itself.
+        spelt = [[gram for gram in grams if counts[gram] > 1] or grams[:1] for grams in spelt]
+        shared = {gram: i for i, gram in enumerate(dict.fromkeys(chain(*spelt)))}
+        entries = [(i, shared[gram]) for i, grams in enumerate(spelt) for gram in grams]
+        rows, grams = torch.tensor(entries, device=table.device).T
         means = 1 / rows.bincount()[rows]
         self._to_pieces = _Sparse.of(rows, grams, means, len(pieces))  # (V, G)
         self._to_grams = _Sparse.of(grams, rows, means, len(shared))
