@@ -12,6 +12,7 @@ import pytest
 
 import mtrans
 from mtrans import files
+from mtrans.pages.run import Run
 from mtrans.significance import holm, p_in_words, t_test
 from mtrans.store.folder import ModelDir
 from mtrans.store.saved import SavedModel
@@ -33,6 +34,13 @@ def test_the_edges_of_significance():
     assert t_test([3.0, 3.0], [3.0, 3.0]) == 1
     assert holm([0.04, 0.01, 0.03, 0.9]) == pytest.approx([0.09, 0.04, 0.09, 0.9])
     assert (p_in_words(1 / 1001), p_in_words(2 / 1001)) == ("p below 0.001", "p = 0.002")
+
+
+def test_a_runs_speed_leaves_out_a_pause():
+    times = [1, 2, 3, 60, 61]
+    log = [{"seconds": seconds, "target_tokens": 500 * i} for i, seconds in enumerate(times)]
+    assert Run(None, {}, 0, [*log, {"seconds": 70}], *[[]] * 5).tokens_per_second == 500
+    assert Run(None, {}, 0, log[:1], *[[]] * 5).tokens_per_second is None
 
 
 def test_compare_trains_what_is_missing_and_tests_the_means(cli, tmp_path):

@@ -1,11 +1,11 @@
-# What the other variants are measured against: a plain pre-norm Transformer, for three minutes.
+# What the other variants are measured against: a plain pre-norm Transformer.
 extends: tiny
 model:
   feed_forward: 288
   positions: sinusoidal
   activation: relu
 training:
-  minutes: 3
+  steps: 1200          # about three minutes; with equal steps, speed does not sway the scores
   head_start: false    # not every variant can take it
   batching: padded     # nor be packed
   share_spelling: false

@@ -3,6 +3,7 @@
 import statistics
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 from xml.etree.ElementTree import Element
 
@@ -36,6 +37,17 @@ class Run:
     @cached_property
     def scores(self) -> metrics.Scores:
         return metrics.all_scores(self.translations, self.references, self.language)
+
+    @property
+    def tokens_per_second(self) -> int | None:
+        """The median between its reports, so that validations and a short stall do not count."""
+        lines = [line for line in self.log if "target_tokens" in line]
+        rates = [
+            (after["target_tokens"] - before["target_tokens"]) / seconds
+            for before, after in pairwise(lines)
+            if (seconds := after["seconds"] - before["seconds"]) > 0
+        ]
+        return round(statistics.median(rates)) if rates else None
 
     def last(self, key: str) -> float:
         return self.log[-1][key] if self.log else 0

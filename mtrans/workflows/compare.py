@@ -153,6 +153,7 @@ def _rows(settings: Sequence[Setting], vary: Mapping[str, object]) -> Iterator[d
                 "p": difference and difference.p,
                 "verdict": difference.test if difference else "the base",
                 "folder": f"{run.saved.path.parent.name}/{run.saved.path.name}",
+                "tokens_per_second": run.tokens_per_second,
             }
 
 
