@@ -21,7 +21,7 @@ from mtrans.speed.kernels.lanes import (
     store,
     transpose_square,
 )
-from mtrans.speed.kernels.products import aligned
+from mtrans.speed.kernels.products import COLUMNS, aligned
 
 Array = np.ndarray
 
@@ -141,7 +141,7 @@ def forward(
     """Fills `out` (N, D), and returns the weights: each sentence's (H, keys, lanes), end to end."""
     width, heads, (longest, keys, lanes) = queries.shape[1], len(bias), _sizes(bounds)
     size, at = width // heads, 0
-    all_weights = aligned(1, heads * (keys * lanes).sum())[0]
+    all_weights = aligned(heads * (keys * lanes).sum() // COLUMNS + 1, COLUMNS).ravel()
     own_room, seen_room = _zeros(longest, width), aligned(longest, 2 * width)
     across = aligned(width, longest)
     for s in range(len(bounds)):
