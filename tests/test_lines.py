@@ -76,7 +76,7 @@ def test_a_first_line_shorter_than_a_bom_is_not_held_back(monkeypatch):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("cut.gz", gzip.compress(b"one\n" * 100)[:-9], "not a whole gzip file"),
+        ("cut.gz", gzip.compress(b"one\n" * 100, mtime=0)[:-9], "not a whole gzip file"),
         ("plain.gz", b"one\n", "not a whole gzip file"),
         ("cut.xz", lzma.compress(b"one\n" * 100)[:-9], "not a whole xz file"),
         ("plain.bz2", b"one\n", "not a whole bz2 file"),
