@@ -146,7 +146,8 @@ def test_a_model_without_its_splits_is_still_checked(copy):
     assert mtrans.export(copy, quantize="none").agreement.sentences == 20
 
 
-def test_a_shortlist_narrows_the_search_and_keeps_the_result(tmp_path):
+def test_a_shortlist_narrows_the_search_and_keeps_the_result(tmp_path, monkeypatch):
+    monkeypatch.setattr("mtrans.conversion.shortlist._FREQUENT", 300)  # of 700
     config = toy_config(tokenizer__vocab_size=700, training__steps=60)
     folder = mtrans.train(config, tmp_path / "model")
     mtrans.export(folder, quantize="none", shortlist=True)

@@ -11,7 +11,7 @@ from mtrans.lines import read_lines
 from tests.helpers import CORPORA, INPUTS, lines_of, metrics_of, needs_corpora
 
 pytestmark = needs_corpora
-STEPS = 300
+STEPS = 500
 BLEU_FLOOR = 25
 SMALLER = {"model.encoder_layers": 3, "model.decoder_layers": 2, "training.batch_tokens": 1024}
 
