@@ -10,6 +10,10 @@ from mtrans.lines import read_lines
 from scripts.measure import report
 
 
+def digit_strings(line: str) -> Counter[str]:
+    return Counter(re.findall(r"\d+", line))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=Path)
@@ -19,7 +23,7 @@ def main() -> None:
     found = Translator.load(arguments.model).translate(sources)
     given = kept = 0
     for source, text in zip(sources, found, strict=True):
-        before, after = (Counter(re.findall(r"\d+", line)) for line in (source, text))
+        before, after = digit_strings(source), digit_strings(text)
         given += before.total()
         kept += (before & after).total()
     report(

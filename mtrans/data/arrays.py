@@ -55,6 +55,9 @@ class Corpus(NamedTuple):
 
         return cls(*map(join, *parts))
 
+    def turned(self) -> "Corpus":
+        return Corpus(self.target, self.source)
+
     def save(self, folder: Path) -> None:
         folder.mkdir(exist_ok=True)
         with corpus_writer(folder) as writer:

@@ -18,6 +18,11 @@ class Lexicon(NamedTuple):
     targets: np.ndarray
     counts: np.ndarray
 
+    @property
+    def chances(self) -> np.ndarray:
+        """Of the target piece, given the source piece."""
+        return self.counts / (np.bincount(self.sources, self.counts)[self.sources] + _SMOOTHING)
+
 
 def sample_pairs(corpus: Corpus, most_links: int) -> np.ndarray:
     """Pairs at random. The links between their tokens are what takes time and memory."""
@@ -43,5 +48,5 @@ def learn_lexicon(corpus: Corpus, pairs: np.ndarray) -> Lexicon:
     for _ in range(_ROUNDS):
         belief = probability[entry] * closeness
         counts = np.bincount(entry, belief / np.bincount(token, belief)[token])
-        probability = counts / (np.bincount(sources, counts)[sources] + _SMOOTHING)
+        probability = Lexicon(sources, targets, counts).chances
     return Lexicon(sources, targets, counts)

@@ -14,7 +14,6 @@ from mtrans.files import write_atomically
 
 _MOST_LINKS = 8_000_000
 _KEPT = 8  # for a target piece
-_SMOOTHING = 3.0
 _FLOOR = 0.02  # the chance of a source piece that nothing stands for
 
 
@@ -25,15 +24,14 @@ class Links(NamedTuple):
 
     @classmethod
     def learn(cls, corpus: Corpus, target_pieces: int) -> Self:
-        backwards = Corpus(corpus.target, corpus.source)
-        targets, sources, counts = learn_lexicon(backwards, sample_pairs(corpus, _MOST_LINKS))
-        totals = np.bincount(targets, counts) + _SMOOTHING
+        backwards = learn_lexicon(corpus.turned(), sample_pairs(corpus, _MOST_LINKS))
+        targets, sources, counts = backwards
         order, ranks = np.lexsort((-counts, targets)), count_up(np.bincount(targets))
         kept, ranks = order[ranks < _KEPT], ranks[ranks < _KEPT]
         tables = (np.zeros((target_pieces, _KEPT), kind) for kind in ("i4", "f4"))
         links = cls._make([*tables, np.bincount(corpus.target.ids, minlength=target_pieces)])
         links.sources[targets[kept], ranks] = sources[kept]
-        links.chances[targets[kept], ranks] = counts[kept] / totals[targets[kept]]
+        links.chances[targets[kept], ranks] = backwards.chances[kept]
         return links
 
     @classmethod

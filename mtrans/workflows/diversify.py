@@ -66,7 +66,7 @@ def diversified(
             folder = ModelDir(run.folder.helpers / str(number))
             log.info("Helper %d of %d: %s", number, count, own.data.direction)
             pairs = _pairs_of_helper(own, folder, run, own_data, runtime, precision)
-            parts.append(Corpus(pairs.target, pairs.source) if is_reverse else pairs)
+            parts.append(pairs.turned() if is_reverse else pairs)
         mixed = shutil.copytree(data, Path(scratch, data.name))
         Corpus.joined(parts).save(mixed / prepared.TRAIN)
         log.info(f"The helpers add {sum(len(part.source) for part in parts[1:]):,} pairs.")
@@ -134,8 +134,7 @@ def _translate(config: Config, folder: ModelDir, corpus: Corpus) -> list[IdPair]
 def _turned_round(data: Path, folder: Path) -> Path:
     """The same pairs, vocabulary and validation set, so that nothing held out can leak."""
     folder.mkdir(parents=True)
-    sources, targets = Corpus.load(data / prepared.TRAIN)
-    Corpus(targets, sources).save(folder / prepared.TRAIN)
+    Corpus.load(data / prepared.TRAIN).turned().save(folder / prepared.TRAIN)
     tokenizers = vocabulary.load(data / prepared.TOKENIZER)
     vocabulary.save(Tokenizers(tokenizers.target, tokenizers.source), folder / prepared.TOKENIZER)
     texts = held_out.read_split(data / prepared.SPLITS, "val")
