@@ -9,7 +9,9 @@ from fastapi import HTTPException
 
 from mtrans.documents.formats import format_of
 from mtrans.serve.downloads import Downloads
+from mtrans.serve.route import Route
 from mtrans.workflows.translate_document import translate_document
+from tests.documents import Fake
 from tests.helpers import INPUTS
 from tests.serving import (
     SOURCES,
@@ -53,6 +55,15 @@ def test_html_is_translated_as_a_document_is(port, translator):
     )
     assert empty == ""
     assert ask(port, PAGE, format="html", alternatives=2)[1]["alternatives"] == []
+
+
+def test_the_reply_counts_what_was_left_untranslated(port, monkeypatch):
+    fake = Fake({"a": "x", "%s b": "y"})  # which loses a placeholder
+    monkeypatch.setattr(Route, "translate_segments", fake.translate_segments)
+    assert (
+        reply_to(send_file(port, "a.json", b'["a", "%s", "%s b"]'))[1]["untranslatedSegments"] == 1
+    )
+    assert "untranslatedSegments" not in reply_to(send_file(port, "a.json", b'["a", "%s"]'))[1]
 
 
 def test_markup_comes_through_two_models(port, translator):

@@ -7,8 +7,10 @@ from selenium.webdriver.support.select import Select
 from selenium.webdriver.support.wait import WebDriverWait
 
 import mtrans
+from mtrans.serve.route import Route
 from tests.browser import chromium, needs_chromium
-from tests.serving import KEY, SOURCES, TARGETS, exported, serving
+from tests.documents import Fake
+from tests.serving import KEY, SOURCES, TARGETS, exported, serving, serving_here
 
 pytestmark = needs_chromium
 DESKTOP, PHONE = (1280, 720), (360, 640)
@@ -232,3 +234,12 @@ def test_a_document_is_dropped_or_chosen_and_then_downloaded(browser, port, size
     page.wait(lambda: saved.exists() and saved.read_text("utf-8") == f"<p>{TARGETS[1]}</p>")
     page.paste(SOURCES[0])
     page.shows(TARGETS[0])
+
+
+def test_a_document_with_untranslated_texts_says_so(browser, translator, monkeypatch):
+    monkeypatch.setattr(Route, "translate_segments", Fake({"%s b": "y"}).translate_segments)
+    with serving_here(translator) as port:
+        page = Page(browser, port)
+        page.drop("a.json", '["%s b"]')
+        page.wait(lambda: page["problem"].text.endswith("so as not to break the file: 1."))
+        assert page["target"].text == "Download a.de.json"

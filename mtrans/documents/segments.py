@@ -94,6 +94,10 @@ class Segment:
         self.translation = self.text[:start] + whole + self.text[start + len(core) :]
         return True
 
+    @property
+    def is_left_untranslated(self) -> bool:
+        return bool(self.lines) and self.translation is None
+
     def refuse(self, reason: str) -> None:
         self.translation = None
         self.faults += (f"left untranslated: {reason}",)

@@ -16,7 +16,7 @@ from mtrans.serve.downloads import bare_name
 from mtrans.serve.models import AUTO, Models
 from mtrans.serve.requests import FileQuery, Upload
 from mtrans.serve.route import Route
-from mtrans.workflows.translate_document import translate_document
+from mtrans.translation.filling import Filler
 
 SUFFIXES = [".txt", *(suffix for format in FORMATS.values() for suffix in format.suffixes)]
 _OPTION = re.compile(r"--(?=encoding\b|columns\b)")
@@ -31,17 +31,21 @@ def translate_upload(models: Models, query: FileQuery) -> tuple[Upload, dict[str
         raise UserError("Unknown encoding. Use a name such as cp1252 or gbk.")
     columns = [column.strip() for column in query.columns.split(",") if column.strip()]
     file = File(path.name, query.file.content, query.source, query.target, query.encoding, columns)
-    source, format, reply = query.source, format_of(path.name), {}
+    source, format = query.source, format_of(path.name)
+    reply: dict[str, Any] = {}
     if source == AUTO:
         guess = models.detect_source(words_of(file, format, models.codes), query.target)
         source, reply["detectedLanguage"] = guess.language, guess._asdict()
     route = models.route(source, query.target)
     if not route.translators:
         raise UserError(f"{path.name}: it is in the target language, {route.target}, already.")
+    file = file._replace(source=route.source, target=route.target)
     try:
-        content = _translated(route, file, format)
+        content, untranslated = _translated(route, file, format)
     except UserError as error:  # the command's options are the request's fields
         raise UserError(_OPTION.sub("the field ", str(error))) from None
+    if untranslated:
+        reply["untranslatedSegments"] = untranslated
     return Upload(f"{path.stem}.{route.target}{path.suffix}", content), reply
 
 
@@ -57,16 +61,13 @@ def words_of(file: File, format: str | None, languages: list[str]) -> str:
     return ""
 
 
-def _translated(route: Route, file: File, format: str | None) -> bytes:
+def _translated(route: Route, file: File, format: str | None) -> tuple[bytes, int]:
+    """With the number of segments whose translation would have broken the file."""
     if format:
-        return translate_document(
-            route,
-            file.content,
-            format,
-            name=file.name,
-            columns=file.columns,
-            encoding=file.encoding,
-        )
+        document = read_document(file, format)
+        Filler(route, None).fill(document.segments)
+        left = sum(segment.is_left_untranslated for segment in document.segments)
+        return document.write(), left
     refuse_unless_text(file.name, file.content[:4096], route.source, file.encoding)
     text = Text(file)
     refuse_long_lines(text.content.split("\n"), file.name, 0)
@@ -74,4 +75,5 @@ def _translated(route: Route, file: File, format: str | None) -> bytes:
     pattern = r"[^\r\n]+(?:\r+[^\r\n]+)*" if "\n" in text.content else r"[^\r]+"
     lines = list(re.finditer(pattern, text.content))
     found = route.n_best([line[0] for line in lines], 1)
-    return text.edited((*line.span(), best) for line, (best,) in zip(lines, found, strict=True))
+    edits = ((*line.span(), best) for line, (best,) in zip(lines, found, strict=True))
+    return text.edited(edits), 0

@@ -95,7 +95,9 @@ async function translateFile(signal, fields) {
   link.href = URL.createObjectURL(await (await ask(`download_file/${name}`, signal)).blob());
   link.download = decodeURIComponent(name.slice(name.indexOf(".") + 1));
   link.textContent = `Download ${link.download}`;
-  return { result: link, language: answer.detectedLanguage?.language };
+  const left = answer.untranslatedSegments;
+  const problem = left && `Texts left untranslated, so as not to break the file: ${left}.`;
+  return { result: link, language: answer.detectedLanguage?.language, problem };
 }
 
 async function translate() {

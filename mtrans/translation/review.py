@@ -28,7 +28,7 @@ class Summary:
         for segment, outcome in zip(segments, outcomes, strict=True):
             if not segment.lines:
                 self.skipped += 1
-            elif segment.translation is None:
+            elif segment.is_left_untranslated:
                 self.untranslated += 1
             elif outcome.is_from_memory:
                 self.from_memory += 1
