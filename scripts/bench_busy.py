@@ -1,5 +1,6 @@
 """How much slower `tiny` trains beside one process that keeps a core busy."""
 
+import argparse
 import subprocess
 import sys
 import tempfile
@@ -17,6 +18,7 @@ def training_rate() -> float:
 
 
 def main() -> None:
+    argparse.ArgumentParser(description=__doc__).parse_args()
     alone = training_rate()
     with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:
         try:

@@ -1,5 +1,6 @@
 """Time and memory of `mtrans prepare` on Multi30k's pairs, repeated 1, 10 and 100 times."""
 
+import argparse
 import tempfile
 from pathlib import Path
 
@@ -20,6 +21,7 @@ def write_copies(language: str, repeats: int, path: Path) -> int:
 
 
 def main() -> None:
+    argparse.ArgumentParser(description=__doc__).parse_args()
     sizes = []
     for repeats in REPEATS:
         with tempfile.TemporaryDirectory() as scratch:

@@ -1,13 +1,11 @@
 """Do glossary terms and tags come through a pretrained English-German model, in the right place?
 
-    python -m scripts.bench_stand_ins MODEL
-
 It takes Multi30k's validation captions that have one of a few words, and that word is made a
 glossary term or set in bold. The tags are right if they hold the German word and no other.
 """
 
+import argparse
 import re
-import sys
 from pathlib import Path
 
 from mtrans import Translator, metrics
@@ -65,7 +63,14 @@ def tags(translator: Translator) -> str:
     )
 
 
-if __name__ == "__main__":
-    translator = Translator.load(sys.argv[1])
-    print(glossary(translator, Translator.load(sys.argv[1], glossary=NOUNS)))
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model", type=Path)
+    model = parser.parse_args().model
+    translator = Translator.load(model)
+    print(glossary(translator, Translator.load(model, glossary=NOUNS)))
     print(tags(translator))
+
+
+if __name__ == "__main__":
+    main()
