@@ -33,19 +33,31 @@ def test_the_fused_loss_matches_the_plain_one(smoothing, r_drop):
     assert_close_in_norm(*results, 1e-5)
 
 
-@pytest.mark.parametrize("amx", sorted({False, tiles.HAS_TILES}))
+@pytest.mark.parametrize(
+    ("precision", "amx"), sorted({("int16", False), ("bf16", False), ("bf16", tiles.HAS_TILES)})
+)
 @pytest.mark.parametrize(
     ("tokens", "pieces", "r_drop"),
     [(1, 50, 0), (257, 256, 0), (600, 257, 1.5), (34, 700, 1.5), (513, 1024, 0)],
 )
-def test_the_output_kernel_matches_pytorch(tokens, pieces, r_drop, amx, monkeypatch):
+def test_the_output_kernel_matches_pytorch(tokens, pieces, r_drop, precision, amx, monkeypatch):
     monkeypatch.setattr(tiles, "HAS_TILES", amx)
     torch.manual_seed(0)
     # Numbers that bf16 holds, so that only the logits' gradient is rounded.
     states, weight = torch.randint(-9, 9, (tokens, 32)) / 4, torch.randint(-9, 9, (pieces, 32)) / 16
     offsets = torch.randn(pieces) + 200  # which would overflow, were the largest not taken off
     inputs = states, weight, offsets, torch.randint(pieces, (tokens,)), 0.1, r_drop
-    assert_close_in_norm(functions.softmax_gradients(*inputs), softmax_gradients(*inputs), 4e-3)
+    found = functions.softmax_gradients(*inputs, precision)
+    assert_close_in_norm(found, softmax_gradients(*inputs), 4e-3)
+
+
+@pytest.mark.parametrize("precision", ["bf16", "int16"])
+def test_the_output_kernel_keeps_the_gradient_of_an_unlikely_piece(precision):
+    torch.manual_seed(0)
+    offsets = torch.tensor([0.0, -15.0]).repeat(150)  # every other piece has about 1e-9
+    inputs = torch.randn(300, 32), torch.randn(300, 32) / 16, offsets, torch.zeros(300).long()
+    found = functions.softmax_gradients(*inputs, 0.1, 0, precision)[2]
+    assert_close_in_norm(found[1::2], softmax_gradients(*inputs, 0.1, 0)[2][1::2], 2e-2)
 
 
 def test_the_sampled_softmax_is_right_on_average():

@@ -116,6 +116,13 @@ def test_int16_products_keep_three_digits_at_any_scale(rows, size):
         assert ((ours - theirs) / size**2).norm() < 2e-3 * (theirs / size**2).norm()
 
 
+def test_int16_products_keep_the_digits_of_a_short_vector_among_long_ones():
+    torch.manual_seed(0)
+    x, weight = torch.randn(9, 64) * 0.1 ** torch.arange(9)[:, None], torch.randn(32, 64)
+    error = MultiplyIntegers.apply(x, weight) - x @ weight.T
+    assert (error.norm(dim=1) < 1e-3 * (x @ weight.T).norm(dim=1)).all()
+
+
 @pytest.mark.parametrize("poison", [torch.nan, torch.inf])
 def test_int16_products_do_not_hide_a_number_that_is_not_finite(poison):
     x = torch.ones(8, 32)

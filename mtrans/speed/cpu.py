@@ -18,7 +18,7 @@ from mtrans.model.variants.decoder_only import PrefixStack
 from mtrans.model.variants.encoder_only import EncoderOnly
 from mtrans.model.variants.rms_norm import RmsNorm
 from mtrans.model.variants.swiglu import SwiGlu
-from mtrans.speed.fused_loss import Bf16Objective, FusedObjective, SparseEmbedding
+from mtrans.speed.fused_loss import Bf16Objective, FusedObjective, Int16Objective, SparseEmbedding
 from mtrans.speed.kernels import tiles
 from mtrans.speed.kernels.functions import (
     Attend,
@@ -182,7 +182,8 @@ def twins(
         and is_stock(model.output, nn.Linear)
         and (model.output.bias is None or not model.output.bias.requires_grad)
     ):
-        table[Objective] = Bf16Objective if precision == "bf16" else FusedObjective
+        narrow = {"bf16": Bf16Objective, "int16": Int16Objective}
+        table[Objective] = narrow.get(precision, FusedObjective)
 
     def has_twin(module: nn.Module) -> bool:
         """A twin also does the work of some children, which must then be stock as well."""

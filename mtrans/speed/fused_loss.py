@@ -4,6 +4,7 @@ With R-Drop, each token comes twice, in neighbouring rows.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import torch
@@ -53,8 +54,15 @@ class FusedObjective(Objective):
 
 
 class Bf16Objective(FusedObjective):
+    precision = "bf16"
+
     def gradients(self, width: int) -> SoftmaxGradients:
-        return softmax_gradients if width % COLUMNS else functions.softmax_gradients
+        in_kernel = partial(functions.softmax_gradients, precision=self.precision)
+        return softmax_gradients if width % COLUMNS else in_kernel
+
+
+class Int16Objective(Bf16Objective):
+    precision = "int16"
 
 
 def softmax_gradients(

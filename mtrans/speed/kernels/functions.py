@@ -111,7 +111,8 @@ class MultiplyIntegers(Function):
     @once_differentiable
     def backward(context: Any, *grads: Tensor) -> tuple[Tensor, ...]:
         results = tuple(map(_empty, inputs := context.saved_tensors))
-        integers.linear_backward(*map(_rows, (*inputs, *grads, *results)), context.scales)
+        arrays = map(_rows, (*inputs, *grads, *results))
+        integers.linear_backward(*arrays, context.scales, (False, False))
         return results
 
 
@@ -127,9 +128,15 @@ def _begin_product(context: Any, x: Tensor, weight: Tensor) -> Tensor:
 
 
 def softmax_gradients(
-    states: Tensor, weight: Tensor, offsets: Tensor, labels: Tensor, eps: float, r_drop: float
+    states: Tensor,
+    weight: Tensor,
+    offsets: Tensor,
+    labels: Tensor,
+    eps: float,
+    r_drop: float,
+    precision: str = "bf16",
 ) -> tuple[Tensor, Tensor, Tensor]:
-    """The function of that name in fused_loss.py, with its products in bf16."""
+    """The function of that name in fused_loss.py, with its products in bf16 or int16."""
     _require(
         states.size(1) == weight.size(1) and weight.size(1) % products.COLUMNS == 0, states, weight
     )
@@ -137,14 +144,17 @@ def softmax_gradients(
     table = F.pad(weight, (0, 0, 0, spare))
     offsets = F.pad(offsets, (0, spare), value=-torch.inf)
     label_probs, states_grad, table_grad = torch.empty(len(labels)), _empty(states), _empty(table)
-    output.softmax_gradients(
+    arguments = (
         *map(_rows, (states, table, offsets)),
         labels.numpy(),
         eps,
         float(r_drop),
         (label_probs.numpy(), _rows(states_grad), _rows(table_grad)),
-        tiles.HAS_TILES,
     )
+    if precision == "int16":
+        output.softmax_gradients_in_integers(*arguments)
+    else:
+        output.softmax_gradients(*arguments, tiles.HAS_TILES)
     return label_probs, states_grad, table_grad[: len(weight)]
 
 

@@ -1,8 +1,10 @@
 """Matrix products of float32 arrays, multiplied as 16-bit integers.
 
-A processor with no bf16 still multiplies twice as many of these as of floats. Each operand is
-scaled until its longest vector has the length 2¹⁵, so no dot product can overflow 32 bits. That
-keeps about four digits of the longest vectors, where bf16 keeps between two and three.
+A processor with no bf16 still multiplies twice as many of these as of floats. Each vector of a
+product is scaled to the length 2¹⁵, so no dot product can overflow 32 bits. That keeps about four
+digits of a vector, where bf16 keeps between two and three.
+
+`scales` (2, N) holds the factor of each vector, and below it the inverse.
 """
 
 import numpy as np
@@ -14,6 +16,7 @@ from mtrans.speed.kernels.lanes import (
     kernel,
     load,
     spread,
+    sqrt,
     store,
     total,
 )
@@ -26,27 +29,30 @@ _CACHED_WORDS = 256  # of the inner dimension
 
 
 @kernel
-def scale_of(x: Array) -> float:
-    """One that suits both its rows and its columns. NaN and infinity come through as NaN."""
-    squares = aligned(2, x.shape[1])  # of the columns, then of the latest row
-    squares[:] = 0
-    longest = np.float32(1e-36)
+def scales_of(x: Array) -> tuple[Array, Array]:
+    """Those of its rows and of its columns. An entry that is not finite spoils its own."""
+    of_rows, of_columns = aligned(2, len(x) + LANES), aligned(2, x.shape[1])
+    of_rows[0], of_columns[0] = 0, 0
     for i in range(len(x)):
         row = spread(0.0)
         for c in range(0, x.shape[1], LANES):
             square = load(x, i, c) * load(x, i, c)
             row = row + square
-            store(squares, 0, c, load(squares, 0, c) + square)
-        store(squares, 1, 0, total(row))
-        longest = max(longest, squares[1, 0])
-    return _LENGTH / np.sqrt(np.maximum(longest, squares[0].max())) + 0 * squares[0].sum()
+            store(of_columns, 0, c, load(of_columns, 0, c) + square)
+        store(of_rows, 0, i, total(row))  # the next row overwrites all lanes but the first
+    for scales in (of_rows, of_columns):
+        for c in range(0, scales.shape[1], LANES):
+            inverse = sqrt(load(scales, 0, c) + 1e-30) * (1 / _LENGTH)
+            store(scales, 0, c, 1.0 / inverse)
+            store(scales, 1, c, inverse)
+    return of_rows, of_columns
 
 
 @kernel
-def product(out: Array, left: Array, right: Array, scale: float) -> None:
-    """out = left @ right / scale. A strip of `right` stays in the cache, and six rows' sums in
-    registers."""
-    last, factor = len(out) - 1, 1 / scale
+def product(out: Array, left: Array, right: Array, scales: tuple, add: bool) -> None:
+    """out = left @ right with the scales undone, or += if `add`. A strip of `right` stays in the
+    cache, and six rows' sums in registers."""
+    last, (of_rows, of_columns) = len(out) - 1, scales
     strip = aligned(_CACHED_WORDS, LANES).reshape(-1, LANES)
     for start in range(0, len(right), _CACHED_WORDS):
         words = min(_CACHED_WORDS, len(right) - start)
@@ -66,25 +72,37 @@ def product(out: Array, left: Array, right: Array, scale: float) -> None:
                     e = add_integer_products(e, spread(left[n, at]), row)
                     f = add_integer_products(f, spread(left[o, at]), row)
                 sums = a, b, c, d, e, f
-                for r in range(i, o + 1):
-                    part = from_integers(sums[r - i]) * factor
-                    store(out, r, column, part + load(out, r, column) if start else part)
+                for r in range(6):  # a fixed count is unrolled, so that no sum leaves its register
+                    if r <= last - i:
+                        part = from_integers(sums[r]) * of_rows[1, i + r]
+                        part = part * load(of_columns, 1, column)
+                        if add or start:
+                            part = part + load(out, i + r, column)
+                        store(out, i + r, column, part)
 
 
 @kernel
-def linear(x: Array, weight: Array, out: Array) -> tuple[float, float]:
-    """Returns the scales of x and the weight, for the backward pass."""
-    of_x, of_weight = scale_of(x), scale_of(weight)
-    product(
-        out, pair_columns(x, of_x), transposed(pair_columns(weight, of_weight)), of_x * of_weight
-    )
+def linear(x: Array, weight: Array, out: Array) -> tuple[Array, Array]:
+    """Returns the scales of both's columns, for the backward pass."""
+    (of_tokens, of_x), (of_outputs, of_weight) = scales_of(x), scales_of(weight)
+    right = transposed(pair_columns(weight, of_outputs))
+    product(out, pair_columns(x, of_tokens), right, (of_tokens, of_outputs), False)
     return of_x, of_weight
 
 
 @kernel
 def linear_backward(
-    x: Array, weight: Array, grad: Array, x_grad: Array, weight_grad: Array, scales: tuple
+    x: Array,
+    weight: Array,
+    grad: Array,
+    x_grad: Array,
+    weight_grad: Array,
+    scales: tuple,
+    add: tuple[bool, bool],
 ) -> None:
-    (of_x, of_weight), of_grad = scales, scale_of(grad)
-    product(x_grad, pair_columns(grad, of_grad), pair_rows(weight, of_weight), of_grad * of_weight)
-    product(weight_grad, transposed(pair_rows(grad, of_grad)), pair_rows(x, of_x), of_grad * of_x)
+    """`add` says for each gradient whether it is added to what the array holds."""
+    (of_x, of_weight), (of_tokens, of_outputs) = scales, scales_of(grad)
+    left, right = pair_columns(grad, of_tokens), pair_rows(weight, of_weight)
+    product(x_grad, left, right, (of_tokens, of_weight), add[0])
+    turned = transposed(pair_rows(grad, of_outputs))
+    product(weight_grad, turned, pair_rows(x, of_x), (of_outputs, of_x), add[1])

@@ -7,6 +7,7 @@ LANES columns for each block.
 
 import numpy as np
 
+from mtrans.speed.kernels import integers
 from mtrans.speed.kernels.lanes import (
     LANES,
     exp,
@@ -62,6 +63,35 @@ def softmax_gradients(
             _to_gradient(block, b, tops, labels[rows], eps, r_drop, label_probs[rows])
             product(states_grad[rows], pair_columns(block), pair_rows(table[pieces]), b > 0, amx)
             transposed_product(table_grad[pieces], pair_rows(block), right, start > 0, amx)
+
+
+@kernel
+def softmax_gradients_in_integers(
+    states: Array,
+    table: Array,
+    offsets: Array,
+    labels: Array,
+    eps: float,
+    r_drop: float,
+    results: tuple[Array, Array, Array],
+) -> None:
+    """The same in int16. A rare piece's small probabilities survive, having their own scale."""
+    label_probs, states_grad, table_grad = results
+    blocks = len(table) // PIECES
+    powers = aligned(blocks * ROWS, PIECES)
+    tops, masses = aligned(ROWS, blocks * LANES), aligned(ROWS, blocks * LANES)
+    for start in range(0, len(states), ROWS):
+        rows, count, scales = slice(start, start + ROWS), min(ROWS, len(states) - start), []
+        for b in range(blocks):
+            block, pieces = powers[b * ROWS :][:count], slice(b * PIECES, (b + 1) * PIECES)
+            scales.append(integers.linear(states[rows], table[pieces], block))
+            _exponentiate(block, b, offsets, tops, masses)
+        _to_shares(tops[:count, : blocks * LANES], masses)
+        for b in range(blocks):
+            block, pieces = powers[b * ROWS :][:count], slice(b * PIECES, (b + 1) * PIECES)
+            _to_gradient(block, b, tops, labels[rows], eps, r_drop, label_probs[rows])
+            inputs, grads = (states[rows], table[pieces]), (states_grad[rows], table_grad[pieces])
+            integers.linear_backward(*inputs, block, *grads, scales[b], (b > 0, start > 0))
 
 
 @kernel

@@ -51,33 +51,35 @@ def _padded(x: Array) -> Array:
 
 
 @kernel
-def _pair(x: Any, y: Any, scale: float | None) -> Any:
-    return pair(x, y) if scale is None else pair_integers(x * scale, y * scale)
+def _pair_scaled(x: Any, y: Any, scale: Any) -> Any:
+    return pair_integers(x * scale, y * scale)
 
 
 @kernel
-def pair_columns(x: Array, scale: float | None = None) -> Array:
-    """(N, K) -> (N, K/2), the left operand of a product over K."""
+def pair_columns(x: Array, scales: Array | None = None) -> Array:
+    """(N, K) -> (N, K/2), the left operand of a product over K. With `scales`, in integers."""
     x = _padded(x)
     half = x.shape[1] // 2
     out = aligned(len(x), half)[:, :half]
     for i in range(len(x)):
         for c in range(0, half, LANES):
-            store(out, i, c, _pair(load(x, i, c), load(x, i, c + half), scale))
+            a, b = load(x, i, c), load(x, i, c + half)
+            store(out, i, c, pair(a, b) if scales is None else _pair_scaled(a, b, scales[0, i]))
     return out
 
 
 @kernel
-def pair_rows(x: Array, scale: float | None = None) -> Array:
+def pair_rows(x: Array, scales: Array | None = None) -> Array:
     """(K, N) -> (K/2, N), the right operand of a product over K."""
     x = _padded(x)
     half = -(-len(x) // COLUMNS) * LANES
     out = aligned(half, x.shape[1])
     for i in range(half):
         for c in range(0, x.shape[1], LANES):
-            first = load(x, i, c) if i < len(x) else spread(0.0)
-            second = load(x, i + half, c) if i + half < len(x) else spread(0.0)
-            store(out, i, c, _pair(first, second, scale))
+            a = load(x, i, c) if i < len(x) else spread(0.0)
+            b = load(x, i + half, c) if i + half < len(x) else spread(0.0)
+            both = pair(a, b) if scales is None else _pair_scaled(a, b, load(scales, 0, c))
+            store(out, i, c, both)
     return out
 
 
