@@ -104,15 +104,14 @@ class MultiplyIntegers(Function):
     @staticmethod
     def forward(context: Any, x: Tensor, weight: Tensor) -> Tensor:
         out = _begin_product(context, x, weight)
-        context.scales = integers.linear(_rows(x), _rows(weight), _rows(out))
+        integers.linear(_rows(x), _rows(weight), _rows(out))
         return out
 
     @staticmethod
     @once_differentiable
     def backward(context: Any, *grads: Tensor) -> tuple[Tensor, ...]:
         results = tuple(map(_empty, inputs := context.saved_tensors))
-        arrays = map(_rows, (*inputs, *grads, *results))
-        integers.linear_backward(*arrays, context.scales, (False, False))
+        integers.linear_backward(*map(_rows, (*inputs, *grads, *results)), (False, False))
         return results
 
 

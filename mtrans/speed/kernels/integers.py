@@ -20,7 +20,7 @@ from mtrans.speed.kernels.lanes import (
     store,
     total,
 )
-from mtrans.speed.kernels.products import aligned, pair_columns, pair_rows, transposed
+from mtrans.speed.kernels.products import ROWS, aligned, pair_columns, pair_rows, transposed
 
 Array = np.ndarray
 
@@ -82,27 +82,26 @@ def product(out: Array, left: Array, right: Array, scales: tuple, add: bool) -> 
 
 
 @kernel
-def linear(x: Array, weight: Array, out: Array) -> tuple[Array, Array]:
-    """Returns the scales of both's columns, for the backward pass."""
-    (of_tokens, of_x), (of_outputs, of_weight) = scales_of(x), scales_of(weight)
+def linear(x: Array, weight: Array, out: Array) -> None:
+    of_outputs, _ = scales_of(weight)
     right = transposed(pair_columns(weight, of_outputs))
-    product(out, pair_columns(x, of_tokens), right, (of_tokens, of_outputs), False)
-    return of_x, of_weight
+    for start in range(0, len(x), ROWS):
+        rows = slice(start, start + ROWS)
+        of_tokens, _ = scales_of(x[rows])
+        product(out[rows], pair_columns(x[rows], of_tokens), right, (of_tokens, of_outputs), False)
 
 
 @kernel
 def linear_backward(
-    x: Array,
-    weight: Array,
-    grad: Array,
-    x_grad: Array,
-    weight_grad: Array,
-    scales: tuple,
-    add: tuple[bool, bool],
+    x: Array, weight: Array, grad: Array, x_grad: Array, weight_grad: Array, add: tuple[bool, bool]
 ) -> None:
     """`add` says for each gradient whether it is added to what the array holds."""
-    (of_x, of_weight), (of_tokens, of_outputs) = scales, scales_of(grad)
-    left, right = pair_columns(grad, of_tokens), pair_rows(weight, of_weight)
-    product(x_grad, left, right, (of_tokens, of_weight), add[0])
-    turned = transposed(pair_rows(grad, of_outputs))
-    product(weight_grad, turned, pair_rows(x, of_x), (of_outputs, of_x), add[1])
+    _, of_weight = scales_of(weight)
+    right = pair_rows(weight, of_weight)
+    for start in range(0, len(x), ROWS):
+        rows = slice(start, start + ROWS)
+        (of_tokens, of_outputs), (_, of_x) = scales_of(grad[rows]), scales_of(x[rows])
+        left = pair_columns(grad[rows], of_tokens)
+        product(x_grad[rows], left, right, (of_tokens, of_weight), add[0])
+        turned, inputs = transposed(pair_rows(grad[rows], of_outputs)), pair_rows(x[rows], of_x)
+        product(weight_grad, turned, inputs, (of_outputs, of_x), add[1] or start > 0)

@@ -81,17 +81,17 @@ def softmax_gradients_in_integers(
     powers = aligned(blocks * ROWS, PIECES)
     tops, masses = aligned(ROWS, blocks * LANES), aligned(ROWS, blocks * LANES)
     for start in range(0, len(states), ROWS):
-        rows, count, scales = slice(start, start + ROWS), min(ROWS, len(states) - start), []
+        rows, count = slice(start, start + ROWS), min(ROWS, len(states) - start)
         for b in range(blocks):
             block, pieces = powers[b * ROWS :][:count], slice(b * PIECES, (b + 1) * PIECES)
-            scales.append(integers.linear(states[rows], table[pieces], block))
+            integers.linear(states[rows], table[pieces], block)
             _exponentiate(block, b, offsets, tops, masses)
         _to_shares(tops[:count, : blocks * LANES], masses)
         for b in range(blocks):
             block, pieces = powers[b * ROWS :][:count], slice(b * PIECES, (b + 1) * PIECES)
             _to_gradient(block, b, tops, labels[rows], eps, r_drop, label_probs[rows])
             inputs, grads = (states[rows], table[pieces]), (states_grad[rows], table_grad[pieces])
-            integers.linear_backward(*inputs, block, *grads, scales[b], (b > 0, start > 0))
+            integers.linear_backward(*inputs, block, *grads, (b > 0, start > 0))
 
 
 @kernel
