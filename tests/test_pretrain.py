@@ -1,5 +1,6 @@
 """The objectives' batches, and pre-training from the text to a model that translates."""
 
+import shlex
 import signal
 from itertools import chain
 
@@ -93,6 +94,18 @@ def texts(tmp_path_factory):
     (folder / "b.txt").write_text("\n".join(f"Жук {line}" for line in german[:100]), "utf-8")
     (folder / "empty.txt").write_text("\n")
     return [folder / "a.txt", folder / "b.txt"]
+
+
+def test_the_command_to_go_on_with_keeps_the_users_corpus(texts, cli, tmp_path):
+    pairs, config = tmp_path / "my pairs.tsv", toy_config_file(tmp_path, training__steps=2)
+    pairs.write_text(
+        "".join(f"{line}\t{line[::-1]}\n" for line in texts[0].read_text().splitlines())
+    )
+    corpus = ["--data", str(pairs), "--from", "en", "--to", "nl", "--set", "data.max_length=90"]
+    _, out, _ = cli("pretrain", config, *corpus, "--mono", texts[1], "--objective", "spans")
+    _, *command = shlex.split(out.partition("Go on with: ")[2])
+    assert command == ["train", str(config), *corpus, "--init", "runs/toy-spans"]
+    assert cli(*command)[0] == 0
 
 
 @pytest.mark.parametrize("objective", kinds.OBJECTIVES)

@@ -1,7 +1,7 @@
 """`mtrans pretrain`, `mtrans compare` and `mtrans info`."""
 
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from inspect import Parameter, signature
 from pathlib import Path
 from time import monotonic
@@ -10,6 +10,15 @@ from typing import Annotated, Any
 from mtrans.cli import options, training
 from mtrans.cli.options import argument, option
 from mtrans.errors import UserError
+
+_CORPUS_FLAGS = {
+    "data": "--data",
+    "source": "--from",
+    "target": "--to",
+    "columns": "--columns",
+    "encoding": "--encoding",
+    "settings": "--set",
+}
 
 
 def _with_the_options_of_train(command: Callable[..., None]) -> Callable[..., None]:
@@ -21,6 +30,14 @@ def _with_the_options_of_train(command: Callable[..., None]) -> Callable[..., No
     vars(command)["__signature__"] = signature(command).replace(parameters=parameters)
     command.__annotations__ = {p.name: p.annotation for p in parameters}
     return command
+
+
+def _same_corpus(chosen: dict[str, Any]) -> Iterator[str]:
+    """The options without which `train` would take its recipe's own data."""
+    for name, flag in _CORPUS_FLAGS.items():
+        given = chosen[name] or []
+        for value in [given] if isinstance(given, str) else given:
+            yield from (flag, value)
 
 
 @_with_the_options_of_train
@@ -45,8 +62,8 @@ def pretrain(
 
     out = out or pretraining_folder(config, objective)
     run: dict[str, Any] = {"resume": resume, "overwrite": overwrite, "init": init}
-    going_on = f"Go on with: {shlex.join(['mtrans', 'train', config, '--init', str(out)])}"
-    with training.telling_what_next(out, going_on):
+    next_command = ["mtrans", "train", config, *_same_corpus(chosen), "--init", str(out)]
+    with training.telling_what_next(out, f"Go on with: {shlex.join(next_command)}"):
         pretrain(checked, out, mono=mono, objective=objective, started=started, **run)
 
 
