@@ -36,7 +36,12 @@ class TorchEngine:
     def __init__(self, specials: Specials, *networks: Transformer) -> None:
         self._specials = specials
         self._model: Searchable = networks[0] if len(networks) == 1 else Ensemble(networks)
-        self._device = next(networks[0].parameters()).device
+        self._networks = networks
+
+    @property
+    def _device(self) -> torch.device:
+        """Asked each time, for a model that is being trained may have moved."""
+        return next(self._networks[0].parameters()).device
 
     @classmethod
     def load(cls, models: Sequence[SavedModel], device: str) -> Self:
