@@ -1,56 +1,138 @@
-"""Which device does the work."""
+"""Which device does the work, and all that is particular to a kind of device."""
 
 import logging
 import math
 import os
-import re
+import sys
 import warnings
-from functools import cache
+from contextlib import suppress
+from typing import NamedTuple
 
 import torch
 
 from mtrans.errors import UserError
 
 log = logging.getLogger(__name__)
+DTYPES = {"bf16": torch.bfloat16, "fp16": torch.float16}
 
 
-def pick_device(name: str, mps_pays: bool = False) -> torch.device:
-    """`auto` takes a CUDA device that works, then MPS if the work suits it, then the CPU."""
-    present = {"cuda": torch.cuda.device_count(), "mps": int(torch.mps.is_available()), "cpu": 1}
-    if name == "auto":
-        if present["cuda"] and (fault := _cuda_fault("cuda")):
-            log.warning("The GPU cannot be used, so the CPU does the work. %s", fault)
-        elif present["cuda"]:
-            return torch.device("cuda")
-        return torch.device("mps" if present["mps"] and mps_pays else "cpu")
-    match = re.fullmatch(r"(cpu|cuda|mps)(?::(0|[1-9]\d?))?", name)
-    if not match:
-        raise UserError(f"Unknown device {name!r}. Use auto, cpu, cuda, cuda:N or mps.")
-    if int(match[2] or 0) >= present[match[1]]:
+class Traits(NamedTuple):
+    """The defaults suit any accelerator that torch knows."""
+
+    mixes_precision: bool = True  # autocast is worth having unasked
+    emulates_bf16: bool = False  # an old card accepts it, but slowly
+    fuses_attention: bool = True
+    replays_graphs: bool = False
+    keeps_shapes: bool = False  # it compiles for each shape that it meets, and keeps the result
+
+
+_TRAITS = {
+    "cpu": Traits(mixes_precision=False),  # it has its own kernels
+    "cuda": Traits(emulates_bf16=True, replays_graphs=True),
+    "xpu": Traits(emulates_bf16=True),
+    "mps": Traits(mixes_precision=False, fuses_attention=False, keeps_shapes=True),
+}
+
+
+def traits_of(device: torch.device) -> Traits:
+    return _TRAITS.get(device.type, Traits())
+
+
+def pick_device(name: str, suits_any_gpu: bool = False, rank: int | None = None) -> torch.device:
+    """`auto` takes the machine's accelerator, if that works and suits the work.
+
+    Only large work of one shape `suits_any_gpu`, even one that keeps shapes.
+    `rank` numbers a process among several on this machine. Each tries its own card and no other.
+    """
+    if name != "auto":
+        return _named(name, rank)
+    found = torch.accelerator.current_accelerator(check_available=True)
+    if found and (suits_any_gpu or not traits_of(found).keeps_shapes):
+        if rank is not None:  # the ranks must agree, so none may fall back alone
+            return _named(found.type, rank)
+        if not (fault := _fault(found)):
+            return found
+        log.warning("The GPU cannot be used, so the CPU does the work. %s", fault)
+    return torch.device("cpu")
+
+
+def _named(name: str, rank: int | None) -> torch.device:
+    try:
+        device = torch.device(name)
+    except RuntimeError:
+        raise UserError(
+            f"Unknown device {name!r}. Use auto, cpu, or PyTorch's name for an accelerator, such "
+            "as cuda, cuda:1, mps or xpu."
+        ) from None
+    if device.type == "cpu":
+        return torch.device("cpu")
+    count = 0
+    with suppress(RuntimeError):  # torch has names for devices that it cannot run
+        count = torch.get_device_module(device).device_count()
+    if not count or (device.index or 0) >= count:
         raise UserError(f"This machine has no device {name}. Use --device auto or --device cpu.")
-    if match[1] == "cuda" and (fault := _cuda_fault(name)):
-        raise UserError(f"The device {name} cannot be used. {fault} Or use --device cpu.")
-    return torch.device(name)
+    if rank is not None:
+        if rank >= count:
+            raise UserError(
+                f"Each process needs its own {device.type} device, and this machine has {count}. "
+                f"Start {count}, or use --device cpu."
+            )
+        device = torch.device(device.type, rank)
+    if fault := _fault(device):
+        raise UserError(f"The device {device} cannot be used. {fault} Or use --device cpu.")
+    return device
 
 
-@cache
-def _cuda_fault(name: str) -> str | None:
+def _fault(device: torch.device) -> str | None:
     """A card is counted even if its driver is too old, or this torch has no code for it."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            (torch.ones(1, device=name) + 1).item()
+            (torch.ones(1, device=device) + 1).item()
     except (RuntimeError, AssertionError, torch.cuda.DeferredCudaCallError) as error:
         cause = str(error).strip().partition("\n")[0].rstrip(".")
         return f"PyTorch says: {cause}. Update the driver, or install a PyTorch that suits it."
     return None
 
 
+def has_precision(device: torch.device, precision: str) -> bool:
+    """Whether autocast multiplies in it there. Not every backend says so, so it is tried."""
+    is_doubtful = precision == "bf16" and traits_of(device).emulates_bf16
+    module = torch.get_device_module(device)
+    if is_doubtful and not module.is_bf16_supported(including_emulation=False):
+        return False
+    x, dtype = torch.ones(8, 8, device=device), DTYPES[precision]
+    try:
+        with warnings.catch_warnings(action="ignore"), torch.autocast(device.type, dtype):
+            return (x @ x).dtype == dtype
+    except RuntimeError:
+        return False
+
+
+def forget_shapes(device: torch.device) -> None:
+    """After a search, which has many."""
+    if traits_of(device).keeps_shapes:
+        torch.get_device_module(device).empty_cache()
+
+
 def memory_of(device: torch.device) -> float:
-    """In bytes. Windows does not say how much its CPU has."""
-    if device.type == "cuda":
-        return torch.cuda.get_device_properties(device).total_memory
-    has_size = hasattr(os, "sysconf")
-    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if has_size else math.inf
+    """In bytes. Windows does not say, and nor does every accelerator."""
+    with suppress(AttributeError, RuntimeError):
+        if device.type == "cpu":
+            return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+        return torch.accelerator.get_memory_info(device)[1]
+    return math.inf
+
+
+def peak_memory(device: torch.device) -> int | None:
+    """The most bytes that this process has held there, if the system says."""
+    with suppress(ImportError, RuntimeError):
+        if device.type != "cpu":
+            return torch.accelerator.max_memory_reserved(device)
+        import resource
+
+        unit = 1 if sys.platform == "darwin" else 1024
+        return unit * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return None
 
 
 def is_out_of_memory(error: RuntimeError) -> bool:

@@ -5,7 +5,7 @@ import torch
 
 from mtrans.config.kinds import OBJECTIVES
 from mtrans.model.attention import Heads
-from mtrans.speed import cuda
+from mtrans.speed import accelerator
 from mtrans.speed.kernels import tiles
 from mtrans.speed.kernels.functions import (
     Attend,
@@ -231,9 +231,10 @@ def test_threads_give_the_same_bits_every_time(trainer):
 
 def test_fused_attention(trainer):
     fast = trainer(**PLAIN)
-    fast._step.objective = twin = beside(fast._objective, cuda.twins(fast._objective, edited=()))
+    kinds = accelerator.twins(fast._objective, edited=())
+    fast._step.objective = twin = beside(fast._objective, kinds)
     heads = [each for each in twin.modules() if isinstance(each, Heads)]
-    assert len(heads) == 3 and all(isinstance(each, cuda.FusedHeads) for each in heads)
+    assert len(heads) == 3 and all(isinstance(each, accelerator.FusedHeads) for each in heads)
     assert_agree(fast, trainer(**PLAIN))
 
 

@@ -29,7 +29,9 @@ def split_columns(columns: str | None) -> list[int | str] | None:
 
 
 Model = Annotated[Path, argument("MODEL", "A folder that `mtrans train` or `import` made.")]
-Device = Annotated[str | None, option(metavar="D", help="auto (the default), cpu, cuda or mps.")]
+Device = Annotated[
+    str | None, option(metavar="D", help="auto (the default), cpu, cuda, mps, xpu and so on.")
+]
 Encoding = Annotated[
     str | None, option(metavar="NAME", help="Of text files without a BOM; by default UTF-8.")
 ]

@@ -9,8 +9,9 @@ from functools import partial
 from torch import nn
 
 from mtrans.config.schema import TrainingConfig
+from mtrans.devices import traits_of
 from mtrans.edits import edits
-from mtrans.speed import cuda
+from mtrans.speed import accelerator
 from mtrans.speed.memory import keep_freed_memory
 from mtrans.speed.threads import Threaded
 from mtrans.training.loss import Objective
@@ -26,8 +27,8 @@ def twin_of(
     objective: Objective, config: TrainingConfig, runtime: Runtime, precision: str
 ) -> Iterator[Callable[[Step], Step] | None]:
     """What turns a step into one that runs the twin. The model itself is left as it is."""
-    device = runtime.device.type
-    if not config.kernels or device == "mps" or (device, precision) == ("cpu", "fp16"):
+    is_cpu, traits = runtime.device.type == "cpu", traits_of(runtime.device)
+    if not config.kernels or not (precision != "fp16" if is_cpu else traits.fuses_attention):
         yield None
         return
     if edited := edits(objective, Step):
@@ -36,10 +37,10 @@ def twin_of(
             "takes one pass, with torch's own dropout.",
             ", ".join(dict.fromkeys(edited.values())),
         )
-    if device == "cuda":
-        twin = beside(objective, cuda.twins(objective, edited))
-        if config.cuda_graph and runtime.world == 1 and not edited:
-            twin = cuda.Graphed(twin)
+    if not is_cpu:
+        twin = beside(objective, accelerator.twins(objective, edited))
+        if config.cuda_graph and traits.replays_graphs and runtime.world == 1 and not edited:
+            twin = accelerator.Graphed(twin)
         yield partial(replace, objective=twin)
         return
 

@@ -8,6 +8,7 @@ from typing import NoReturn
 
 from mtrans.config.schema import TrainingConfig
 from mtrans.data.planning import Place
+from mtrans.devices import forget_shapes
 from mtrans.errors import Interrupted, UserError
 from mtrans.store.folder import ModelDir
 from mtrans.store.tensors import Damaged, save_tensors, weights_of
@@ -158,7 +159,7 @@ class Loop:
     def _validate(self) -> None:
         progress, began = self.progress, self.budget.seconds()
         result = self.runtime.on_main(self.validator)
-        self.runtime.forget_shapes()
+        forget_shapes(self.runtime.device)
         bleu = result.bleu or 0.0
         is_better = (bleu, -result.loss) > (progress.best_bleu, -progress.best_loss)
         is_best = is_better and math.isfinite(result.loss)
@@ -180,7 +181,7 @@ class Loop:
         (is_due,) = self.runtime.largest(progress.curve_seconds if is_last else allowed >= cost)
         if is_due:
             result = self.runtime.on_main(self.sample)
-            self.runtime.forget_shapes()
+            forget_shapes(self.runtime.device)
             progress.seconds = self.budget.seconds()
             progress.curve_seconds += progress.seconds - began
             if self._journal:

@@ -68,7 +68,7 @@ class Runtime:
     def replicate(self, module: nn.Module, original: nn.Module) -> nn.Module:
         if self.world == 1:
             return module
-        devices = [self.device] if self.device.type == "cuda" else None
+        devices = None if self.device.type == "cpu" else [self.device]
         known = inspect.signature(DistributedDataParallel).parameters  # torch 2.13 renamed it
         syncing = "forward_sync_buffers" if "forward_sync_buffers" in known else "broadcast_buffers"
         is_edited = bool(edits(original, constructors=True))  # so it may leave weights unused
@@ -96,11 +96,6 @@ class Runtime:
         """Seeding every kind of device takes a hundredth of a small model's step on a CPU."""
         (torch.default_generator if self.device.type == "cpu" else torch).manual_seed(seed)
 
-    def forget_shapes(self) -> None:
-        """MPS keeps memory for each shape that it has seen, and a search has many."""
-        if self.device.type == "mps":
-            torch.mps.empty_cache()
-
 
 def sharing_gradients(module: nn.Module, share: bool) -> AbstractContextManager[Any]:
     """Ranks need to share only after the last of the batches that make up a step."""
@@ -109,19 +104,20 @@ def sharing_gradients(module: nn.Module, share: bool) -> AbstractContextManager[
 
 
 @contextmanager
-def start(device_name: str, mps_pays: bool = False) -> Iterator[Runtime]:
+def start(device_name: str, suits_any_gpu: bool = False) -> Iterator[Runtime]:
     """Joins the other processes, if `torchrun` started several."""
     world = int(os.environ.get("WORLD_SIZE", 1))
-    device = pick_device(device_name, mps_pays and world == 1)
-    if world > 1 and device.type == "mps":
-        raise UserError("Several processes cannot share MPS. Use one, or --device cpu.")
-    if device.type == "cuda":
-        index = os.environ.get("LOCAL_RANK", 0) if world > 1 else device.index or 0
-        torch.cuda.set_device(device := pick_device(f"cuda:{index}"))
+    local_rank = int(os.environ.get("LOCAL_RANK", 0)) if world > 1 else None
+    device = pick_device(device_name, suits_any_gpu and world == 1, local_rank)
+    if device.index is not None:
+        torch.accelerator.set_device_index(device.index)
     if world == 1:
         yield Runtime(device)
         return
-    dist.init_process_group("cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo")
+    backends = {"cpu": "gloo", device.type: dist.Backend.default_device_backend_map.get(device.type)}
+    if device.type != "cpu" and backends[device.type] in (None, "gloo"):
+        raise UserError(f"Several processes cannot share {device.type}. Use one, or --device cpu.")
+    dist.init_process_group(",".join(f"{kind}:{name}" for kind, name in backends.items()))
     try:
         patient = dist.new_group(backend="gloo", timeout=_LONGEST_JOB)
         yield Runtime(device, dist.get_rank(), world, patient)

@@ -18,7 +18,7 @@ from mtrans.workflows.fit import fit, precision_for
 from mtrans.workflows.run_folder import Run, claim
 
 log = logging.getLogger(__name__)
-_MPS_WIDTH = 512  # a narrower model is faster with the CPU's kernels
+_WIDE = 512  # a narrower model gains more from the CPU's kernels than from a laptop's own GPU
 
 
 def train(
@@ -47,9 +47,9 @@ def train(
     training = config.training
     if training.beat_parent and not parent:
         raise UserError("This config fine-tunes a model. Name one with --init.")
-    suits_mps = config.model.width >= _MPS_WIDTH and training.batching == "packed"
+    suits_any_gpu = config.model.width >= _WIDE and training.batching == "packed"
 
-    with runtimes.start(training.device, suits_mps) as runtime, ExitStack() as held:
+    with runtimes.start(training.device, suits_any_gpu) as runtime, ExitStack() as held:
         runtime.require_memory(config.model)
         precision = runtime.on_main(lambda: precision_for(training, runtime.device))
         wanted = runtime.on_main(lambda: _origins(config, parent, runtime))

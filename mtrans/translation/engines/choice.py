@@ -56,7 +56,7 @@ def _export_suits(folders: Sequence[ModelDir], device: str) -> bool:
     if device == "auto" and ctranslate2.get_cuda_device_count():
         from mtrans.devices import pick_device  # late: it imports torch
 
-        if pick_device(device).type == "cuda":
+        if pick_device(device).type != "cpu":
             log.info("PyTorch translates on the GPU. --device cpu takes the export instead.")
             return False
     if problem := folders[0].export_problem():

@@ -1,4 +1,4 @@
-"""Twins for a GPU: PyTorch's fused attention, and the whole pass as one CUDA graph."""
+"""Twins for an accelerator: PyTorch's fused attention, and the whole pass as one CUDA graph."""
 
 from collections.abc import Callable, Container
 from typing import Any
@@ -12,7 +12,12 @@ from mtrans.model.attention import Heads
 from mtrans.model.masks import Mask, Rows
 
 # Not cuDNN's, which recent GPUs prefer, and which compiles anew for each shape.
-_BACKENDS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+_BACKENDS = [
+    SDPBackend.FLASH_ATTENTION,
+    SDPBackend.EFFICIENT_ATTENTION,
+    SDPBackend.OVERRIDEABLE,  # another maker's own
+    SDPBackend.MATH,
+]
 
 
 class FusedHeads(Heads):
