@@ -34,8 +34,9 @@ lint: $(INSTALLED)
 stock: $(INSTALLED)
 	$(BIN)/python -m scripts.record_stock
 
-gpu-check: $(INSTALLED)
-	$(BIN)/python -m scripts.gpu_check
+# It installs nothing: a machine with a GPU has its own PyTorch, and may have no network.
+gpu-check:
+	$(firstword $(wildcard $(BIN)/python) $(PYTHON)) -m scripts.gpu_check $(OPTIONS)
 
 reproduce: $(INSTALLED)
 	$(BIN)/python -m scripts.$@

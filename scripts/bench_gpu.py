@@ -1,4 +1,4 @@
-"""Training speed on CUDA against a plain nn.Transformer loop.
+"""Training speed on a GPU against a plain nn.Transformer loop.
 
 Both sides train the same shape on the same ids, with Adam, under autocast, in turn.
 """
@@ -29,7 +29,7 @@ from mtrans.training.loss import Objective
 from mtrans.training.precision import choose_precision
 from mtrans.training.runtime import Runtime
 from mtrans.training.trainer import Trainer
-from scripts.measure import note, report
+from scripts.measure import device_name, note, report
 
 SPECIALS = Learnt.specials
 SIZES = {"tiny": Path(__file__).with_name("bench_train.yaml"), "base": "base"}
@@ -129,7 +129,7 @@ def main() -> None:
     arguments = parser.parse_args()
     device = pick_device(arguments.device)
     figures = {name: compare(name, arguments.steps, device) for name in SIZES}
-    report(gpu=torch.cuda.get_device_name(device) if device.type == "cuda" else None, **figures)
+    report(device=device_name(device), **figures)
 
 
 if __name__ == "__main__":

@@ -1,69 +1,107 @@
-"""All that waits for a GPU, in under ten minutes: the CUDA tests, base, tiny and the benchmark.
+"""All that waits for a GPU, in about ten minutes: every workflow, base, tiny and the benchmark.
 
-It prints the rows for docs/results.md. `--device cpu --steps 2` tries the script out.
+It prints the rows for docs/results.md. What needs a package that is not installed, or Multi30k
+where that cannot be had, is skipped and named. `--device cpu --steps 2` tries the script out.
 """
 
 import argparse
 import json
+import os
+import re
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-import torch
+from scripts.measure import MTRANS, device_name, note, training_lines
 
-from mtrans import evaluate
-from mtrans.devices import pick_device
-from scripts.measure import MTRANS, note, processor_name, training_lines
-
-BUDGETS = {"base": [], "tiny": ["--minutes=1"]}
+BUDGETS = {"tiny": ["--minutes=1"], "base": []}
+_MISSING = re.compile(r"No module named '?(\w+)")
 
 
-def row(recipe: str, budget: list[str], device: str, is_trial: bool) -> str:
+class Skipped(Exception):
+    pass
+
+
+def run(*command: str | Path, **variables: str) -> str:
+    """Returns its standard output, and passes its messages on."""
+    with tempfile.TemporaryFile("w+") as output:
+        options = {"stdout": output, "stderr": subprocess.PIPE, "env": os.environ | variables}
+        with subprocess.Popen(command, text=True, **options) as process:
+            last = ""
+            for last in process.stderr:
+                note(last.rstrip())
+        output.seek(0)
+        printed = output.read()
+    if process.returncode and (missing := _MISSING.search(last)):
+        raise Skipped(f"{missing[1]} is not installed")
+    if process.returncode and "MTRANS_MULTI30K" in last:
+        raise Skipped("Multi30k is not here; set MTRANS_MULTI30K to a folder of its files")
+    if process.returncode:
+        note(printed)
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return printed
+
+
+def tests(device: str) -> str:
+    """Its last lines name the tests that it skipped."""
+    pytest = sys.executable, "-m", "pytest", "-q", "-rs", "tests/on_a_device.py"
+    return run(*pytest, MTRANS_TEST_DEVICE=device)
+
+
+def row(recipe: str, device: str, trial: list[str]) -> str:
+    # A trial says nothing about the recipe, so it keeps off the test set.
+    split, beam = ("val", 1) if trial else ("test_2016_flickr", 5)
     with tempfile.TemporaryDirectory() as scratch:
-        model = Path(scratch, recipe)
-        subprocess.run(
-            [*MTRANS, "train", recipe, *budget, "--device", device, "--out", model], check=True
-        )
+        model, on_device = Path(scratch, recipe), f"--device={device}"
+        run(*MTRANS, "train", recipe, *(trial or BUDGETS[recipe]), on_device, "--out", model)
         precision = json.loads((model / "manifest.json").read_bytes())["precision"]
         last = training_lines(model)[-1]
-        # A trial says nothing about the recipe, so it keeps off the test set.
-        split, beam = ("val", 1) if is_trial else ("test_2016_flickr", 5)
-        scores = evaluate(model, split, device=device, beam=beam)[split]
-    cells = f"`{recipe}`", precision, f"{last['step']:,}", f"{last['seconds'] / 60:.1f}"
-    return f"| {' | '.join(cells)} | {scores.bleu_lc_tok.value:.2f} | {scores.bleu.value:.2f} |"
+        options = f"--split={split}", f"--beam={beam}", "--json", on_device
+        scores = json.loads(run(*MTRANS, "evaluate", model, *options))[split]
+    cells = f"`{recipe}`", precision, f"{last['step']:,}", f"{last['seconds'] / 60:.1f}", split
+    return f"| {' | '.join(cells)} | {scores['bleu_lc_tok']:.2f} | {scores['bleu']:.2f} |"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--device", default="cuda")
+    parser.add_argument("--device", default="auto")
     parser.add_argument("--steps", type=int, help="for each run, in place of its own budget")
+    parser.add_argument("--only", nargs="+", choices=["tests", *BUDGETS, "speed"], help="parts")
     arguments = parser.parse_args()
-    device, steps = pick_device(arguments.device), arguments.steps
-    trial = [f"--steps={steps}"] if steps else []
+    from mtrans import UserError
+    from mtrans.devices import pick_device
 
-    failed, rows = [], []
-    tests = [sys.executable, "-m", "pytest", "-q", "-k", "cuda or gpu", "tests/test_twins.py"]
-    if subprocess.run(tests).returncode:
-        failed.append("the CUDA tests")
-    for recipe, budget in BUDGETS.items():
+    try:
+        chosen = pick_device(arguments.device, suits_any_gpu=True)
+    except UserError as error:
+        sys.exit(str(error))
+    if (arguments.device, chosen.type) == ("auto", "cpu"):
+        sys.exit(f"The PyTorch of {sys.executable} finds no GPU that works.")
+    device, trial = str(chosen), [f"--steps={arguments.steps}"] if arguments.steps else []
+    bench = sys.executable, "-m", "scripts.bench_gpu", f"--device={device}", *trial
+    parts = {
+        "tests": lambda: tests(device),
+        **{recipe: lambda recipe=recipe: row(recipe, device, trial) for recipe in BUDGETS},
+        "speed": lambda: run(*bench),
+    }
+
+    results, skipped, failed = {}, [], []
+    for name in arguments.only or parts:
         try:
-            rows.append(row(recipe, trial or budget, str(device), bool(steps)))
-            note(rows[-1])
+            results[name] = parts[name]()
+            note(results[name])
+        except Skipped as reason:
+            skipped.append(f"Skipped {name}: {reason}.")
         except subprocess.CalledProcessError:  # the rest is still worth the GPU's time
-            failed.append(recipe)
-    bench = [sys.executable, "-m", "scripts.bench_gpu", f"--device={device}", *trial]
-    if (speed := subprocess.run(bench, stdout=subprocess.PIPE, text=True)).returncode:
-        failed.append("the benchmark")
+            failed.append(name)
 
-    print(
-        f"\n{torch.cuda.get_device_name(device) if device.type == 'cuda' else processor_name()}\n"
-    )
-    split = "Validation" if steps else "test2016"
-    print(f"| Recipe | Precision | Steps | Minutes | {split}, as in papers | sacreBLEU |")
-    print("|---|---|--:|--:|--:|--:|", *rows, "", speed.stdout, sep="\n")
-    if failed:
-        sys.exit(f"Failed: {', '.join(failed)}.")
+    print(f"\n{device_name(chosen)}\n", results.get("tests", ""), sep="\n")
+    print("| Recipe | Precision | Steps | Minutes | Set | BLEU as in papers | sacreBLEU |")
+    print("|---|---|--:|--:|---|--:|--:|", *filter(None, map(results.get, BUDGETS)), sep="\n")
+    print("", results.get("speed", ""), *skipped, sep="\n")
+    if failed or not results:
+        sys.exit(f"Failed: {', '.join(failed)}." if failed else "Nothing could be checked.")
 
 
 if __name__ == "__main__":

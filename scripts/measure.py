@@ -35,6 +35,13 @@ def processor_name() -> str:
     return f"{name}, {core_count()} cores"
 
 
+def device_name(device: Any) -> str:
+    import torch  # late: see run_measured
+
+    name_of = getattr(torch.get_device_module(device), "get_device_name", str)
+    return processor_name() if device.type == "cpu" else name_of(device)
+
+
 def core_count() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))

@@ -1,22 +1,36 @@
 import logging
 import os
+from importlib.util import find_spec
 
 import pytest
-from hypothesis import HealthCheck, settings
 
 from tests.helpers import FROZEN, MULTI30K
 
 pytest_plugins = ["tests.steps"]
 
-settings.register_profile(
-    "seeded",
-    derandomize=True,
-    max_examples=60,
-    deadline=None,
-    database=None,
-    suppress_health_check=[HealthCheck.too_slow],
-)
-settings.load_profile("seeded")
+if find_spec("hypothesis"):  # `make gpu-check` does without
+    from hypothesis import HealthCheck, settings
+
+    settings.register_profile(
+        "seeded",
+        derandomize=True,
+        max_examples=60,
+        deadline=None,
+        database=None,
+        suppress_health_check=[HealthCheck.too_slow],
+    )
+    settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    """A machine with a GPU may lack some packages, and be unable to get them."""
+    try:
+        return (yield)
+    except ModuleNotFoundError as error:
+        if "MTRANS_TEST_DEVICE" not in os.environ:
+            raise
+        pytest.skip(f"{error.name} is not installed")
 
 
 @pytest.fixture(scope="session", autouse=True)

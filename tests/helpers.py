@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -7,11 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from mtrans import load_config
+from mtrans import load_config, train
 from mtrans.config import strict_yaml
 from mtrans.data.batching import Plan
+from mtrans.errors import Interrupted
 from mtrans.lines import read_lines
 from mtrans.text.tokenizer import Learnt
+from mtrans.training.trainer import Trainer
 
 ROOT = Path(__file__).parent.parent
 INPUTS = ROOT / "tests" / "inputs"
@@ -19,6 +22,7 @@ FROZEN = ROOT / "tests" / "frozen" / "format-1"
 CORPORA = ROOT.parent / "shared" / "corpora"
 MULTI30K = CORPORA / "multi30k" / "raw"
 SPECIALS = Learnt.specials
+_SET_HANDLER = signal.signal
 MTRANS = [sys.executable, "-m", "mtrans"]
 
 needs_corpora = pytest.mark.skipif(not CORPORA.is_dir(), reason="the real corpora are not here")
@@ -81,3 +85,17 @@ def wait_until(condition, process, seconds=120):
         assert process.poll() is None, process.communicate()
         assert time.monotonic() < deadline
         time.sleep(0.01)
+
+
+def interrupt(config, folder, at_step, overwrite=False, **options):
+    real = Trainer.step
+
+    def step(self, number, rate_factor):
+        if number == at_step:
+            signal.raise_signal(signal.SIGINT)
+        return real(self, number, rate_factor)
+
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(Interrupted):
+        patch.setattr(Trainer, "step", step)
+        patch.setattr(signal, "signal", _SET_HANDLER)  # which the cli fixture takes away
+        train(config, folder, resume=not overwrite, overwrite=overwrite, **options)

@@ -9,11 +9,18 @@ import pytest
 import torch
 
 from mtrans import Translator, UserError, load_config, train
-from mtrans.errors import Interrupted
 from mtrans.store.tensors import load_tensors
 from mtrans.training.loss import Objective
 from mtrans.training.trainer import Trainer
-from tests.helpers import INPUTS, MTRANS, metrics_of, toy_config, toy_config_file, wait_until
+from tests.helpers import (
+    INPUTS,
+    MTRANS,
+    interrupt,
+    metrics_of,
+    toy_config,
+    toy_config_file,
+    wait_until,
+)
 
 SETTINGS = {"training__steps": 80, "training__checkpoint_steps": 7, "training__validate_steps": 50}
 SETTINGS |= {"training__head_start": True, "training__softmax_samples": 50}
@@ -37,19 +44,6 @@ def started(tmp_path):
         wait_until(lambda: len(list(tmp_path.glob("m/checkpoints/step-*"))) >= 2, process)
         yield process
         process.kill()
-
-
-def interrupt(config, folder, at_step, overwrite=False, **options):
-    real = Trainer.step
-
-    def step(self, number, rate_factor):
-        if number == at_step:
-            signal.raise_signal(signal.SIGINT)
-        return real(self, number, rate_factor)
-
-    with pytest.MonkeyPatch.context() as patch, pytest.raises(Interrupted):
-        patch.setattr(Trainer, "step", step)
-        train(config, folder, resume=not overwrite, overwrite=overwrite, **options)
 
 
 def resume(folder):

@@ -4,8 +4,6 @@ import pytest
 import torch
 
 from mtrans.config.kinds import OBJECTIVES
-from mtrans.model.attention import Heads
-from mtrans.speed import accelerator
 from mtrans.speed.kernels import tiles
 from mtrans.speed.kernels.functions import (
     Attend,
@@ -15,11 +13,8 @@ from mtrans.speed.kernels.functions import (
     MultiplyIntegers,
     NormAndBypass,
 )
-from mtrans.speed.twins import beside
 from mtrans.training.loss import Objective
 from tests.steps import PLAIN, assert_agree, gradients, kernels_run
-
-needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 
 
 @pytest.mark.parametrize(
@@ -229,15 +224,6 @@ def test_threads_give_the_same_bits_every_time(trainer):
     assert all(first.equal(other) for other in others)
 
 
-def test_fused_attention(trainer):
-    fast = trainer(**PLAIN)
-    kinds = accelerator.twins(fast._objective, edited=())
-    fast._step.objective = twin = beside(fast._objective, kinds)
-    heads = [each for each in twin.modules() if isinstance(each, Heads)]
-    assert len(heads) == 3 and all(isinstance(each, accelerator.FusedHeads) for each in heads)
-    assert_agree(fast, trainer(**PLAIN))
-
-
 @pytest.mark.parametrize("settings", [{}, PLAIN])
 def test_accumulation_matches_one_large_batch(settings, trainer):
     assert_agree(trainer(training__batch_tokens=256, training__accumulate=4, **settings), trainer())
@@ -269,26 +255,3 @@ def test_cheap_dropout_behaves_as_torchs(rate):
     others = [mask.roll(1, 0), mask.roll(1, 1), DropAndAdd.apply(x, None, rate, 2).detach()]
     correlations = torch.corrcoef(torch.stack([mask, *others]).flatten(1))[0, 1:]
     assert correlations.abs().max() < 0.015
-
-
-@needs_cuda
-@pytest.mark.parametrize("graph", [False, True])
-@pytest.mark.parametrize(
-    ("precision", "tolerance"), [("fp32", 1e-3), ("bf16", 0.1), ("fp16", 0.05)]
-)
-def test_cuda(graph, precision, tolerance, trainer):
-    fast, plain = trainer("cuda", precision, training__cuda_graph=graph), trainer(**PLAIN)
-    fast.scaler.load_state_dict(fast.scaler.state_dict() | {"scale": 256.0})  # or it overflows
-    for _ in range(3):  # the later batches are replayed
-        assert_agree(fast, plain, tolerance)
-
-
-@needs_cuda
-def test_a_full_gpu_splits_the_batch(caplog, trainer):
-    large = trainer("cuda", training__batch_tokens=2**18, model__feed_forward=1024)  # 1 GB a layer
-    torch.cuda.set_per_process_memory_fraction(2**30 / torch.cuda.mem_get_info()[1])
-    try:
-        assert gradients(large)[1].isfinite().all()
-    finally:
-        torch.cuda.set_per_process_memory_fraction(1.0)
-    assert "Out of memory" in caplog.text

@@ -10,12 +10,13 @@ import numpy as np
 
 from mtrans.data.links import Links
 from mtrans.text.tokenizer import Tokenizers, reserved_ids
+from mtrans.translation.engines.engine import SHORTLIST
 
 _FREQUENT = 1000
 _TRANSLATIONS = 40  # of a source piece
 
 
-def write_shortlist(links: Links, tokenizers: Tokenizers, path: Path) -> None:
+def write_shortlist(links: Links, tokenizers: Tokenizers, export: Path) -> None:
     unsampled = np.flatnonzero((links.counts > 0) & (links.chances[:, 0] == 0))
     always = reserved_ids(tokenizers.target)
     always |= {*np.argsort(-links.counts)[:_FREQUENT].tolist(), *unsampled.tolist()}
@@ -30,4 +31,4 @@ def write_shortlist(links: Links, tokenizers: Tokenizers, path: Path) -> None:
     pieces = tokenizers.target.pieces
     entries = zip(["", *tokenizers.source.pieces], [sorted(always), *listed], strict=True)
     lines = (f"{key}\t{' '.join(pieces[i] for i in ids)}\n" for key, ids in entries if ids)
-    path.write_text("".join(lines), encoding="utf-8", newline="\n")
+    (export / SHORTLIST).write_text("".join(lines), encoding="utf-8", newline="\n")

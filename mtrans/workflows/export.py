@@ -12,8 +12,8 @@ from mtrans.data.links import Links
 from mtrans.errors import UserError
 from mtrans.store.saved import SavedModel
 from mtrans.translation.coverage import WithCoverage
-from mtrans.translation.engines.ct2 import SHORTLIST, Ct2Engine
-from mtrans.translation.engines.engine import Engine
+from mtrans.translation.engines.ct2 import Ct2Engine
+from mtrans.translation.engines.engine import SHORTLIST, Engine
 from mtrans.translation.translator import Translator
 from mtrans.workflows.prepare import as_prepared_for
 
@@ -54,7 +54,7 @@ def export(model: str | Path, *, quantize: str = "int8", shortlist: bool | None 
         links = _links(saved) if shortlist else None
         engine, agreement = checked_export(saved, draft, int8=quantize == "int8")
         if links:
-            write_shortlist(links, saved.tokenizers, draft / SHORTLIST)
+            write_shortlist(links, saved.tokenizers, draft)
         elif shortlist is None and quantize == "int8":
             gain = _try_shortlist(saved, draft, engine)
         folder.stamp_export(draft, weights_sha256)
@@ -80,7 +80,7 @@ def _try_shortlist(saved: SavedModel, export: Path, without: Engine) -> float | 
         (found,) = translator.stream([sources], warn=False, sample=False)
         return metrics.bleu([best.text for (best,) in found], references, translator.target)
 
-    write_shortlist(saved.links, tokenizers, export / SHORTLIST)
+    write_shortlist(saved.links, tokenizers, export)
     if (gain := bleu(Ct2Engine(export, tokenizers, lambda: without)) - bleu(without)) < -_MOST_LOST:
         files.remove(export / SHORTLIST)
     return gain

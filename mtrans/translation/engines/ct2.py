@@ -11,6 +11,7 @@ import ctranslate2
 from mtrans.config.schema import DecodingConfig
 from mtrans.text.tokenizer import Tokenizers
 from mtrans.translation.engines.engine import (
+    SHORTLIST,
     Engine,
     Hypothesis,
     batches,
@@ -18,7 +19,6 @@ from mtrans.translation.engines.engine import (
     usable_cores,
 )
 
-SHORTLIST = "vmap.txt"
 _FEWEST_FOR_SHORTLIST = 8  # sentences; fewer would shortlist too little, and save little time
 _MOST_FOR_SHORTLIST = 10  # in a beam search; each more lengthens the list for all the beams
 _MOST_ROWS = 100  # sentences times beams in a batch; with more, their logits leave the cache

@@ -6,6 +6,8 @@ from typing import NamedTuple, Protocol
 
 from mtrans.config.schema import DecodingConfig
 
+SHORTLIST = "vmap.txt"  # in an export
+
 
 class Hypothesis(NamedTuple):
     ids: list[int]  # without <sos> and <eos>
