@@ -9,9 +9,8 @@ import torch
 from mtrans import Translator, UserError, export, import_model, load_config, train
 from mtrans.store.saved import SavedModel
 from mtrans.training.optim import Optimizers
-from tests.helpers import FROZEN, ROOT, metrics_of
+from tests.helpers import FROZEN, ROOT, interrupt, metrics_of
 from tests.pretrained import save_marian
-from tests.test_faults import interrupt
 
 IMPORTED = FROZEN.with_name("format-2")
 

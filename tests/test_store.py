@@ -10,8 +10,7 @@ from mtrans.config import strict_yaml
 from mtrans.store.folder import ModelDir
 from mtrans.store.saved import SavedModel
 from mtrans.workflows import prepare as preparing
-from tests.helpers import FROZEN, INPUTS, ROOT, metrics_of, toy_config
-from tests.test_faults import interrupt
+from tests.helpers import FROZEN, INPUTS, ROOT, interrupt, metrics_of, toy_config
 
 UNFINISHED = FROZEN.with_name("format-1-unfinished")
 LINE = ["The woman buys a hat."]

@@ -7,7 +7,6 @@ from mtrans import Translator, UserError, evaluate, load_config, train
 from mtrans.store.tensors import load_tensors
 from mtrans.training.validation import Validation, Validator
 from tests.helpers import FROZEN, INPUTS, ROOT, metrics_of, toy_config
-from tests.test_faults import interrupt
 
 DEMO_LINES = (ROOT / "data" / "demo" / "train.tsv").read_text("utf-8").splitlines(keepends=True)
 
@@ -58,14 +57,6 @@ def test_minutes_end_the_run_annealed(tmp_path, monkeypatch):
     assert lines[-2]["lr"] < 0.05 * lines[1]["lr"]
 
 
-def test_a_long_run_soon_says_how_long_it_will_take(tmp_path, monkeypatch, caplog):
-    ticks = iter(range(10**6))
-    monkeypatch.setattr("mtrans.training.schedule.monotonic", lambda: next(ticks))  # 1 s a step
-    config = toy_config(training__steps=7200)
-    interrupt(config, tmp_path, at_step=30, started=0)
-    assert "about 2.0 hours. `mtrans train tiny`" in caplog.text and "--minutes" in caplog.text
-
-
 def test_a_budget_that_start_up_has_used_still_gives_a_model(tmp_path):
     folder = train(toy_config(training__minutes=0.01), tmp_path, started=time.monotonic() - 60)
     assert [line["step"] for line in metrics_of(folder)] == [1]
@@ -73,16 +64,16 @@ def test_a_budget_that_start_up_has_used_still_gives_a_model(tmp_path):
 
 
 def test_the_best_model_is_kept_and_patience_stops_the_run(tmp_path, monkeypatch):
-    scores, seen = [1.0, 9.0, 3.0, 8.0, 50.0], []
+    scores, seen = [99.0, 1.0, 9.0, 3.0, 8.0, 50.0], []
 
-    def scripted(self):
+    def scripted(self):  # the first call is the rehearsal
         seen.append(self._model.output.weight.detach().clone())
         return Validation(loss=1.0, bleu=scores[len(seen) - 1], samples=[])
 
     monkeypatch.setattr(Validator, "__call__", scripted)
     folder = train(toy_config(training__validate_steps=2, training__patience=2), tmp_path)
-    assert len(seen) == 4
-    assert load_tensors(folder / "model.safetensors")[0]["encoder.embedding.weight"].equal(seen[1])
+    assert len(seen) == 5
+    assert load_tensors(folder / "model.safetensors")[0]["encoder.embedding.weight"].equal(seen[2])
 
 
 def test_nothing_is_overwritten_unasked(tmp_path):

@@ -57,11 +57,11 @@ def pretrain(
 ) -> None:
     """Train on plain text, for `train --init` to start from."""
     started = monotonic()
-    checked = training.config_from(config, init, **chosen)
     from mtrans.workflows.pretrain import pretrain, pretraining_folder
 
     out = out or pretraining_folder(config, objective)
-    run: dict[str, Any] = {"resume": resume, "overwrite": overwrite, "init": init}
+    checked = training.config_from(config, init, resumed=out if resume else None, **chosen)
+    run = training.how_to_start(config, resume, overwrite, init)
     next_command = ["mtrans", "train", config, *_same_corpus(chosen), "--init", str(out)]
     with training.telling_what_next(out, f"Go on with: {shlex.join(next_command)}"):
         pretrain(checked, out, mono=mono, objective=objective, started=started, **run)

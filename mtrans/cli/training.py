@@ -1,5 +1,6 @@
 """`mtrans prepare`, `mtrans train`, `mtrans import` and `mtrans distill`."""
 
+import os
 import shlex
 import sys
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from mtrans.cli.options import Columns, Device, Encoding, argument, given, option, split_columns
+from mtrans.config.names import default_folder, recipe_name
 from mtrans.errors import Interrupted, UserError
 
 if TYPE_CHECKING:
@@ -85,12 +87,13 @@ def train(
     """Train a model, preparing the data first if need be."""
     started = monotonic()
     run = given(minutes=minutes, steps=steps, seed=seed, device=device)
-    checked = config_from(config, init, data, source, target, columns, encoding, settings, **run)
-    from mtrans.workflows.train import default_folder, train
-
     out = out or default_folder(config)
+    corpus = data, source, target, columns, encoding
+    checked = config_from(config, init, *corpus, settings, out if resume else None, **run)
+    from mtrans.workflows.train import train
+
     with telling_what_next(out):
-        train(checked, out, resume=resume, overwrite=overwrite, init=init, started=started)
+        train(checked, out, started=started, **how_to_start(config, resume, overwrite, init))
 
 
 def import_model(
@@ -139,18 +142,21 @@ def distill(
         raise UserError(f"{teacher} translates {taught.direction}, and so will its student.")
     source, target = taught.source, taught.target
     run = given(minutes=minutes, steps=steps, seed=seed, device=device)
-    checked = config_from(config, init, data, source, target, columns, encoding, settings, **run)
+    out = out or default_folder(config)
+    corpus = data, source, target, columns, encoding
+    checked = config_from(config, init, *corpus, settings, out if resume else None, **run)
     from mtrans.cli.messages import is_first_rank
     from mtrans.workflows.distill import distill
-    from mtrans.workflows.train import default_folder
 
-    out = out or default_folder(config)
     with telling_what_next(out):
-        found = distill(
-            teacher, checked, out, mono=mono or (), resume=resume, overwrite=overwrite, init=init
-        )
+        start = how_to_start(config, resume, overwrite, init)
+        found = distill(teacher, checked, out, mono=mono or (), **start)
         if is_first_rank():
             print(found)
+
+
+def how_to_start(config: str, resume: bool, overwrite: bool, init: Path | None) -> dict[str, Any]:
+    return {"recipe": recipe_name(config), "resume": resume, "overwrite": overwrite, "init": init}
 
 
 @contextmanager
@@ -174,6 +180,8 @@ def telling_how_to_go_on(state: str) -> Iterator[None]:
         if is_first_rank():
             same = [word for word in sys.argv[1:] if word not in ("--resume", "--overwrite")]
             command = shlex.join(["mtrans", *same, "--resume"])
+            if int(os.environ.get("WORLD_SIZE", 1)) > 1:  # one process could not resume it
+                command = f"torchrun, with its options as before, -m {command}"
             print(f"Stopped. {state}. To go on:\n  {command}", file=sys.stderr)
         raise typer.Exit(128 + stop.signal) from None
 
@@ -187,11 +195,12 @@ def config_from(
     columns: str | None,
     encoding: str | None,
     settings: list[str] | None,
+    resumed: Path | None = None,
     **training: Any,
 ) -> "Config":
     """With all that the options of `train` change."""
     chosen = _data(data, source, target, columns, encoding)
-    config = _config(name, settings, data=chosen, training=given(**training))
+    config = _config(name, settings, resumed, data=chosen, training=given(**training))
     return _for_parent(config, init, settings)
 
 
@@ -219,9 +228,13 @@ def _for_parent(config: "Config", init: Path | None, settings: list[str] | None)
     return config_for(SavedModel.load(init), config, asked)
 
 
-def _config(name: str, settings: list[str] | None, **sections: dict[str, Any]) -> "Config":
+def _config(
+    name: str, settings: list[str] | None, resumed: Path | None = None, **sections: dict[str, Any]
+) -> "Config":
     from mtrans.config import strict_yaml
     from mtrans.config.loading import load_config
+    from mtrans.store.folder import ModelDir
+    from mtrans.workflows.resuming import as_begun
 
     chosen = []
     for setting in settings or []:
@@ -235,4 +248,4 @@ def _config(name: str, settings: list[str] | None, **sections: dict[str, Any]) -
     for key, value in chosen:
         if overrides.setdefault(key, value) not in [value]:  # `in` takes NaN for itself
             raise UserError(f"{key} is given twice, as {overrides[key]} and as {value}.")
-    return load_config(name, overrides)
+    return as_begun(name, overrides, ModelDir(resumed)) if resumed else load_config(name, overrides)

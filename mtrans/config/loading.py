@@ -13,20 +13,27 @@ from mtrans.lines import read_lines
 _PACKAGE = Path(__file__).parent.parent
 # A wheel carries configs/ and data/ inside the package; a checkout has them beside it.
 BUNDLED = (_PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent) / "configs"
-_BUDGETS = ("minutes", "steps")
+BUDGETS = ("minutes", "steps")
 
 
-def load_config(config: str | Path | Config, overrides: Mapping[str, Any] | None = None) -> Config:
-    """Read a YAML file or a bundled config, and apply overrides such as {"model.width": 256}."""
+def load_config(
+    config: str | Path | Config,
+    overrides: Mapping[str, Any] | None = None,
+    recipe: dict[str, Any] | None = None,
+) -> Config:
+    """Read a YAML file or a bundled config, and apply overrides such as {"model.width": 256}.
+
+    The sections in `recipe` overrule a bundled config, but no file of the user's.
+    """
     if isinstance(config, Config):
         origin, values = "config", config.model_dump(exclude_unset=True)
     else:
-        origin, values = str(config), _read(_find(config, Path()), children=[])
+        origin, values = str(config), _read(_find(config, Path()), [], recipe)
     if overrides:
         origin += " with the given options"
         values = _merge(values, places.absolute(_renamed(_nest(overrides)), Path()))
     values.setdefault("data", {})
-    if isinstance(training := values.get("training"), dict) and not set(training) & set(_BUDGETS):
+    if isinstance(training := values.get("training"), dict) and not set(training) & set(BUDGETS):
         training["minutes"] = 10
     return checked(Config, values, origin)
 
@@ -45,7 +52,9 @@ def _find(name: str | Path, folder: Path) -> Path:
     raise UserError(f"{name}: no such config. Give a YAML file, or one of: {names}.")
 
 
-def _read(path: Path, children: list[Path]) -> dict[str, Any]:
+def _read(path: Path, children: list[Path], recipe: dict[str, Any] | None = None) -> dict[str, Any]:
+    if recipe and path.resolve().is_relative_to(BUNDLED.resolve()):
+        return _merge(_read(path, children), recipe)
     if path.resolve() in children:
         raise UserError(f"{path}: `extends` leads back to this file.")
     values = strict_yaml.parse("\n".join(read_lines(path)), str(path))
@@ -54,7 +63,7 @@ def _read(path: Path, children: list[Path]) -> dict[str, Any]:
     values = {key: value for key, value in values.items() if value is not None}  # empty sections
     values = places.absolute(_renamed(values), path.parent)
     if parent := values.pop("extends", None):
-        inherited = _read(_find(str(parent), path.parent), [*children, path.resolve()])
+        inherited = _read(_find(str(parent), path.parent), [*children, path.resolve()], recipe)
         return _merge(inherited, values)
     return values
 
@@ -93,8 +102,8 @@ def _merge(parent: dict[str, Any], child: dict[str, Any]) -> dict[str, Any]:
 
 def _displaced(section: dict[str, Any]) -> tuple[str, ...]:
     """A new budget takes the place of the old one, and so does new training data."""
-    if any(section.get(budget) is not None for budget in _BUDGETS):
-        return _BUDGETS
+    if any(section.get(budget) is not None for budget in BUDGETS):
+        return BUDGETS
     if section.get("train") or section.get("corpus"):
         return ("corpus", "train", "val", "tests")
     return ()

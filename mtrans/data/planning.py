@@ -30,6 +30,9 @@ class BatchSource(Protocol):
     def epoch(self) -> int:
         """From 0."""
 
+    @property
+    def epochs_done(self) -> float: ...
+
     def next(self) -> Plan: ...
 
 
@@ -52,6 +55,11 @@ class Pairs:
     @property
     def epoch(self) -> int:
         return self.place.shard // self._shards
+
+    @property
+    def epochs_done(self) -> float:
+        shard, offset = self.place
+        return (shard + offset / max(offset, len(self._planned[1]), 1)) / self._shards
 
     def next(self) -> Plan:
         if not self.packed:

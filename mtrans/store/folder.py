@@ -48,6 +48,7 @@ class Manifest(BaseModel):
     prepared: str | None = None  # its folder in the cache, if that is not named as `data`
     parent_sha256: str | None = None  # of the weights that training began from
     origin: Origin | None = None
+    recipe: str | None = None  # the name of the CONFIG that the run began with
     precision: str = "fp32"
     processes: int = 1
     edits: list[str] = []  # the parts of the model that were not stock
@@ -110,6 +111,11 @@ class ModelDir:
     @property
     def replacement(self) -> Path:
         return self.path / "replacement"
+
+    @property
+    def latest_run(self) -> "ModelDir":
+        """Its replacement, if one has begun."""
+        return staged if (staged := ModelDir(self.replacement)).has_begun else self
 
     def stamp_export(self, export: Path, weights_sha256: str) -> None:
         stamp = {"weights_sha256": weights_sha256, "sha256": files.sha256_of_folder(export)}

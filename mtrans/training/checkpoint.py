@@ -5,15 +5,19 @@ functions of the seed and the step.
 """
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from torch import Tensor
 
+from mtrans.errors import UserError
 from mtrans.store.tensors import Damaged, load_tensors, save_tensors
 
 log = logging.getLogger(__name__)
 KEEP = 2
+NAMES = "step-*.safetensors"
 
 
 @dataclass
@@ -30,6 +34,18 @@ class Progress:
     validations_since_best: int = 0
     validation_seconds: float | None = None
     curve_seconds: float = 0.0  # spent on the sample so far
+    refit: tuple[int, float, float] = (0, 0.0, 0.0)  # step, seconds and share done, at a new budget
+
+
+@contextmanager
+def saving_in(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UserError(
+            f"Could not save in {folder}: {error.strerror}. Make room, and go on from the last "
+            "whole checkpoint with --resume."
+        ) from None
 
 
 def save(folder: Path, tensors: dict[str, Tensor], progress: Progress) -> None:
@@ -56,4 +72,4 @@ def load(path: Path) -> tuple[dict[str, Tensor], Progress]:
 
 
 def _newest_first(folder: Path) -> list[Path]:
-    return sorted(folder.glob("step-*.safetensors"), reverse=True)
+    return sorted(folder.glob(NAMES), reverse=True)

@@ -16,6 +16,8 @@ from mtrans.training.validation import Validation
 
 log = logging.getLogger(__name__)
 _PLAIN_LINE_SECONDS = 30  # when standard error is a log file, which a bar would flood
+_BAR_SECONDS = 0.2
+_SHORT_RUN_SECONDS, _LONG_RUN_SECONDS = 90, 1800
 
 
 class Journal:
@@ -31,11 +33,11 @@ class Journal:
             earlier = map(json.loads, path.read_bytes().splitlines())
             self._events = Events(folder.events, earlier, progress.seconds)
         self._last = progress.seconds, progress.target_tokens
-        self._last_plain_line = progress.seconds
+        self._shown_at, self._figures = progress.seconds, ""
         shown = sys.stderr.isatty() and log.isEnabledFor(logging.INFO)
         self._bar = tqdm(
             total=1,
-            bar_format="{percentage:3.0f}% |{bar:20}| {desc}",
+            bar_format="{percentage:3.0f}% |{bar:10}| {desc}",
             disable=not shown,
             leave=False,
         )
@@ -43,32 +45,34 @@ class Journal:
     def size(self) -> int:
         return self._path.stat().st_size
 
-    def training(
-        self, progress: Progress, loss: float, lr: float, done: float, left: float
-    ) -> None:
+    def training(self, progress: Progress, loss: float, lr: float) -> None:
         self._write(progress, loss=loss, lr=lr, target_tokens=progress.target_tokens)
         seconds, tokens = self._last
         self._last = progress.seconds, progress.target_tokens
         rate = (progress.target_tokens - tokens) / max(progress.seconds - seconds, 1e-9)
-        status = (
-            f"step {progress.step:,}, loss {loss:.2f}, {rate:,.0f} tokens/s, "
-            f"{tqdm.format_interval(left)} left"
-        )
-        self._bar.n = done
+        self._figures = f", loss {loss:.2f}, {rate:,.0f} tokens/s"
+
+    def step(self, progress: Progress, epochs: float, done: float, left: float) -> None:
+        pause = _PLAIN_LINE_SECONDS if self._bar.disable else _BAR_SECONDS
+        if progress.seconds - self._shown_at < pause:
+            return
+        self._shown_at, self._bar.n = progress.seconds, done
+        place = f"epoch {epochs:.2f}, step {progress.step:,}"
+        status = f"{place}{self._figures}, {tqdm.format_interval(left)} left"
         self._bar.set_description_str(status)
-        if self._bar.disable and progress.seconds - self._last_plain_line >= _PLAIN_LINE_SECONDS:
-            self._last_plain_line = progress.seconds
+        if self._bar.disable:
             log.info("%3.0f%% %s", 100 * done, status)
+
+    def samples(self, progress: Progress, result: Validation) -> None:
+        if result.samples:
+            log.info(f"Step {progress.step:,}: how it translates so far{_listed(result)}")
 
     def validation(self, progress: Progress, result: Validation, is_best: bool) -> None:
         self.scores(progress, result, "val")
         bleu = "" if result.bleu is None else f", greedy BLEU {result.bleu:.2f}"
-        samples = "".join(
-            f"\n  {source}\n  -> {translation}" for source, translation in result.samples
-        )
         log.info(
             f"Step {progress.step:,}: validation loss {result.loss:.3f}{bleu}"
-            f"{' (the best so far)' if is_best else ''}{samples}"
+            f"{' (the best so far)' if is_best else ''}{_listed(result)}"
         )
 
     def scores(self, progress: Progress, result: Validation, name: str) -> None:
@@ -86,3 +90,19 @@ class Journal:
             file.write(json.dumps(line) + "\n")
         if self._events:
             self._events.write(line)
+
+
+def announce_length(steps: int, epochs: float, left: float) -> None:
+    time = f"{left / 3600:.1f} hours" if left > 5400 else f"{left / 60:.0f} minutes"
+    estimate = f"At this speed, the {steps:,} steps ({epochs:.1f} epochs) will end in about {time}."
+    if left >= _LONG_RUN_SECONDS:
+        log.warning(
+            f"{estimate} To end sooner, press Ctrl-C and go on with --resume --minutes N, without "
+            "--steps. The recipe `tiny` learns far more in a few minutes than a large model does."
+        )
+    elif left >= _SHORT_RUN_SECONDS:
+        log.info("%s", estimate)
+
+
+def _listed(result: Validation) -> str:
+    return "".join(f"\n  {source}\n  -> {translation}" for source, translation in result.samples)

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NoReturn
 
@@ -15,11 +15,11 @@ from mtrans.store.tensors import Damaged, save_tensors, weights_of
 from mtrans.training import checkpoint
 from mtrans.training.checkpoint import Progress
 from mtrans.training.interrupts import deferred_signals
-from mtrans.training.journal import Journal
+from mtrans.training.journal import Journal, announce_length
 from mtrans.training.runtime import Runtime
 from mtrans.training.schedule import Budget, rate_factor
 from mtrans.training.trainer import Trainer
-from mtrans.training.validation import LossValidator
+from mtrans.training.validation import LossValidator, Validation, Validators
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,6 @@ CHECKPOINT_SECONDS = 120
 MOST_SKIPS_RUNNING = 20  # fp16's loss scale may have to halve 16 times
 _VALIDATION_COST = 2.5  # of a validation token against a training token, until it is measured
 _ESTIMATE_AFTER_SECONDS = 10
-_SHORT_RUN_SECONDS, _LONG_RUN_SECONDS = 90, 1800
 
 
 @dataclass
@@ -36,16 +35,16 @@ class Loop:
     config: TrainingConfig
     runtime: Runtime
     trainer: Trainer
-    validator: LossValidator
-    sample: LossValidator  # a part of the validation set, which only draws curves
+    validators: Validators
     budget: Budget
     folder: ModelDir
     progress: Progress = field(default_factory=Progress)
     _journal: Journal | None = None
     _began: float = 0.0  # when this process took its first step
     _has_estimated: bool = False
+    _samples_after: float = 30.0  # seconds of steps; each wait is longer than the last
 
-    def resume(self, path: Path) -> None:
+    def resume(self, path: Path, earlier: TrainingConfig) -> None:
         tensors, self.progress = checkpoint.load(path)
         try:
             self.trainer.restore(tensors)
@@ -54,6 +53,19 @@ class Loop:
         self.trainer.batches.place = Place(*self.progress.place)
         self.budget.started -= self.progress.seconds
         log.info(f"Resuming at step {self.progress.step:,}.")
+        if (earlier.minutes, earlier.steps) != (self.config.minutes, self.config.steps):
+            self._refit(earlier)
+            with checkpoint.saving_in(self.folder.path):
+                self.runtime.on_main(lambda: checkpoint.save(path.parent, tensors, self.progress))
+
+    def _refit(self, earlier: TrainingConfig) -> None:
+        progress, minutes, steps = self.progress, self.config.minutes, self.config.steps
+        if steps and steps <= progress.step:
+            raise UserError(f"The run has taken {progress.step:,} steps already. Ask for more.")
+        done = replace(self.budget, config=earlier).done(progress, reserve=0)
+        progress.refit = progress.step, self.budget.seconds(), done
+        rest = f"{steps - progress.step:,} more steps" if steps else f"{minutes:g} minutes from now"
+        log.info(f"The rest of the schedule is fitted to {rest}.")
 
     def run(self) -> Progress:
         self.progress.seconds = self._began = self.budget.seconds()
@@ -62,13 +74,8 @@ class Loop:
         if self.runtime.is_main:
             self._journal = Journal(self.folder, self.progress)
         try:
-            with deferred_signals() as signals:
+            with checkpoint.saving_in(self.folder.path), deferred_signals() as signals:
                 self._take_steps(signals)
-        except OSError as error:
-            raise UserError(
-                f"Could not save in {self.folder.path}: {error.strerror}. Make room, and go on "
-                "from the last whole checkpoint with --resume."
-            ) from None
         finally:
             if self._journal:
                 self._journal.close()
@@ -87,17 +94,22 @@ class Loop:
             progress.step += 1
             progress.seconds = self.budget.seconds()
             # The ranks' clocks and signals differ, so all act on the most urgent of them.
-            done, signal, unsaved_seconds = self.runtime.largest(
-                self._done(), max(signals, default=0), progress.seconds - saved_at
+            done, signal, unsaved_seconds, seconds = self.runtime.largest(
+                self._done(),
+                max(signals, default=0),
+                progress.seconds - saved_at,
+                progress.seconds - self._began,
             )
             validates = done >= 1 or progress.step % config.validate_steps == 0
             if validates or progress.step % REPORT_STEPS == 0:
-                self._report(factor, done)
+                self._report(factor)
                 self._add_to_curve(is_last=done >= 1)
             if validates:
                 self._validate()
                 (done,) = self.runtime.largest(max(done, self._done()))  # it took time too
-            self._estimate_once(done)
+            if seconds >= self._samples_after and not validates:
+                self._show_samples()
+            self._show_progress(done)
 
             finished = done >= 1 or self._has_stalled()
             due = progress.step % config.checkpoint_steps == 0
@@ -116,32 +128,32 @@ class Loop:
         reserve = self._validation_seconds()  # for the last validation
         if progress.validation_seconds is None:
             reserve = min(reserve, 30 * (self.config.minutes or 0))
-        done = self.budget.done(progress.step, progress.first_step_at, reserve)
-        return max(done, min(1.0, progress.target_tokens / self.budget.most_tokens))
+        return self.budget.done(progress, reserve)
 
     def _validation_seconds(self) -> float:
         token_seconds = self._training_seconds() / max(self.progress.target_tokens, 1)
-        guess = _VALIDATION_COST * self.validator.tokens * token_seconds
+        guess = _VALIDATION_COST * self.validators.whole.tokens * token_seconds
         return self.progress.validation_seconds or guess
 
     def _training_seconds(self) -> float:
         return self.progress.seconds - self.progress.first_step_at
 
     def _seconds_left(self, done: float) -> float:
-        on_the_clock = max(0.0, 60 * (self.config.minutes or math.inf) - self.progress.seconds)
+        progress, (_, since, before) = self.progress, self.progress.refit
+        on_the_clock = max(0.0, self.budget.ends_at(progress) - progress.seconds)
         if self.config.minutes and not self.config.max_epochs:
             return on_the_clock
-        return min(on_the_clock, self._training_seconds() * (1 - done) / done)
+        spent = progress.seconds - max(since, progress.first_step_at)
+        return min(on_the_clock, spent * (1 - done) / max(done - before, 1e-9))
 
     def _has_stalled(self) -> bool:
         patience = self.config.patience
         return patience is not None and self.progress.validations_since_best >= patience
 
-    def _report(self, factor: float, done: float) -> None:
+    def _report(self, factor: float) -> None:
         loss, skipped, skips_running = self.trainer.read_tally()
         if self._journal:
-            lr = self.config.lr * factor
-            self._journal.training(self.progress, loss, lr, done, self._seconds_left(done))
+            self._journal.training(self.progress, loss, self.config.lr * factor)
         if skips_running >= MOST_SKIPS_RUNNING:
             self._give_up(f"The loss was not finite for {skips_running} steps running")
         if skipped and not self.trainer.scaler.is_enabled():  # in fp16 it is routine
@@ -153,13 +165,13 @@ class Loop:
             self.runtime.on_main(lambda: save_tensors(self.folder.weights, weights))
         raise UserError(
             f"{problem}. Lower training.lr, lengthen training.warmup_steps or set "
-            f"training.precision=fp32. The last good weights are kept in {self.folder.path}."
+            f"training.precision=fp32, and start again with --overwrite. The last good weights "
+            f"are kept in {self.folder.path}."
         )
 
     def _validate(self) -> None:
         progress, began = self.progress, self.budget.seconds()
-        result = self.runtime.on_main(self.validator)
-        forget_shapes(self.runtime.device)
+        result = self._score(self.validators.whole)
         bleu = result.bleu or 0.0
         is_better = (bleu, -result.loss) > (progress.best_bleu, -progress.best_loss)
         is_best = is_better and math.isfinite(result.loss)
@@ -177,15 +189,27 @@ class Loop:
         """As often as the clock allows. It chooses nothing, so a run stays repeatable."""
         progress, began = self.progress, self.budget.seconds()
         allowed = self.config.curve_share * self._training_seconds() - progress.curve_seconds
-        cost = self._validation_seconds() * self.sample.tokens / self.validator.tokens
+        whole, sample, _ = self.validators
+        cost = self._validation_seconds() * sample.tokens / whole.tokens
         (is_due,) = self.runtime.largest(progress.curve_seconds if is_last else allowed >= cost)
         if is_due:
-            result = self.runtime.on_main(self.sample)
-            forget_shapes(self.runtime.device)
+            result = self._score(sample)
             progress.seconds = self.budget.seconds()
             progress.curve_seconds += progress.seconds - began
             if self._journal:
                 self._journal.scores(progress, result, "sample")
+
+    def _show_samples(self) -> None:
+        """A large model's first validation may be most of an hour away."""
+        self._samples_after *= 4
+        result = self._score(self.validators.glimpse)
+        if self._journal:
+            self._journal.samples(self.progress, result)
+
+    def _score(self, validator: LossValidator) -> Validation:
+        result = self.runtime.on_main(validator)
+        forget_shapes(self.runtime.device)
+        return result
 
     def _save_model(self) -> None:
         save_tensors(self.folder.weights, weights_of(self.trainer.model))
@@ -200,19 +224,12 @@ class Loop:
 
         self.runtime.on_main(save)
 
-    def _estimate_once(self, done: float) -> None:
-        if self._has_estimated or self.progress.seconds < self._began + _ESTIMATE_AFTER_SECONDS:
-            return
-        self._has_estimated = True
-        left = self._seconds_left(done)
-        if not self.config.steps or left < _SHORT_RUN_SECONDS:
-            return
-        time = f"{left / 3600:.1f} hours" if left > 5400 else f"{left / 60:.0f} minutes"
-        estimate = f"At this speed, the {self.config.steps:,} steps will end in about {time}."
-        if left < _LONG_RUN_SECONDS:
-            log.info("%s", estimate)
-        else:
-            log.warning(
-                f"{estimate} `mtrans train tiny` gives a good model in ten minutes, and --minutes "
-                "fits any recipe to the time that you have."
-            )
+    def _show_progress(self, done: float) -> None:
+        progress, left = self.progress, self._seconds_left(done)
+        epochs = self.trainer.batches.epochs_done
+        if self._journal:
+            self._journal.step(progress, epochs, done, left)
+        if not self._has_estimated and progress.seconds >= self._began + _ESTIMATE_AFTER_SECONDS:
+            self._has_estimated = True
+            if steps := self.config.steps:
+                announce_length(steps, epochs * steps / progress.step, left)

@@ -114,7 +114,10 @@ def start(device_name: str, suits_any_gpu: bool = False) -> Iterator[Runtime]:
     if world == 1:
         yield Runtime(device)
         return
-    backends = {"cpu": "gloo", device.type: dist.Backend.default_device_backend_map.get(device.type)}
+    backends = {
+        "cpu": "gloo",
+        device.type: dist.Backend.default_device_backend_map.get(device.type),
+    }
     if device.type != "cpu" and backends[device.type] in (None, "gloo"):
         raise UserError(f"Several processes cannot share {device.type}. Use one, or --device cpu.")
     dist.init_process_group(",".join(f"{kind}:{name}" for kind, name in backends.items()))

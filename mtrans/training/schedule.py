@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from time import monotonic
 
 from mtrans.config.schema import TrainingConfig
+from mtrans.training.checkpoint import Progress
 
 _LONGEST_WARMUP = 0.2  # of the run
 _NOAM_COOLDOWN = 0.2
@@ -38,11 +39,23 @@ class Budget:
     def seconds(self) -> float:
         return monotonic() - self.started
 
-    def done(self, step: int, first_step_at: float, reserve: float) -> float:
-        """From 0 to 1. With minutes, it is 1 when only `reserve` seconds are left."""
-        if self.config.minutes is None:
-            return min(1.0, step / (self.config.steps or 1))
-        if step == 0:
-            return 0.0
-        available = 60 * self.config.minutes - reserve - self.kept_back - first_step_at
-        return min(1.0, (self.seconds() - first_step_at) / available) if available > 0 else 1.0
+    def ends_at(self, progress: Progress) -> float:
+        """On the clock. It is never, for a run that is counted in steps."""
+        return progress.refit[1] + 60 * (self.config.minutes or math.inf)
+
+    def done(self, progress: Progress, reserve: float) -> float:
+        """From 0 to 1. With minutes, it is 1 when only `reserve` seconds are left.
+
+        A new budget takes what was left of the schedule, so the rate does not jump.
+        """
+        step, seconds, before = progress.refit
+        if self.config.steps:
+            share = (progress.step - step) / (self.config.steps - step)
+        elif progress.step == step:
+            share = 0.0
+        else:
+            start = max(seconds, progress.first_step_at)
+            available = self.ends_at(progress) - reserve - self.kept_back - start
+            share = (progress.seconds - start) / available if available > 0 else 1.0
+        by_epochs = progress.target_tokens / self.most_tokens
+        return min(1.0, max(before + (1 - before) * share, by_epochs))

@@ -50,23 +50,28 @@ class Trainer:
         mixed = autocast_for(precision, runtime.device)
         step = Step(objective, self._optimizers.each, mixed, self.scaler, config.clip_norm)
         self._step = twin(step) if twin else step
-        self._runs = self._step.objective
-        self._step.objective = runtime.replicate(self._runs, original=objective)
+        self._step.objective = runtime.replicate(self._step.objective, original=objective)
         self.last_good_weights = self._snapshot()
         self._parts = 1  # that each batch is split into, to fit in memory
         self._tally = torch.zeros(4)  # loss, tokens, skips, skips running
 
-    def warm_up(self) -> None:
-        """The first pass compiles kernels, which must not count as time spent on the schedule."""
-        place, plan = self.batches.place, self.batches.next()
+    def rehearse(self) -> None:
+        """A step with all that comes in later, which leaves no trace. It compiles the kernels."""
+        place, scale = self.batches.place, self.scaler.state_dict()
+        self._take_step(0, rate_factor=0.0, share=1.0)
         self.batches.place = place
-        with self._step.mixed_precision:
-            loss = self._runs(*self._runtime.send(plan.parts(len(plan.rows))[0].batch()))
-        loss.backward()
+        self.scaler.load_state_dict(scale)
+        for tensor in (*self._optimizers.state.values(), self._tally):
+            tensor.zero_()
 
     def step(self, number: int, rate_factor: float) -> int:
         """Returns the number of target tokens that all ranks trained on."""
-        runtime, share = self._runtime, dropout_factor(self._config, self.batches.epoch)
+        share = dropout_factor(self._config, self.batches.epoch)
+        return self._take_step(number, rate_factor, share)
+
+    def _take_step(self, number: int, rate_factor: float, share: float) -> int:
+        """With a `share` of the full dropout."""
+        runtime = self._runtime
         self._optimizers.set_rates(rate_factor)
         for dropout in self._dropouts:
             dropout.p = share * dropout.full_rate
@@ -121,8 +126,8 @@ class Trainer:
                     raise
             if all(len(part.rows) == 1 for part in parts):
                 raise UserError(
-                    "The device has too little memory even for one row of a batch. Use a "
-                    "smaller model or data.max_length."
+                    "The device has too little memory even for one row of a batch. Use --device "
+                    "cpu, or start again with a smaller model or data.max_length."
                 )
             self._parts *= 2
             log.warning("Out of memory: each batch is now taken in %d parts.", self._parts)

@@ -18,7 +18,7 @@ from mtrans.translation.engines.products import packed_for_now
 from mtrans.translation.engines.pytorch import TorchEngine
 from mtrans.translation.translator import Translator
 
-_SAMPLES = 2
+SAMPLES = 2  # lines that are shown
 MOST_TOKENS = 512  # in a batch: all of its logits are held at once, which training avoids
 
 
@@ -86,5 +86,11 @@ class Validator(LossValidator):
         (found,) = self._translator.stream([self._sources], warn=False, beam=1, sample=False)
         translations = [best.text for (best,) in found]
         bleu = metrics.bleu(translations, self._references, self._language)
-        samples = list(map(Sample, self._sources[:_SAMPLES], translations))
+        samples = list(map(Sample, self._sources[:SAMPLES], translations))
         return Validation(self._loss(), bleu, samples)
+
+
+class Validators(NamedTuple):
+    whole: LossValidator  # which chooses the weights
+    sample: LossValidator  # quicker, for the curves
+    glimpse: LossValidator  # just the lines that are shown

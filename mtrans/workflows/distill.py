@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 from mtrans import metrics
 from mtrans.config.checking import changed
 from mtrans.config.loading import load_config
+from mtrans.config.names import default_folder
 from mtrans.config.schema import Config
 from mtrans.conversion.fastest import fastest_translator
 from mtrans.data import held_out
 from mtrans.errors import UserError
 from mtrans.store.saved import SavedModel
 from mtrans.store.tensors import count_parameters
-from mtrans.workflows.train import default_folder, train
+from mtrans.workflows.train import train
 
 _CORPUS_KEYS = {"corpus", "train", "val", "tests", "encoding", "split_seed"}
 

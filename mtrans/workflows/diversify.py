@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from time import monotonic
 
 from mtrans import files
-from mtrans.config.loading import load_config
+from mtrans.config.loading import BUDGETS
 from mtrans.config.schema import Config
 from mtrans.conversion.fastest import fastest_engine
 from mtrans.data import held_out, prepared
@@ -26,6 +26,7 @@ from mtrans.text import vocabulary
 from mtrans.text.tokenizer import Tokenizers, ids_of_slots
 from mtrans.training.runtime import Runtime
 from mtrans.workflows.fit import fit
+from mtrans.workflows.resuming import as_begun
 from mtrans.workflows.run_folder import Run, claim
 
 log = logging.getLogger(__name__)
@@ -61,9 +62,9 @@ def diversified(
         backwards = _turned_round(data, Path(scratch, "backwards", data.name))
         for number in range(1, count + 1):
             is_reverse = number % 2 == 0
-            own = _helper_config(config, number, is_reverse)
             own_data = backwards if is_reverse else data
             folder = ModelDir(run.folder.helpers / str(number))
+            own = _helper_config(config, number, is_reverse, folder)
             log.info("Helper %d of %d: %s", number, count, own.data.direction)
             pairs = _pairs_of_helper(own, folder, run, own_data, runtime, precision)
             parts.append(pairs.turned() if is_reverse else pairs)
@@ -73,7 +74,7 @@ def diversified(
         yield mixed
 
 
-def _helper_config(config: Config, number: int, is_reverse: bool) -> Config:
+def _helper_config(config: Config, number: int, is_reverse: bool, folder: ModelDir) -> Config:
     """The helpers' recipe, with the run's data and machine and a share of its budget."""
     training, data = config.training, config.data.model_dump()
     if is_reverse:
@@ -86,8 +87,10 @@ def _helper_config(config: Config, number: int, is_reverse: bool) -> Config:
         "helpers": 0,
         "curve_share": 0.0,
     }
+    if folder.config_file.exists():  # one that has begun keeps its budget
+        own |= folder.read_config().training.model_dump(include=set(BUDGETS))
     sections = {"data": data, "tokenizer": config.tokenizer.model_dump(), "training": own}
-    return load_config(training.helper_recipe, sections | {"model.tie": config.model.tie})
+    return as_begun(training.helper_recipe, sections | {"model.tie": config.model.tie}, folder)
 
 
 def _pairs_of_helper(
@@ -96,7 +99,7 @@ def _pairs_of_helper(
     """Whatever an earlier command has done of the work is kept."""
 
     def claimed() -> Run:
-        wanted = main.manifest.model_copy(update={"finished": False})
+        wanted = main.manifest.model_copy(update={"finished": False, "recipe": None})
         return held.enter_context(claim(folder, config, wanted, folder.path.exists(), False))
 
     def translated() -> Corpus:

@@ -1,7 +1,8 @@
 """Build a model for prepared data, and train it in a folder that has been claimed."""
 
 import logging
-from functools import partial
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from time import monotonic
 
@@ -18,10 +19,12 @@ from mtrans.model.transformer import Transformer
 from mtrans.speed.twins import twin_of
 from mtrans.store.saved import SavedModel
 from mtrans.text import vocabulary
+from mtrans.text.tokenizer import Tokenizers
 from mtrans.training.head_start import give_head_start
 from mtrans.training.loop import Loop
 from mtrans.training.loss import Objective
 from mtrans.training.precision import choose_precision
+from mtrans.training.rehearsal import rehearse
 from mtrans.training.runtime import Runtime
 from mtrans.training.sampled_softmax import Sampler
 from mtrans.training.schedule import Budget
@@ -54,17 +57,12 @@ def fit(
             text = Corpus.load(data / prepared.TEXT) if config.data.mono else None
             give_head_start(model, config.model, corpus, text)
     max_length = max(row_length(corpus) - 1, parent.manifest.max_length if parent else 0)
-    task = (
-        tasks.pretraining if config.data.mono else partial(tasks.translation, max_length=max_length)
-    )
-    model, batches, targets, validator, sample = task(model, tokenizers, config, data)
-    samples = training.softmax_samples if runtime.device.type == "cpu" else None
-    sampler = Sampler(targets, tokenizers.sizes[1], samples) if samples else None
-    objective = Objective(model, training.label_smoothing, sampler).to(runtime.device)
-    with twin_of(objective, training, runtime, precision) as twin:
-        pieces = tokenizers.target.pieces if config.tokenizer.kind == "subwords" else []
-        trainer = Trainer(objective, batches, training, runtime, precision, twin, pieces)
-        trainer.warm_up()  # a model that cannot run fails here, before anything is written
+    task = tasks.task_for(model, tokenizers, config, data, max_length)
+    with _trainer(task, tokenizers, config, runtime, precision) as trainer:
+        size = sum(weight.numel() for weight in task.model.parameters() if weight.requires_grad)
+        ranks = f", in {runtime.world} processes" if runtime.world > 1 else ""
+        log.info(f"Training {size:,} parameters on {runtime.device} in {precision}{ranks}.")
+        log.info("%s", rehearse(trainer, task.validators.glimpse, runtime, run.out.path))
 
         manifest = run.manifest.model_copy(
             update={
@@ -72,7 +70,7 @@ def fit(
                 "max_length": max_length,
                 "prepared": data.name,
                 "precision": precision,
-                "edits": sorted(set(edits(model).values())),
+                "edits": sorted(set(edits(task.model).values())),
             }
         )
         budget, before = Budget(training, monotonic() if started is None else started), None
@@ -81,12 +79,9 @@ def fit(
         if parent and training.beat_parent:
             before = runtime.on_main(lambda: Before.measure(parent, config, data / prepared.SPLITS))
             budget.kept_back = before.general_seconds
-        loop = Loop(training, runtime, trainer, validator, sample, budget, run.folder)
-        size = sum(weight.numel() for weight in model.parameters() if weight.requires_grad)
-        ranks = f", in {runtime.world} processes" if runtime.world > 1 else ""
-        log.info(f"Training {size:,} parameters on {runtime.device} in {precision}{ranks}.")
+        loop = Loop(training, runtime, trainer, task.validators, budget, run.folder)
         if run.checkpoint:
-            loop.resume(run.checkpoint)
+            loop.resume(run.checkpoint, runtime.on_main(run.folder.read_config).training)
         runtime.on_main(lambda: run.begin(config, manifest, data))
         if config.decoding.coverage and runtime.is_main and not run.folder.links.exists():
             Links.learn(corpus, tokenizers.sizes[1]).save(run.folder.links)
@@ -101,6 +96,28 @@ def fit(
         f"Trained for {progress.step:,} steps in {progress.seconds / 60:.1f} minutes. Kept the "
         f"{'parent' if before and progress.best_bleu <= before.val else kept}."
     )
+
+
+def try_out(config: Config, run: Run, data: Path, runtime: Runtime, precision: str) -> None:
+    """The rehearsal alone, for a run that has long work to do before it fits its model."""
+    tokenizers = vocabulary.load(data / prepared.TOKENIZER)
+    model = Transformer(config.model, *tokenizers.sizes)
+    task = tasks.task_for(model, tokenizers, config, data, config.data.max_length)
+    with _trainer(task, tokenizers, config, runtime, precision) as trainer:
+        log.info("%s", rehearse(trainer, task.validators.glimpse, runtime, run.out.path))
+
+
+@contextmanager
+def _trainer(
+    task: tasks.Task, tokenizers: Tokenizers, config: Config, runtime: Runtime, precision: str
+) -> Iterator[Trainer]:
+    training = config.training
+    samples = training.softmax_samples if runtime.device.type == "cpu" else None
+    sampler = Sampler(task.targets, tokenizers.sizes[1], samples) if samples else None
+    objective = Objective(task.model, training.label_smoothing, sampler).to(runtime.device)
+    pieces = tokenizers.target.pieces if config.tokenizer.kind == "subwords" else []
+    with twin_of(objective, training, runtime, precision) as twin:
+        yield Trainer(objective, task.batches, training, runtime, precision, twin, pieces)
 
 
 def precision_for(config: TrainingConfig, device: torch.device) -> str:

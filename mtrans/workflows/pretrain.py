@@ -6,10 +6,11 @@ from typing import Any
 
 from mtrans.config import kinds
 from mtrans.config.loading import load_config
+from mtrans.config.names import default_folder
 from mtrans.config.schema import Config
 from mtrans.errors import UserError
 from mtrans.workflows.score import as_list
-from mtrans.workflows.train import default_folder, train
+from mtrans.workflows.train import train
 
 
 def pretrain(

@@ -4,7 +4,6 @@ A model that is already there stays whole until the new one has finished in a fo
 """
 
 import logging
-import shlex
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -14,22 +13,15 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from mtrans import files
-from mtrans.config.schema import Config, DataConfig
+from mtrans.config.schema import Config
 from mtrans.data import prepared
 from mtrans.errors import UserError
 from mtrans.store.folder import Manifest, ModelDir
 from mtrans.store.saved import SavedModel
 from mtrans.training import checkpoint
+from mtrans.workflows.resuming import require_same_run
 
 log = logging.getLogger(__name__)
-
-# These do not change what is learnt. The data's files are compared by content, not by place.
-_FREE_TO_CHANGE = (
-    *(f"data.{key}" for key in DataConfig.FILE_KEYS),
-    *(f"training.{key}" for key in ("checkpoint_steps", "device", "precision", "cuda_graph")),
-    "training.curve_share",
-    "decoding.",
-)
 
 
 @dataclass(frozen=True)
@@ -42,6 +34,7 @@ class Run:
     def begin(self, config: Config, manifest: Manifest, data: Path) -> None:
         if self.checkpoint:
             self.folder.write_manifest(manifest)
+            self.folder.write_config(config)  # whose budget may be new
             return
         if self.folder != self.out:
             log.info("The old model stays until this one has finished in %s.", self.folder.path)
@@ -71,8 +64,14 @@ class Run:
 
 @contextmanager
 def claim(
-    out: ModelDir, config: Config, wanted: Manifest, resume: bool, overwrite: bool
+    out: ModelDir,
+    config: Config,
+    wanted: Manifest,
+    resume: bool,
+    overwrite: bool,
+    may_refit: bool = True,
 ) -> Iterator[Run]:
+    """An unfinished run that `may_refit` can resume with another budget."""
     if resume and overwrite:
         raise UserError("Give --resume or --overwrite, not both.")
     if out.manifest_file.exists():
@@ -92,9 +91,8 @@ def claim(
         if overwrite:
             files.remove(out.helpers)
             files.remove(staged.helpers)
-        is_staged = staged.has_begun
-        found = _resumed(out, staged if is_staged else out, config, wanted) if resume else None
-        yield found or Run(out, staged if is_staged or out.weights.exists() else out, wanted)
+        found = _resumed(out, config, wanted, may_refit) if resume else None
+        yield found or Run(out, staged if out.weights.exists() else out.latest_run, wanted)
 
 
 @contextmanager
@@ -117,34 +115,17 @@ def _locked(path: Path) -> Iterator[None]:
                     parent.rmdir()
 
 
-def _resumed(out: ModelDir, folder: ModelDir, config: Config, wanted: Manifest) -> Run | None:
+def _resumed(out: ModelDir, config: Config, wanted: Manifest, may_refit: bool) -> Run | None:
     """None if there is nothing to resume."""
+    folder = out.latest_run
     stored = folder.read_manifest() if folder.manifest_file.exists() else wanted
     if stored.finished:
         SavedModel.load(folder.path).network()  # which says so if a part is lost
     saved = None if stored.finished else checkpoint.newest_whole(folder.checkpoints)
     if saved or folder.config_file.exists():
-        _require_same_run(folder, config, wanted)
+        require_same_run(out, folder, config, wanted, may_refit)
     if saved or stored.finished:
         return Run(out, folder, stored, saved)
     if not folder.helpers.exists():
         log.info("There is nothing to resume in %s, so training starts afresh.", folder.path)
     return None
-
-
-def _require_same_run(folder: ModelDir, config: Config, wanted: Manifest) -> None:
-    before, now, stored = folder.read_config().flat(), config.flat(), folder.read_manifest()
-    keys = [key for key in now if before[key] != now[key] and not key.startswith(_FREE_TO_CHANGE)]
-    changes = [f"{key} was {before[key]}, now {now[key]}" for key in keys]
-    if stored.parent_sha256 != wanted.parent_sha256:
-        changes.append("--init is not the same model")
-    if stored.processes != wanted.processes:
-        changes.append(f"the number of processes was {stored.processes}, now {wanted.processes}")
-    if not changes and stored.data != wanted.data:
-        changes.append("the data files have changed")
-    if changes:
-        own = f", with {shlex.quote(str(folder.config_file))} as its CONFIG" if keys else ""
-        raise UserError(
-            f"Cannot resume {folder.path}: {'; '.join(changes)}. Give the same command as "
-            f"before{own}, or start again with --overwrite."
-        )

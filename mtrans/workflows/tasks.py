@@ -11,7 +11,7 @@ from mtrans.data.planning import BatchSource, Pairs
 from mtrans.model.transformer import Transformer
 from mtrans.model.variants.encoder_only import EncoderOnly
 from mtrans.text.tokenizer import Tokenizers
-from mtrans.training.validation import MOST_TOKENS, LossValidator, Validator
+from mtrans.training.validation import MOST_TOKENS, SAMPLES, LossValidator, Validator, Validators
 
 _SAMPLE_LINES = 200
 
@@ -20,26 +20,31 @@ class Task(NamedTuple):
     model: Transformer
     batches: BatchSource
     targets: Sentences  # from which the labels come
-    validator: LossValidator
-    sample: LossValidator  # quicker, for the curves
+    validators: Validators
 
 
-def translation(
+def task_for(
+    model: Transformer, tokenizers: Tokenizers, config: Config, data: Path, max_length: int
+) -> Task:
+    if config.data.mono:
+        return _pretraining(model, tokenizers, config, data)
+    return _translation(model, tokenizers, config, data, max_length)
+
+
+def _translation(
     model: Transformer, tokenizers: Tokenizers, config: Config, data: Path, max_length: int
 ) -> Task:
     corpus = Corpus.load(data / prepared.TRAIN)
     sources, references = held_out.read_split(data / prepared.SPLITS, "val")
 
-    def validator(every: int) -> Validator:
-        texts = sources[::every], references[::every]
-        return Validator(model, tokenizers, config, max_length, texts)
+    def validator(lines: slice) -> Validator:
+        return Validator(model, tokenizers, config, max_length, (sources[lines], references[lines]))
 
     batches = Pairs(corpus, tokenizers.specials, config.training)
-    sample = validator(max(1, len(sources) // _SAMPLE_LINES))
-    return Task(model, batches, corpus.target, validator(1), sample)
+    return Task(model, batches, corpus.target, Validators(*map(validator, _parts(len(sources)))))
 
 
-def pretraining(model: Transformer, tokenizers: Tokenizers, config: Config, data: Path) -> Task:
+def _pretraining(model: Transformer, tokenizers: Tokenizers, config: Config, data: Path) -> Task:
     kind = kinds.objective(config.training.objective)
     text, val = (Corpus.load(data / name).target for name in (prepared.TEXT, prepared.TEXT_VAL))
     if not kind.trains_decoder:
@@ -50,6 +55,11 @@ def pretraining(model: Transformer, tokenizers: Tokenizers, config: Config, data
     unseen, plans = kind(val, tokenizers.target, config.training.model_copy(update=fixed)), []
     while unseen.epoch == 0:
         plans.append(unseen.next())
-    sample = LossValidator(model, plans[:: max(1, len(val) // _SAMPLE_LINES)])
+    validators = (LossValidator(model, plans[part]) for part in _parts(len(val)))
     batches = kind(text, tokenizers.target, config.training)
-    return Task(model, batches, text, LossValidator(model, plans), sample)
+    return Task(model, batches, text, Validators(*validators))
+
+
+def _parts(lines: int) -> list[slice]:
+    """Of a validation set, in the order of Validators."""
+    return [slice(None), slice(None, None, max(1, lines // _SAMPLE_LINES)), slice(SAMPLES)]

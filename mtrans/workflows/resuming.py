@@ -1,0 +1,71 @@
+"""Which settings a resumed run goes on with: its own, but for the machine and the budget."""
+
+import logging
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from mtrans.config.loading import BUDGETS, load_config
+from mtrans.config.names import recipe_name
+from mtrans.config.schema import Config, DataConfig
+from mtrans.config.showing import shown
+from mtrans.errors import UserError
+from mtrans.store.folder import Manifest, ModelDir
+
+log = logging.getLogger(__name__)
+
+# These do not change what is learnt. The data's files are compared by content, not by place.
+_FREE_TO_CHANGE = (
+    *(f"data.{key}" for key in DataConfig.FILE_KEYS),
+    *(f"training.{key}" for key in ("checkpoint_steps", "device", "precision", "cuda_graph")),
+    "training.curve_share",
+    "decoding.",
+)
+_BUDGET_KEYS = [f"training.{key}" for key in BUDGETS]
+# What a command must say afresh: its corpus and task, and the machine that it is on.
+_NOT_INHERITED = {
+    "data": {"corpus", "source", "target", *DataConfig.FILE_KEYS},
+    "training": {"objective", "device", "precision", "cuda_graph"},
+}
+
+
+def as_begun(name: str | Path, overrides: Mapping[str, Any], out: ModelDir) -> Config:
+    """With the run's own settings in the place of a bundled recipe's, which upgrades change."""
+    config, folder = load_config(name, overrides), out.latest_run
+    if not (folder.manifest_file.exists() and folder.config_file.exists()):
+        return config
+    if folder.read_manifest().recipe not in (None, recipe_name(name)):
+        return config
+    own = load_config(name, overrides, folder.read_config().model_dump(exclude=_NOT_INHERITED))
+    if unlike := ", ".join(f"{key}={shown(own.flat()[key])}" for key in _changed(own, config)):
+        log.warning("%s keeps its own settings, and not those of %s: %s.", out.path, name, unlike)
+    return own
+
+
+def require_same_run(
+    out: ModelDir, folder: ModelDir, config: Config, wanted: Manifest, may_refit: bool
+) -> None:
+    begun, stored = folder.read_config(), folder.read_manifest()
+    free = _BUDGET_KEYS if may_refit and not stored.finished else []
+    keys = [key for key in _changed(begun, config) if key not in free]
+    before, now = begun.flat(), config.flat()
+    changes = [f"{key} was {before[key]}, now {now[key]}" for key in keys]
+    if stored.parent_sha256 != wanted.parent_sha256:
+        changes.append("--init is not the same model")
+    if stored.processes != wanted.processes:
+        changes.append(f"the number of processes was {stored.processes}, now {wanted.processes}")
+    if not changes and stored.data != wanted.data:
+        changes.append("the data files have changed")
+    if changes:
+        config_file, path = (shlex.quote(str(path)) for path in (folder.config_file, out.path))
+        own = f" (or {config_file} as CONFIG, with --out {path})" if keys else ""
+        raise UserError(
+            f"Cannot resume {out.path}: {'; '.join(changes)}. Give the same command as "
+            f"before{own}, or start again with --overwrite in the place of --resume."
+        )
+
+
+def _changed(first: Config, second: Config) -> list[str]:
+    before, now = first.flat(), second.flat()
+    return [key for key in now if before[key] != now[key] and not key.startswith(_FREE_TO_CHANGE)]
