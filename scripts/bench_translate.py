@@ -45,7 +45,7 @@ def exported_copies(arguments: argparse.Namespace, scratch: Path) -> dict[str, P
     for name, model, options in (
         ("float32", arguments.model, {"quantize": "none"}),
         ("int8", arguments.model, {}),
-        ("int8, no shortlist", arguments.model, {"shortlist": False}),
+        ("int8, shortlist", arguments.model, {"shortlist": True}),
         ("student, int8, greedy", arguments.student, {}),
     ):
         copies[name] = shutil.copytree(model, scratch / str(len(copies)))
@@ -137,7 +137,7 @@ def main() -> None:
     print(f"One sentence from cold: {cold:.2f} s; import torch: {import_torch:.2f} s")
     figures = {
         "int8_to_eole": rates["int8"] / rates["Eole"],
-        "pipeline_to_bare": rates["int8, no shortlist"] / rates["bare int8"],
+        "pipeline_to_bare": rates["int8"] / rates["bare int8"],
         "int8_smaller_by": 1 - sizes[0] / sizes[1],
         "int8_bleu_change": bleu["int8"] - bleu["float32"],
         "pytorch_to_eole": rates["PyTorch"] / rates["Eole"],

@@ -12,6 +12,8 @@ import torch
 import mtrans
 from mtrans import Translator, UserError
 from mtrans.conversion import convert
+from mtrans.files import sha256
+from mtrans.store.folder import ModelDir
 from mtrans.store.tensors import load_tensors, save_tensors
 from mtrans.translation.engines.ct2 import Ct2Engine
 from mtrans.translation.engines.engine import batches, usable_cores
@@ -162,21 +164,21 @@ def test_a_shortlist_narrows_the_search_and_keeps_the_result(tmp_path, monkeypat
     assert not (folder / "ct2").exists()
 
 
-def test_validation_decides_whether_an_export_has_a_shortlist(tmp_path, monkeypatch):
-    config = mtrans.load_config("demo", {"training.steps": 120, "training.device": "cpu"})
-    folder = mtrans.train(config, tmp_path / "model")
-    assert mtrans.export(folder).shortlist_gain is None  # too few pieces for it to pay
+def test_only_a_shortlist_that_was_asked_for_lets_lines_affect_each_other(copy):
+    def scores(**options):
+        found = Translator.load(copy, device="cpu").n_best(SOURCES[:40], 1, **options)
+        return [best.score for (best,) in found]
 
-    monkeypatch.setattr("mtrans.workflows.export._FEWEST_PIECES", 0)
-    assert "It is kept" in str(mtrans.export(folder))
-    assert Translator.load(folder).engine.endswith("shortlist")
-    mtrans.export(folder, shortlist=False)
-    assert not Translator.load(folder).engine.endswith("shortlist")
+    mtrans.export(copy)
+    alone = scores(batch_size=1)
+    assert scores() == pytest.approx(alone, abs=1e-4)
 
-    monkeypatch.setattr("mtrans.conversion.shortlist._FREQUENT", 0)
-    monkeypatch.setattr("mtrans.conversion.shortlist._TRANSLATIONS", 0)
-    assert "It is left out" in str(mtrans.export(folder))
-    assert not Translator.load(folder).engine.endswith("shortlist")
+    # As earlier releases made it by default. This one would leave a single word to write.
+    (copy / "ct2" / "vmap.txt").write_text("\t<eos> ▁Frau\n", "utf-8")
+    (copy / "ct2" / "mtrans.json").unlink()
+    ModelDir(copy).stamp_export(copy / "ct2", sha256(copy / "model.safetensors"))
+    assert Translator.load(copy, device="cpu").engine == "ct2 int8"
+    assert scores() == pytest.approx(alone, abs=1e-4)
 
 
 def test_evaluate_says_that_it_scores_the_export(exported, cli):

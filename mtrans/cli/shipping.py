@@ -15,12 +15,12 @@ def export(
         str, option(metavar="KIND", help="int8 (the default), or none for float32.")
     ] = "int8",
     shortlist: Annotated[
-        bool | None,
+        bool,
         option(
             "--shortlist/--no-shortlist",
-            help="Score only likely words, which is faster. By default, validation decides.",
+            help="Score only a batch's likely words: faster, but lines then affect each other.",
         ),
-    ] = None,
+    ] = False,
 ) -> None:
     """Convert a model for fast translation on a CPU."""
     from mtrans.workflows.export import export

@@ -10,7 +10,7 @@ import numpy as np
 
 from mtrans.data.links import Links
 from mtrans.text.tokenizer import Tokenizers, reserved_ids
-from mtrans.translation.engines.engine import SHORTLIST
+from mtrans.translation.engines.engine import USES_SHORTLIST
 
 _FREQUENT = 1000
 _TRANSLATIONS = 40  # of a source piece
@@ -31,4 +31,5 @@ def write_shortlist(links: Links, tokenizers: Tokenizers, export: Path) -> None:
     pieces = tokenizers.target.pieces
     entries = zip(["", *tokenizers.source.pieces], [sorted(always), *listed], strict=True)
     lines = (f"{key}\t{' '.join(pieces[i] for i in ids)}\n" for key, ids in entries if ids)
-    (export / SHORTLIST).write_text("".join(lines), encoding="utf-8", newline="\n")
+    (export / "vmap.txt").write_text("".join(lines), encoding="utf-8", newline="\n")
+    (export / USES_SHORTLIST).touch()

@@ -11,7 +11,7 @@ import ctranslate2
 from mtrans.config.schema import DecodingConfig
 from mtrans.text.tokenizer import Tokenizers
 from mtrans.translation.engines.engine import (
-    SHORTLIST,
+    USES_SHORTLIST,
     Engine,
     Hypothesis,
     batches,
@@ -32,7 +32,7 @@ class Ct2Engine:
         with ThreadPoolExecutor(1) as loader:
             self.translator = loader.submit(_load, folder).result()
         self.name = f"ct2 {self.translator.compute_type.partition('_')[0]}"
-        self._has_shortlist = (folder / SHORTLIST).exists()
+        self._has_shortlist = (folder / USES_SHORTLIST).exists()
         self.name += " shortlist" * self._has_shortlist
         self._source_pieces = tokenizers.source.pieces
         self._target_ids = {piece: i for i, piece in enumerate(tokenizers.target.pieces)}

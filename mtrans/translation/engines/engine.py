@@ -6,7 +6,9 @@ from typing import NamedTuple, Protocol
 
 from mtrans.config.schema import DecodingConfig
 
-SHORTLIST = "vmap.txt"  # in an export
+# A file in an export. A shortlist without it was not asked for, and is ignored, for it makes a
+# line's translation depend on its batch.
+USES_SHORTLIST = "uses-shortlist"
 
 
 class Hypothesis(NamedTuple):
