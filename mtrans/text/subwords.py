@@ -9,13 +9,14 @@ from typing import Self
 import regex
 import sentencepiece
 
-from mtrans.languages import SPACED_LETTER
+from mtrans.languages import SPACED_LETTER, UNSPACED
 from mtrans.text.tokenizer import SLOTS, Learnt
 
 _SPACE = "▁"
 _SMALL_ALPHABET = 256
 _MOST_PIECES = 10_000_000  # more than any sample holds; SentencePiece counts in 32 bits
 _LARGE_ALPHABET_COVERAGE = 0.9995
+_PHRASE = regex.compile(f"[{UNSPACED}]{{4,}}")
 continues_word = regex.compile(SPACED_LETTER, regex.V1).match
 
 
@@ -34,17 +35,23 @@ class Subwords(Learnt):
         # Thousands of Chinese characters come on top, or they would leave no room for words.
         vocab_size = min(vocab_size, _MOST_PIECES) + max(0, alphabet - _SMALL_ALPHABET)
         ascii_seen = "".join(sorted(c for c in characters if c.isascii() and not c.isspace()))
+        fewest = len(cls.special_pieces) + len(SLOTS) + alphabet + len(ascii_seen)
+        learnt = cls._merged(texts, max(vocab_size, fewest), coverage, ascii_seen)
+        if spare := _pieces_that_quote(learnt.pieces, texts):
+            return cls._merged(texts, len(learnt.pieces) - spare, coverage, ascii_seen)
+        return learnt
+
+    @classmethod
+    def _merged(cls, texts: Sequence[str], size: int, coverage: float, required: str) -> Self:
         model = io.BytesIO()
         sentencepiece.SentencePieceTrainer.train(
             sentence_iterator=iter(texts),
             model_writer=model,
             model_type="bpe",
-            vocab_size=max(
-                vocab_size, len(cls.special_pieces) + len(SLOTS) + alphabet + len(ascii_seen)
-            ),
+            vocab_size=size,
             hard_vocab_limit=False,  # a small corpus has fewer pieces to offer
             character_coverage=coverage,
-            required_chars=ascii_seen,
+            required_chars=required,
             normalization_rule_name="identity",  # the default rewrites ², ½ and Chinese commas
             user_defined_symbols=[_SPACE + slot for slot in SLOTS],
             unk_id=cls.specials.unknown,
@@ -76,6 +83,18 @@ class Subwords(Learnt):
 
     def to_bytes(self) -> bytes:
         return self._model
+
+
+def _pieces_that_quote(pieces: list[str], texts: Sequence[str]) -> int:
+    """How many merges came after the common ones ran out, and began to copy out sentences.
+
+    Only a script with no spaces lets a piece grow beyond a word.
+    """
+    merges, text = [piece for piece in pieces if len(piece) > 1], "\n".join(dict.fromkeys(texts))
+    for number, piece in enumerate(merges):
+        if (phrase := _PHRASE.search(piece)) and text.find(phrase[0], text.find(phrase[0]) + 1) < 0:
+            return len(merges) - number
+    return 0
 
 
 def letters_needed(texts: Sequence[str]) -> list[str]:
