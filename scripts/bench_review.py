@@ -11,13 +11,15 @@ import sacrebleu
 
 import mtrans
 from mtrans.lines import read_lines
+from mtrans.store.saved import SavedModel
+from mtrans.workflows.prepare import held_out_sets
 from scripts.measure import report
 
 
 def held_out(model: Path) -> list[polib.POEntry]:
     return [
         polib.POEntry(msgid=source, msgstr=target)
-        for path in sorted((model / "splits").glob("*.source"))
+        for path in sorted(held_out_sets(SavedModel.load(model)).glob("*.source"))
         for source, target in zip(
             *map(read_lines, (path, path.with_suffix(".target"))), strict=True
         )

@@ -7,6 +7,7 @@ import pytest
 import torch
 
 from mtrans import Translator, UserError, export, import_model, load_config, train
+from mtrans.files import cache_dir
 from mtrans.store.saved import SavedModel
 from mtrans.training.optim import Optimizers
 from tests.helpers import FROZEN, ROOT, interrupt, metrics_of
@@ -52,14 +53,23 @@ def test_it_learns_and_says_what_it_gained_and_forgot(parent, data, cli):
         assert getattr(child.manifest, key) == getattr(parent.manifest, key)
 
 
-def test_a_worse_model_is_not_kept_even_after_a_resume(data, tmp_path, caplog):
-    config = recipe(data, training__lr=0.2, training__steps=4)
-    interrupt(config, tmp_path, at_step=2, init=IMPORTED)
-    train(config, tmp_path, init=IMPORTED, resume=True)
-    assert "brought no gain" in caplog.text
-    kept, parent = SavedModel.load(tmp_path), SavedModel.load(IMPORTED)
-    assert kept.folder.weights.read_bytes() == parent.folder.weights.read_bytes()
-    assert kept.manifest.finished and kept.tokenizers.sizes == parent.tokenizers.sizes
+@pytest.mark.parametrize("name", ["finetune", "demo"])
+def test_a_worse_model_is_never_kept_however_the_run_ends(name, data, tmp_path, caplog):
+    def assert_holds_the_parent():
+        kept, parent = SavedModel.load(tmp_path), SavedModel.load(FROZEN)
+        assert kept.folder.weights.read_bytes() == parent.folder.weights.read_bytes()
+        assert kept.tokenizers.sizes == parent.tokenizers.sizes
+
+    caplog.set_level("INFO", "mtrans")
+    harsh = {"lr": 0.5, "steps": 4, "validate_steps": 2, "batch_tokens": 256, "device": "cpu"}
+    config = load_config(name, {"data.train": str(data / "new.tsv"), "training": harsh})
+    for step in (1, 3):  # before its first validation, and after
+        interrupt(config, tmp_path, at_step=step, init=FROZEN)
+        assert_holds_the_parent()
+        shutil.rmtree(cache_dir() / "prepared" / SavedModel.load(tmp_path).manifest.prepared)
+    train(config, tmp_path, init=FROZEN, resume=True)
+    assert_holds_the_parent()
+    assert "brought no gain" in caplog.text and "best so far" not in caplog.text
 
 
 def test_a_small_corpus_ends_after_its_epochs(data, tmp_path):

@@ -1,5 +1,4 @@
 import logging
-import time
 
 import pytest
 
@@ -57,10 +56,21 @@ def test_minutes_end_the_run_annealed(tmp_path, monkeypatch):
     assert lines[-2]["lr"] < 0.05 * lines[1]["lr"]
 
 
-def test_a_budget_that_start_up_has_used_still_gives_a_model(tmp_path):
-    folder = train(toy_config(training__minutes=0.01), tmp_path, started=time.monotonic() - 60)
-    assert [line["step"] for line in metrics_of(folder)] == [1]
-    assert Translator.load(folder).translate(["A dog."])[0]
+def test_a_slow_start_leaves_the_budget_to_the_model(tmp_path, monkeypatch, caplog):
+    caplog.set_level(logging.INFO, "mtrans")
+    ticks = iter(range(10**6))
+    monkeypatch.setattr("mtrans.training.schedule.monotonic", lambda: next(ticks) / 2)
+    lines = metrics_of(train(toy_config(training__minutes=1.0), tmp_path, started=-156), "step")
+    assert 156 + 42 <= lines[-1]["seconds"] <= 156 + 48
+    assert "took 2.6 minutes" in caplog.text and "2.4 minutes later" in caplog.text
+
+
+def test_a_budget_of_a_few_steps_is_no_model(tmp_path, monkeypatch):
+    ticks = iter(range(10**6))
+    monkeypatch.setattr("mtrans.training.schedule.monotonic", lambda: next(ticks) * 5)
+    with pytest.raises(UserError, match=r"too soon to learn anything.*--overwrite"):
+        train(toy_config(training__minutes=1.0), tmp_path, started=0)
+    assert '"finished": false' in (tmp_path / "manifest.json").read_text()
 
 
 def test_the_best_model_is_kept_and_patience_stops_the_run(tmp_path, monkeypatch):

@@ -76,12 +76,12 @@ def _refuse(part: str) -> NoReturn:
 
 
 def sources_to_check(saved: SavedModel) -> list[list[int]]:
-    tokenizer, splits = saved.tokenizers.source, saved.folder.splits
+    tokenizer, splits = saved.tokenizers.source, saved.splits
     if "val" in held_out.split_names(splits):
         texts = held_out.read_split(splits, "val")[0][:_SENTENCES]
         if sources := [ids[: saved.manifest.max_length] for ids in tokenizer.encode(texts) if ids]:
             return sources
-    reserved = reserved_ids(tokenizer)  # the splits may be removed
+    reserved = reserved_ids(tokenizer)  # the splits may be private
     common = [i for i in range(len(tokenizer.pieces)) if i not in reserved]
     return [common[start::_SENTENCES][:8] for start in range(min(len(common), 20))]
 

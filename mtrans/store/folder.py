@@ -46,6 +46,8 @@ class Manifest(BaseModel):
     max_length: int = 0  # of a source, in tokens; longer ones are translated in pieces
     data: str  # stands for the corpus and its settings
     prepared: str | None = None  # its folder in the cache, if that is not named as `data`
+    splits: dict[str, int] = {}  # the held-out sets' sizes
+    splits_sha256: str | None = None  # which finds them in the cache, if they are private
     parent_sha256: str | None = None  # of the weights that training began from
     origin: Origin | None = None
     recipe: str | None = None  # the name of the CONFIG that the run began with

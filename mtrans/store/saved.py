@@ -15,6 +15,7 @@ from mtrans.config.schema import Description
 from mtrans.data.links import Links
 from mtrans.errors import UserError
 from mtrans.lines import read_lines
+from mtrans.store import splits
 from mtrans.store.folder import Manifest, ModelDir
 from mtrans.text import vocabulary
 from mtrans.text.tokenizer import Tokenizers
@@ -50,6 +51,12 @@ class SavedModel:
     @property
     def path(self) -> Path:
         return self.folder.path
+
+    @property
+    def splits(self) -> Path:
+        """The folder of its held-out sets. Private ones are only on its maker's machine."""
+        sha256, own = self.manifest.splits_sha256, self.folder.splits
+        return splits.in_cache(sha256) if sha256 and not own.exists() else own
 
     @cached_property
     def tokenizers(self) -> Tokenizers:

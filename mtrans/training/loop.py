@@ -2,16 +2,19 @@
 
 import logging
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NoReturn
+
+from torch import Tensor
 
 from mtrans.config.schema import TrainingConfig
 from mtrans.data.planning import Place
 from mtrans.devices import forget_shapes
 from mtrans.errors import Interrupted, UserError
 from mtrans.store.folder import ModelDir
-from mtrans.store.tensors import Damaged, save_tensors, weights_of
+from mtrans.store.tensors import Damaged, weights_of
 from mtrans.training import checkpoint
 from mtrans.training.checkpoint import Progress
 from mtrans.training.interrupts import deferred_signals
@@ -28,6 +31,8 @@ CHECKPOINT_SECONDS = 120
 MOST_SKIPS_RUNNING = 20  # fp16's loss scale may have to halve 16 times
 _VALIDATION_COST = 2.5  # of a validation token against a training token, until it is measured
 _ESTIMATE_AFTER_SECONDS = 10
+_LATE_SECONDS = 6  # less is not worth a message
+_FEWEST_STEPS = 30
 
 
 @dataclass
@@ -38,6 +43,8 @@ class Loop:
     validators: Validators
     budget: Budget
     folder: ModelDir
+    keep: Callable[[dict[str, Tensor]], None]  # makes these weights the folder's model
+    to_beat: float | None = None  # the BLEU of a model that the folder holds from the start
     progress: Progress = field(default_factory=Progress)
     _journal: Journal | None = None
     _began: float = 0.0  # when this process took its first step
@@ -71,6 +78,11 @@ class Loop:
         self.progress.seconds = self._began = self.budget.seconds()
         if self.progress.step == 0:
             self.progress.first_step_at = self.progress.seconds
+            if (late := self.budget.late(self.progress)) >= _LATE_SECONDS:
+                log.info(
+                    f"Getting ready took {self._began / 60:.1f} minutes. To leave time for "
+                    f"training, the run will end {late / 60:.1f} minutes later than asked."
+                )
         if self.runtime.is_main:
             self._journal = Journal(self.folder, self.progress)
         try:
@@ -120,8 +132,21 @@ class Loop:
                     raise Interrupted(int(signal))
         if not progress.best_step:
             self._give_up("The validation loss was never finite")
+        self._require_enough_steps()
         if done < 1:
             log.info("Stopping early: no better score in %d validations.", config.patience)
+
+    def _require_enough_steps(self) -> None:
+        """Or a model that has learnt nothing would pass for a result."""
+        progress = self.progress
+        is_out_of_time = self.config.minutes and progress.target_tokens < self.budget.most_tokens
+        is_short = progress.step < _FEWEST_STEPS and not self._has_stalled()
+        if is_out_of_time and is_short and self.to_beat is None:
+            times = math.ceil(2 * _FEWEST_STEPS / progress.step)
+            raise UserError(
+                f"The time ran out after step {progress.step}, too soon to learn anything. Start "
+                f"again with --overwrite, and {times} times the minutes or a smaller model."
+            )
 
     def _done(self) -> float:
         progress = self.progress
@@ -160,9 +185,8 @@ class Loop:
             log.warning("Skipped %d of the last steps: their loss was not finite.", skipped)
 
     def _give_up(self, problem: str) -> NoReturn:
-        if not self.progress.best_step:
-            weights = self.trainer.last_good_weights
-            self.runtime.on_main(lambda: save_tensors(self.folder.weights, weights))
+        if self._has_no_model():
+            self.runtime.on_main(lambda: self.keep(self.trainer.last_good_weights))
         raise UserError(
             f"{problem}. Lower training.lr, lengthen training.warmup_steps or set "
             f"training.precision=fp32, and start again with --overwrite. The last good weights "
@@ -179,11 +203,12 @@ class Loop:
         if is_best:
             progress.best_step, progress.best_bleu = progress.step, bleu
             progress.best_loss = result.loss
+        if is_kept := is_best and bleu >= (self.to_beat or 0):
             self.runtime.on_main(self._save_model)
         progress.seconds = self.budget.seconds()
         progress.validation_seconds = progress.seconds - began
         if self._journal:
-            self._journal.validation(progress, result, is_best)
+            self._journal.validation(progress, result, is_kept)
 
     def _add_to_curve(self, is_last: bool) -> None:
         """As often as the clock allows. It chooses nothing, so a run stays repeatable."""
@@ -212,14 +237,17 @@ class Loop:
         return result
 
     def _save_model(self) -> None:
-        save_tensors(self.folder.weights, weights_of(self.trainer.model))
+        self.keep(weights_of(self.trainer.model))
+
+    def _has_no_model(self) -> bool:
+        return not self.progress.best_step and self.to_beat is None
 
     def _save(self) -> None:
         def save() -> None:
             self.progress.place = self.trainer.batches.place
             self.progress.metrics_bytes = self.folder.metrics.stat().st_size
             checkpoint.save(self.folder.checkpoints, self.trainer.state(), self.progress)
-            if not self.progress.best_step:  # until a validation, the latest weights must do
+            if self._has_no_model():  # until a validation, the latest weights must do
                 self._save_model()
 
         self.runtime.on_main(save)

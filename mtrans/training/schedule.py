@@ -9,6 +9,7 @@ from mtrans.training.checkpoint import Progress
 
 _LONGEST_WARMUP = 0.2  # of the run
 _NOAM_COOLDOWN = 0.2
+_SHARE_TO_GET_READY = 0.25
 
 
 def rate_factor(config: TrainingConfig, step: int, done: float) -> float:
@@ -41,7 +42,12 @@ class Budget:
 
     def ends_at(self, progress: Progress) -> float:
         """On the clock. It is never, for a run that is counted in steps."""
-        return progress.refit[1] + 60 * (self.config.minutes or math.inf)
+        return (progress.refit[1] or self.late(progress)) + 60 * (self.config.minutes or math.inf)
+
+    def late(self, progress: Progress) -> float:
+        """Seconds that are added, because getting ready would take too much of the minutes."""
+        share = min(0.9, _SHARE_TO_GET_READY + 2 * self.config.helpers * self.config.helper_share)
+        return max(0.0, progress.first_step_at - share * 60 * (self.config.minutes or math.inf))
 
     def done(self, progress: Progress, reserve: float) -> float:
         """From 0 to 1. With minutes, it is 1 when only `reserve` seconds are left.

@@ -1,15 +1,17 @@
-"""Is a fine-tuned model better than its parent, and what has it forgotten?"""
+"""A run from a parent never ends below it: the folder holds the parent until it is beaten."""
 
 import logging
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
-from typing import Self
+from typing import NamedTuple, Self
 
 from mtrans import files, metrics
 from mtrans.config.schema import Config
 from mtrans.data import held_out
+from mtrans.data.links import Links
+from mtrans.languages import base_code
 from mtrans.store.folder import ModelDir
 from mtrans.store.saved import SavedModel
 from mtrans.translation.translator import Translator
@@ -19,12 +21,38 @@ _MOST_GENERAL = 250  # lines, spread evenly: they are translated twice within th
 _FORGETS = 1.0  # BLEU
 
 
+class Vocabulary(NamedTuple):
+    """What goes with a model's weights. A child's may have letters that its parent's lacks."""
+
+    tokenizer: Path
+    links: Links | None
+    max_length: int
+
+    def put_in(self, folder: ModelDir) -> None:
+        sha256 = files.sha256_of_folder(self.tokenizer)
+        if files.sha256_of_folder(folder.tokenizer) != sha256:
+            for path in (folder.weights, folder.tokenizer):  # so that a kill leaves no mixture
+                files.remove(path)
+            shutil.copytree(self.tokenizer, folder.tokenizer)
+        if self.links:
+            self.links.save(folder.links)
+        own = {"tokenizer_sha256": sha256, "max_length": self.max_length}
+        folder.write_manifest(folder.read_manifest().model_copy(update=own))
+
+
+def is_rival(parent: SavedModel, config: Config) -> bool:
+    """Whether it already does what the run is to learn."""
+    ways = {(base_code(d.source), base_code(d.target)) for d in (parent.config.data, config.data)}
+    return len(ways) == 1 and parent.objective == config.training.objective == "translation"
+
+
 @dataclass(frozen=True)
 class Before:
     """The parent's scores, from a greedy search as in validation."""
 
     parent: SavedModel
     config: Config
+    splits: Path
     val: float
     general: float | None
     general_seconds: float
@@ -36,38 +64,31 @@ class Before:
         log.info(f"The parent: greedy validation BLEU {val:.2f}")
         began = monotonic()
         general = _general_bleu(translator, config, splits) if config.data.general else None
-        return cls(parent, config, val, general, monotonic() - began)
+        return cls(parent, config, splits, val, general, monotonic() - began)
 
-    def keep_the_better(self, folder: ModelDir, val: float) -> None:
+    def put_parent_in(self, folder: ModelDir, spare: Links | None) -> None:
+        parent = self.parent
+        own = Vocabulary(parent.folder.tokenizer, parent.links or spare, parent.manifest.max_length)
+        own.put_in(folder)
+        files.write_atomically(folder.weights, parent.folder.weights.read_bytes())
+
+    def tell_the_change(self, folder: ModelDir, val: float) -> None:
         log.info(f"Greedy validation BLEU: {self.val:.2f} before, {val:.2f} after.")
-        if val <= self.val:
+        if val < self.val:
             log.warning(
-                f"Fine-tuning brought no gain, so the model that is kept is a copy of "
-                f"{self.parent.path}. It may need more pairs, or more minutes."
+                f"Training brought no gain, so the model that is kept is a copy of "
+                f"{self.parent.path}. It may need more pairs, more minutes or lower rates."
             )
-            self._put_parent_in(folder)
         elif self.general is not None:
             device = self.config.training.device
             translator = Translator.load(folder.path, device=device, engine="torch")
-            after = _general_bleu(translator, self.config, folder.splits)
+            after = _general_bleu(translator, self.config, self.splits)
             log.info(f"On general text: {self.general:.2f} before, {after:.2f} after.")
             if self.general - after > _FORGETS:
                 log.warning(
                     f"The model has forgotten {self.general - after:.1f} BLEU of general text. Use "
                     f"{self.parent.path} for that, or add general pairs to --data."
                 )
-
-    def _put_parent_in(self, folder: ModelDir) -> None:
-        """With its own tokenizer, for it has not learnt any new letters."""
-        parent = self.parent
-        for path in (folder.checkpoints, folder.weights, folder.tokenizer):
-            files.remove(path)  # in this order, a kill leaves a run that starts afresh
-        shutil.copytree(parent.folder.tokenizer, folder.tokenizer)
-        if parent.links:
-            parent.links.save(folder.links)
-        own = parent.manifest.model_dump(include={"tokenizer_sha256", "max_length"})
-        folder.write_manifest(folder.read_manifest().model_copy(update=own))
-        files.write_atomically(folder.weights, parent.folder.weights.read_bytes())
 
 
 def _general_bleu(translator: Translator, config: Config, splits: Path) -> float:

@@ -12,10 +12,10 @@ from mtrans.config.loading import load_config
 from mtrans.config.names import default_folder
 from mtrans.config.schema import Config
 from mtrans.conversion.fastest import fastest_translator
-from mtrans.data import held_out
 from mtrans.errors import UserError
 from mtrans.store.saved import SavedModel
 from mtrans.store.tensors import count_parameters
+from mtrans.workflows.evaluate import read_split
 from mtrans.workflows.train import train
 
 _CORPUS_KEYS = {"corpus", "train", "val", "tests", "encoding", "split_seed"}
@@ -62,7 +62,7 @@ def distill(
     out = Path(out) if out else default_folder(config)
     config = _student_config(taught := SavedModel.load(teacher), load_config(config), mono)
     student = SavedModel.load(train(config, out, **training))
-    val = held_out.read_split(student.folder.splits, "val")
+    val = read_split(student, "val")
     models = taught, student
     return Comparison(out, *(_measure(model, *val, config.training.device) for model in models))
 

@@ -4,6 +4,7 @@ Short runs in both directions, the helpers, translate the training pairs. The mo
 the real pairs together with each helper's version of them.
 """
 
+import hashlib
 import logging
 import shutil
 from collections.abc import Iterator
@@ -30,7 +31,6 @@ from mtrans.workflows.resuming import as_begun
 from mtrans.workflows.run_folder import Run, claim
 
 log = logging.getLogger(__name__)
-_PAIRS = "pairs"  # in a helper's folder
 _SEED_STRIDE = 1000
 _LINES_A_STEP = (
     20  # that a helper translates at most, so that a large corpus cannot use up the time
@@ -58,6 +58,7 @@ def diversified(
 ) -> Iterator[Path]:
     """A copy of the prepared data, with the helpers' pairs added."""
     count, parts = 2 * config.training.helpers, [Corpus.load(data / prepared.TRAIN)]
+    stored = []
     with TemporaryDirectory() as scratch:
         backwards = _turned_round(data, Path(scratch, "backwards", data.name))
         for number in range(1, count + 1):
@@ -68,10 +69,13 @@ def diversified(
             log.info("Helper %d of %d: %s", number, count, own.data.direction)
             pairs = _pairs_of_helper(own, folder, run, own_data, runtime, precision)
             parts.append(pairs.turned() if is_reverse else pairs)
+            stored += [_place_of_pairs(folder)] if runtime.is_main else []
         mixed = shutil.copytree(data, Path(scratch, data.name))
         Corpus.joined(parts).save(mixed / prepared.TRAIN)
         log.info(f"The helpers add {sum(len(part.source) for part in parts[1:]):,} pairs.")
         yield mixed
+    for path in stored:
+        files.remove(path)
 
 
 def _helper_config(config: Config, number: int, is_reverse: bool, folder: ModelDir) -> Config:
@@ -103,18 +107,25 @@ def _pairs_of_helper(
         return held.enter_context(claim(folder, config, wanted, folder.path.exists(), False))
 
     def translated() -> Corpus:
-        if not (folder.path / _PAIRS).exists():
-            with files.atomic_folder(folder.path / _PAIRS) as draft:
-                Corpus.of(_translate(config, folder, Corpus.load(data / prepared.TRAIN))).save(
-                    draft
-                )
-        return Corpus.joined([Corpus.load(folder.path / _PAIRS)])  # in memory, to be removable
+        if not (stored := _place_of_pairs(folder)).exists():
+            pairs = _translate(config, folder, Corpus.load(data / prepared.TRAIN))
+            with files.atomic_folder(stored) as draft:
+                Corpus.of(pairs).save(draft)
+        return Corpus.joined([Corpus.load(stored)])  # in memory, to be removable
 
     with ExitStack() as held:
         started, run = monotonic(), runtime.on_main(claimed)
         if not run.manifest.finished:
             fit(config, run, data, runtime, precision, started)
         return runtime.on_main(translated)
+
+
+def _place_of_pairs(helper: ModelDir) -> Path:
+    """They hold the corpus, so they stay out of the model's folder."""
+    if (own := helper.path / "pairs").exists():  # where earlier releases stored them
+        return own
+    name = hashlib.sha256(bytes(helper.path.resolve()) + helper.weights.read_bytes()).hexdigest()
+    return files.cache_dir() / "helper-pairs" / name[:16]
 
 
 def _translate(config: Config, folder: ModelDir, corpus: Corpus) -> list[IdPair]:

@@ -15,6 +15,7 @@ from mtrans.errors import UserError
 from mtrans.metrics import Scores, all_scores
 from mtrans.store.saved import SavedModel, load_together
 from mtrans.translation.translator import Translator
+from mtrans.workflows.prepare import held_out_sets
 from mtrans.workflows.score import Paths, as_list, read_parallel
 
 log = logging.getLogger(__name__)
@@ -93,10 +94,10 @@ def read_split(saved: SavedModel, name: str) -> tuple[list[str], list[str]]:
 
 def _split_paths(saved: SavedModel, name: str) -> Sequence[str | Path]:
     data = saved.config.data
-    stored = held_out.split_names(saved.folder.splits)
+    stored = [*dict.fromkeys([*held_out.split_names(saved.splits), *saved.manifest.splits])]
     published = multi30k.splits(data.source, data.target) if data.corpus else []
     if name in stored:
-        return held_out.split_paths(saved.folder.splits, name)
+        return held_out.split_paths(held_out_sets(saved), name)
     if name in published:
         return multi30k.files(name, data.source, data.target).paths
     if not (known := ", ".join(dict.fromkeys(stored + published))):

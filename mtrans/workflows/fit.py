@@ -7,6 +7,7 @@ from pathlib import Path
 from time import monotonic
 
 import torch
+from torch import Tensor
 
 from mtrans import files
 from mtrans.config.schema import Config, TrainingConfig
@@ -17,7 +18,9 @@ from mtrans.data.planning import row_length
 from mtrans.edits import edits
 from mtrans.model.transformer import Transformer
 from mtrans.speed.twins import twin_of
+from mtrans.store import splits
 from mtrans.store.saved import SavedModel
+from mtrans.store.tensors import save_tensors
 from mtrans.text import vocabulary
 from mtrans.text.tokenizer import Tokenizers
 from mtrans.training.head_start import give_head_start
@@ -30,7 +33,7 @@ from mtrans.training.sampled_softmax import Sampler
 from mtrans.training.schedule import Budget
 from mtrans.training.trainer import Trainer
 from mtrans.workflows import fine_tuning, tasks
-from mtrans.workflows.before_and_after import Before
+from mtrans.workflows.before_and_after import Before, Vocabulary, is_rival
 from mtrans.workflows.run_folder import Run
 
 log = logging.getLogger(__name__)
@@ -64,38 +67,47 @@ def fit(
         log.info(f"Training {size:,} parameters on {runtime.device} in {precision}{ranks}.")
         log.info("%s", rehearse(trainer, task.validators.glimpse, runtime, run.out.path))
 
-        manifest = run.manifest.model_copy(
-            update={
-                "tokenizer_sha256": files.sha256_of_folder(data / prepared.TOKENIZER),
-                "max_length": max_length,
-                "prepared": data.name,
-                "precision": precision,
-                "edits": sorted(set(edits(task.model).values())),
-            }
-        )
+        described = splits.described(data / prepared.SPLITS) | {
+            "tokenizer_sha256": files.sha256_of_folder(data / prepared.TOKENIZER),
+            "max_length": max_length,
+            "prepared": data.name,
+            "precision": precision,
+            "edits": sorted(set(edits(task.model).values())),
+        }
         budget, before = Budget(training, monotonic() if started is None else started), None
         if training.max_epochs:
             budget.most_tokens = training.max_epochs * int((corpus.target.lengths + 1).sum())
-        if parent and training.beat_parent:
+        if parent and is_rival(parent, config):
             before = runtime.on_main(lambda: Before.measure(parent, config, data / prepared.SPLITS))
             budget.kept_back = before.general_seconds
-        loop = Loop(training, runtime, trainer, task.validators, budget, run.folder)
+        own = Vocabulary(data / prepared.TOKENIZER, _links(config, corpus, tokenizers), max_length)
+
+        def keep(weights: dict[str, Tensor]) -> None:
+            own.put_in(run.folder)
+            save_tensors(run.folder.weights, weights)
+
+        to_beat = before.val if before else None
+        loop = Loop(training, runtime, trainer, task.validators, budget, run.folder, keep, to_beat)
         if run.checkpoint:
             loop.resume(run.checkpoint, runtime.on_main(run.folder.read_config).training)
-        runtime.on_main(lambda: run.begin(config, manifest, data))
-        if config.decoding.coverage and runtime.is_main and not run.folder.links.exists():
-            Links.learn(corpus, tokenizers.sizes[1]).save(run.folder.links)
+        runtime.on_main(lambda: run.begin(config, run.manifest.model_copy(update=described), data))
+        if before and loop.progress.best_bleu < before.val:
+            runtime.on_main(lambda: before.put_parent_in(run.folder, own.links))
         progress = loop.run()
         if before:
-            runtime.on_main(lambda: before.keep_the_better(run.folder, progress.best_bleu))
+            runtime.on_main(lambda: before.tell_the_change(run.folder, progress.best_bleu))
         runtime.on_main(run.finish)
     bleu, loss = f"{progress.best_bleu:.2f}", f"{progress.best_loss:.3f}"
     score = f"validation loss {loss}" if config.data.mono else f"greedy validation BLEU {bleu}"
     kept = f"model of step {progress.best_step:,} ({score})"
     log.info(
         f"Trained for {progress.step:,} steps in {progress.seconds / 60:.1f} minutes. Kept the "
-        f"{'parent' if before and progress.best_bleu <= before.val else kept}."
+        f"{'parent' if before and progress.best_bleu < before.val else kept}."
     )
+
+
+def _links(config: Config, corpus: Corpus, tokenizers: Tokenizers) -> Links | None:
+    return Links.learn(corpus, tokenizers.sizes[1]) if config.decoding.coverage else None
 
 
 def try_out(config: Config, run: Run, data: Path, runtime: Runtime, precision: str) -> None:

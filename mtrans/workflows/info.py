@@ -8,10 +8,10 @@ from pathlib import Path
 from mtrans import files
 from mtrans.config.schema import DataConfig, ModelConfig
 from mtrans.config.showing import shown
-from mtrans.data import held_out
 from mtrans.data.prepared import Prepared
 from mtrans.errors import UserError
 from mtrans.lines import refuse_long_lines
+from mtrans.store import splits
 from mtrans.store.saved import SavedModel
 from mtrans.store.tensors import count_parameters
 from mtrans.text.sentences import Cutter
@@ -69,11 +69,11 @@ def _data(saved: SavedModel) -> Iterator[Fact]:
         data = saved.folder.read_config().data.model_dump()
         keys = [key for key in ("corpus", *DataConfig.FILE_KEYS) if data[key]]
         yield from (("Data", f"{key}: {shown(data[key])}") for key in keys)
-    splits, sizes = saved.folder.splits, {}
+    sizes = {}
     with suppress(OSError):  # only the cache knows the size of the training set
         made = saved.manifest.prepared or saved.manifest.data
         sizes["train"] = Prepared.load(files.cache_dir() / "prepared" / made).pairs["train"]
-    sizes |= {n: len(held_out.read_split(splits, n)[0]) for n in held_out.split_names(splits)}
+    sizes |= saved.manifest.splits or splits.described(saved.splits)["splits"]
     if sizes:
         yield "Pairs", ", ".join(f"{name} {size:,}" for name, size in sizes.items())
 

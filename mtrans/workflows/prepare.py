@@ -12,7 +12,10 @@ from mtrans.config.loading import load_config
 from mtrans.config.schema import Config, DataConfig, Files
 from mtrans.data import corpus, multi30k, prepared
 from mtrans.data.prepared import Prepared
+from mtrans.errors import UserError
+from mtrans.store import splits
 from mtrans.store.folder import ModelDir
+from mtrans.store.saved import SavedModel
 from mtrans.text import vocabulary
 from mtrans.text.tokenizer import Tokenizers
 from mtrans.workflows.synthetic import describe_models, synthesis_for
@@ -52,7 +55,30 @@ def as_prepared_for(run: ModelDir, config: Config | None = None) -> Prepared:
     manifest = run.read_manifest()
     if _is_whole(folder := files.cache_dir() / "prepared" / (manifest.prepared or manifest.data)):
         return Prepared.load(folder)
-    return prepare_with(config or run.read_config(), vocabulary.load(run.tokenizer))
+    is_parent = run.weights.exists() and files.sha256(run.weights) == manifest.parent_sha256
+    return prepare_with(config or run.read_config(), vocabulary.load(run.tokenizer), grow=is_parent)
+
+
+def held_out_sets(saved: SavedModel) -> Path:
+    """Their folder. If the cache has lost them, they are taken from the corpus again."""
+    wanted = saved.manifest.splits_sha256
+    if saved.folder.splits.exists() or files.sha256_of_folder(saved.splits) == wanted:
+        return saved.splits
+    config = load_config(
+        saved.folder.read_config(), {"data.teacher": None, "data.back_translation": None}
+    )
+    try:
+        found = as_prepared_for(saved.folder, config).folder / prepared.SPLITS
+        problem = "" if files.sha256_of_folder(found) == wanted else "It has changed since."
+    except UserError as error:
+        problem = str(error)
+    if problem:
+        raise UserError(
+            f"{saved.path} holds none of its corpus, so its held-out sets must come from the "
+            f"corpus itself. {problem} `mtrans evaluate` scores your own pairs with --data."
+        )
+    splits.remember(found)
+    return saved.splits
 
 
 def _with_multi30k_files(data: DataConfig) -> DataConfig:

@@ -16,6 +16,7 @@ from mtrans import files
 from mtrans.config.schema import Config
 from mtrans.data import prepared
 from mtrans.errors import UserError
+from mtrans.store import splits
 from mtrans.store.folder import Manifest, ModelDir
 from mtrans.store.saved import SavedModel
 from mtrans.training import checkpoint
@@ -32,6 +33,8 @@ class Run:
     checkpoint: Path | None = None
 
     def begin(self, config: Config, manifest: Manifest, data: Path) -> None:
+        if not (is_public := splits.are_public(config.data)):
+            splits.remember(data / prepared.SPLITS)
         if self.checkpoint:
             self.folder.write_manifest(manifest)
             self.folder.write_config(config)  # whose budget may be new
@@ -43,7 +46,8 @@ class Run:
         self.folder.clear()
         self.folder.write_manifest(manifest)
         shutil.copytree(data / prepared.TOKENIZER, self.folder.tokenizer)
-        shutil.copytree(data / prepared.SPLITS, self.folder.splits)
+        if is_public:
+            shutil.copytree(data / prepared.SPLITS, self.folder.splits)
         self.folder.write_config(config)
 
     def finish(self) -> None:
@@ -51,8 +55,8 @@ class Run:
         manifest = folder.read_manifest().model_copy(update={"finished": True})
         folder.write_manifest(manifest)
         files.remove(folder.helpers)
+        files.remove(folder.checkpoints)
         if folder != out:  # copied and not moved, so that after a kill it can be done again
-            files.remove(folder.checkpoints)
             out.clear()
             own_files = shutil.ignore_patterns(folder.manifest_file.name, folder.config_file.name)
             shutil.copytree(folder.path, out.path, ignore=own_files, dirs_exist_ok=True)
