@@ -1,7 +1,10 @@
+from unittest.mock import Mock
+
 import pytest
 
 from mtrans.documents.document import File
 from mtrans.documents.formats import read_document
+from mtrans.translation import templates
 from mtrans.translation.filling import Filler
 from mtrans.translation.memory import Match, Memory
 
@@ -33,6 +36,28 @@ def test_numbers_and_placeholders_are_exchanged_where_that_is_safe(source, targe
 def test_the_first_corpus_wins_and_then_the_commonest():
     corpora = [[("a", "x"), ("a", "y"), ("a", "y")], [("a", "z")] * 3 + [("b", "z")]]
     assert [Memory(corpora, "en").find(text) for text in "ab"] == [Match("y"), Match("z")]
+
+
+def test_among_entries_of_one_shape_the_first_that_fits_is_used():
+    known = memory(
+        ("1.5 of 2", "1,5 aus 2"),
+        ("3 of 3", "alle 3 der 3"),
+        ("4 of 5", "von 5: 4"),
+        ("6 of 7", "6 von 7"),
+        ("2.5 of 2", "2,5 aus 2"),
+    )
+    texts = "1.5 of 9", "8 of 8", "8 of 9", "2.5 of 9", "%s of %d"
+    expected = ["1,5 aus 9", "alle 8 der 8", "von 9: 8", "von 9: 2.5", "%s von %d"]
+    assert [known.find(text).text for text in texts] == expected
+
+
+def test_entries_that_cannot_fit_are_not_tried(monkeypatch):
+    known = memory(*((f"{n} for {n}.99", f"{n} für {n},99") for n in range(100)))
+    spy = Mock(wraps=templates._VARIABLE)
+    monkeypatch.setattr(templates, "_VARIABLE", spy)
+    assert known.find("5 for 5.49") is None
+    assert known.find("5 for 99.99").text == "5 für 99,99"
+    assert len(spy.mock_calls) < 10
 
 
 def filled(translator, known, content, format):

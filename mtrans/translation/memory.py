@@ -1,6 +1,6 @@
 """Translations that people have made already. One that fits is used in place of the model's."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -15,13 +15,9 @@ from mtrans.documents.directives import arguments
 from mtrans.errors import UserError
 from mtrans.languages import base_code
 from mtrans.lines import tidy
-from mtrans.text import patterns
 from mtrans.text.verbatim import Span, add, blank
+from mtrans.translation.templates import Templates
 
-_VARIABLE = regex.compile(
-    rf"(?P<tag></?[a-zA-Z][^<>]{{0,200}}>) | {patterns.PLACEHOLDER.pattern} | \d+(?:[.,]\d+)*",
-    patterns.FLAGS,
-)
 _HAS_LAYOUT = regex.compile(r"[\t\n_&]|  ")
 
 
@@ -41,10 +37,7 @@ class Memory:
             for source, target in [*ranked, *_pieces(ranked)]:
                 if source and target and arguments(source) == arguments(target):
                     self._exact.setdefault(source, target)
-        self._alike: dict[str, list[str]] = defaultdict(list)
-        for source in self._exact:
-            if (shape := _shape(source)) != source:
-                self._alike[shape].append(source)
+        self._templates = Templates(self._exact.items())
 
     @classmethod
     def load(cls, paths: Sequence[str | Path], source: str, target: str) -> Self:
@@ -59,9 +52,8 @@ class Memory:
     def find(self, text: str) -> Match | None:
         if text in self._exact:
             return Match(self._exact[text])
-        for source in self._alike.get(_shape(text), ()):
-            if exchanged := _exchanged(source, self._exact[source], text):
-                return Match(exchanged, is_exact=False)
+        if exchanged := self._templates.translate(text):
+            return Match(exchanged, is_exact=False)
         return None
 
     def find_in(self, text: str, spans: Sequence[Span]) -> tuple[list[Span], list[Match]]:
@@ -86,21 +78,3 @@ def _pieces(pairs: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
     for pair in pairs:
         for source, target in messages.pieces(*pair) if _HAS_LAYOUT.search(pair[0]) else [pair]:
             yield tidy(source), tidy(target)
-
-
-def _shape(text: str) -> str:
-    return _VARIABLE.sub(lambda found: "\1" if found["tag"] else "\0", text)
-
-
-def _exchanged(source: str, target: str, text: str) -> str | None:
-    """Nothing, unless it is plain which part of the target stands for each part that differs."""
-    old, new, written = ([m[0] for m in _VARIABLE.finditer(t)] for t in (source, text, target))
-    if old == written and all(part[0] == "%" for part in old):  # these never change places
-        return _VARIABLE.sub(lambda _: new.pop(0), target)
-    changes = dict(zip(old, new, strict=True))
-    for before, after in zip(old, new, strict=True):
-        is_lost = before != after and written.count(before) != old.count(before)
-        if is_lost or changes[before] != after:
-            return None
-    exchanged = _VARIABLE.sub(lambda found: changes.get(found[0], found[0]), target)
-    return exchanged if arguments(exchanged) == arguments(text) else None
