@@ -173,6 +173,24 @@ def test_what_a_csv_writer_wrote_is_read_back(tmp_path_factory, pairs, form, quo
     assert read(path) == [(tidy(source), tidy(target)) for source, target in pairs]
 
 
+@pytest.mark.parametrize("header", ["", "en{0}de\n"])
+@pytest.mark.parametrize(("name", "separator"), [("a.csv", ","), ("a.csv", ";"), ("a.tsv", "\t")])
+def test_a_cell_may_be_long_and_hold_many_lines(read_text, name, separator, header):
+    cell = "A dog runs, and a cat sleeps.\n" * 5000
+    rows = header + f'"{cell}"{{0}}Hunde\n' + rows_of("{en}{{0}}{de}")
+    assert read_text(name, rows.format(separator)) == [(tidy(cell), "Hunde"), *THREE]
+
+
+def test_a_line_that_is_too_long_is_blamed_on_no_quotation_mark(read_text):
+    with pytest.raises(UserError, match=r"a\.csv:2: the line is longer than 100,000"):
+        read_text("a.csv", f"en,de\n{'a' * 140_000},b\n")
+
+
+def test_stray_marks_far_apart_join_no_rows(read_text):
+    rows = '"Go\tGeh\n\n' + "No\tNein\n" * 300 + 'now"\tjetzt\n'
+    assert len(read_text("a.tsv", rows)) == 302
+
+
 def test_quotation_marks_in_a_published_corpus_stay(read_text):
     pairs = [
         ('"Yes, he said.', '"Ja, sagte er.'),

@@ -27,6 +27,17 @@ def test_only_the_chosen_cells_change(format, columns, source, expected):
     assert translated(source, format, columns=columns.split(",")) == expected
 
 
+@pytest.mark.parametrize(("format", "separator"), [("csv", ";"), ("tsv", "\t")])
+@pytest.mark.parametrize(
+    "cell", ["x" * 140_000, '"' + "x\n" * 70_000 + '"'], ids=["bare", "quoted"]
+)
+def test_only_a_cell_that_is_translated_can_be_too_long(format, separator, cell):
+    table = f"a{separator}b\n{cell}{separator}dog\n"
+    assert translated(table, format, columns=["b"]) == table.replace("dog", "DOG")
+    with pytest.raises(UserError, match="input:2: a text is longer than 100,000 characters"):
+        translated(table, format, columns=["a"])
+
+
 @pytest.mark.parametrize(
     ("cell", "translation", "expected"),
     [("x", "=1+1", "'=1+1"), ("x", 'a, "b"', '"a, ""b"""'), ("- x", "- y", "- y")],

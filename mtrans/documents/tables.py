@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from mtrans.documents.document import Document, Edit, File, Text
+from mtrans.documents.document import MAX_BYTES, Document, Edit, File, Text
 from mtrans.documents.messages import Message
 from mtrans.errors import UserError
 
@@ -95,6 +95,7 @@ def _written(cell: str, was_quoted: bool, dialect: _Dialect) -> str:
 def _rows(text: Text, dialect: _Dialect) -> Iterator[list[_Cell]]:
     """Those that are not blank. A cell's place follows from the lengths of those before it."""
     starts, done = [*text.line_starts, len(text.content)], 0
+    csv.field_size_limit(MAX_BYTES)  # only a cell that is translated has a limit of its own
     reader = csv.reader(
         (text.content[start:end] for start, end in pairwise(starts)),
         delimiter=dialect.separator,

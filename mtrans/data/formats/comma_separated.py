@@ -10,7 +10,8 @@ from pathlib import Path
 
 from mtrans.data.formats.columns import find_header
 from mtrans.data.formats.reading import Reading, Record
-from mtrans.data.formats.tables import TOP_ROWS, Row, numbered_lines, records
+from mtrans.data.formats.tables import TOP_LINES, TOP_ROWS, Row, numbered_lines, records
+from mtrans.documents.document import MAX_BYTES
 from mtrans.errors import UserError
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
@@ -20,7 +21,7 @@ _NEARLY_AS_MANY = 0.8
 
 def read_csv(path: Path, reading: Reading) -> Iterator[Record]:
     lines = numbered_lines(path, reading)
-    top = list(islice(lines, TOP_ROWS))
+    top = list(islice(lines, TOP_LINES))
     if top and (declared := _DECLARED.fullmatch(top[0][1])):
         separator, top = declared[1], top[1:]
     else:
@@ -33,7 +34,7 @@ def read_csv(path: Path, reading: Reading) -> Iterator[Record]:
 def sound_rows(lines: list[str], separator: str) -> list[list[str]]:
     """Those rows of a sample that have several cells and no stray quotation mark."""
     reader, rows = _reader(lines, separator), []
-    for _ in lines:
+    for _ in lines[:TOP_ROWS]:
         try:
             rows.append(next(reader, []))
         except csv.Error:
@@ -47,16 +48,17 @@ def _separator(top: list[str], path: Path, reading: Reading) -> str:
     for separator, rows in tables.items():
         if find_header(rows, reading)[1]:
             return separator
+    text = "\n".join(top[:TOP_ROWS])
     even = {s: max(Counter(map(len, rows)).values(), default=0) for s, rows in tables.items()}
     likely = [s for s in SEPARATORS if even[s] and 2 * even[s] >= max(even.values())]
-    likely = [s for s in likely if not _is_punctuation(s, "\n".join(top))] or likely
+    likely = [s for s in likely if not _is_punctuation(s, text)] or likely
     likely = [s for s in likely if even[s] >= _NEARLY_AS_MANY * max(even[s] for s in likely)]
     if len(likely) > 1 and "\t" not in likely:
         raise UserError(
             f"{path}: both {SEPARATORS[likely[0]]} ({likely[0]}) and {SEPARATORS[likely[1]]} "
             f"({likely[1]}) could separate its cells. Add a first line such as sep={likely[1]}"
         )
-    return "\t" if "\t" in likely else next(iter(likely), max(SEPARATORS, key="".join(top).count))
+    return "\t" if "\t" in likely else next(iter(likely), max(SEPARATORS, key=text.count))
 
 
 def _is_punctuation(separator: str, text: str) -> bool:
@@ -67,6 +69,7 @@ def _is_punctuation(separator: str, text: str) -> bool:
 
 
 def _reader(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    csv.field_size_limit(MAX_BYTES)  # only a quotation that never ends should reach this
     ended = (line.replace("\r", " ") + "\n" for line in lines)
     return csv.reader(ended, delimiter=separator, strict=True, skipinitialspace=True)
 

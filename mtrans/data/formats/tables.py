@@ -14,6 +14,7 @@ log = logging.getLogger(__name__)
 
 Row = tuple[int, list[str]]  # the line number and the cells
 TOP_ROWS = 200  # what a table is judged by
+TOP_LINES = 10_000  # where those rows are sought, as a quoted cell may hold many lines
 
 
 def numbered_lines(path: Path, reading: Reading) -> Iterator[tuple[int, str]]:

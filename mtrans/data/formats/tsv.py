@@ -7,12 +7,12 @@ from itertools import chain, islice
 from pathlib import Path
 
 from mtrans.data.formats.reading import Reading, Record
-from mtrans.data.formats.tables import TOP_ROWS, Row, numbered_lines, records
+from mtrans.data.formats.tables import TOP_LINES, TOP_ROWS, Row, numbered_lines, records
 
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 _CELL = re.compile(rf'\t({_QUOTED.pattern}|[^"\t\n]*+)')
 _ROW = re.compile(rf"(?:{_CELL.pattern})++")
-_MOST_LINES_IN_A_ROW = 200
+_MOST_LINES_WITH_TABS = 200  # in one row; more are rows themselves, between two stray marks
 
 
 def read_tsv(path: Path, reading: Reading) -> Iterator[Record]:
@@ -24,7 +24,7 @@ def read_tsv(path: Path, reading: Reading) -> Iterator[Record]:
 
 def _rows(lines: Iterator[tuple[int, str]]) -> Iterator[Row]:
     """Quotation marks join lines or cells only where that mends a row of the wrong width."""
-    ahead = deque(islice(lines, _MOST_LINES_IN_A_ROW))
+    ahead = deque(islice(lines, TOP_LINES))
     width = _usual_width([line.split("\t") for _, line in ahead])
     while ahead:
         number, line = ahead[0]
@@ -38,16 +38,18 @@ def _rows(lines: Iterator[tuple[int, str]]) -> Iterator[Row]:
 def _usual_width(lines: list[list[str]]) -> int:
     """By the lines that leave no quotation open, if there are any."""
     closed = (cells for cells in lines if all(cell.count('"') % 2 == 0 for cell in cells))
-    widths = [len(cells) for cells in closed if len(cells) > 1]
+    widths = [len(cells) for cells in closed if len(cells) > 1][:TOP_ROWS]
     return max(widths, key=widths.count) if widths else max(map(len, lines), default=0)
 
 
 def _quoted_row(ahead: deque[tuple[int, str]], width: int) -> tuple[list[str], int] | None:
     """The cells of the row that starts here if it is read as CSV, and how many lines it takes."""
-    taken, marks = [], 0
+    taken, marks, with_tabs = [], 0, 0
     for _, line in ahead:
         taken.append(line)
-        if (marks := marks + line.count('"')) % 2 == 0:
+        marks += line.count('"')
+        with_tabs += "\t" in line
+        if marks % 2 == 0 or with_tabs == _MOST_LINES_WITH_TABS:
             break
     text = "\n".join(taken)
     if all(line.count("\t") + 1 == width for line in taken) or not _ROW.fullmatch(f"\t{text}"):
