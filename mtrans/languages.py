@@ -53,6 +53,7 @@ _SCRIPTS = {
 }
 _LONGEST_LABEL = 60
 _MOST_TO_IDENTIFY = 2000  # characters; more would only take longer
+_NO_LANGUAGE = "zxx"
 _CODES = {name: code for code, names in _NAMES.items() for name in names.split()}
 _LABEL = regex.compile(
     r"""(?P<language>\w+?)
@@ -120,13 +121,19 @@ def share_in_script(text: str, language: str) -> float:
     return found / max(1, sum(map(str.isalpha, text)))
 
 
-def identify(text: str, among: Sequence[str]) -> list[tuple[str, float]]:
-    """The given languages, likeliest first, with confidences that add up to 1."""
+def identify(text: str, among: Sequence[str], others: float = 0) -> list[tuple[str, float]]:
+    """Languages, likeliest first, with confidences that add up to 1.
+
+    `others` is the prior of each language that was not given, where a given one's is 1.
+    """
     codes = {language: base_code(language) for language in among}
     chances = dict(_identifier().rank(text[:_MOST_TO_IDENTIFY]))
+    rest = {code: chance for code, chance in chances.items() if code not in codes.values()}
     # A language that the identifier does not know may look like any that was not asked about.
-    other = max(chance for code, chance in chances.items() if code not in codes.values())
-    found = {language: chances.get(code, other) + 1e-30 for language, code in codes.items()}
+    unknown = max(rest.values())
+    found = {language: chances.get(code, unknown) + 1e-30 for language, code in codes.items()}
+    if others:
+        found |= {code: others * chance for code, chance in rest.items() if code != _NO_LANGUAGE}
     total = sum(found.values())
     return sorted(((name, c / total) for name, c in found.items()), key=lambda pair: -pair[1])
 

@@ -22,7 +22,9 @@ from tests.serving import (
     exported,
     multipart,
     query,
+    reply_to,
     send,
+    send_file,
     serving,
 )
 
@@ -128,6 +130,33 @@ def test_auto_chooses_the_model_by_the_text(port):
     assert ask(port, "Bus", source="auto")[1]["detectedLanguage"]["language"] == "en"
     status, reply = ask(port, "Le chien court très vite.", source="auto")
     assert status == 400 and "not fr to de" in reply["error"]
+
+
+@pytest.mark.parametrize(
+    ("language", "name", "text"),
+    [
+        ("es", "Spanish", "El perro corre por la playa."),
+        ("nl", "Dutch", "De hond rent op het strand."),
+        ("zh", "Chinese", "两只狗在雪地里玩。"),
+    ],
+)
+def test_a_language_that_is_not_served_is_named_and_refused(port, language, name, text):
+    best = call(port, json.dumps(query(text)), "/detect")[1][0]
+    assert best["language"] == language and best["confidence"] > 50
+    for status, reply in (
+        ask(port, text, source="auto"),
+        ask(port, f"<p>{text}</p>", source="auto", format="html"),
+        reply_to(send_file(port, "a.txt", text.encode(), source="auto")),
+    ):
+        assert status == 400 and f"looks like {name}" in reply["error"]
+    assert ask(port, text, source="en")[0] == 200
+
+
+def test_a_short_text_is_taken_for_a_served_language(port):
+    for text in "Hello", "Hi", "OK", "Danke", "Pizza", "a skateboard", "https://example.org/a":
+        guesses = call(port, json.dumps(query(text)), "/detect")[1]
+        assert {guess["language"] for guess in guesses} <= {"en", "de", "fr"}
+        assert ask(port, text, source="auto", target="fr")[0] == 200
 
 
 def test_lists_lines_alternatives_and_auto(port, translator):

@@ -15,6 +15,8 @@ from mtrans.translation.translator import Translator
 AUTO = "auto"
 # One English word in eleven looks German, and would come back from a German server untranslated.
 _ODDS_FOR_A_SOURCE = 4
+# A word or two often looks a little more like one of a hundred other languages than like its own.
+_ODDS_FOR_A_SERVED_LANGUAGE = 50
 
 
 class Guess(NamedTuple):
@@ -61,21 +63,33 @@ class Models:
         raise UserError(f"This server only translates {offered}; not {source:.20} to {target:.20}.")
 
     def detect(self, text: str) -> list[Guess]:
-        """Likeliest first. A text with no letters is in no language."""
-        if not any(map(str.isalpha, text)):
-            return [Guess(code, 0.0) for code in self.codes]
-        with self._identifying:
-            return [Guess(code, round(100 * p, 1)) for code, p in identify(text, self.codes)]
+        """The likeliest of all languages, and then those that are served."""
+        best, *others = self._guesses(text)
+        return [best, *(guess for guess in others if guess.language in self.codes)]
 
     def detect_source(self, text: str, target: str) -> Guess:
         """In doubt, a language that can be translated into the target."""
         sources = {source for source, to in self._routes if _is(self._served(target), to)}
 
         def weight(guess: Guess) -> tuple[float, bool]:
-            is_source = guess.language in sources
-            return guess.confidence * (_ODDS_FOR_A_SOURCE if is_source else 1), is_source
+            is_doubted = guess.language in self.codes and guess.language not in sources
+            return guess.confidence / (_ODDS_FOR_A_SOURCE if is_doubted else 1), not is_doubted
 
-        return max(self.detect(text), key=weight)
+        best = max(self._guesses(text), key=weight)
+        if best.language not in self.codes:
+            raise UserError(
+                f"The text looks like {english_name(best.language)}, which this server does not "
+                "translate. If it is in another language, choose that as the source."
+            )
+        return best
+
+    def _guesses(self, text: str) -> list[Guess]:
+        """Likeliest first. A text with no letters is in no language."""
+        if not any(map(str.isalpha, text)):
+            return [Guess(code, 0.0) for code in self.codes]
+        with self._identifying:
+            ranked = identify(text, self.codes, others=1 / _ODDS_FOR_A_SERVED_LANGUAGE)
+        return [Guess(code, round(100 * chance, 1)) for code, chance in ranked]
 
     def _served(self, language: str) -> str:
         place = find_language(language, self.codes)
