@@ -6,6 +6,7 @@ import subprocess
 import threading
 from contextlib import contextmanager
 from http.client import HTTPConnection
+from queue import Queue
 
 import uvicorn
 
@@ -58,6 +59,28 @@ def serving_here(*translators, max_queue=256):
         finally:
             server.should_exit = True
             thread.join(30)
+
+
+class Held:
+    """An engine whose searches, once `holding`, each wait to be let go."""
+
+    name = "scripted"
+
+    def __init__(self):
+        self.holding, self.searches = False, Queue()
+
+    def around(self, engine):
+        self.engine = engine
+        return self
+
+    def search(self, sources, config, seeds):
+        if self.holding:
+            self.searches.put((list(sources), go := threading.Event()))
+            assert go.wait(30)
+        return self.engine.search(sources, config, seeds)
+
+    def next(self):
+        return self.searches.get(timeout=30)
 
 
 def send(port, path, body=None, method=None, **headers):

@@ -151,6 +151,22 @@ def test_refusals_name_their_cause(port, name, content, more, status, message):
     assert found == status and message in reply["error"]
 
 
+def test_a_refusal_says_which_field_would_help_and_what_the_columns_are(port):
+    table = f'Title,,\nid,"größe, ""net""",note\n1,{SOURCES[0]},a\n'
+
+    def refusal(**more):
+        status, reply = reply_to(send_file(port, "a.csv", table.encode("cp1252"), **more))
+        assert status == 400 and reply.pop("error")
+        return reply
+
+    assert refusal() == {"field": "encoding"}
+    labels = ["id", 'größe, "net', "note"]
+    assert refusal(encoding="cp1252") == {"field": "columns", "columns": labels}
+    assert refusal(encoding="cp1252", columns='"id') == {}
+    response = download(port, "a.csv", table.encode(), columns='id, "größe, ""net"')
+    assert response.read().decode() == table.replace(SOURCES[0], TARGETS[0])
+
+
 def test_an_unknown_file_is_not_found(port):
     for key in ("a.txt", "..%2Fapp.py"):
         assert call(port, path=f"/download_file/{key}")[0] == 404

@@ -3,6 +3,7 @@
 import signal
 
 import pytest
+from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.select import Select
 from selenium.webdriver.support.wait import WebDriverWait
 
@@ -10,7 +11,17 @@ import mtrans
 from mtrans.serve.route import Route
 from tests.browser import chromium, needs_chromium
 from tests.documents import Fake
-from tests.serving import KEY, SOURCES, TARGETS, exported, serving, serving_here
+from tests.serving import (
+    KEY,
+    SOURCES,
+    TARGETS,
+    Held,
+    call,
+    exported,
+    send_file,
+    serving,
+    serving_here,
+)
 
 pytestmark = needs_chromium
 DESKTOP, PHONE = (1280, 720), (360, 640)
@@ -39,11 +50,36 @@ class Page:
         script = "source.value = arguments[0]; source.dispatchEvent(new Event('input'))"
         self.run(script, text)
 
-    def drop(self, name, content):
-        script = """const dataTransfer = new DataTransfer();
-            dataTransfer.items.add(new File([arguments[1]], arguments[0]));
-            source.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true}));"""
-        self.run(script, name, content)
+    def drop(self, name, content, encoding="utf-8", event="drop"):
+        script = """const [name, bytes, event] = arguments, dataTransfer = new DataTransfer();
+            dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
+            source.dispatchEvent(new DragEvent(event, {dataTransfer, bubbles: true}));"""
+        self.run(script, name, list(content.encode(encoding)), event)
+
+    def watch_requests(self):
+        """From now on `sent` lists them, and the page's patience runs out 20 times as fast."""
+        self.run("""const [real, every, timeout] = [fetch, setInterval, AbortSignal.timeout];
+            sent = [];
+            fetch = (route, options) => (sent.push({route, ...options}), real(route, options));
+            setInterval = (action, time) => every(action, time / 20);
+            AbortSignal.timeout = (time) => timeout.call(AbortSignal, time / 20);""")
+
+    def sent(self, route):
+        """For each request, whether it was cancelled."""
+        script = "return sent.filter((s) => s.route == arguments[0]).map((s) => s.signal.aborted)"
+        return self.run(script, route)
+
+    def typed(self):
+        return self["source"].get_property("value")
+
+    def download(self, folder):
+        behavior = {"behavior": "allow", "downloadPath": str(folder)}
+        self.browser.execute_cdp_cmd("Browser.setDownloadBehavior", behavior)
+        link = self.browser.find_element("tag name", "a")
+        link.click()
+        saved = folder / link.get_property("download")
+        self.wait(lambda: saved.exists() and saved.stat().st_size)
+        return saved.read_bytes()
 
     def shows(self, text):
         self.wait(lambda: self["target"].text == text and not self["problem"].text)
@@ -148,19 +184,18 @@ def test_the_page_recovers_when_the_server_is_back(browser, models):
 def test_outdated_requests_are_cancelled_and_silence_is_reported(browser, server):
     process, port = server
     page = Page(browser, port, PHONE)
-    page.run("""const real = fetch;
-        sent = [];
-        fetch = (route, options) => (options.body && sent.push(options), real(route, options));""")
+    page.watch_requests()
     process.send_signal(signal.SIGSTOP)
     try:
         for count, text in enumerate(SOURCES[:3], 1):
             page.paste(text)
-            page.wait(lambda count=count: page.run("return sent.length") == count)
-        assert page.run("return sent.map((s) => s.signal.aborted)") == [True, True, False]
+            page.wait(lambda count=count: len(page.sent("translate")) == count)
+        assert page.sent("translate") == [True, True, False]
         page.complains("not answering")
     finally:
         process.send_signal(signal.SIGCONT)
     page.shows(TARGETS[2])
+    assert len(page.sent("translate")) == 3
 
 
 def test_back_brings_the_text_its_languages_and_its_translation(browser, port, models):
@@ -177,14 +212,16 @@ def test_back_brings_the_text_its_languages_and_its_translation(browser, port, m
     assert browser.title == "German to English · mtrans"
 
 
-def test_a_key_is_asked_for_and_blamed_only_once_given(browser, models):
+def test_a_key_is_asked_for_and_the_cursor_stays_in_the_text(browser, models):
     with serving(models[0], "--api-key", KEY) as (_, port):
         page = Page(browser, port, PHONE)
         page.complains("Enter this server's API key.")
-        assert browser.switch_to.active_element == page["key"] and page.is_in_view("key")
-        page.paste(SOURCES[0])
+        assert browser.switch_to.active_element == page["source"] and page.is_in_view("key")
         page["key"].send_keys(KEY[:3])
+        page["source"].send_keys(SOURCES[0][:5])
         page.complains("not right")
+        browser.switch_to.active_element.send_keys(SOURCES[0][5:])
+        assert page.typed() == SOURCES[0]
         page["key"].send_keys(KEY[3:])
         page.shows(TARGETS[0])
 
@@ -208,20 +245,43 @@ def test_languages_are_chosen_swapped_and_detected(browser, port, models, size):
     assert page.is_in_view("from") and page.is_in_view("swap")
     Select(page["to"]).select_by_visible_text("French")
     assert not page["swap"].is_enabled()
+    Select(page["to"]).select_by_visible_text("German")
+    page.shows("This looks like German already. Choose its language, or another to translate into.")
+    assert not page["copy"].is_displayed()
+
+
+def test_undo_or_a_second_swap_brings_back_what_was_typed(browser, port, models):
+    def is_as_typed():
+        return page.typed() == SOURCES[0] and browser.title.startswith("English to German")
+
+    page = Page(browser, port)
+    page["source"].send_keys(SOURCES[0])
+    page.shows(TARGETS[0])
+    page["swap"].click()
+    assert page.typed() == TARGETS[0]
+    browser.switch_to.active_element.send_keys(Keys.CONTROL, "z")
+    assert is_as_typed()
+    page.wait(page["copy"].is_displayed)
+    page.run("arguments[0].click(); arguments[0].click()", page["swap"])
+    assert is_as_typed()
+    page.wait(page["copy"].is_displayed)
+    page["swap"].click()
+    page.shows(translated(models[1], TARGETS[0]))
+    page["swap"].click()
+    assert is_as_typed()
 
 
 @both_widths
 def test_a_document_is_dropped_or_chosen_and_then_downloaded(browser, port, size, tmp_path):
     page = Page(browser, port, size)
-    folder = {"behavior": "allow", "downloadPath": str(tmp_path)}
-    browser.execute_cdp_cmd("Browser.setDownloadBehavior", folder)
+    page.paste(SOURCES[0])
+    for event in "dragover", "dragleave", "dragover":
+        page.drop("a.txt", "", event=event)
+        assert page.is_in_view("drop-sign") == (event == "dragover")
     page.drop("<b>menü & 100%.html", f"<p>{SOURCES[0]}</p>")
     page.shows("Download <b>menü & 100%.de.html")
     assert not browser.find_elements("tag name", "b")
-    page.drop("photos.csv", f"id,caption\n1,{SOURCES[0]}\n")
-    page.complains("which columns?")
-    page["columns"].send_keys("caption")
-    page.shows("Download photos.de.csv")
+    assert not page.is_in_view("drop-sign")
     page.drop("photo.png", "x")
     page.complains("must end in")
     page.drop("large.html", "x" * 2001)
@@ -229,11 +289,54 @@ def test_a_document_is_dropped_or_chosen_and_then_downloaded(browser, port, size
     (tmp_path / "page.html").write_text(f"<p>{SOURCES[1]}</p>", "utf-8")
     page["file"].send_keys(str(tmp_path / "page.html"))
     page.shows("Download page.de.html")
-    browser.find_element("tag name", "a").click()
-    saved = tmp_path / "page.de.html"
-    page.wait(lambda: saved.exists() and saved.read_text("utf-8") == f"<p>{TARGETS[1]}</p>")
-    page.paste(SOURCES[0])
+    assert page.download(tmp_path).decode() == f"<p>{TARGETS[1]}</p>"
+    assert page.is_in_view("remove")
+    page["remove"].click()
     page.shows(TARGETS[0])
+    assert page.is_in_view("source") and not page.is_in_view("remove")
+
+
+@pytest.mark.parametrize(
+    ("size", "header"), [(DESKTOP, 'Größe;<b>text, "long"\n'), (PHONE, "")], ids=["named", "bare"]
+)
+def test_a_table_gets_a_choice_of_encoding_and_columns(browser, port, size, header, tmp_path):
+    table = f"{header}the café;{SOURCES[0]}\n"
+    page = Page(browser, port, size)
+    page.drop("photos.csv", table, "cp1252")
+    page.wait(lambda: page.is_in_view("encoding"))
+    assert not page["problem"].text
+    Select(page["encoding"]).select_by_value("cp1252")
+    page.shows("Choose the columns to translate.")
+    choices = page["columns"].find_elements("tag name", "label")
+    assert [choice.text for choice in choices] == table.split("\n")[0].strip('"').split(";")
+    assert page.is_in_view("columns")
+    if not header:
+        page["has-header"].click()
+    choices[1].click()
+    page.shows("Download photos.de.csv")
+    assert page.download(tmp_path).decode("cp1252") == table.replace(SOURCES[0], TARGETS[0])
+
+
+def test_an_upload_waits_its_turn_and_is_sent_once(browser, translator):
+    held = Held()
+    with serving_here(translator.through(held.around), max_queue=1) as port:
+        page = Page(browser, port)
+        page.watch_requests()
+        held.holding = True
+        others = [send_file(port, "a.txt", b"A dog.") for _ in range(3)]
+        page.wait(lambda: call(port, path="/health")[1]["fileQueueFull"])
+        page.drop("mine.txt", SOURCES[0])
+        page.complains("Waiting for a turn")
+        assert not page.sent("translate_file")
+        held.next()[1].set()
+        page.wait(lambda: page.sent("translate_file"))
+        checks = len(page.sent("health"))
+        page.wait(lambda: len(page.sent("health")) > checks + 3)  # longer than its patience
+        held.holding = False
+        page.wait(lambda: held.searches.empty() or held.next()[1].set())
+        page.shows("Download mine.de.txt")
+        assert page.sent("translate_file") == [False]
+        assert [other.getresponse().status for other in others] == [200] * 3
 
 
 def test_a_document_with_untranslated_texts_says_so(browser, translator, monkeypatch):

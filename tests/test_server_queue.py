@@ -3,15 +3,13 @@
 import json
 import time
 from concurrent.futures import ThreadPoolExecutor
-from queue import Queue
-from threading import Event
 
 import pytest
 
 from mtrans.config.schema import DecodingConfig
 from mtrans.serve import batcher
 from mtrans.serve.batcher import Batcher, Lanes
-from tests.serving import SOURCES, ask, call, query, reply_to, send, send_file, serving_here
+from tests.serving import SOURCES, Held, ask, call, query, reply_to, send, send_file, serving_here
 
 LINES = SOURCES[:12]
 PAGE = "".join(f"<p>{line}</p>" for line in LINES)
@@ -21,28 +19,6 @@ LONG_REQUESTS = {
     "html": lambda port: send(port, "/translate", json.dumps(query(PAGE, format="html"))),
     "file": lambda port: send_file(port, "page.html", PAGE.encode()),
 }
-
-
-class Held:
-    """An engine whose searches, once `holding`, each wait to be let go."""
-
-    name = "scripted"
-
-    def __init__(self):
-        self.holding, self.searches = False, Queue()
-
-    def around(self, engine):
-        self.engine = engine
-        return self
-
-    def search(self, sources, config, seeds):
-        if self.holding:
-            self.searches.put((list(sources), go := Event()))
-            assert go.wait(30)
-        return self.engine.search(sources, config, seeds)
-
-    def next(self):
-        return self.searches.get(timeout=30)
 
 
 @pytest.fixture

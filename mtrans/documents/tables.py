@@ -16,6 +16,12 @@ _TOP_ROWS = 50  # a header may stand below a title
 _FORMULA = re.compile(r"\s*([=+\-@])")
 
 
+class WhichColumns(UserError):
+    def __init__(self, message: str, labels: list[str]) -> None:
+        super().__init__(message)
+        self.labels = labels  # the cells of the row that would be the header
+
+
 class _Cell(NamedTuple):
     start: int
     end: int
@@ -54,12 +60,13 @@ def _read(text: Text, dialect: _Dialect, columns: Sequence[str]) -> Document:
     if not rows:
         raise UserError(f"{text.name}: the table is empty.")
     if not (layout := _layout(rows[:_TOP_ROWS], columns)):
-        top = max(rows[:10], key=len)
-        shown = ", ".join(repr(cell.text[:30]) for cell in top[:20])
+        labels = _labels(max(rows[:10], key=lambda row: (len(row), not _is_title(row))))
+        shown = ", ".join(repr(label[:30]) for label in labels[:20])
         problem = f"there is no column {' and '.join(columns)}" if columns else "which columns?"
-        raise UserError(
+        raise WhichColumns(
             f"{text.name}: {problem}{'.' * bool(columns)} Choose among {shown} with --columns: "
-            "by name, or by number if there is no header."
+            "by name, or by number if there is no header.",
+            labels,
         )
     first, chosen, width = layout
     cells = []
@@ -117,6 +124,14 @@ def _rows(text: Text, dialect: _Dialect) -> Iterator[list[_Cell]]:
         text.refuse(starts[done], f"a quotation mark is out of place ({error})")
 
 
+def _labels(row: list[_Cell]) -> list[str]:
+    return [cell.text.strip().strip('"').strip() for cell in row]
+
+
+def _is_title(row: list[_Cell]) -> bool:
+    return 2 * sum(map(bool, _labels(row))) < len(row)
+
+
 def _layout(top: list[list[_Cell]], columns: Sequence[str]) -> tuple[int, list[int], int] | None:
     """The first row of data, the chosen columns and the table's width."""
     if columns and all(map(str.isdecimal, columns)):
@@ -126,7 +141,7 @@ def _layout(top: list[list[_Cell]], columns: Sequence[str]) -> tuple[int, list[i
         return (0, chosen, width) if chosen[0] >= 0 and chosen[-1] < width else None
     wanted = {column.strip().casefold() for column in columns}
     for number, row in enumerate(top, 1):
-        labels = [cell.text.strip().strip('"').casefold() for cell in row]
+        labels = [label.casefold() for label in _labels(row)]
         if wanted and wanted <= set(labels):
             return number, [i for i, label in enumerate(labels) if label in wanted], len(row)
     return None

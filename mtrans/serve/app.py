@@ -20,7 +20,8 @@ from mtrans.serve.requests import FileQuery, Limit, Query, Texts, checked, read_
 from mtrans.serve.texts import translate_texts
 from mtrans.translation.translator import Translator
 
-_PAGE = {"/": "page.html", "/page.css": "page.css", "/page.js": "page.js"}
+_PAGE_PARTS = "page.css", "page.js", "page-requests.js", "page-upload.js"
+_PAGE = {"/": "page.html"} | {f"/{name}": name for name in _PAGE_PARTS}
 _MEDIA = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 _PAGE_HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
@@ -101,7 +102,8 @@ def create_app(
     async def health() -> Response:
         engines = ", ".join(dict.fromkeys(translator.engine for translator in translators))
         waiting = text_jobs.unanswered + file_jobs.unanswered
-        return JSONResponse({"status": "ok", "engine": engines, "waiting": waiting})
+        queues = {"waiting": waiting, "fileQueueFull": file_jobs.is_full}
+        return JSONResponse({"status": "ok", "engine": engines} | queues)
 
     for route in _PAGE:
         app.add_route(route, _page)
@@ -117,7 +119,8 @@ async def _page(request: Request) -> Response:
 
 async def _refusal(_: Request, error: Exception) -> Response:
     if isinstance(error, AnyHTTPException):
-        return JSONResponse({"error": error.detail}, error.status_code, error.headers)
+        reply = error.detail if isinstance(error.detail, dict) else {"error": error.detail}
+        return JSONResponse(reply, error.status_code, error.headers)
     if isinstance(error, UserError):
         return JSONResponse({"error": str(error)}, 400)
     return JSONResponse({"error": "The server failed. Its log has the cause."}, 500)

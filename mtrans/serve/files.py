@@ -6,10 +6,12 @@ from pathlib import PurePath
 from typing import Any
 
 import webencodings
+from fastapi import HTTPException
 
 from mtrans.documents.document import File, Text
 from mtrans.documents.formats import FORMATS, format_of, read_document, refuse_unless_text
 from mtrans.documents.segments import STAND_IN
+from mtrans.documents.tables import WhichColumns
 from mtrans.errors import UserError
 from mtrans.lines import refuse_long_lines
 from mtrans.serve.downloads import bare_name
@@ -19,7 +21,7 @@ from mtrans.serve.route import Route
 from mtrans.translation.filling import Filler
 
 SUFFIXES = [".txt", *(suffix for format in FORMATS.values() for suffix in format.suffixes)]
-_OPTION = re.compile(r"--(?=encoding\b|columns\b)")
+_OPTION = re.compile(r"(?<=with |give )--(encoding|columns)\b")
 
 
 def translate_upload(models: Models, query: FileQuery) -> tuple[Upload, dict[str, Any]]:
@@ -29,8 +31,9 @@ def translate_upload(models: Models, query: FileQuery) -> tuple[Upload, dict[str
         raise UserError(f"{path.name}: a file's name must end in one of {' '.join(SUFFIXES)}")
     if not webencodings.lookup(query.encoding):
         raise UserError("Unknown encoding. Use a name such as cp1252 or gbk.")
-    columns = [column.strip() for column in query.columns.split(",") if column.strip()]
-    file = File(path.name, query.file.content, query.source, query.target, query.encoding, columns)
+    file = File(
+        path.name, query.file.content, query.source, query.target, query.encoding, query.columns
+    )
     source, format = query.source, format_of(path.name)
     reply: dict[str, Any] = {}
     if source == AUTO:
@@ -42,8 +45,8 @@ def translate_upload(models: Models, query: FileQuery) -> tuple[Upload, dict[str
     file = file._replace(source=route.source, target=route.target)
     try:
         content, untranslated = _translated(route, file, format)
-    except UserError as error:  # the command's options are the request's fields
-        raise UserError(_OPTION.sub("the field ", str(error))) from None
+    except UserError as error:
+        raise _refusal(error) from None
     if untranslated:
         reply["untranslatedSegments"] = untranslated
     return Upload(f"{path.stem}.{route.target}{path.suffix}", content), reply
@@ -59,6 +62,16 @@ def words_of(file: File, format: str | None, languages: list[str]) -> str:
             if segments:
                 return STAND_IN.sub(" ", " ".join(segment.text for segment in segments))
     return ""
+
+
+def _refusal(error: UserError) -> HTTPException:
+    """The command's options are the request's fields. A client learns which one to ask for."""
+    reply: dict[str, Any] = {"error": _OPTION.sub(r"the field \1", str(error))}
+    if options := _OPTION.findall(str(error)):
+        reply["field"] = options[-1]
+    if isinstance(error, WhichColumns):
+        reply["columns"] = error.labels
+    return HTTPException(400, reply)
 
 
 def _translated(route: Route, file: File, format: str | None) -> tuple[bytes, int]:

@@ -26,9 +26,13 @@ class Jobs:
         self._most_waiting = most_waiting
         self._threads = ThreadPoolExecutor(most_at_once or most_waiting + _UNDER_WAY, "request")
 
+    @property
+    def is_full(self) -> bool:
+        return self.unanswered >= self._most_waiting + _UNDER_WAY
+
     async def run(self, request: Request, work: Callable[[], Result]) -> Result:
         """The request's body must have been read."""
-        if self.unanswered >= self._most_waiting + _UNDER_WAY:
+        if self.is_full:
             message = f"The queue is full ({self._most_waiting} requests). Try again in a moment."
             raise HTTPException(429, message, {"Retry-After": "1"})
         hung_up = Event()

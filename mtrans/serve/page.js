@@ -1,45 +1,19 @@
 // Text only ever goes into the page as text, never as markup.
+import { Refusal, ask, askPatiently, waitForRoom } from "./page-requests.js";
+import * as upload from "./page-upload.js";
+
 const byId = (id) => document.getElementById(id);
 const [source, target, from, to, key, copy] = "source target from to key copy".split(" ").map(byId);
-const PATIENCE = 10_000; // milliseconds
-const INVITATION = byId("drop").textContent;
 
 let languages, settings; // as the server last gave them
-let file; // a document, which stands in for the text until that is edited
 let detected;
+let lastSwap; // the text that it replaced, that text's languages, and the new text
 let latest = new AbortController();
 let timer;
 
-class Refusal extends Error {
-  constructor(message, status) {
-    super(message);
-    this.status = status;
-  }
-}
-
-async function ask(route, signal, body) {
-  const response = await fetch(route, { method: body ? "POST" : "GET", body, signal });
-  if (response.ok) return response;
-  const { error } = await response.json().catch(() => ({})); // a proxy's page is no JSON
-  throw new Refusal(error ?? `The server answered with status ${response.status}.`, response.status);
-}
-
-// A long text may take long, but meanwhile the server must show that it is alive.
-async function askPatiently(route, outdated, body, size = 0) {
-  const silent = new AbortController();
-  const check = () => fetch("health", { signal: AbortSignal.timeout(PATIENCE) });
-  const watch = setInterval(() => check().catch((error) => silent.abort(error)), PATIENCE / 2);
-  const signals = [outdated, silent.signal, AbortSignal.timeout(PATIENCE + 5 * size)];
-  try {
-    return await (await ask(route, AbortSignal.any(signals), body)).json();
-  } finally {
-    clearInterval(watch);
-  }
-}
-
 async function connect(signal) {
   const routes = ["languages", "frontend/settings"];
-  [languages, settings] = await Promise.all(routes.map((route) => askPatiently(route, signal)));
+  [languages, settings] = await Promise.all(routes.map((r) => askPatiently(r, signal, complain)));
   byId("file").accept = settings.supportedFilesFormat.join();
   offer(from.value || sessionStorage.from, to.value || sessionStorage.to);
   byId("key-field").hidden = !settings.keyRequired;
@@ -73,22 +47,19 @@ function showLanguages() {
 async function translateText(signal, fields) {
   const q = source.value;
   if (!q.trim()) return {};
-  const answer = await askPatiently("translate", signal, JSON.stringify({ q, ...fields }), q.length);
-  return { result: answer.translatedText, language: answer.detectedLanguage?.language };
+  const answer = await askPatiently("translate", signal, complain, JSON.stringify({ q, ...fields }));
+  const language = answer.detectedLanguage?.language;
+  if (language !== fields.target) return { result: answer.translatedText, language };
+  const name = to.selectedOptions[0].text;
+  const hint = `This looks like ${name} already. Choose its language, or another to translate into.`;
+  return { hint, language };
 }
 
 async function translateFile(signal, fields) {
-  if (file.size > settings.fileLimit) {
-    throw new Refusal(`A file may hold ${settings.fileLimit.toLocaleString("en")} bytes.`);
-  }
-  const bytes = await file.arrayBuffer().catch(() => {
-    throw new Refusal(`${file.name} cannot be read. Choose it again.`); // a folder, or it changed
-  });
-  const form = new FormData();
-  for (const [name, value] of Object.entries(fields)) form.set(name, value);
-  if (!byId("columns").hidden) form.set("columns", byId("columns").value);
-  form.set("file", new Blob([bytes]), file.name);
-  const answer = await askPatiently("translate_file", signal, form, bytes.byteLength);
+  if (upload.lacksColumns()) return { hint: upload.HINTS.columns };
+  const form = await upload.asForm(fields, settings.fileLimit);
+  await waitForRoom(signal, complain);
+  const answer = await askPatiently("translate_file", signal, complain, form);
   // Fetched now, as the server soon forgets it; and by a path that holds behind any proxy.
   const name = answer.translatedFileUrl.split("/").pop();
   const link = document.createElement("a");
@@ -104,38 +75,44 @@ async function translate() {
   const { signal } = latest;
   try {
     if (!settings) await connect(signal);
-    if (settings.keyRequired && !key.value) throw new Refusal("", 403);
+    if (settings.keyRequired && !key.value) throw new Refusal({ status: 403 });
     const fields = { source: from.value, target: to.value, api_key: key.value };
-    const answer = await (file ? translateFile : translateText)(signal, fields);
+    const answer = await (upload.file ? translateFile : translateText)(signal, fields);
     if (!signal.aborted) show(answer);
   } catch (error) {
     if (!signal.aborted) fail(error);
   }
 }
 
-function fail({ name, message, status }) {
+function fail({ name, message, status, field, columns }) {
+  if (field) {
+    upload.askFor(field, columns);
+    return show({ hint: upload.HINTS[field] });
+  }
   if (status === 403) {
-    byId("key-field").hidden = false;
-    key.focus();
+    byId("key-field").hidden = false; // but the cursor stays where the user is typing
     message = key.value ? "That API key is not right." : "Enter this server's API key.";
-  } else if (name !== "Error" || status === 429 || status > 500) {
-    if (name === "TimeoutError") message = "The server is not answering. Trying again…";
-    else if (status !== 429) message = "The server cannot be reached. Trying again…";
-    else message = "The server is busy. Trying again…";
+  } else if (name !== "Error" || [429, 502, 503].includes(status)) {
+    message = `The server ${status === 429 ? "is busy" : "cannot be reached"}. Trying again…`;
     settings = undefined; // it may come back with other models
     timer = setTimeout(translate, 2000);
   }
   show({ problem: message });
 }
 
-function show({ result = "", language, problem = "" }) {
+function show({ result = "", hint = "", language, problem = "" }) {
   URL.revokeObjectURL(target.firstElementChild?.href);
-  target.replaceChildren(result);
+  target.replaceChildren(result || hint);
+  target.classList.toggle("hint", Boolean(hint));
   target.ariaBusy = "false";
-  if (byId("problem").textContent !== problem) byId("problem").textContent = problem;
-  copy.hidden = !result || Boolean(file);
+  complain(problem);
+  copy.hidden = !result || Boolean(upload.file);
   detected = language;
   if (languages) showLanguages();
+}
+
+function complain(problem) {
+  if (byId("problem").textContent !== problem) byId("problem").textContent = problem;
 }
 
 // Cancels what is under way, which the server then drops too.
@@ -144,17 +121,39 @@ function translateAfter(milliseconds) {
   latest = new AbortController();
   clearTimeout(timer);
   timer = setTimeout(translate, milliseconds);
-  target.ariaBusy = String(Boolean(file || source.value.trim()));
+  target.ariaBusy = String(Boolean(upload.file || source.value.trim()));
   copy.hidden = true;
 }
 
-function use(chosen) {
-  if (chosen || file) show({});
-  file = chosen;
-  byId("drop").textContent = file?.name ?? INVITATION;
-  byId("columns").hidden = !/\.[ct]sv$/i.test(file?.name);
-  byId("file").value = ""; // so that the same one can be chosen again
-  translateAfter(file ? 0 : 200);
+// A document stands in for the text until it is removed.
+function use(file) {
+  upload.choose(file);
+  source.hidden = Boolean(file);
+  lastSwap = undefined;
+  show({});
+  translateAfter(0);
+}
+
+const canUndoSwap = () => lastSwap?.translation === source.value;
+
+// A second swap brings back what was typed, and not a translation of its translation.
+function swap() {
+  if (canUndoSwap()) return undoSwap();
+  if (!copy.hidden) {
+    const typed = source.value;
+    source.value = target.value;
+    lastSwap = { typed, pair: [from.value, to.value], translation: source.value };
+  }
+  offer(to.value, source.lang);
+  translateAfter(0);
+}
+
+// The browser's own undo knows only of insertText, which takes minutes for a long text.
+function undoSwap() {
+  source.value = lastSwap.typed;
+  offer(...lastSwap.pair);
+  lastSwap = undefined;
+  translateAfter(0);
 }
 
 async function copyTranslation() {
@@ -165,17 +164,24 @@ async function copyTranslation() {
   getSelection().removeAllRanges();
 }
 
-source.oninput = () => use(undefined);
-key.oninput = byId("columns").oninput = () => translateAfter(600);
+source.oninput = () => translateAfter(200);
+key.oninput = byId("table").onchange = () => translateAfter(600);
+byId("encoding").onchange = () => {
+  upload.offerColumns([]); // their names may read otherwise now
+  translateAfter(0);
+};
 from.onchange = to.onchange = () => {
   detected = undefined;
+  lastSwap = undefined;
   offer(from.value, to.value);
   translateAfter(0);
 };
-byId("swap").onclick = () => {
-  if (!copy.hidden) source.value = target.value;
-  offer(to.value, source.lang);
-  translateAfter(0);
+byId("swap").onclick = swap;
+document.onkeydown = (event) => {
+  const isUndo = (event.ctrlKey || event.metaKey) && !event.shiftKey && event.key === "z";
+  if (!isUndo || event.target === key || !canUndoSwap()) return;
+  event.preventDefault();
+  undoSwap();
 };
 copy.onclick = async () => {
   copy.textContent = await copyTranslation().then(() => "Copied", () => "Not copied");
@@ -183,13 +189,18 @@ copy.onclick = async () => {
 };
 byId("drop").onclick = () => byId("file").click();
 byId("file").onchange = () => use(byId("file").files[0]);
-document.ondragover = document.ondragleave = document.ondrop = (event) => {
+byId("remove").onclick = () => {
+  use(undefined);
+  source.focus();
+};
+document.ondragenter = document.ondragover = document.ondragleave = document.ondrop = (event) => {
   if (!event.dataTransfer.types.includes("Files")) return;
   event.preventDefault();
-  document.body.classList.toggle("dragging", event.type === "dragover");
+  const hasLeft = event.type === "dragleave" && !event.relatedTarget;
+  byId("drop-sign").hidden = hasLeft || event.type === "drop";
   if (event.type !== "drop") return;
   if (event.dataTransfer.files.length === 1) use(event.dataTransfer.files[0]);
-  else byId("problem").textContent = "Drop one document at a time.";
+  else complain("Drop one document at a time.");
 };
 
 // Back brings the text again, but not always the rest.

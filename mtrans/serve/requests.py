@@ -1,13 +1,14 @@
 """From a request's query string and body, JSON or a form, to checked fields."""
 
 import asyncio
+import csv
 import json
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 from urllib.parse import parse_qsl
 
 from fastapi import HTTPException, Request
-from pydantic import AfterValidator, BaseModel, Field, InstanceOf, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, InstanceOf, ValidationError
 from starlette.requests import ClientDisconnect
 
 _EXPECTED = {
@@ -18,7 +19,7 @@ _EXPECTED = {
     "alternatives": "a number from 0 to 9",
     "file": "one file, in a multipart form",
     "encoding": "a name such as cp1252",
-    "columns": "names with commas between them",
+    "columns": "names with commas between them, quoted as in CSV",
 }
 _Text = Annotated[str, Field(min_length=0)]  # with a constraint, half a surrogate pair is refused
 _Language = Annotated[_Text, AfterValidator(lambda code: code.strip().lower())]
@@ -51,12 +52,21 @@ class Query(Texts):
     alternatives: Annotated[int, Field(le=9), AfterValidator(lambda count: max(0, count))] = 0
 
 
+def _names(row: Any) -> list[str]:
+    """As in CSV, so that a name may hold a comma."""
+    try:
+        names = next(csv.reader([row], skipinitialspace=True, strict=True))
+    except csv.Error as error:
+        raise ValueError(error) from None
+    return [name.strip() for name in names if name.strip()]
+
+
 class FileQuery(BaseModel):
     file: InstanceOf[Upload]
     source: _Language
     target: _Language
     encoding: _Text = "utf-8"
-    columns: _Text = ""
+    columns: Annotated[list[_Text], BeforeValidator(_names)] = []
 
 
 async def read_fields(request: Request, limit: Limit) -> dict[str, Any]:
