@@ -117,6 +117,11 @@ def atomic_file(path: Path, as_is: bool = False) -> Iterator[BinaryIO]:
         yield file if as_is else stack.enter_context(_packed_as_named(file, path, "wb"))
 
 
+def is_stream(path: Path) -> bool:
+    """Whether it is written as it stands, and not replaced."""
+    return _descriptor_named(path) is not None or (path.exists() and not path.is_file())
+
+
 def _descriptor_named(path: Path) -> int | None:
     """1 for /dev/stdout. To replace the file behind it would undo the shell's `>>`."""
     while path.exists():

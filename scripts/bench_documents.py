@@ -92,6 +92,7 @@ def growth(model: Path, sentences: list[str]) -> dict[str, dict[str, float]]:
             for count in (1, 12_500, 50_000):
                 numbered = enumerate(islice(cycle(sentences), count))
                 source.write_text(make([f"{number}. {text}" for number, text in numbered]), "utf-8")
+                out.unlink(missing_ok=True)
                 before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
                 command = [*MTRANS, "translate", model, source, "-o", out, "--beam=1"]
                 peak = run_measured(command, log).peak_megabytes

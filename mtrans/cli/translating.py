@@ -38,6 +38,9 @@ def translate(
     review: Annotated[
         Path | None, option(metavar="FILE", help="Write a table of segments, most doubtful first.")
     ] = None,
+    overwrite: Annotated[
+        bool, option("--overwrite", help="Replace existing documents. Catalogues are still merged.")
+    ] = False,
     beam: options.Beam = None,
     length_penalty: options.LengthPenalty = None,
     coverage: options.Coverage = None,
@@ -75,6 +78,6 @@ def translate(
     settings |= given(format=format, columns=columns, memory=memory, protect=protect, review=review)
     settings |= given(n_best=n_best, as_json=as_json, attention=attention, mend=mend)
     settings |= given(beam=beam, length_penalty=length_penalty, coverage=coverage)
-    settings |= given(batch_size=batch_size, seed=seed)
+    settings |= given(batch_size=batch_size, seed=seed, overwrite=overwrite)
     settings |= given(sample=sample or None, temperature=temperature, top_k=top_k, top_p=top_p)
     translate([model, *(ensemble or [])], paths or "-", output or "-", **settings)

@@ -1,7 +1,9 @@
 """Corpus files of every kind as a stream of pairs."""
 
 import logging
+import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice, zip_longest
 from pathlib import Path
@@ -49,6 +51,8 @@ _FORMATS = {
     ".mo": Format(read_mo, holds_messages=True),
     ".gmo": Format(read_mo, holds_messages=True),
 }
+REVIEW_COLUMNS = ("place", "source", "translation", "reasons", "confidence")
+_REVIEW_HEADER = re.compile(r"\W*" + r"\W+".join(REVIEW_COLUMNS))  # however it was saved again
 _NOT_TEXT = (".xlsx", ".xls", ".ods", ".parquet", ".zip", ".tar", ".tgz", ".docx", ".pdf")
 
 
@@ -74,8 +78,22 @@ def read_pairs(
                 yield Pair(tidy(source), tidy(target), name, line)
 
 
-def _opened(files: Files, reading: Reading) -> Iterator[tuple[str, Iterator[Record], bool]]:
+def corpus_files(files: Files) -> list[Path]:
+    """A review holds a model's translations, so one that lies in a folder is left out."""
     paths = [Path(path) for path in files.paths]
+    in_folder = files.table and Path(files.table).is_dir()
+    return [path for path in paths if not (in_folder and is_review(path))]
+
+
+def is_review(path: Path) -> bool:
+    with suppress(UserError, OSError):  # whoever reads it will name the fault
+        lines = read_lines(path, "cp437") if path.is_file() else ()
+        return any(map(_REVIEW_HEADER.match, islice(lines, 1)))
+    return False
+
+
+def _opened(files: Files, reading: Reading) -> Iterator[tuple[str, Iterator[Record], bool]]:
+    paths = corpus_files(files)
     if not files.table:
         yield paths[0].name, read_aligned(paths[0], paths[1], reading.encoding), False
     elif not (folder := Path(files.table)).is_dir():

@@ -27,6 +27,7 @@ class File(NamedTuple):
     target: str
     encoding: str = "utf-8"
     columns: Sequence[str] = ()
+    existing: "File | None" = None  # a catalogue that the translation is merged into
 
     def check_languages(self, source: str | None, target: str | None) -> None:
         """Those that the file states, so that no French catalogue is filled with German."""
@@ -38,11 +39,21 @@ class File(NamedTuple):
                 )
 
 
+class Unapproved(NamedTuple):
+    """A translation that a catalogue has already, and that may be a model's."""
+
+    place: str
+    source: str
+    translation: str
+    is_marked: bool = True  # for review, which JSON has no way to say
+
+
 class Document(NamedTuple):
     segments: list[Segment]
     write: Callable[[], bytes]  # the file again, with the translations that the segments have now
     kept: int = 0  # translations that the file had already
     skipped: int = 0  # texts that it says are not to be translated
+    unapproved: Sequence[Unapproved] = ()  # among those that are kept
 
 
 class Text:

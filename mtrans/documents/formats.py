@@ -1,11 +1,13 @@
 """The table of formats, and the files that are refused. A format is `read(File) -> Document`."""
 
 import re
+from codecs import BOM_UTF8
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import NamedTuple
 
 from mtrans.documents.document import MAX_BYTES, Document, File
+from mtrans.documents.existing import check_language
 from mtrans.errors import UserError
 from mtrans.files import plain_suffix
 
@@ -27,6 +29,7 @@ FORMATS = {
     "tsv": Format("tables:read_tsv", (".tsv",)),
     "docx": Format("docx:read", (".docx",)),
 }
+CATALOGUES = ("po", "xliff", "json")  # their readers merge into `File.existing`
 TEXT = "text"  # has no reader, as it is streamed line by line
 
 _REFUSED = {
@@ -79,6 +82,10 @@ def is_other_kind(name: str, format: str) -> bool:
 
 
 def read_document(file: File, format: str) -> Document:
-    if len(file.content) > MAX_BYTES:
-        raise UserError(f"{file.name}: a document may be at most {MAX_BYTES // 10**6} MB.")
+    for one in filter(None, (file, file.existing)):
+        if len(one.content) > MAX_BYTES:
+            raise UserError(f"{one.name}: a document may be at most {MAX_BYTES // 10**6} MB.")
+    if file.existing and not file.existing.content.removeprefix(BOM_UTF8).strip():
+        check_language(file, None, [])
+        file = file._replace(existing=None)
     return resolve_name(f"mtrans.documents.{FORMATS[format].reader}")(file)

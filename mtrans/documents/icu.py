@@ -133,3 +133,15 @@ class IcuMessage:
             lambda found: "'" + found[0].replace("'", "''") + "'" if found[1] else "''",
             text,
         )
+
+
+def sentence_pairs(
+    source: Sequence[Part], translation: Sequence[Part], language: str
+) -> list[tuple[str, str]]:
+    """A message and its translation, branch by branch, as a review shows them."""
+    try:
+        sides = [IcuMessage(parts, "", language).segments for parts in (source, translation)]
+    except UserError:  # what people have written is kept, whatever its syntax
+        return []
+    pairs = zip(*sides, strict=False)
+    return [(one.shown(one.text), other.shown(other.text)) for one, other in pairs if one.lines]

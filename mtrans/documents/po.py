@@ -1,35 +1,25 @@
 """Gettext catalogues and templates. Only empty translations, their flags and the header change."""
 
-import codecs
 import gettext
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import zip_longest
 from typing import NamedTuple
 
 import polib
 
 from mtrans.documents import directives
-from mtrans.documents.document import Document, Edit, File, Text, spliced
+from mtrans.documents.document import Document, Edit, File, Text, Unapproved, spliced
+from mtrans.documents.existing import check_language
 from mtrans.documents.messages import Message
 from mtrans.documents.plurals import gettext_rule
+from mtrans.documents.po_entries import Catalogue, field
+from mtrans.documents.po_merging import merged, translations
 from mtrans.errors import UserError
 
-_STRING = r'"(?:[^"\\\n]|\\.)*+"'
-_BAD_LINE = re.compile(rf"^(?![ \t]*(?:#.*|(?:msg[\w\[\]]+[ \t]+)?{_STRING}\s*?|\r?)$)", re.M)
-_STRINGS = rf"(?:\s*{_STRING})+"
-_ENTRY = re.compile(
-    rf"""(?P<comments>(?:\s*\#.*+)*+) \s*
-    (?P<source>(?:msgctxt{_STRINGS}\s*)? (?P<msgid>msgid){_STRINGS} (?:\s*msgid_plural{_STRINGS})?)
-    \s*(?P<msgstr>msgstr(?:\[0\])?{_STRINGS} (?:\s*msgstr\[\d+\]{_STRINGS})*)""",
-    re.VERBOSE,
-)
 _FLAGS = re.compile(r"^[ \t]*#,.*?(?=\r?$)", re.M)
 _PREVIOUS_OR_END = re.compile(r"^[ \t]*#\||\Z", re.M)
-_CHARSET = re.compile(rb'"Content-Type:[^"]*?charset=(?!CHARSET)([\w-]+)')
-_UNKNOWN_TO_POLIB = re.compile(r"\\\\|(?:\\(?:a|[0-3]?[0-7]{1,2}|x[0-9a-fA-F]{2}))+")
-_NOT_LINE_ENDS = re.compile("[\v\f\x1c-\x1e\x85\u2028\u2029]")  # though polib would split there
-_CONTROL = re.compile(r"[\0-\t\v-\x1f]")
 _RULE = re.compile(r"nplurals\s*=\s*([1-9])\s*;\s*plural\s*=([^;]*)")
 _CREDITS = ("translator-credits", "translator_credits", "Your names", "Your emails")
 
@@ -41,67 +31,57 @@ class _Unfinished(NamedTuple):
 
 
 def read(file: File) -> Document:
-    declared = _CHARSET.search(file.content)
-    text = Text(file, declared and declared[1].decode())
-    catalogue = _parsed(text)
-    places = list(_entries(text))
-    top = next((found for found in places if re.fullmatch(r'msgid\s*""', found["source"])), None)
-    header = _completed(catalogue.metadata, file)
-    entries = [entry for entry in catalogue if not entry.obsolete]
-    unfinished, skipped = [], 0
-    for entry, found in zip(entries, (p for p in places if p is not top), strict=True):
+    catalogue = template = Catalogue(file)
+    file.check_languages(*map(template.header.get, ("X-Source-Language", "Language")))
+    if file.existing:
+        file, catalogue = _merged(file, file.existing, template)
+    text, top, header = catalogue.text, catalogue.top, _completed(catalogue.header, file)
+    rule = header.get("Plural-Forms", "")
+    unfinished, unapproved, skipped = [], [], 0
+    for (entry, found), (_, origin) in zip(catalogue.entries, template.entries, strict=True):
+        place = template.text.place(origin.start("msgid"))
         if entry.msgstr or (entry.msgstr_plural and all(entry.msgstr_plural.values())):
-            continue
-        if not entry.msgid or entry.msgid in _CREDITS:
+            unapproved += _unapproved(entry, rule, place) if entry.fuzzy else []
+        elif not entry.msgid or entry.msgid in _CREDITS:
             skipped += 1
         else:
-            forms = _forms(entry, header.get("Plural-Forms", ""), text.place(found.start("msgid")))
-            unfinished.append(_Unfinished(entry, found, forms))
+            unfinished.append(_Unfinished(entry, found, _forms(entry, rule, place)))
 
     def write() -> bytes:
         edits = [edit for entry in unfinished for edit in _filled(entry, text)]
-        if not edits:
+        if not edits and not file.existing:
             return file.content
-        new = _field("msgstr", "".join(f"{key}: {value}\n" for key, value in header.items()))
-        if top and header != catalogue.metadata:
+        new = field("msgstr", "".join(f"{key}: {value}\n" for key, value in header.items()))
+        if top and header != catalogue.header:
             edits.append((*top.span("msgstr"), new))
         first = "" if top else f'msgid ""\n{new}\n\n'.replace("\n", text.line_end)
         edits = [(start, end, new.replace("\n", text.line_end)) for start, end, new in edits]
         return (first + spliced(text.content, edits)).encode()
 
     segments = [form for entry in unfinished for form in entry.forms if isinstance(form, Message)]
-    return Document(list(segments), write, len(entries) - len(unfinished) - skipped, skipped)
+    kept = len(catalogue.entries) - len(unfinished) - skipped
+    return Document(list(segments), write, kept, skipped, unapproved)
 
 
-def _parsed(text: Text) -> polib.POFile:
-    def decoded(found: re.Match[str]) -> str:
-        return polib.escape(codecs.escape_decode(found[0].encode())[0].decode(errors="replace"))
-
-    if bad := re.search(r"\r(?!\n)", text.content):
-        text.refuse(bad.start(), "a line ends in CR alone. Save the file with LF or CRLF")
-    if bad := _BAD_LINE.search(text.content):  # polib lets an open quotation mark pass
-        text.refuse(bad.start(), "not valid PO. A line is a comment, or ends in a quoted text")
-    content = _NOT_LINE_ENDS.sub(" ", _UNKNOWN_TO_POLIB.sub(decoded, text.content))
-    try:
-        return polib.pofile(content + "\n", encoding="utf-8")
-    except (OSError, ValueError) as error:
-        line = re.search(r"\(line (\d+)\)", str(error))
-        raise UserError(f"{text.name}:{line[1] if line else 1}: not valid PO.") from None
-
-
-def _entries(text: Text) -> Iterator[re.Match[str]]:
-    """Where each stands, which polib does not say. Its own writer would wrap every line anew."""
-    done = 0
-    while found := _ENTRY.match(text.content, done):
-        yield found
-        done = found.end()
-    if rest := re.compile(r"^[ \t]*[^#\s]", re.M).search(text.content, done):
-        text.refuse(rest.start(), "not valid PO. An entry needs a msgid and then a msgstr")
+def _merged(file: File, existing: File, template: Catalogue) -> tuple[File, Catalogue]:
+    """What is to be filled. If the template brings nothing new, that is the existing file alone."""
+    if existing.content == file.content:
+        old, content = template, template.text.content
+    else:
+        old = Catalogue(existing._replace(encoding="utf-8"))
+        content = merged(template, old, existing)
+    existing.check_languages(old.header.get("X-Source-Language"), None)
+    pairs = ((entry.msgid, text) for entry, _ in old.entries for text in translations(entry))
+    check_language(file, old.header.get("Language"), pairs)
+    if content.split() == old.text.content.split():
+        return existing, old
+    # With a BOM, the encoding that it declares is not applied to it a second time.
+    file = file._replace(name=existing.name, content=content.encode("utf-8-sig"))
+    return file, Catalogue(file)
 
 
 def _completed(header: dict[str, str], file: File) -> dict[str, str]:
     """With what a template leaves open."""
-    file.check_languages(header.get("X-Source-Language"), header.get("Language"))
     new = header | {"Language": header.get("Language") or file.target.replace("-", "_")}
     if "charset=utf-8" not in header.get("Content-Type", "").lower():
         new["Content-Type"] = "text/plain; charset=UTF-8"
@@ -130,8 +110,20 @@ def _forms(entry: polib.POEntry, rule: str, place: str) -> list[str | Message]:
 
     if not entry.msgid_plural:
         return [message(entry.msgid)]
-    if not (counts := _counts(rule)):
+    if not (sources := _plural_sources(entry, rule)):
         raise UserError(f"{place}: this language's plurals are unknown. Give Plural-Forms above.")
+    forms = [entry.msgstr_plural.get(i) or message(source) for i, source in enumerate(sources)]
+    return forms + list(filter(None, translations(entry)[len(forms) :]))
+
+
+def _unapproved(entry: polib.POEntry, rule: str, place: str) -> list[Unapproved]:
+    sources = _plural_sources(entry, rule) if entry.msgid_plural else [entry.msgid]
+    pairs = zip_longest(sources, translations(entry), fillvalue="")
+    return [Unapproved(place, *pair) for pair in pairs]
+
+
+def _plural_sources(entry: polib.POEntry, rule: str) -> list[str]:
+    pattern = directives.for_flags(entry.flags)
     one, many = (directives.arguments(text, pattern) for text in (entry.msgid, entry.msgid_plural))
 
     def source(numbers: list[int]) -> str:  # "One file" will not do for a form that 21 takes too
@@ -139,7 +131,7 @@ def _forms(entry: polib.POEntry, rule: str, place: str) -> list[str | Message]:
         fits = one == many or (numbers == [1] and one < many)
         return entry.msgid if is_singular and fits else entry.msgid_plural
 
-    return [entry.msgstr_plural.get(i) or message(source(some)) for i, some in enumerate(counts)]
+    return list(map(source, _counts(rule)))
 
 
 def _doubles(entry: polib.POEntry) -> bool:
@@ -154,7 +146,7 @@ def _filled(unfinished: _Unfinished, text: Text) -> Iterator[Edit]:
     apostrophe = "''" if _doubles(entry) else "'"
     texts = [f if isinstance(f, str) else f.plain().replace("'", apostrophe) for f in forms]
     fields = (
-        _field(f"msgstr[{i}]" if entry.msgid_plural else "msgstr", new)
+        field(f"msgstr[{i}]" if entry.msgid_plural else "msgstr", new)
         for i, new in enumerate(texts)
     )
     yield *found.span("msgstr"), "\n".join(fields)
@@ -167,9 +159,3 @@ def _filled(unfinished: _Unfinished, text: Text) -> Iterator[Edit]:
             yield *flags[-1].span(), flags[-1][0].replace("#,", "#, fuzzy,", 1).rstrip(", ")
         elif before := _PREVIOUS_OR_END.search(text.content, start, end):
             yield before.start(), before.start(), "#, fuzzy\n"
-
-
-def _field(keyword: str, value: str) -> str:
-    lines = re.findall(r"[^\n]*\n|[^\n]+", value)
-    quoted = (f'"{polib.escape(line)}"' for line in (lines if len(lines) == 1 else ["", *lines]))
-    return f"{keyword} " + _CONTROL.sub(lambda found: f"\\{ord(found[0]):03o}", "\n".join(quoted))

@@ -1,11 +1,14 @@
 """XLIFF 1.2 and 2. A new target starts as a copy of its source, so it has the same codes."""
 
+import re
 from collections.abc import Iterator
 from copy import deepcopy
 
-from mtrans.documents.document import Document, File
-from mtrans.documents.icu import IcuMessage
+from mtrans.documents.document import Document, File, Unapproved
+from mtrans.documents.existing import check_language
+from mtrans.documents.icu import IcuMessage, sentence_pairs
 from mtrans.documents.segments import Code, Kind, Part
+from mtrans.documents.xliff_merging import merge
 from mtrans.documents.xml_files import Element, name_of, parse, serialised
 from mtrans.errors import UserError
 
@@ -16,32 +19,38 @@ _KINDS = {
     **dict.fromkeys(("ex", "ept", "ec", "em"), Kind.CLOSE),
 }
 _NOT_STARTED = ("new", "needs-translation", "initial")
+_UNAPPROVED = re.compile(r"^(?:new|initial)$|needs-|fuzzy")  # as a state, or a tool's own subState
 _XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _Filling = list[tuple[Element, IcuMessage]]  # a new target, or each sentence that is marked in it
 
 
 def read(file: File) -> Document:
-    root = parse(file.content, file.name)
-    if name_of(root) != "xliff":
-        raise UserError(f"{file.name}:{root.sourceline}: not XLIFF, but <{name_of(root)}>.")
-    is_old = not root.get("version", "").startswith("2")
-    languages = ("source-language", "target-language") if is_old else ("srcLang", "trgLang")
-    tops = root.findall("{*}file") if is_old else [root]
-    for top in tops:
-        file.check_languages(*map(top.get, languages))
+    root = _parsed(file)
+    is_old, base = _is_old(root), file.existing or file
+    before, places = None, {}
+    if file.existing:
+        source_root, root = root, _parsed(base)
+        if _is_old(root) != is_old:
+            raise UserError(f"{base.name} and {file.name} are in different versions of XLIFF.")
+        stated = (top.get(_languages(root)[1]) for top in _tops(root))
+        check_language(file, next(filter(None, stated), None), _pairs(root))
+        before = serialised(root)
+        places = merge(source_root, root, file.name)
     unfinished: list[tuple[Element, Element, _Filling]] = []
+    unapproved: list[Unapproved] = []
     kept = skipped = 0
     for unit in root.iter("{*}trans-unit" if is_old else "{*}segment"):
-        place = f"{file.name}:{unit.sourceline}"
+        place = places.get(unit) or f"{base.name}:{unit.sourceline}"
         if (source := _source(unit)) is None:
             raise UserError(f"{place}: <{name_of(unit)}> has no <source>.")
         if not _is_wanted(unit):
             skipped += 1
         elif _is_done(unit, source):
             kept += 1
+            unapproved += _unapproved(unit, source, place, file.target)
         else:
             target = deepcopy(source)
-            holders = target.findall(".//{*}mrk[@mtype='seg']") or [target]
+            holders = _holders(target)
             filling = [(h, IcuMessage(list(_parts(h)), place, file.target)) for h in holders]
             unfinished.append((source, target, filling))
 
@@ -55,13 +64,58 @@ def read(file: File) -> Document:
             for holder, message in filling:
                 _fill(holder, message.parts())
             _add_target(source, target, is_old, file.target)
-        for top in tops:
-            top.set(languages[1], top.get(languages[1]) or file.target)
-        line_end = b"\r\n" if b"\r\n" in file.content else b"\n"
-        return serialised(root).replace(b"\n", line_end) if done else file.content
+        if not done and (before is None or before == serialised(root)):
+            return base.content
+        for top in _tops(root):
+            top.set(name := _languages(root)[1], top.get(name) or file.target)
+        return serialised(root).replace(b"\n", b"\r\n" if b"\r\n" in base.content else b"\n")
 
     segments = [s for *_, filling in unfinished for _, message in filling for s in message.segments]
-    return Document(segments, write, kept, skipped)
+    return Document(segments, write, kept, skipped, unapproved)
+
+
+def _parsed(file: File) -> Element:
+    root = parse(file.content, file.name)
+    if name_of(root) != "xliff":
+        raise UserError(f"{file.name}:{root.sourceline}: not XLIFF, but <{name_of(root)}>.")
+    for top in _tops(root):
+        file.check_languages(*map(top.get, _languages(root)))
+    return root
+
+
+def _is_old(root: Element) -> bool:
+    return not root.get("version", "").startswith("2")
+
+
+def _tops(root: Element) -> list[Element]:
+    """The elements that state the languages."""
+    return root.findall("{*}file") if _is_old(root) else [root]
+
+
+def _languages(root: Element) -> tuple[str, str]:
+    return ("source-language", "target-language") if _is_old(root) else ("srcLang", "trgLang")
+
+
+def _pairs(root: Element) -> Iterator[tuple[str, str]]:
+    for unit in root.iter("{*}trans-unit", "{*}segment"):
+        yield unit.findtext("{*}source", ""), unit.findtext("{*}target", "")
+
+
+def _unapproved(unit: Element, source: Element, place: str, language: str) -> list[Unapproved]:
+    (target, *_) = unit.findall("{*}target")
+    states = target.get("state", ""), unit.get("state", ""), unit.get("subState", "")
+    if not any(map(_UNAPPROVED.search, states)):
+        return []
+    holders = zip(_holders(source), _holders(target), strict=False)
+    return [
+        Unapproved(place, *pair)
+        for one, other in holders
+        for pair in sentence_pairs(list(_parts(one)), list(_parts(other)), language)
+    ]
+
+
+def _holders(text: Element) -> list[Element]:
+    return text.findall(".//{*}mrk[@mtype='seg']") or [text]
 
 
 def _source(unit: Element) -> Element | None:

@@ -9,7 +9,8 @@ from mtrans.translation.doubts import Result, overall
 from mtrans.translation.memory import Match, Memory
 from mtrans.translation.tags import pairs_in, realigned
 
-EXCHANGED = "from memory, with numbers or placeholders exchanged"
+FROM_MEMORY = "from memory"
+EXCHANGED = f"{FROM_MEMORY}, with numbers or placeholders exchanged"
 _BLOCK_LINES = 1000
 
 
@@ -106,4 +107,4 @@ class Filler:
 
 
 def _notes(matches: Sequence[Match]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys("from memory" if m.is_exact else EXCHANGED for m in matches))
+    return tuple(dict.fromkeys(FROM_MEMORY if m.is_exact else EXCHANGED for m in matches))

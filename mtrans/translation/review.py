@@ -2,15 +2,23 @@
 
 import csv
 import io
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
+from mtrans.data.readers import REVIEW_COLUMNS, is_review
+from mtrans.documents.document import MAX_BYTES, Document
 from mtrans.documents.segments import Segment
 from mtrans.documents.tables import as_text
-from mtrans.files import plain_suffix
-from mtrans.translation.filling import Outcome
+from mtrans.errors import UserError
+from mtrans.files import is_stream, plain_suffix
+from mtrans.lines import read_text
+from mtrans.translation.filling import FROM_MEMORY, Outcome
 
+_CONFIDENCE = re.compile(r"(?:\d(?:\.\d+)?)?")
 _VISIBLE = {code: repr(chr(code))[1:-1] for code in range(32)}  # \n for a line break
 
 
@@ -47,25 +55,63 @@ class Summary:
         return text
 
 
-class Review:
-    def __init__(self) -> None:
-        self._rows: list[tuple[tuple[bool, float], list[str]]] = []
+class _Row(NamedTuple):
+    place: str
+    source: str
+    translation: str
+    reasons: str
+    confidence: str
 
-    def add(self, segments: Sequence[Segment], outcomes: Sequence[Outcome]) -> None:
-        for segment, outcome in zip(segments, outcomes, strict=True):
+
+class Review:
+    """A row of an earlier run stays for as long as its translation does, and is not approved."""
+
+    def __init__(self, path: Path) -> None:
+        self._is_csv = plain_suffix(path) == ".csv"
+        self._separator = "," if self._is_csv else "\t"
+        self._rows: list[tuple[tuple[bool, float, int], _Row]] = []
+        rows = self._read(path) if path.is_file() and not is_stream(path) else []
+        self.is_other_file = rows is None
+        self._earlier = {row[1:3]: (rank, row) for rank, row in enumerate(rows or [])}
+
+    def add(self, document: Document, outcomes: Sequence[Outcome]) -> None:
+        for segment, outcome in zip(document.segments, outcomes, strict=True):
             if segment.lines:
                 texts = map(segment.shown, (segment.text, segment.translation or ""))
                 reasons = "; ".join(outcome.reasons + outcome.notes)
-                row = [segment.place, *texts, reasons, f"{outcome.confidence:.2f}"]
-                self._rows.append(((not outcome.reasons, outcome.confidence), row))
+                row = _row(segment.place, *texts, reasons, f"{outcome.confidence:.2f}")
+                self._rows.append(((not outcome.reasons, outcome.confidence, 0), row))
+        for kept in document.unapproved:
+            row = _row(kept.place, kept.source, kept.translation, "marked for review", "")
+            if row[1:3] in self._earlier:
+                rank, earlier = self._earlier[row[1:3]]
+                row = earlier._replace(place=row.place)
+            elif kept.is_marked:
+                rank = len(self._earlier)
+            else:
+                continue
+            has_reasons = bool(row.reasons) and not row.reasons.startswith(FROM_MEMORY)
+            self._rows.append(((not has_reasons, float(row.confidence or 1), rank), row))
 
-    def table(self, path: Path) -> bytes:
+    def table(self) -> bytes:
         """A row is one line. A CSV file has a BOM, by which Excel knows that it is in UTF-8."""
-        is_csv = plain_suffix(path) == ".csv"
-        writer = csv.writer(
-            text := io.StringIO(), delimiter="," if is_csv else "\t", lineterminator="\n"
-        )
-        writer.writerow(["place", "source", "translation", "reasons", "confidence"])
-        for _, row in sorted(self._rows, key=lambda row: row[0]):
-            writer.writerow(as_text(cell.translate(_VISIBLE)) for cell in row)
-        return text.getvalue().encode("utf-8-sig" if is_csv else "utf-8", "backslashreplace")
+        writer = csv.writer(text := io.StringIO(), delimiter=self._separator, lineterminator="\n")
+        writer.writerow(REVIEW_COLUMNS)
+        writer.writerows(row for _, row in sorted(self._rows, key=lambda row: row[0]))
+        return text.getvalue().encode("utf-8-sig" if self._is_csv else "utf-8", "backslashreplace")
+
+    def _read(self, path: Path) -> list[_Row] | None:
+        """Nothing for any other file, and for a review to which someone has added."""
+        if not path.stat().st_size:
+            return []
+        with suppress(UserError, csv.Error, TypeError):
+            if is_review(path):
+                csv.field_size_limit(MAX_BYTES)
+                cells = csv.reader(io.StringIO(read_text(path)), delimiter=self._separator)
+                _, *rows = (_Row(*row) for row in cells if row)
+                return rows if all(_CONFIDENCE.fullmatch(row.confidence) for row in rows) else None
+        return None
+
+
+def _row(*cells: str) -> _Row:
+    return _Row(*(as_text(cell.translate(_VISIBLE)) for cell in cells))

@@ -13,11 +13,20 @@ from mtrans.translation.attention_maps import attention_maps
 from mtrans.translation.translator import Translator
 
 _MOST_LINES, _MOST_CHARACTERS = 20, 5000
+_SIGNATURE = "<!-- An attention map by mtrans -->\n"
 
 
-def lines_to_draw(blocks: Iterable[list[str]], out: Path) -> list[str]:
+def check_name(out: Path) -> None:
     if out.suffix.lower() not in (".svg", ".html"):
         raise UserError(f"{out}: end the name of an attention map with .svg or .html.")
+
+
+def is_picture(path: Path) -> bool:
+    """Whether it is an earlier one, which may be replaced."""
+    return path.read_bytes().endswith(_SIGNATURE.encode())
+
+
+def lines_to_draw(blocks: Iterable[list[str]]) -> list[str]:
     lines: list[str] = []
     for block in blocks:
         lines += block
@@ -38,4 +47,4 @@ def draw_attention(
         text = as_picture(heat_maps(maps))
     else:
         text = as_page("Attention", key_to_maps(), *heat_maps_for_page(maps))
-    files.write_atomically(out, text)
+    files.write_atomically(out, text + _SIGNATURE)

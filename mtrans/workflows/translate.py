@@ -18,7 +18,14 @@ from mtrans.translation.review import Review, Summary
 from mtrans.translation.translator import Translator
 from mtrans.workflows.translate_files import FileTranslator, check_text, opened
 from mtrans.workflows.translate_lines import answers, write_each
-from mtrans.workflows.translate_paths import Plan, plan, refuse_losses
+from mtrans.workflows.translate_losses import (
+    Receipts,
+    Resources,
+    refuse_collisions,
+    refuse_replacing,
+    replaced_documents,
+)
+from mtrans.workflows.translate_paths import Plan, has_content, plan
 
 log = logging.getLogger(__name__)
 Paths = str | Path | Sequence[str | Path]
@@ -34,6 +41,7 @@ def translate(
     memory: Paths = (),
     protect: str | Sequence[str] = (),
     review: str | Path | None = None,
+    overwrite: bool = False,
     n_best: int | None = None,
     as_json: bool = False,
     attention: str | Path | None = None,
@@ -47,6 +55,7 @@ def translate(
     models, memories = _listed(model), _listed(memory)
     planned = plan(_listed(path), output, format and format_named(format))
     first, table = planned.jobs[0], Path(review) if review else None
+    picture = Path(attention) if attention else None
     is_stream = first.format == TEXT and not planned.folder
     is_plain = is_stream and not memories and not table
     if not is_plain and (n_best is not None or as_json or attention):
@@ -55,8 +64,15 @@ def translate(
         )
     chosen = columns.split(",") if isinstance(columns, str) else list(map(str, columns))
     _check(planned, chosen, encoding)
-    also_read = [*memories, *([glossary] if isinstance(glossary, str | Path) else [])]
-    refuse_losses(planned, table, map(Path, also_read))
+    terms = Path(glossary) if isinstance(glossary, str | Path) else None
+    resources = Resources(list(map(Path, models)), list(map(Path, memories)), terms)
+    refuse_collisions(planned, table, picture, resources)
+    options = chosen, protect, glossary, engine, device, encoding, sorted(decoding.items())
+    receipts, rows = Receipts(options, resources), Review(table) if table else None
+    replaced = list(replaced_documents(planned, receipts, as_json or n_best is not None))
+    replaced += [table] if table and rows and rows.is_other_file else []
+    replaced += [picture] if picture and _is_other_than_a_picture(picture) else []
+    refuse_replacing([] if overwrite else replaced)
 
     translator = Translator.load(
         models, glossary=glossary, protect=protect, engine=engine, device=device
@@ -68,9 +84,11 @@ def translate(
         Filler(translator, known, doubts=bool(table), **decoding),
         File("", b"", *languages, encoding, [name.strip() for name in chosen]),
         checks_text=not format,
-        review=Review() if table else None,
+        review=rows,
+        receipts=receipts,
         summary=Summary(other_files=planned.other_files),
     )
+    files.check_merges(planned)
     if planned.folder and table and table.parent == planned.folder:
         planned.folder.mkdir(parents=True, exist_ok=True)
     with atomic_file(table) if table else nullcontext() as review_sink:
@@ -79,8 +97,8 @@ def translate(
                 check_text(first, translator.source, encoding)
             blocks, count = read_checked_blocks(first.source, encoding)
             with opened(first.target) as sink:
-                if attention:
-                    blocks = _drawn(Path(models[0]), translator, blocks, Path(attention), decoding)
+                if picture:
+                    blocks = _drawn(Path(models[0]), translator, blocks, picture, decoding)
                 if is_plain:
                     plain = answers(translator, blocks, n_best, as_json, **decoding)
                     return Summary(translated=write_each(plain, sink, count), files=1)
@@ -88,8 +106,8 @@ def translate(
             files.summary.files = 1
         else:
             files.translate(planned)
-        if files.review and table and review_sink:
-            review_sink.write(files.review.table(table))
+        if rows and review_sink:
+            review_sink.write(rows.table())
     log.info("%s", files.summary)
     if failed := files.failed:
         names = ", ".join(failed[:5]) + (" and others" if failed[5:] else "")
@@ -112,9 +130,16 @@ def _check(planned: Plan, columns: list[str], encoding: str) -> None:
         raise UserError(f"{first.target}: the folder {first.target.parent} does not exist.")
 
 
+def _is_other_than_a_picture(path: Path) -> bool:
+    from mtrans.workflows.attention import check_name, is_picture  # late, as it needs torch
+
+    check_name(path)
+    return has_content(path) and not is_picture(path)
+
+
 def _drawn(model: Path, translator: Translator, blocks: Any, page: Path, decoding: dict) -> Any:
     from mtrans.workflows.attention import draw_attention, lines_to_draw
 
-    lines = lines_to_draw(blocks, page)
+    lines = lines_to_draw(blocks)
     draw_attention(model, translator, lines, page, **decoding)
     return [lines]

@@ -3,7 +3,7 @@
 import logging
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
@@ -18,6 +18,7 @@ from mtrans.files import atomic_file, open_bytes
 from mtrans.lines import read_lines
 from mtrans.translation.filling import Filler, Outcome
 from mtrans.translation.review import Review, Summary
+from mtrans.workflows.translate_losses import Receipts
 from mtrans.workflows.translate_paths import Job, Plan
 
 log = logging.getLogger(__name__)
@@ -31,8 +32,19 @@ class FileTranslator:
     settings: File  # all but its name and content
     checks_text: bool
     review: Review | None
+    receipts: Receipts
     summary: Summary = field(default_factory=Summary)
     failed: list[str] = field(default_factory=list)
+
+    def check_merges(self, plan: Plan) -> None:
+        """A catalogue that cannot be merged stops all files, as the folder may be the wrong one."""
+        for job in plan.jobs if len(plan.jobs) > 1 else []:
+            try:
+                if self._existing(job):
+                    self._read(job)
+            except (UserError, OSError):
+                if self._can_read(job._replace(target=None)):  # a bad source stops no other
+                    raise
 
     def translate(self, plan: Plan) -> None:
         sizes = {job: job.source.stat().st_size + 1 if job.source else 1 for job in plan.jobs}
@@ -74,23 +86,39 @@ class FileTranslator:
             if self.checks_text:
                 check_text(job, self.settings.source, self.settings.encoding)
             return as_document(read_lines(job.source or Path(), self.settings.encoding), job.name)
-        with open_bytes(job.source) as file:
-            content = file.read(MAX_BYTES + 1)
-        return read_document(self.settings._replace(name=job.name, content=content), job.format)
+        file = self._file(job.source, job.name)._replace(existing=self._existing(job))
+        return read_document(file, job.format)
+
+    def _can_read(self, job: Job) -> bool:
+        with suppress(UserError, OSError):
+            return bool(self._read(job))
+        return False
+
+    def _existing(self, job: Job) -> File | None:
+        if not (job.is_merged and job.target and job.target.exists()):
+            return None
+        return self._file(job.target, str(job.target))
+
+    def _file(self, path: Path | None, name: str) -> File:
+        with open_bytes(path) as file:
+            return self.settings._replace(name=name, content=file.read(MAX_BYTES + 1))
 
     def _write(self, job: Job, content: bytes, plan: Plan) -> None:
+        if (existing := self._existing(job)) and existing.content == content:
+            return
         if plan.folder and job.target:
             job.target.parent.mkdir(parents=True, exist_ok=True)
         with opened(job.target) as sink:
             sink.write(content)
             sink.flush()
+        self.receipts.add(job)
 
     def _count(self, document: Document, outcomes: Sequence[Outcome]) -> None:
         self.summary.add(document.segments, outcomes)
         self.summary.kept += document.kept
         self.summary.skipped += document.skipped
         if self.review:
-            self.review.add(document.segments, outcomes)
+            self.review.add(document, outcomes)
 
     @contextmanager
     def _surviving(self, job: Job, plan: Plan) -> Iterator[None]:

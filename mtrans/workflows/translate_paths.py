@@ -1,16 +1,14 @@
-"""Which files a translation reads and writes. None of them may take another's place."""
+"""Which files a translation reads and writes."""
 
 import os
-import stat
-import sys
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from mtrans.documents.formats import TEXT, format_of, is_other_kind
+from mtrans.data.readers import is_review
+from mtrans.documents.formats import CATALOGUES, TEXT, format_of, is_other_kind
 from mtrans.errors import UserError
-from mtrans.files import files_under, plain_suffix
+from mtrans.files import files_under, is_stream, plain_suffix
 
 
 class Job(NamedTuple):
@@ -21,6 +19,13 @@ class Job(NamedTuple):
     @property
     def name(self) -> str:
         return str(self.source or "standard input")
+
+    @property
+    def is_merged(self) -> bool:
+        """Whether it adds to its target, if that exists. A template is no place for that."""
+        if not self.target or is_stream(self.target):
+            return False
+        return self.format in CATALOGUES and plain_suffix(self.target) != ".pot"
 
 
 class Plan(NamedTuple):
@@ -55,7 +60,7 @@ def _into_folder(sources: list[Path], folder: Path, format: str | None) -> Plan:
     for source in sources:
         for path in _files_in(source, folder) if source.is_dir() else [source]:
             own = format_of(path.name) or (TEXT if plain_suffix(path) == ".txt" else None)
-            if path is not source and (not own or format not in (None, own)):
+            if path is not source and (not own or format not in (None, own) or is_review(path)):
                 others += 1
                 continue
             target = folder / _absolute(path).relative_to(root)
@@ -80,37 +85,10 @@ def _absolute(path: Path) -> Path:
     return Path(os.path.abspath(path))  # noqa: PTH100 (a link keeps its own name)
 
 
-def refuse_losses(planned: Plan, review: Path | None, also_read: Iterable[Path]) -> None:
-    """A catalogue holds its source, so it may be filled where it is. So may one text, by name."""
-    sources = [job.source for job in planned.jobs if job.source]
-    read = {_identity(path): path for path in (*also_read, *sources)}
-    written: dict[object, str] = {}
-    for job in [*planned.jobs, *[Job(None, review, "")] * bool(review)]:
-        if not job.target:
-            _refuse_own_output(job)
-            continue
-        if job.target.exists() and not job.target.is_file():
-            continue
-        name, identity = job.name if job.format else "the review", _identity(job.target)
-        is_own = job.source and _identity(job.source) == identity
-        keeps_source = job.format in ("po", "xliff") and plain_suffix(job.target) != ".pot"
-        may_replace = is_own and (keeps_source or (job.format == TEXT and not planned.folder))
-        if identity in read and not may_replace:
-            raise UserError(f"{read[identity]} would be lost. Write to another file or folder.")
-        if written.setdefault(identity, name) != name:
-            raise UserError(f"{written[identity]} and {name} would both go to {job.target}.")
+def real(path: Path) -> Path:
+    return Path(os.path.realpath(path))  # `resolve` would raise at a loop of links
 
 
-def _identity(path: Path) -> object:
-    """The same for every name of a file, also where the file system ignores case."""
-    return (
-        (found.st_dev, found.st_ino) if path.exists() and (found := path.stat()) else path.resolve()
-    )
-
-
-def _refuse_own_output(job: Job) -> None:
-    """With `FILE >> FILE`, each line that is written would be read again, without end."""
-    with suppress(OSError, AttributeError):  # a stream that is closed, or has no file behind it
-        read = job.source.stat() if job.source else os.fstat(0)
-        if stat.S_ISREG(read.st_mode) and os.path.samestat(read, os.fstat(sys.stdout.fileno())):
-            raise UserError(f"{job.name} is also where the output is sent. Send it elsewhere.")
+def has_content(path: Path) -> bool:
+    """Whether to write a file of this name would replace anything."""
+    return path.is_file() and not is_stream(path) and path.stat().st_size > 0
