@@ -2,6 +2,10 @@ class UserError(Exception):
     """A problem that the user can mend. The message names the cause and, if it can, the fix."""
 
 
+class Incomplete(UserError):
+    """A strict translation was written, but left some text in the source language."""
+
+
 class Interrupted(KeyboardInterrupt):
     """Training was stopped by a signal, and has saved its state."""
 

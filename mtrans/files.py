@@ -52,12 +52,19 @@ def plain_suffix(path: Path) -> str:
 
 
 def files_under(folder: Path, suffixes: Collection[str] | None) -> list[Path]:
-    """In a fixed order, and without hidden files and folders."""
-    found = []
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        found += [Path(parent, name) for name in names if not name.startswith(".")]
+    """In a fixed order, and without hidden files and folders, or Office's lock files."""
+    found = _walk(folder, [])
     return sorted(path for path in found if suffixes is None or plain_suffix(path) in suffixes)
+
+
+def _walk(folder: Path, above: list[Path]) -> Iterator[Path]:
+    """A link to a folder is followed, unless it leads back up."""
+    real = folder.resolve()
+    if any(passed.is_relative_to(real) for passed in above):
+        return
+    for path in folder.iterdir():
+        if not path.name.startswith((".", "~$")):
+            yield from _walk(path, [*above, real]) if path.is_dir() else [path]
 
 
 @contextmanager

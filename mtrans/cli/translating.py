@@ -3,8 +3,11 @@
 from pathlib import Path
 from typing import Annotated
 
+import typer
+
 from mtrans.cli import options
 from mtrans.cli.options import argument, given, option
+from mtrans.errors import Incomplete
 
 
 def translate(
@@ -40,6 +43,9 @@ def translate(
     ] = None,
     overwrite: Annotated[
         bool, option("--overwrite", help="Replace existing documents. Catalogues are still merged.")
+    ] = False,
+    strict: Annotated[
+        bool, option("--strict", help="Exit with 1 if any text is left untranslated.")
     ] = False,
     beam: options.Beam = None,
     length_penalty: options.LengthPenalty = None,
@@ -78,6 +84,9 @@ def translate(
     settings |= given(format=format, columns=columns, memory=memory, protect=protect, review=review)
     settings |= given(n_best=n_best, as_json=as_json, attention=attention, mend=mend)
     settings |= given(beam=beam, length_penalty=length_penalty, coverage=coverage)
-    settings |= given(batch_size=batch_size, seed=seed, overwrite=overwrite)
+    settings |= given(batch_size=batch_size, seed=seed, overwrite=overwrite, strict=strict)
     settings |= given(sample=sample or None, temperature=temperature, top_k=top_k, top_p=top_p)
-    translate([model, *(ensemble or [])], paths or "-", output or "-", **settings)
+    try:
+        translate([model, *(ensemble or [])], paths or "-", output or "-", **settings)
+    except Incomplete:  # the summary has said what is left
+        raise typer.Exit(1) from None

@@ -7,16 +7,19 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple, NoReturn
 
+import regex
 import webencodings
 
-from mtrans.documents.segments import Segment
+from mtrans.documents.segments import ANY_WORD, Segment, check_length
 from mtrans.errors import UserError
 from mtrans.languages import base_code
-from mtrans.lines import find_encoding
+from mtrans.lines import MAX_LINE_CHARACTERS, find_encoding
+from mtrans.text import patterns
 
 MAX_BYTES = 200_000_000
 LINE_END = re.compile(r"\r\n?|\n")
 Edit = tuple[int, int, str]  # where it starts and ends in the original, and the new text
+_PHRASE = regex.compile(r"\p{L},? \p{Ll}{2}|\p{L} \p{L}+ \p{L}|\p{Lo}{4}")
 _BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
@@ -46,6 +49,13 @@ class Unapproved(NamedTuple):
     source: str
     translation: str
     is_marked: bool = True  # for review, which JSON has no way to say
+
+    @property
+    def is_copy(self) -> bool:
+        """Where there is no mark, a name or a word may well be someone's translation of itself."""
+        words = ANY_WORD if self.is_marked else _PHRASE
+        is_same = self.source == self.translation
+        return is_same and bool(words.search(patterns.FIXED.sub("", self.source)))
 
 
 class Document(NamedTuple):
@@ -86,6 +96,10 @@ class Text:
 
     def refuse(self, position: int, problem: str) -> NoReturn:
         raise UserError(f"{self.place(position)}: {problem}.")
+
+    def check_length(self, length: int, position: int) -> None:
+        if length > MAX_LINE_CHARACTERS:  # to find a place takes time
+            check_length(length, self.place(position))
 
     def edited(self, edits: Iterable[Edit], errors: str = "strict") -> bytes:
         """In the original's encoding; or, if that lacks a letter, in UTF-8 with a BOM to say so."""

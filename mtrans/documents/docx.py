@@ -4,15 +4,18 @@ import io
 import re
 import zipfile
 import zlib
+from collections.abc import Iterator
 
 from mtrans.documents.document import MAX_BYTES, Document, File
 from mtrans.documents.docx_paragraphs import Paragraph, W
-from mtrans.documents.xml_files import parse, serialised
+from mtrans.documents.segments import Segment, out_of_reach
+from mtrans.documents.xml_files import Element, parse, serialised
 from mtrans.errors import UserError
 from mtrans.languages import base_code
 
 _PARTS = ("main", "header", "footer", "footnotes", "endnotes", "comments")
 _TYPES = tuple(f".{part}+xml" for part in _PARTS)
+_DRAWING = re.compile(r"word/(?:charts/chart|diagrams/data)\d*\.xml")
 _LANGUAGE = re.compile(rb'(<w:lang [^<>]*?w:val=")([\w-]+)')
 
 
@@ -51,7 +54,23 @@ def read(file: File) -> Document:
                 archive.writestr(info, content, compresslevel=1)
         return packed.getvalue()
 
-    return Document([*paragraphs], write)
+    return Document([*paragraphs, *_texts_left(file, contents, roots)], write)
+
+
+def _texts_left(
+    file: File, contents: dict[str, bytes], roots: dict[str, Element]
+) -> Iterator[Segment]:
+    for name, root in roots.items():
+        for picture in root.iterfind(".//{*}docPr[@descr]"):
+            place = f"{file.name}/{name}"
+            yield out_of_reach(picture.get("descr", ""), place, "a picture's description")
+    for name in filter(_DRAWING.fullmatch, contents):
+        root = parse(contents[name], place := f"{file.name}/{name}")
+        paragraphs = root.iter("{*}p")
+        texts = ["".join(run.text or "" for run in p.iter("{*}t")) for p in paragraphs]
+        texts += [label.text or "" for label in root.iterfind(".//{*}strCache/{*}pt/{*}v")]
+        for text in filter(None, dict.fromkeys(texts)):
+            yield out_of_reach(text, place, "a chart or SmartArt")
 
 
 def _unpacked(file: File) -> list[tuple[zipfile.ZipInfo, bytes]]:

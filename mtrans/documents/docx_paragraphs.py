@@ -13,7 +13,7 @@ from typing import NamedTuple
 from lxml import etree
 
 from mtrans.documents.layout import Layout
-from mtrans.documents.segments import Code, Kind, Part, Segment
+from mtrans.documents.segments import Code, Kind, Part, Segment, check_length
 from mtrans.documents.xml_files import Element, name_of
 
 W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
@@ -42,6 +42,7 @@ class _Pair(NamedTuple):
 
 class Paragraph(Segment):
     def __init__(self, element: Element, place: str) -> None:
+        check_length(sum(len(text.text or "") for text in element.iter(f"{W}t")), place)
         self._element = element
         atoms = _atoms(element)
         self._look = _commonest(atoms)

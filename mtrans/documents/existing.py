@@ -35,7 +35,7 @@ def check_language(file: File, stated: str | None, pairs: Iterable[tuple[str, st
         return
     raise UserError(
         f"{existing.name}: {problem}, but the model translates {file.source} into {file.target}. "
-        f"Write to another file, or name this one for its language, {file.target}."
+        f"Write to another file. If this one is in {file.target}, say so in its name."
     )
 
 

@@ -40,7 +40,7 @@ class Page:
         self._languages: list[Edit] = []
         self._open: list[tuple[str, bool]] = [("", True)]  # each element, and if it is translated
         self._open_names: Counter[str] = Counter()
-        tokenizer = Tokenizer(text.content[start:end], start)
+        tokenizer = Tokenizer(text, start, end)
         self.unfinished = tokenizer.unfinished
         run: list[Tag] = []
         for tag in tokenizer.tags:

@@ -4,6 +4,7 @@ from html.parser import HTMLParser
 from itertools import accumulate
 from typing import NamedTuple
 
+from mtrans.documents.document import Text
 from mtrans.documents.segments import Kind
 
 
@@ -41,8 +42,11 @@ class Tokenizer(HTMLParser):
 
     CDATA_CONTENT_ELEMENTS = ("script", "style", "textarea", "xmp")  # type: ignore[misc]
 
-    def __init__(self, html: str, offset: int) -> None:
+    def __init__(self, text: Text, offset: int, end: int) -> None:
         super().__init__()
+        self._text, html = text, text.content[offset:end]
+        self._block = offset  # where the last one started or ended
+        self._length = self._apart = 0  # of its words; open elements whose words are not its own
         lengths = (len(line) + 1 for line in html.split("\n"))
         self._line_starts = list(accumulate(lengths, initial=offset))
         self.tags: list[Tag] = []
@@ -56,7 +60,7 @@ class Tokenizer(HTMLParser):
             self.handle_data(self.rawdata)
         else:
             self.handle_comment(self.rawdata)
-        self.tags[-1] = self.tags[-1]._replace(end=offset + len(html))
+        self.tags[-1] = self.tags[-1]._replace(end=end)
 
     def _position(self) -> int:
         line, column = self.getpos()
@@ -64,6 +68,10 @@ class Tokenizer(HTMLParser):
 
     def _add(self, name: str, kind: Kind | None = None, attributes: dict | None = None) -> None:
         start = self._position()
+        if name in BLOCKS:
+            self._block, self._length = start, 0
+        if name in CODE or name == "a":
+            self._apart = max(0, self._apart + (kind is Kind.OPEN) - (kind is Kind.CLOSE))
         if self.tags and not name and not self.tags[-1].name:
             return
         if self.tags:
@@ -80,6 +88,8 @@ class Tokenizer(HTMLParser):
         self._add(tag, Kind.CLOSE)
 
     def handle_data(self, data: str) -> None:
+        self._length += 0 if self._apart else len(data.strip())
+        self._text.check_length(self._length, self._block)
         self._add("")
 
     def handle_comment(self, data: str) -> None:

@@ -22,6 +22,8 @@ class _Messages:
 
     def __init__(self, file: File, text: Text, values: list[Value]) -> None:
         strings = [string for value in values for string in value.strings()]
+        for value in (value for value, is_note in strings if not is_note):
+            text.check_length(len(value.string), value.start)
         self._messages = [
             (value, IcuMessage(_parts(value.string), text.place(value.start), file.target))
             for value, is_note in strings

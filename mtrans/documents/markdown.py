@@ -6,14 +6,18 @@ from collections.abc import Iterator
 from typing import Any
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
 
 from mtrans.documents.document import LINE_END, Document, Edit, File, Text
 from mtrans.documents.html import Page
+from mtrans.documents.markdown_left import texts_left
 from mtrans.documents.markdown_parts import escaped, parts_of
-from mtrans.documents.segments import Code, Part, Segment
+from mtrans.documents.segments import Code, Part, Segment, check_length
+from mtrans.lines import MAX_LINE_CHARACTERS
 
-_BLOCKS = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table").disable("inline")
+_DEEPEST = 300  # a list takes two levels, and each level two of Python's 1,000 frames
+_BLOCKS = MarkdownIt("commonmark", {"maxNesting": _DEEPEST}).enable("table").disable("inline")
 _FRONT_MATTER = re.compile(
     r"(---|\+\+\+)[ \t]*(?:\r\n?|\n)\S.*?[\r\n](?:\1|\.\.\.)[ \t]*(?![^\r\n])", re.DOTALL
 )
@@ -26,7 +30,24 @@ _NO_WORDS = re.compile(
 )
 _PLAIN = re.compile(r"(?!\d)(?:[^\W_]|[ ,.;?'\"()/%]|\b[-:!]|\n(?!\d))*")
 _STARTS_BLOCK = re.compile(r"^(?:\d+(?=[.)])|(?=[-+#>=|:]))|(?<= )(?=#+$)", re.MULTILINE)
+_EMBEDDED = re.compile(r"(?<=;base64,)[\w+/=]+")  # a picture
 _EMPHASIS = ("*", "**", "_", "__", "~~")
+
+
+def _check_length(source: str, place: str) -> None:
+    if len(source) > MAX_LINE_CHARACTERS:
+        check_length(len(_EMBEDDED.sub("", source)), place)
+
+
+def _too_long(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """Asked whether a line ends a paragraph, it refuses one that has grown past the limit."""
+    start, here = state.bMarks[state.line], state.bMarks[line]
+    if here - start > MAX_LINE_CHARACTERS and (name := state.env.get("name")):
+        _check_length(state.src[start:here], f"{name}:{state.line + 1}")
+    return False
+
+
+_BLOCKS.block.ruler.before("table", "too_long", _too_long, {"alt": ["paragraph", "reference"]})
 
 
 class _Inline(Segment):
@@ -90,7 +111,7 @@ def read(file: File) -> Document:
     text = Text(file)
     front = _FRONT_MATTER.match(text.content)
     body = re.sub(r"[^\r\n]", "", front[0]) + text.content[front.end() :] if front else text.content
-    env: dict[str, Any] = {}
+    env: dict[str, Any] = {"name": file.name}
     tokens = _BLOCKS.parse(body, env)
     starts = [*text.line_starts, len(text.content)]
     pages: list[Page] = []
@@ -99,9 +120,15 @@ def read(file: File) -> Document:
     for before, token in zip([None, *tokens], tokens, strict=False):
         quotes += token.nesting * (token.tag == "blockquote")
         start, end = (starts[line] for line in token.map or (0, 0))
-        if token.type == "html_block" and not quotes:
-            pages.append(Page(text, file, text.content.index("<", start), end))
+        if token.nesting > 0 and token.level >= _DEEPEST - 1:  # the parser drops what is inside
+            text.refuse(start, "it is nested too deeply")
+        if token.type == "html_block":
+            page = Page(text, file, text.content.index("<", start), end)
+            pages.append(page)
+            for segment in page.segments if quotes else []:
+                segment.refuse("it is in HTML inside a quotation")
         elif token.type == "inline" and before and not token.content.startswith("$$"):
+            _check_length(token.content, text.place(start))
             in_cell = before.tag in ("td", "th")
             lines = list(_lines(token, text, max(start, done), end, in_cell))
             done = lines[-1][1] if lines else done
@@ -121,6 +148,7 @@ def read(file: File) -> Document:
 
     segments: list[Segment] = [s for *_, one, _ in inlines for s in (one, *one.images.values())]
     segments = [s for s in segments if s.lines] + [s for page in pages for s in page.segments]
+    segments += (segment for segment in texts_left(text, front, tokens) if segment.lines)
     return Document(segments, lambda: text.edited(edits()), 0, sum(p.skipped for p in pages))
 
 

@@ -16,6 +16,7 @@ from mtrans.documents.messages import Message
 from mtrans.documents.plurals import gettext_rule
 from mtrans.documents.po_entries import Catalogue, field
 from mtrans.documents.po_merging import merged, translations
+from mtrans.documents.segments import all_or_none
 from mtrans.errors import UserError
 
 _FLAGS = re.compile(r"^[ \t]*#,.*?(?=\r?$)", re.M)
@@ -141,7 +142,7 @@ def _doubles(entry: polib.POEntry) -> bool:
 
 def _filled(unfinished: _Unfinished, text: Text) -> Iterator[Edit]:
     entry, found, forms = unfinished
-    if any(isinstance(form, Message) and form.translation is None for form in forms):
+    if not all_or_none([form for form in forms if isinstance(form, Message)]):
         return
     apostrophe = "''" if _doubles(entry) else "'"
     texts = [f if isinstance(f, str) else f.plain().replace("'", apostrophe) for f in forms]

@@ -10,9 +10,10 @@ import polib
 from mtrans.documents.document import File, Text
 from mtrans.errors import UserError
 
-_STRING = r'"(?:[^"\\\n]|\\.)*+"'
+_STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 _BAD_LINE = re.compile(rf"^(?![ \t]*(?:#.*|(?:msg[\w\[\]]+[ \t]+)?{_STRING}\s*?|\r?)$)", re.M)
 _STRINGS = rf"(?:\s*{_STRING})+"
+_MESSAGE = re.compile(rf"msgid(?:_plural)?({_STRINGS})")
 _ENTRY = re.compile(
     rf"""(?P<comments>(?:\s*\#.*+)*+) \s*
     (?P<source>(?:msgctxt{_STRINGS}\s*)? (?P<msgid>msgid){_STRINGS} (?:\s*msgid_plural{_STRINGS})?)
@@ -49,6 +50,8 @@ def _parsed(text: Text) -> polib.POFile:
     def decoded(found: re.Match[str]) -> str:
         return polib.escape(codecs.escape_decode(found[0].encode())[0].decode(errors="replace"))
 
+    for found in _MESSAGE.finditer(text.content):  # polib's time grows with its square
+        text.check_length(len(found[1]) - 3 * (1 + found[1].count("\n")), found.start())
     if bad := re.search(r"\r(?!\n)", text.content):
         text.refuse(bad.start(), "a line ends in CR alone. Save the file with LF or CRLF")
     if bad := _BAD_LINE.search(text.content):  # polib lets an open quotation mark pass

@@ -9,6 +9,8 @@ from collections.abc import Iterable, Sequence
 from enum import Enum
 from typing import Any, NamedTuple
 
+import regex
+
 from mtrans.documents import layout
 from mtrans.documents.layout import Layout
 from mtrans.errors import UserError
@@ -36,6 +38,8 @@ class Code(NamedTuple):
 Part = str | Code
 Line = tuple[str, tuple[Span, ...]]  # what the translator gets: a text, and its stand-ins
 
+UNTRANSLATED = "left untranslated"
+ANY_WORD = regex.compile(r"\p{L}\p{Ll}|\p{Lo}")  # "OK" and "y/N" may well stay as they are
 STAND_IN = re.compile(r"\{w\d+\}|</?g\d+>|<(?:x|br)\d+/>")
 _AROUND_STAND_INS = re.compile(f"({STAND_IN.pattern})")
 _SPACE_INSIDE_TAGS = re.compile(r"((?:<g\d+>){1,9}) | ((?:</g\d+>){1,9})")
@@ -53,8 +57,7 @@ class Segment:
     def __init__(self, parts: Iterable[Part], place: str, shape: Layout = Layout.FLOWING) -> None:
         self.place, self._layout = place, shape
         self.text, self._codes = _with_stand_ins(parts)
-        if len(self.text) > MAX_LINE_CHARACTERS:
-            raise UserError(f"{place}: a text is longer than {MAX_LINE_CHARACTERS:,} characters.")
+        check_length(len(self.text), place)
         shadow = self._shadow(self.text)
         cuts = (cut for cut in layout.cuts(shadow, shape) if self._has_words(*cut))
         lines = {(start, end): self._line(self.text[start:end]) for start, end in cuts}
@@ -96,11 +99,12 @@ class Segment:
 
     @property
     def is_left_untranslated(self) -> bool:
-        return bool(self.lines) and self.translation is None
+        """All of it, or a sentence."""
+        return bool(self.lines) and any(fault.startswith(UNTRANSLATED) for fault in self.faults)
 
     def refuse(self, reason: str) -> None:
         self.translation = None
-        self.faults += (f"left untranslated: {reason}",)
+        self.faults += (f"{UNTRANSLATED}: {reason}",)
 
     def shown(self, text: str) -> str:
         """For a person: with the format's own markup, where that is text."""
@@ -134,7 +138,7 @@ class Segment:
             return original
         new = _writable(new)
         if not STAND_IN.sub("", new).strip():
-            self.faults += ("left untranslated: the translation was empty",)
+            self.faults += (f"{UNTRANSLATED}: the translation was empty",)
             return original
         if self._codes and not self._has_the_codes(new, line):
             self.faults += ("markup mended",)
@@ -169,6 +173,27 @@ class Segment:
             return next(tags, "") if found[0][0] == "<" else ""
 
         return " ".join([STAND_IN.sub(mended, new) + "".join(tags), *words])
+
+
+def out_of_reach(text: str, place: str, what: str) -> Segment:
+    """A text that its format cannot translate where it stands. It is counted all the same."""
+    segment = Segment([text[:MAX_LINE_CHARACTERS]], place)
+    segment.refuse(f"it is in {what}")
+    return segment
+
+
+def all_or_none(forms: Sequence[Segment]) -> bool:
+    """Whether all forms of a message have a translation. If not, none is used."""
+    done = [form for form in forms if form.translation is not None]
+    for form in done if len(done) < len(forms) else []:
+        form.refuse("so was another form of its message")
+    return len(done) == len(forms)
+
+
+def check_length(length: int, place: str) -> None:
+    """A format asks as soon as it can, since markup takes long to read."""
+    if length > MAX_LINE_CHARACTERS:
+        raise UserError(f"{place}: a text is longer than {MAX_LINE_CHARACTERS:,} characters.")
 
 
 def _with_stand_ins(parts: Iterable[Part]) -> tuple[str, dict[str, Part]]:

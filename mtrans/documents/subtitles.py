@@ -31,6 +31,7 @@ def read(file: File) -> Document:
     sentences = []
     for spans in _sentences(text.content, _speeches(text, is_vtt)):
         words = text.line_end.join(text.content[start:end] for start, end in spans)
+        text.check_length(len(words), spans[0][0])
         segment = Segment(_parts(words, is_vtt), text.place(spans[0][0]), Layout.WRAPPED)
         sentences.append((spans, segment))
 
@@ -90,6 +91,7 @@ def _speeches(text: Text, is_vtt: bool) -> list[list[int]]:
             goes_on = True
         else:
             speeches[-1][1] = line.end(1)
+            text.check_length(line.end(1) - speeches[-1][0], speeches[-1][0])
         after_blank = not words.strip()
     return speeches
 

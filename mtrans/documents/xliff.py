@@ -7,7 +7,7 @@ from copy import deepcopy
 from mtrans.documents.document import Document, File, Unapproved
 from mtrans.documents.existing import check_language
 from mtrans.documents.icu import IcuMessage, sentence_pairs
-from mtrans.documents.segments import Code, Kind, Part
+from mtrans.documents.segments import Code, Kind, Part, all_or_none, check_length
 from mtrans.documents.xliff_merging import merge
 from mtrans.documents.xml_files import Element, name_of, parse, serialised
 from mtrans.errors import UserError
@@ -49,6 +49,7 @@ def read(file: File) -> Document:
             kept += 1
             unapproved += _unapproved(unit, source, place, file.target)
         else:
+            check_length(int(source.xpath("string-length()")), place)
             target = deepcopy(source)
             holders = _holders(target)
             filling = [(h, IcuMessage(list(_parts(h)), place, file.target)) for h in holders]
@@ -58,7 +59,7 @@ def read(file: File) -> Document:
         done = [
             (source, target, filling)
             for source, target, filling in unfinished
-            if all(s.translation is not None for _, message in filling for s in message.segments)
+            if all_or_none([s for _, message in filling for s in message.segments])
         ]
         for source, target, filling in done:
             for holder, message in filling:

@@ -21,7 +21,7 @@ def merge(source: Element, existing: Element, name: str) -> dict[Element, str]:
     holders = {source: existing}
     if has_one_file:
         holders[source.findall("{*}file")[0]] = existing.findall("{*}file")[0]
-    places = {}
+    places: dict[Element, str] = {}
     for key, unit in wanted.items():
         if key in same:
             new = units[key]

@@ -111,7 +111,8 @@ class Cutter:
         start, end = _core(text, spans, start, end)
         core, inner = text[start:end], within(spans, start, end)
         if not _LETTER.search(blank(core, inner)):
-            return [Piece("", [], [], lead=replaced(text, spans))]
+            is_unknown = not self._speller.can_spell("".join(_LETTER.findall(text)))
+            return [Piece("", [], [], lead=replaced(text, spans), is_unknown=is_unknown)]
         if _word_count(inner) > len(WORD_SLOTS):
             inner = joined(inner, core, _NO_WORDS)  # a list needs only one slot
         lead = replaced(text[:start], within(spans, 0, start))

@@ -7,15 +7,17 @@ from typing import NamedTuple
 
 import regex
 
+from mtrans.documents.segments import ANY_WORD, UNTRANSLATED
 from mtrans.text.tokenizer import Tokenizer
 from mtrans.translation.drafts import Draft
 from mtrans.translation.repair import LOST_A_TERM, MENDED, Translation
 
-CUT, UNTRANSLATED = "cut", "left untranslated"
+CUT = "cut"
 # Each sign's weight beside the log-probability's, fitted to chrF on held-out software messages.
 _DISAGREEMENT, _SCRAPS, _COPIED = 0.55, 0.35, 0.2
 _LONG_TOKEN = 10  # characters
-_WORD = regex.compile(r"\p{L}\p{Ll}{2,}")  # "OK" and "y/N" may well stay as they are
+_WORD = regex.compile(r"\p{L}\p{Ll}{2,}")
+_NO_LETTERS = regex.compile(r"\P{L}+")
 
 
 class Result(NamedTuple):
@@ -25,12 +27,28 @@ class Result(NamedTuple):
     reasons: tuple[str, ...] = ()
 
 
-def with_doubts(translation: Translation, drafts: Sequence[Draft], tokenizer: Tokenizer) -> Result:
-    worded = [draft for draft in drafts if draft.piece.ids]
-    found = {reason for draft in worded for reason in _reasons(draft)}
+def with_doubts(
+    translation: Translation, drafts: Sequence[Draft], tokenizer: Tokenizer | None
+) -> Result:
+    """With no tokenizer it has only its reasons, which take less time than its confidence."""
+    found = {reason for draft in drafts for reason in _reasons(draft)}
     reasons = tuple(r for r in (MENDED, CUT, UNTRANSLATED, LOST_A_TERM) if r in found)
+    if tokenizer is None:
+        return Result(*translation, reasons=reasons)
+    worded = (draft for draft in drafts if draft.piece.ids)
     parts = [(draft.piece.source, _confidence(draft, tokenizer)) for draft in worded]
     return Result(*translation, overall(parts), reasons)
+
+
+def is_untranslated(draft: Draft) -> bool:
+    """Whether its words came out as they went in, be it with other stops or capitals."""
+    piece = draft.piece
+    if not piece.ids:
+        return piece.is_unknown  # the vocabulary cannot spell them
+    own, its = (
+        _NO_LETTERS.sub("", t).lower() for t in (piece.as_it_was(), draft.candidates[0].text)
+    )
+    return own == its and bool(ANY_WORD.search(piece.text))
 
 
 def overall(parts: Sequence[tuple[str, float]]) -> float:
@@ -41,8 +59,7 @@ def overall(parts: Sequence[tuple[str, float]]) -> float:
 
 def _reasons(draft: Draft) -> list[str]:
     piece, best = draft.piece, draft.candidates[0]
-    is_copy = best.text == piece.as_it_was() and bool(_WORD.search(piece.text))
-    return [*best.faults, *[CUT] * piece.unfinished, *[UNTRANSLATED] * is_copy]
+    return [*best.faults, *[CUT] * piece.unfinished, *[UNTRANSLATED] * is_untranslated(draft)]
 
 
 def _confidence(draft: Draft, tokenizer: Tokenizer) -> float:

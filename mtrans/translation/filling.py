@@ -66,6 +66,8 @@ class Filler:
         self._done.clear()
 
     def _take_whole(self, segment: Segment) -> Outcome | None:
+        if segment.is_left_untranslated:  # by its format
+            return Outcome(False, 0.0, segment.faults)
         match = self._memory.find(segment.text.strip()) if self._memory and segment.lines else None
         return Outcome(True, notes=_notes([match])) if match and segment.take(match.text) else None
 
@@ -97,11 +99,11 @@ class Filler:
         done = [self._done[line] for line in segment.lines]
         segment.put([text for text, _ in done])
         outcomes = [outcome for _, outcome in done]
-        reasons = [*segment.faults, *(reason for one in outcomes for reason in one.reasons)]
+        segment.faults += tuple(reason for one in outcomes for reason in one.reasons)
         return Outcome(
             bool(outcomes) and all(one.is_from_memory for one in outcomes),
             overall([(text, one.confidence) for text, one in done]),
-            tuple(dict.fromkeys(reasons)),
+            tuple(dict.fromkeys(segment.faults)),
             tuple(dict.fromkeys(note for one in outcomes for note in one.notes)),
         )
 

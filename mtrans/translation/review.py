@@ -11,13 +11,16 @@ from typing import NamedTuple
 
 from mtrans.data.readers import REVIEW_COLUMNS, is_review
 from mtrans.documents.document import MAX_BYTES, Document
-from mtrans.documents.segments import Segment
+from mtrans.documents.segments import UNTRANSLATED
 from mtrans.documents.tables import as_text
 from mtrans.errors import UserError
 from mtrans.files import is_stream, plain_suffix
 from mtrans.lines import read_text
+from mtrans.translation.doubts import is_untranslated
+from mtrans.translation.drafts import Draft
 from mtrans.translation.filling import FROM_MEMORY, Outcome
 
+_COPY = f"{UNTRANSLATED}: the catalogue has a copy of the source, which stays unless it is emptied"
 _CONFIDENCE = re.compile(r"(?:\d(?:\.\d+)?)?")
 _VISIBLE = {code: repr(chr(code))[1:-1] for code in range(32)}  # \n for a line break
 
@@ -28,12 +31,16 @@ class Summary:
     from_memory: int = 0
     kept: int = 0  # translations that the files had already
     skipped: int = 0  # texts with no words, or marked as not to be translated
-    untranslated: int = 0  # the translation would have broken the file
+    untranslated: int = 0  # all or in part in the source language still, whatever the cause
     files: int = 0
     other_files: int = 0  # in a folder, and in no format of ours
+    broken_links: int = 0
 
-    def add(self, segments: Sequence[Segment], outcomes: Sequence[Outcome]) -> None:
-        for segment, outcome in zip(segments, outcomes, strict=True):
+    def add(self, document: Document, outcomes: Sequence[Outcome]) -> None:
+        self.kept += document.kept
+        self.skipped += document.skipped
+        self.untranslated += sum(kept.is_copy for kept in document.unapproved)
+        for segment, outcome in zip(document.segments, outcomes, strict=True):
             if not segment.lines:
                 self.skipped += 1
             elif segment.is_left_untranslated:
@@ -43,15 +50,25 @@ class Summary:
             else:
                 self.translated += 1
 
+    def add_line(self, drafts: Sequence[Draft]) -> None:
+        if not drafts:
+            self.skipped += 1
+        elif any(map(is_untranslated, drafts)):
+            self.untranslated += 1
+        else:
+            self.translated += 1
+
     def __str__(self) -> str:
         text = (
             f"{self.files:,} file{'s' * (self.files != 1)}: {self.translated:,} translated, "
             f"{self.from_memory:,} from memory, {self.kept:,} kept, {self.skipped:,} skipped."
         )
         if self.untranslated:
-            text += f" Left untranslated: {self.untranslated:,}; a review says why."
+            text += f" Left untranslated: {self.untranslated:,}; --review says why."
         if self.other_files:
             text += f" Files of other kinds, not copied: {self.other_files:,}."
+        if self.broken_links:
+            text += f" Links that lead nowhere: {self.broken_links:,}."
         return text
 
 
@@ -78,15 +95,17 @@ class Review:
         for segment, outcome in zip(document.segments, outcomes, strict=True):
             if segment.lines:
                 texts = map(segment.shown, (segment.text, segment.translation or ""))
-                reasons = "; ".join(outcome.reasons + outcome.notes)
+                faults = tuple(dict.fromkeys(outcome.reasons + segment.faults))
+                reasons = "; ".join(faults + outcome.notes)
                 row = _row(segment.place, *texts, reasons, f"{outcome.confidence:.2f}")
-                self._rows.append(((not outcome.reasons, outcome.confidence, 0), row))
+                self._rows.append(((not faults, outcome.confidence, 0), row))
         for kept in document.unapproved:
-            row = _row(kept.place, kept.source, kept.translation, "marked for review", "")
+            reason = _COPY if kept.is_copy else "marked for review"
+            row = _row(kept.place, kept.source, kept.translation, reason, "")
             if row[1:3] in self._earlier:
                 rank, earlier = self._earlier[row[1:3]]
                 row = earlier._replace(place=row.place)
-            elif kept.is_marked:
+            elif kept.is_marked or kept.is_copy:
                 rank = len(self._earlier)
             else:
                 continue

@@ -19,7 +19,7 @@ from mtrans.text.sentences import Cutter
 from mtrans.text.tokenizer import Tokenizers
 from mtrans.text.verbatim import Glossary, Span, compile_patterns, with_matches
 from mtrans.translation.doubts import Result, with_doubts
-from mtrans.translation.drafts import Drafter, best_ways
+from mtrans.translation.drafts import Draft, Drafter, best_ways
 from mtrans.translation.engines.choice import load_engine
 from mtrans.translation.engines.engine import Engine
 from mtrans.translation.glossary import load_glossary
@@ -87,7 +87,13 @@ class Translator:
         return [found for block in self.stream(blocks, n, **decoding) for found in block]
 
     def stream(
-        self, blocks: Iterable[list[str]], n: int = 1, *, warn: bool = True, **decoding: Any
+        self,
+        blocks: Iterable[list[str]],
+        n: int = 1,
+        *,
+        warn: bool = True,
+        on_line: Callable[[list[Draft]], None] = lambda drafts: None,
+        **decoding: Any,
     ) -> Iterator[list[list[Translation]]]:
         """Answers each block of lines before it asks for the next."""
         drafter = self._drafter(n, decoding)
@@ -100,7 +106,10 @@ class Translator:
                     warnings += 1
                     more = " Further such lines are not named." * (warnings == _MOST_WARNINGS)
                     log.warning("Line %d is too long, and is translated in pieces.%s", number, more)
-            yield [best_ways(drafts, n, self.target) for drafts in drafter.drafts(lines, done)]
+            drafted = drafter.drafts(lines, done)
+            for drafts in drafted:
+                on_line(drafts)
+            yield [best_ways(drafts, n, self.target) for drafts in drafted]
             done += len(block)
 
     def translate_segments(
@@ -113,7 +122,7 @@ class Translator:
     ) -> list[Result]:
         """Texts with the inline pieces that their format found, each of which comes out once.
 
-        Only with `doubts` does a result have its reasons and confidence.
+        Only with `doubts` does a result have its confidence.
         """
         drafter, patterns, results = self._drafter(1, decoding), compile_patterns(protect), []
         refuse_long_lines([text for text, _ in segments], "input", 0)
@@ -124,7 +133,7 @@ class Translator:
             ]
             for drafts in drafter.drafts(lines, done):
                 (best,) = best_ways(drafts, 1, self.target)
-                results.append(with_doubts(best, drafts if doubts else [], drafter.tokenizer))
+                results.append(with_doubts(best, drafts, drafter.tokenizer if doubts else None))
         return results
 
     def best_ids(self, lines: list[str], **decoding: Any) -> Iterator[tuple[Piece, list[int]]]:

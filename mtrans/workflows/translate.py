@@ -9,7 +9,7 @@ from typing import Any
 
 from mtrans.documents.document import File
 from mtrans.documents.formats import TEXT, format_named
-from mtrans.errors import UserError
+from mtrans.errors import Incomplete, UserError
 from mtrans.files import atomic_file
 from mtrans.lines import find_encoding, read_checked_blocks
 from mtrans.translation.filling import Filler
@@ -42,6 +42,7 @@ def translate(
     protect: str | Sequence[str] = (),
     review: str | Path | None = None,
     overwrite: bool = False,
+    strict: bool = False,
     n_best: int | None = None,
     as_json: bool = False,
     attention: str | Path | None = None,
@@ -86,9 +87,11 @@ def translate(
         checks_text=not format,
         review=rows,
         receipts=receipts,
-        summary=Summary(other_files=planned.other_files),
+        summary=Summary(other_files=planned.other_files, broken_links=len(planned.broken_links)),
     )
     files.check_merges(planned)
+    for link in planned.broken_links:
+        log.warning("%s: the link leads nowhere.", link)
     if planned.folder and table and table.parent == planned.folder:
         planned.folder.mkdir(parents=True, exist_ok=True)
     with atomic_file(table) if table else nullcontext() as review_sink:
@@ -100,18 +103,23 @@ def translate(
                 if picture:
                     blocks = _drawn(Path(models[0]), translator, blocks, picture, decoding)
                 if is_plain:
-                    plain = answers(translator, blocks, n_best, as_json, **decoding)
-                    return Summary(translated=write_each(plain, sink, count), files=1)
-                write_each(files.answers(blocks, first.name), sink, count)
+                    plain = answers(translator, blocks, n_best, as_json, files.summary, **decoding)
+                    write_each(plain, sink, count)
+                else:
+                    write_each(files.answers(blocks, first.name), sink, count)
             files.summary.files = 1
         else:
             files.translate(planned)
         if rows and review_sink:
             review_sink.write(rows.table())
-    log.info("%s", files.summary)
+    is_incomplete = files.summary.untranslated or planned.broken_links
+    if is_incomplete or not is_plain:
+        log.info("%s", files.summary)
     if failed := files.failed:
         names = ", ".join(failed[:5]) + (" and others" if failed[5:] else "")
         raise UserError(f"{len(failed)} of {len(planned.jobs)} files were not translated: {names}.")
+    if strict and is_incomplete:
+        raise Incomplete(f"Not everything was translated. {files.summary}")
     return files.summary
 
 

@@ -114,9 +114,7 @@ class FileTranslator:
         self.receipts.add(job)
 
     def _count(self, document: Document, outcomes: Sequence[Outcome]) -> None:
-        self.summary.add(document.segments, outcomes)
-        self.summary.kept += document.kept
-        self.summary.skipped += document.skipped
+        self.summary.add(document, outcomes)
         if self.review:
             self.review.add(document, outcomes)
 

@@ -32,6 +32,7 @@ class Plan(NamedTuple):
     jobs: list[Job]
     folder: Path | None = None  # that they are written to
     other_files: int = 0
+    broken_links: Sequence[Path] = ()
 
 
 def plan(paths: Sequence[str | Path], output: str | Path, format: str | None) -> Plan:
@@ -56,29 +57,35 @@ def plan(paths: Sequence[str | Path], output: str | Path, format: str | None) ->
 def _into_folder(sources: list[Path], folder: Path, format: str | None) -> Plan:
     """The tree is kept from where the paths part. In a folder, a format picks its own files."""
     root = os.path.commonpath([_absolute(p if p.is_dir() else p.parent) for p in sources])
-    jobs, others = {}, 0
+    jobs: dict[tuple[Path, Path], Job] = {}
+    others, broken = 0, []
     for source in sources:
         for path in _files_in(source, folder) if source.is_dir() else [source]:
+            if not path.exists():
+                broken.append(path)
+                continue
             own = format_of(path.name) or (TEXT if plain_suffix(path) == ".txt" else None)
-            if path is not source and (not own or format not in (None, own) or is_review(path)):
+            is_wanted = own and format in (None, own) and path.is_file() and not is_review(path)
+            if path is not source and not is_wanted:
                 others += 1
                 continue
             target = folder / _absolute(path).relative_to(root)
             if path.suffix.lower() == ".pot":
                 target = target.with_suffix(".po")
-            jobs[_absolute(path)] = Job(path, target, format or own or TEXT)
+            # The output may have the same links as the source.
+            jobs.setdefault((real(path), real(target)), Job(path, target, format or own or TEXT))
     if not jobs:
         names = ", ".join(map(str, sources))
         raise UserError(f"{names}: no file in it is in {format or 'a format that mtrans reads'}.")
-    return Plan(list(jobs.values()), folder, others)
+    return Plan(list(jobs.values()), folder, others, broken)
 
 
 def _files_in(source: Path, output: Path) -> list[Path]:
     """Without the translations of an earlier run."""
-    files, output = files_under(source, None), output.resolve()
-    if source.resolve() not in output.parents:
+    files, output = files_under(source, None), real(output)
+    if real(source).is_relative_to(output):
         return files
-    return [path for path in files if output not in path.resolve().parents]
+    return [path for path in files if not real(path.parent).is_relative_to(output)]
 
 
 def _absolute(path: Path) -> Path:
