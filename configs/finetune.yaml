@@ -5,7 +5,7 @@ model:
 training:
   minutes: 10
   max_epochs: 10        # a small corpus is done sooner
-  beat_parent: true     # score the parent first, and keep it if nothing is better
+  beat_parent: true     # it needs one, and takes its languages and search
   batch_tokens: 2048
   relative_rates: true  # each weight moves by a share of its own size, so one rate suits all models
   lr: 0.004

@@ -66,6 +66,11 @@ def test_the_reply_counts_what_was_left_untranslated(port, monkeypatch):
     assert "untranslatedSegments" not in reply_to(send_file(port, "a.json", b'["a", "%s"]'))[1]
 
 
+def test_the_reply_counts_a_plain_line_that_came_back_as_it_was(port):
+    lines = "The woman buys a hat.\n\nЖенщина покупает шляпу.\n".encode()
+    assert reply_to(send_file(port, "a.txt", lines))[1]["untranslatedSegments"] == 1
+
+
 def test_markup_comes_through_two_models(port, translator):
     _, reply = ask(port, f"<p>{SOURCES[0]}</p>", format="html", target="fr")
     assert reply["translatedText"] == f"<p>{translator.translate(TARGETS[:1])[0]}</p>"

@@ -344,5 +344,5 @@ def test_a_document_with_untranslated_texts_says_so(browser, translator, monkeyp
     with serving_here(translator) as port:
         page = Page(browser, port)
         page.drop("a.json", '["%s b"]')
-        page.wait(lambda: page["problem"].text.endswith("so as not to break the file: 1."))
+        page.wait(lambda: page["problem"].text.endswith("left untranslated: 1."))
         assert page["target"].text == "Download a.de.json"

@@ -8,8 +8,9 @@ from typing import Any
 import webencodings
 from fastapi import HTTPException
 
-from mtrans.documents.document import File, Text
+from mtrans.documents.document import Document, File, Text
 from mtrans.documents.formats import FORMATS, format_of, read_document, refuse_unless_text
+from mtrans.documents.plain_text import PlainLine
 from mtrans.documents.segments import STAND_IN
 from mtrans.documents.tables import WhichColumns
 from mtrans.errors import UserError
@@ -75,18 +76,22 @@ def _refusal(error: UserError) -> HTTPException:
 
 
 def _translated(route: Route, file: File, format: str | None) -> tuple[bytes, int]:
-    """With the number of segments whose translation would have broken the file."""
-    if format:
-        document = read_document(file, format)
-        Filler(route, None).fill(document.segments)
-        left = sum(segment.is_left_untranslated for segment in document.segments)
-        return document.write(), left
-    refuse_unless_text(file.name, file.content[:4096], route.source, file.encoding)
+    """With the number of segments that are left untranslated."""
+    document = read_document(file, format) if format else _as_lines(file)
+    Filler(route, None).fill(document.segments)
+    return document.write(), sum(segment.is_left_untranslated for segment in document.segments)
+
+
+def _as_lines(file: File) -> Document:
+    refuse_unless_text(file.name, file.content[:4096], file.source, file.encoding)
     text = Text(file)
     refuse_long_lines(text.content.split("\n"), file.name, 0)
     # As in `mtrans translate`, a stray CR ends no line.
     pattern = r"[^\r\n]+(?:\r+[^\r\n]+)*" if "\n" in text.content else r"[^\r]+"
-    lines = list(re.finditer(pattern, text.content))
-    found = route.n_best([line[0] for line in lines], 1)
-    edits = ((*line.span(), best) for line, (best,) in zip(lines, found, strict=True))
-    return text.edited(edits), 0
+    lines = {
+        line.span(): PlainLine(line[0], file.name) for line in re.finditer(pattern, text.content)
+    }
+    return Document(
+        list(lines.values()),
+        lambda: text.edited((*span, line.translation or "") for span, line in lines.items()),
+    )

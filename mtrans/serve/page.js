@@ -67,7 +67,7 @@ async function translateFile(signal, fields) {
   link.download = decodeURIComponent(name.slice(name.indexOf(".") + 1));
   link.textContent = `Download ${link.download}`;
   const left = answer.untranslatedSegments;
-  const problem = left && `Texts left untranslated, so as not to break the file: ${left}.`;
+  const problem = left && `Texts left untranslated: ${left}.`;
   return { result: link, language: answer.detectedLanguage?.language, problem };
 }
 
