@@ -5,11 +5,15 @@ changed. Comparing results cannot tell: dropout and stopped gradients hide from 
 itself is compared, with a digest of each stock class. `make stock` records those.
 """
 
+import ast
 import hashlib
 import inspect
 import json
+import linecache
 import re
+import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
 from types import CodeType
@@ -22,18 +26,22 @@ RECORD = Path(__file__).with_name("stock.json")
 _FROM_TORCH = (nn.Linear, nn.Embedding, nn.LayerNorm, nn.Identity, nn.ModuleList, nn.Sequential)
 _HOOKS = ("forward_hooks", "forward_pre_hooks", "backward_hooks", "backward_pre_hooks")
 _FOLLOWED = ("mtrans.model.", "mtrans.training.loss", "mtrans.training.step")
+_LIBRARIES = {"mtrans", "torch", "numpy", *sys.stdlib_module_names}  # any other code is the user's
+_AS_IMPORTED = {  # people go on editing while a run goes on
+    str(path): linecache.getlines(str(path))
+    for pattern in ("model/**/*.py", "training/loss.py", "training/step.py")
+    for path in RECORD.parent.glob(pattern)
+}
 
 
-def edits(model: nn.Module, *classes: type, constructors: bool = False) -> dict[Any, str]:
-    """The modules, and the other classes, that are not stock, each named as in "Heads (edited)".
+def edits(model: nn.Module, *others: Any, constructors: bool = False) -> dict[Any, str]:
+    """The modules, and other classes or functions, that are not stock, as in "Heads (edited)".
 
     What a constructor did can be seen in the module, so its code counts only if that is asked for.
     """
     record, used = json.loads(RECORD.read_bytes()), slice(2 if constructors else 1)
-    kinds = {
-        kind: _of_class(kind, record, used) for kind in {*classes, *map(type, model.modules())}
-    }
-    found: list[Any] = [(kind, kind, kinds[kind]) for kind in classes]
+    kinds = {kind: _of_class(kind, record, used) for kind in {*others, *map(type, model.modules())}}
+    found: list[Any] = [(kind, kind, kinds[kind]) for kind in others]
     found += [(m, type(m), kinds[type(m)] or _of_instance(m)) for m in model.modules()]
     return {each: f"{kind.__name__} ({why})" for each, kind, why in found if why}
 
@@ -64,22 +72,28 @@ def _of_instance(module: nn.Module) -> str | None:
     return "hooked" if any(hooks) else None
 
 
-def name_of(kind: type) -> str:
+def name_of(kind: Any) -> str:
     return f"{kind.__module__}:{kind.__qualname__}"
 
 
-def digests(kind: type) -> list[str]:
+def digests(kind: Any) -> list[str]:
     """Of how its modules behave, and of how they are made."""
-    texts = ("\n".join(_described(thing, set())) for thing in (kind, kind.__init__))  # type: ignore[misc]
+    constructors = tuple(vars(base).get("__init__") for base in getattr(kind, "__mro__", ()))
+    texts = ("\n".join(_described(thing, set())) for thing in (kind, constructors))
     return [hashlib.sha256(text.encode()).hexdigest()[:16] for text in texts]
 
 
 def _described(thing: Any, seen: set[int]) -> Iterator[str]:
     """Its source, and that of the functions, constants and helper classes that it names."""
     thing = thing.func if isinstance(thing, cached_property) else thing
-    if isinstance(thing, int | float):
+    thing = thing.fget if isinstance(thing, property) else thing
+    thing = inspect.unwrap(thing) if inspect.isroutine(thing) else thing
+    if isinstance(thing, int | float | str):
         yield repr(thing)
-    elif id(thing) in seen or not str(getattr(thing, "__module__", "")).startswith(_FOLLOWED):
+    elif isinstance(thing, tuple):
+        for each in thing:
+            yield from _described(each, seen)
+    elif id(thing) in seen or not _is_followed(thing):
         return
     elif isinstance(thing, type):
         seen.add(id(thing))
@@ -88,8 +102,7 @@ def _described(thing: Any, seen: set[int]) -> Iterator[str]:
             if name == "__call__" or not name.startswith(pythons_own):
                 yield name
                 yield from _described(member, seen)
-        for base in thing.__bases__:
-            yield from _described(base, seen)
+        yield from _described(thing.__bases__, seen)
     elif inspect.isfunction(thing):
         seen.add(id(thing))
         yield (source := _source(thing.__code__))
@@ -99,14 +112,32 @@ def _described(thing: Any, seen: set[int]) -> Iterator[str]:
                 yield from _described(used, seen)
 
 
+def _is_followed(thing: Any) -> bool:
+    module = getattr(thing, "__module__", None) or "builtins"
+    return module.startswith(_FOLLOWED) or module.partition(".")[0] not in _LIBRARIES
+
+
 def _source(code: CodeType) -> str:
-    """Without comments. It is empty if the file no longer says what was imported from it."""
-    try:
-        if code in _compiled("".join(inspect.findsource(code)[0])):
-            return re.sub(r"\s*#.*", "", inspect.getsource(code))
-    except (OSError, SyntaxError):
-        pass
-    return ""
+    """Or its bytecode, if the file has been changed and what it said before is not known."""
+    linecache.checkcache(file := code.co_filename)
+    for lines in (linecache.getlines(file), _AS_IMPORTED.get(file, [])):
+        with suppress(SyntaxError):
+            if code in _compiled("".join(lines)):
+                return _bare("".join(inspect.getblock(lines[code.co_firstlineno - 1 :])))
+    constants = [each for each in code.co_consts if not isinstance(each, CodeType)]
+    return repr((code.co_code, code.co_names, constants))
+
+
+@cache
+def _bare(source: str) -> str:
+    """Without comments, docstrings or layout."""
+    tree = ast.parse(f"if 1:\n{source}" if source[0].isspace() else source)
+    return ast.unparse(_WithoutDocstrings().visit(tree))
+
+
+class _WithoutDocstrings(ast.NodeTransformer):
+    def visit_Expr(self, node: ast.Expr) -> ast.Expr | None:
+        return None if isinstance(node.value, ast.Constant) else node
 
 
 @cache

@@ -13,6 +13,7 @@ from sacrebleu.metrics.base import Metric
 from mtrans.languages import base_code
 
 Texts = Sequence[Sequence[str]]  # each has a line for each source
+Counts = Sequence[Sequence[int]]  # for each line, the lengths and matches that a score sums
 
 RESAMPLES = 1000
 _SEED = 12345
@@ -39,6 +40,7 @@ class Scores:
     chrf: Score
     bleu_lc_tok: Score  # lowercased and tokenised, as in papers on Multi30k
     engine: str | None = None  # what translated, if that is known
+    notice: str | None = None  # that a model was run through code other than its own
 
     def as_dict(self) -> dict[str, Any]:
         flat: dict[str, Any] = {}
@@ -46,11 +48,25 @@ class Scores:
             for field, value in vars(getattr(self, name)).items():
                 if value is not None:
                     flat[name if field == "value" else f"{name}_{field}"] = value
-        return flat | ({"engine": self.engine} if self.engine else {})
+        return flat | {key: told for key in ("engine", "notice") if (told := getattr(self, key))}
 
 
 def bleu(hypotheses: Sequence[str], references: Sequence[str], language: str) -> float:
     return _bleu_metric(language).corpus_score(hypotheses, [references]).score
+
+
+def bleu_counts(hypotheses: Sequence[str], references: Sequence[str], language: str) -> Counts:
+    return _bleu_metric(language)._extract_corpus_statistics(hypotheses, [references])
+
+
+def bleu_of_counts(counts: Counts) -> float:
+    return BLEU()._aggregate_and_compute(list(map(list, counts))).score
+
+
+def bleu_score(counts: Counts, language: str, against: Counts | None = None) -> Score:
+    metric = _bleu_metric(language)
+    metric.num_refs = 1  # for the signature
+    return _resampled(metric, [counts, *([against] if against else [])])
 
 
 def line_chrf(hypotheses: Sequence[str], references: Sequence[str]) -> list[float]:
@@ -97,13 +113,18 @@ def _bleu_metric(language: str, lowercase: bool = False) -> BLEU:
 
 
 def _score(metric: Metric, systems: Texts, references: Texts, steps: str = "") -> Score:
-    hypotheses, *other = systems
-    value, resampled = _bootstrap(metric, hypotheses, references)
+    counts = [metric._extract_corpus_statistics(lines, references) for lines in systems]
+    return _resampled(metric, counts, steps)
+
+
+def _resampled(metric: Metric, systems: Sequence[Counts], steps: str = "") -> Score:
+    own, *other = systems
+    value, resampled = _bootstrap(metric, np.array(own))
     low, high = np.percentile(resampled, [2.5, 97.5]).tolist()
     signature = steps + metric.get_signature().format()
     if not other:
         return Score(value, signature, (low, high))
-    other_value, other_resampled = _bootstrap(metric, other[0], references)
+    other_value, other_resampled = _bootstrap(metric, np.array(other[0]))
     # Centred on the observed difference, the resampled ones show what chance alone would give.
     observed = value - other_value
     as_large = np.abs(resampled - other_resampled - observed) >= abs(observed)
@@ -112,11 +133,8 @@ def _score(metric: Metric, systems: Texts, references: Texts, steps: str = "") -
     )
 
 
-def _bootstrap(
-    metric: Metric, hypotheses: Sequence[str], references: Texts
-) -> tuple[float, np.ndarray]:
+def _bootstrap(metric: Metric, counts: np.ndarray) -> tuple[float, np.ndarray]:
     """The score, and the scores of resampled test sets, which are the same for every system."""
-    counts = np.array(metric._extract_corpus_statistics(hypotheses, references))  # (lines, n)
     random = np.random.default_rng(_SEED)
     draws = (random.integers(len(counts), size=len(counts)) for _ in range(RESAMPLES))
     totals = [counts.sum(0), *(counts[draw].sum(0) for draw in draws)]

@@ -6,7 +6,7 @@ import pytest
 
 from tests.helpers import FROZEN, MULTI30K
 
-pytest_plugins = ["tests.steps"]
+pytest_plugins = ["tests.steps", "tests.rewriting"]
 
 if find_spec("hypothesis"):  # `make gpu-check` does without
     from hypothesis import HealthCheck, settings

@@ -12,6 +12,7 @@ import pytest
 
 import mtrans
 from mtrans import files
+from mtrans.pages.markup import as_page
 from mtrans.pages.run import Run
 from mtrans.significance import holm, p_in_words, t_test
 from mtrans.store.folder import ModelDir
@@ -39,8 +40,8 @@ def test_the_edges_of_significance():
 def test_a_runs_speed_leaves_out_a_pause():
     times = [1, 2, 3, 60, 61]
     log = [{"seconds": seconds, "target_tokens": 500 * i} for i, seconds in enumerate(times)]
-    assert Run(None, {}, 0, [*log, {"seconds": 70}], *[[]] * 5).tokens_per_second == 500
-    assert Run(None, {}, 0, log[:1], *[[]] * 5).tokens_per_second is None
+    assert Run(None, {}, 0, [*log, {"seconds": 70}], *[[]] * 9).tokens_per_second == 500
+    assert Run(None, {}, 0, log[:1], *[[]] * 9).tokens_per_second is None
 
 
 def test_compare_trains_what_is_missing_and_tests_the_means(cli, tmp_path):
@@ -90,6 +91,21 @@ def test_compare_trains_what_is_missing_and_tests_the_means(cli, tmp_path):
 def test_mistakes_are_named_before_any_run(options, message, cli, tmp_path):
     status, _, err = cli("compare", "demo", *options.split(), "--out", "out")
     assert status == 2 and message in err and not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("results.csv", "setting,value\n"),
+        ("report.html", "<p>Mine</p>"),
+        ("report.html", as_page("mtrans report")),  # of other models
+    ],
+)
+def test_an_unrelated_file_stays(name, content, cli, tmp_path):
+    (tmp_path / name).write_text(content, "utf-8")
+    status, _, err = cli("compare", "demo", "--out", ".", "--overwrite")
+    assert status == 2 and name in err
+    assert [path.read_text("utf-8") for path in tmp_path.iterdir()] == [content]
 
 
 def test_info_tells_what_the_folder_holds(cli):

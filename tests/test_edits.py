@@ -2,9 +2,7 @@
 
 import inspect
 import json
-import logging
 from importlib import import_module
-from types import CodeType
 
 import pytest
 import torch
@@ -71,25 +69,10 @@ EDITS = {
 
 
 @pytest.fixture
-def edit(monkeypatch, tmp_path):
-    """Saves a changed copy of a file, and has its functions run from that, as a reload would."""
-
+def edit(rewrite):
     def edit(name):
         file, _, *changes = EDITS[name]
-        module = import_module(f"mtrans.{file}")
-        text = inspect.getsource(module)
-        for old, new in changes:
-            assert text.count(old) == 1
-            text = text.replace(old, new)
-        (path := tmp_path / "edited.py").write_text(text, "utf-8")
-        found = [compile(text, path, "exec")]
-        for code in found:
-            found += [inner for inner in code.co_consts if isinstance(inner, CodeType)]
-            if "<" not in code.co_qualname and code.co_flags & inspect.CO_NEWLOCALS:
-                live = module
-                for part in code.co_qualname.split("."):
-                    live = getattr(live, part)
-                monkeypatch.setattr(getattr(live, "func", live), "__code__", code)
+        return rewrite(file, *changes)
 
     return edit
 
@@ -165,10 +148,9 @@ def test_a_weight_that_is_not_used_yet_does_no_harm(trainer):
     assert_agree(trainer(change=add), trainer(change=add, **PLAIN))
 
 
-def test_a_file_that_was_changed_back_after_its_import_still_counts(edit, tmp_path):
+def test_a_file_that_was_changed_back_after_its_import_still_counts(edit):
     original = inspect.getsource(import_module("mtrans.model.attention"))
-    edit("stopped gradient")
-    (tmp_path / "edited.py").write_text(original, "utf-8")
+    edit("stopped gradient").write_text(original, "utf-8")
     assert "Heads (edited)" in edits.edits(Heads(2)).values()
 
 
@@ -216,12 +198,3 @@ def test_an_edited_model_translates_and_is_exported_or_refused(
     else:
         export(folder)
     assert (folder / "ct2").exists() == (not refusal)
-
-
-def test_a_model_opened_without_its_edit_says_so(edit, tmp_path, monkeypatch, caplog):
-    edit("stopped gradient")
-    folder = train(toy_config(), tmp_path / "m")
-    monkeypatch.undo()
-    with caplog.at_level(logging.WARNING):
-        Translator.load(folder)
-    assert "changes that this code lacks: Heads (edited)" in caplog.text

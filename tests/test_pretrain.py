@@ -173,7 +173,7 @@ def test_mistakes_are_named(name, objective, setting, message, texts, cli, tmp_p
 def test_the_curve_has_more_points_and_the_same_model(tmp_path):
     plain, drawn = (
         mtrans.train(toy_config(training__curve_share=share), tmp_path / str(share))
-        for share in (0, 0.9)
+        for share in (0, 1e-9)
     )
     assert not metrics_of(plain, "sample_bleu")
     assert [line["step"] for line in metrics_of(drawn, "sample_bleu")] == [10, 20]

@@ -8,9 +8,11 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import mtrans
+from mtrans import files
 from mtrans.model.attention import Heads
 from mtrans.pages import markup
 from mtrans.pages.charts import Line, line_chart, ticks
+from mtrans.store.folder import ModelDir
 from mtrans.training.events import Events
 from mtrans.translation.attention_maps import attention_to_source
 from tests.browser import chromium, needs_chromium
@@ -28,7 +30,7 @@ def weak(tmp_path_factory):
 
 
 def with_val(model, folder, more_source, more_target):
-    shutil.copytree(model, folder)
+    (shutil.copytree(model, folder) / "splits").mkdir(exist_ok=True)
     for side, more in (("source", more_source), ("target", more_target)):
         lines = (FROZEN / "splits" / f"val.{side}").read_text("utf-8").splitlines()[:40]
         (folder / "splits" / f"val.{side}").write_text("\n".join([*lines, more]), "utf-8")
@@ -52,7 +54,7 @@ def test_the_page_in_a_browser(weak, tmp_path, cli):
         assert not texts("img, script, i, [src]")
         assert f"The dog sees 狗 {MARKUP}" in texts("dd")
         assert texts("h2")[:2] == ["val, en to de: 41 lines", "val, en to de: 5 lines"]
-        assert "model.layout" in texts("th") and "data.source" not in texts("th")
+        assert "model.layout albert" in texts("li") and "data.source" not in texts("li small")
         same, worse = texts("h1 + .verdict :is(.lead, li)")
         assert "same score the same" in same and "good scores higher than" in worse
         assert worse.endswith("significant for this one seed (p below 0.001).")
@@ -60,6 +62,7 @@ def test_the_page_in_a_browser(weak, tmp_path, cli):
         bleu = mtrans.evaluate(models[0])["val"].bleu
         assert f"{bleu.value:.2f} {bleu.interval[0]:.1f} to {bleu.interval[1]:.1f}" in texts("td")
         assert len(texts("polyline")) == 8 * 4 + 4
+        assert "Validation set 2 of 2, en to de" in texts("h3") and len(texts("figure")) == 2 * 4
         assert "layer 1" in texts("details text")
 
         def run(command, **parameters):
@@ -67,6 +70,8 @@ def test_the_page_in_a_browser(weak, tmp_path, cli):
 
         run("setDeviceMetricsOverride", width=375, height=800, deviceScaleFactor=1, mobile=False)
         assert browser.execute_script("return document.documentElement.scrollWidth") <= 375
+        edges = "[...document.querySelectorAll('td, li')].map(e => e.getBoundingClientRect().right)"
+        assert max(browser.execute_script(f"return {edges}")) <= 375
         best, worst = (found.rect for found in browser.find_elements("css selector", "section")[:2])
         assert worst["y"] >= best["y"] + best["height"] - 1
         label = browser.find_element("css selector", "figure text")
@@ -76,6 +81,32 @@ def test_the_page_in_a_browser(weak, tmp_path, cli):
             "rgb(28, 30, 34)",
             "rgb(230, 232, 236)",
         )
+
+
+def test_an_imported_model_is_scored_on_the_text_of_its_child(tmp_path):
+    parent = ModelDir(shutil.copytree(FROZEN, tmp_path / "parent"))
+    described = parent.read_description()
+    parent.write_config(described.model_copy(update={"training": None}))
+    files.remove(parent.splits)
+    files.remove(parent.metrics)
+    with pytest.raises(mtrans.UserError, match="Name a model beside it"):
+        mtrans.report(parent.path, tmp_path / "a.html")
+    children = [with_val(FROZEN, tmp_path / name, name, name) for name in ("one", "two")]
+    page = mtrans.report([parent.path, *children], tmp_path / "a.html").read_text("utf-8")
+    assert "parent and one score the same" in page and "parent and two score the same" in page
+
+
+def test_a_report_replaces_only_a_report(weak, cli, tmp_path):
+    model = shutil.copytree(weak, tmp_path / "m")
+    (tmp_path / "mine.html").write_text("<p>Mine</p>")
+    (tmp_path / "weights.html").symlink_to(model / "model.safetensors")
+    before = files.sha256_of_folder(tmp_path)
+    for out in ("mine.html", "weights.html", "m/tokenizer/new.html"):
+        status, _, err = cli("report", model, "-o", out)
+        assert status == 2 and out in err and files.sha256_of_folder(tmp_path) == before
+    (tmp_path / "report.html").write_text(markup.as_page("mtrans report"), "utf-8")
+    assert cli("report", model)[0] == 0
+    assert "sacreBLEU" in (tmp_path / "report.html").read_text("utf-8")
 
 
 def test_a_model_without_its_log_still_gets_a_report(weak, tmp_path, caplog):

@@ -91,7 +91,7 @@ def report(
 def _table(scores: "Scores") -> str:
     from mtrans.significance import p_in_words
 
-    lines = []
+    lines = [f"  Notice: {scores.notice}"] if scores.notice else []
     for name, label in _LABELS.items():
         found = getattr(scores, name)
         low, high = found.interval

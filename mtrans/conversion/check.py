@@ -42,6 +42,8 @@ def checked_export(
     saved: SavedModel, folder: Path, int8: bool, sentences: int = _SENTENCES
 ) -> tuple[Engine, Agreement]:
     network, tokenizers = saved.require_translation().network(), saved.tokenizers
+    if saved.manifest.edits and saved.code_difference:  # its export would later run unremarked
+        raise UserError(f"{saved.path} {saved.code_difference}. Export it with its own code.")
     if named := kinds.unable(saved.config.model, "exports"):
         _refuse(" or ".join(named))
 

@@ -46,7 +46,8 @@ def svg(width: float, height: float, *children: Content) -> Element:
 def table(head: Sequence[Content], rows: Iterable[Sequence[Content]]) -> Element:
     body = (tag("tr", tag("th", first), *(tag("td", c) for c in rest)) for first, *rest in rows)
     heading = tag("thead", tag("tr", *(tag("th", cell) for cell in head)))
-    return tag("div", tag("table", heading, tag("tbody", *body)), class_="wide")
+    whole = tag("table", heading, tag("tbody", *body), style=f"--figures: {len(head) - 1}")
+    return tag("div", whole, class_="table")
 
 
 def as_page(title: str, *body: Content) -> str:

@@ -25,13 +25,15 @@ def score_sections(settings: Sequence[Setting], split: str) -> Iterator[Element]
         "p",
         "A model's range is a 95% interval, from resampling the sentences. It leaves out the luck "
         "of the seed, which ± gives as a standard deviation. ",
-        tag("small", first.scores.bleu.signature),
+        tag("small", first.bleu.signature),
     )
     yield tag("h3", "BLEU by sentence length")
     yield _by_length(settings)
 
 
 def example_sections(settings: Sequence[Setting]) -> Iterator[Element]:
+    if not (settings := [setting for setting in settings if setting.first.translations]):
+        return
     yield tag("h2", f"Translations, {settings[0].first.saved.config.data.direction}")
     if any(len(setting.runs) > 1 for setting in settings):
         yield tag("p", "Each setting is shown by its first seed.")
@@ -48,16 +50,21 @@ def _score_rows(setting: Setting) -> Iterator[list[Content]]:
     def figure(value: float, doubt: str) -> Element:
         return tag("span", f"{value:.2f} ", tag("small", doubt))
 
-    scores = [(run.scores.bleu, run.scores.bleu_lc_tok, run.scores.chrf) for run in setting.runs]
+    is_whole = all(run.translations for run in setting.runs)  # a run stores BLEU alone
+    scores = [
+        (run.bleu, run.scores.bleu_lc_tok, run.scores.chrf) if is_whole else (run.bleu,)
+        for run in setting.runs
+    ]
     cells = [[figure(s.value, "{:.1f} to {:.1f}".format(*s.interval)) for s in o] for o in scores]
-    beam = str(setting.first.saved.config.decoding.beam)
+    blank, beam = [] if is_whole else ["–", "–"], str(setting.first.beam)
     if len(scores) == 1:
-        yield [setting.label(), *cells[0], beam]
+        yield [setting.label(), *cells[0], *blank, beam]
         return
     columns = np.array([[score.value for score in own] for own in scores]).T
-    yield [setting.label(), *(figure(c.mean(), f"± {c.std(ddof=1):.2f}") for c in columns), beam]
+    means = (figure(column.mean(), f"± {column.std(ddof=1):.2f}") for column in columns)
+    yield [setting.label(), *means, *blank, beam]
     for run, own in zip(setting.runs, cells, strict=True):
-        yield [tag("span", f"seed {run.seed}", class_="seed"), *own, ""]
+        yield [tag("span", f"seed {run.seed}", class_="seed"), *own, *blank, ""]
 
 
 def _by_length(settings: Sequence[Setting]) -> Element:
@@ -67,8 +74,7 @@ def _by_length(settings: Sequence[Setting]) -> Element:
     groups = [np.flatnonzero(numbers == number) for number in np.unique(numbers)]
 
     def bleu(run: Run, group: np.ndarray) -> float:
-        found, wanted = ([side[i] for i in group] for side in (run.translations, run.references))
-        return metrics.bleu(found, wanted, run.language)
+        return min(100, metrics.bleu_of_counts([run.counts[i] for i in group]))  # or 100.00000004
 
     lines = []
     rows: list[list[Content]] = [["Lines", *(f"{len(group):,}" for group in groups)]]

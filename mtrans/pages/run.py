@@ -23,8 +23,12 @@ class Run:
     sources: list[str]
     source_lengths: list[int]  # in tokens
     references: list[str]
-    translations: list[str]
+    validation_set: str  # a digest of the text that its curves were scored on
+    beam: int
+    counts: metrics.Counts  # BLEU's
+    translations: list[str]  # none if the counts are those that the run stored
     maps: list[AttentionMap]
+    notice: str | None  # if the code at hand is not its own
 
     @property
     def seed(self) -> int | None:
@@ -35,7 +39,12 @@ class Run:
         return self.saved.config.data.target
 
     @cached_property
+    def bleu(self) -> metrics.Score:
+        return metrics.bleu_score(self.counts, self.language)
+
+    @cached_property
     def scores(self) -> metrics.Scores:
+        """Only of a run with translations."""
         return metrics.all_scores(self.translations, self.references, self.language)
 
     @property
@@ -65,7 +74,7 @@ class Setting:
 
     @property
     def bleus(self) -> list[float]:
-        return [run.scores.bleu.value for run in self.runs]
+        return [run.bleu.value for run in self.runs]
 
     @property
     def mean(self) -> float:

@@ -59,11 +59,8 @@ def differences(settings: Sequence[Setting]) -> list[Difference]:
     seeded = [each.setting for each in found if each.has_seeds]
     p_values = dict(zip(seeded, holm([t_test(s.bleus, base.bleus) for s in seeded]), strict=True))
     for other in set(others) - set(seeded):
-        run = other.first
-        scores = metrics.all_scores(
-            run.translations, run.references, run.language, base.first.translations
-        )
-        p_values[other] = scores.bleu.p_value or 1
+        tested = metrics.bleu_score(other.first.counts, other.first.language, base.first.counts)
+        p_values[other] = tested.p_value or 1
     return [each._replace(p=p_values[each.setting]) for each in found]
 
 
@@ -79,6 +76,14 @@ def verdict(settings: Sequence[Setting], split: str) -> Element:
     elif ranked:
         note += ". The test resamples the sentences. For the luck of the seed, use mtrans compare"
     listed = [tag("ul", *(tag("li", text) for text in others))] if others else []
-    return tag(
-        "div", tag("p", lead, class_="lead"), *listed, tag("p", f"{note}."), class_="verdict"
-    )
+    notices = [tag("p", text, class_="notice") for text in _notices(settings)]
+    parts = tag("p", lead, class_="lead"), *listed, *notices, tag("p", f"{note}.")
+    return tag("div", *parts, class_="verdict")
+
+
+def _notices(settings: Sequence[Setting]) -> list[str]:
+    """A setting's seeds share their code, so the first speaks for all."""
+    found = [f"{each.name} {each.first.notice}." for each in settings if each.first.notice]
+    if not all(run.translations for each in settings for run in each.runs):
+        found.append("Stored scores come from a greedy search, so all scores here do.")
+    return found

@@ -53,7 +53,8 @@ class Manifest(BaseModel):
     recipe: str | None = None  # the name of the CONFIG that the run began with
     precision: str = "fp32"
     processes: int = 1
-    edits: list[str] = []  # the parts of the model that were not stock
+    edits: list[str] = []  # the parts of the model that were not stock; see own_code.py
+    training_edits: list[str] = []  # likewise of the loss and the step
     finished: bool = False
 
 

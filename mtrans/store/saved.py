@@ -90,24 +90,39 @@ class SavedModel:
                 log.warning("%s is missing or damaged, so it has no curves.", self.folder.metrics)
             return []
 
+    @cached_property
+    def code_difference(self) -> str | None:
+        """How the code at hand differs from the model's own, if it does."""
+        return self._untrained()[1]
+
+    def require_own_code(self) -> str | None:
+        """Or else the user's word. Returns any notice that a result must carry."""
+        from mtrans.store.own_code import notice_or_refusal
+
+        return notice_or_refusal(self.path, self.manifest.edits, self.code_difference)
+
     def network(self) -> "Transformer":
         """On the CPU, in eval mode."""
-        from mtrans.edits import edits
-        from mtrans.model.transformer import Transformer  # late: an export needs no torch
+        from mtrans.store.own_code import notice_or_refusal
         from mtrans.store.tensors import Damaged, load_tensors, set_tensors, weights_of
 
-        network = Transformer(self.config.model, *self.tokenizers.sizes)
-        if self.manifest.edits and (lost := set(self.manifest.edits) - {*edits(network).values()}):
-            log.warning(
-                "%s was trained with changes that this code lacks: %s.",
-                self.path,
-                ", ".join(sorted(lost)),
-            )
+        network, difference = self._untrained()
+        if notice := notice_or_refusal(self.path, self.manifest.edits, difference):
+            log.warning("%s %s.", self.path, notice)
         try:
             set_tensors(weights_of(network), load_tensors(self.folder.weights)[0])
         except Damaged as error:
+            if difference:
+                raise UserError(f"{self.path} needs its own code: {error}.") from None
             self.folder.damaged(str(error))
         return network.eval()
+
+    def _untrained(self) -> tuple["Transformer", str | None]:
+        from mtrans.model.transformer import Transformer  # late: an export needs no torch
+        from mtrans.store.own_code import difference
+
+        network = Transformer(self.config.model, *self.tokenizers.sizes)
+        return network, difference(self.manifest.edits, network, self.config.model)
 
 
 def load_together(paths: str | Path | Sequence[str | Path]) -> list[SavedModel]:

@@ -29,6 +29,7 @@ log = logging.getLogger(__name__)
 REPORT_STEPS = 10
 CHECKPOINT_SECONDS = 120
 MOST_SKIPS_RUNNING = 20  # fp16's loss scale may have to halve 16 times
+_CURVE_POINTS = 6  # about so many at least, in a run that is not on the clock
 _VALIDATION_COST = 2.5  # of a validation token against a training token, until it is measured
 _ESTIMATE_AFTER_SECONDS = 10
 _LATE_SECONDS = 6  # less is not worth a message
@@ -43,7 +44,7 @@ class Loop:
     validators: Validators
     budget: Budget
     folder: ModelDir
-    keep: Callable[[dict[str, Tensor]], None]  # makes these weights the folder's model
+    keep: Callable[[dict[str, Tensor], object], None]  # makes weights and notes the folder's model
     to_beat: float | None = None  # the BLEU of a model that the folder holds from the start
     progress: Progress = field(default_factory=Progress)
     _journal: Journal | None = None
@@ -186,7 +187,7 @@ class Loop:
 
     def _give_up(self, problem: str) -> NoReturn:
         if self._has_no_model():
-            self.runtime.on_main(lambda: self.keep(self.trainer.last_good_weights))
+            self.runtime.on_main(lambda: self.keep(self.trainer.last_good_weights, None))
         raise UserError(
             f"{problem}. Lower training.lr, lengthen training.warmup_steps or set "
             f"training.precision=fp32, and start again with --overwrite. The last good weights "
@@ -204,7 +205,7 @@ class Loop:
             progress.best_step, progress.best_bleu = progress.step, bleu
             progress.best_loss = result.loss
         if is_kept := is_best and bleu >= (self.to_beat or 0):
-            self.runtime.on_main(self._save_model)
+            self.runtime.on_main(lambda: self._save_model(result.notes))
         progress.seconds = self.budget.seconds()
         progress.validation_seconds = progress.seconds - began
         if self._journal:
@@ -216,7 +217,10 @@ class Loop:
         allowed = self.config.curve_share * self._training_seconds() - progress.curve_seconds
         whole, sample, _ = self.validators
         cost = self._validation_seconds() * sample.tokens / whole.tokens
-        (is_due,) = self.runtime.largest(progress.curve_seconds if is_last else allowed >= cost)
+        every = REPORT_STEPS * math.ceil((self.config.steps or 0) / REPORT_STEPS / _CURVE_POINTS)
+        is_owed = bool(self.config.curve_share and every) and progress.step % every == 0
+        is_wanted = is_owed or allowed >= cost
+        (is_due,) = self.runtime.largest(progress.curve_seconds if is_last else is_wanted)
         if is_due:
             result = self._score(sample)
             progress.seconds = self.budget.seconds()
@@ -236,8 +240,8 @@ class Loop:
         forget_shapes(self.runtime.device)
         return result
 
-    def _save_model(self) -> None:
-        self.keep(weights_of(self.trainer.model))
+    def _save_model(self, notes: object = None) -> None:
+        self.keep(weights_of(self.trainer.model), notes)
 
     def _has_no_model(self) -> bool:
         return not self.progress.best_step and self.to_beat is None

@@ -1,5 +1,5 @@
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -11,6 +11,7 @@ from mtrans.data.batching import Plan
 from mtrans.data.encoding import encode_pairs, prompted
 from mtrans.data.planning import bucket
 from mtrans.model.transformer import Transformer
+from mtrans.store.scores import as_notes
 from mtrans.text.tokenizer import Tokenizers
 from mtrans.training.loss import cross_entropy
 from mtrans.training.runtime import Runtime
@@ -32,6 +33,7 @@ class Validation:
     loss: float  # a token, without label smoothing
     bleu: float | None  # of greedy translations
     samples: list[Sample]
+    notes: dict[str, Any] | None = None  # to be saved with the weights that were scored
 
 
 class LossValidator:
@@ -85,9 +87,10 @@ class Validator(LossValidator):
     def _measure(self) -> Validation:
         (found,) = self._translator.stream([self._sources], warn=False, beam=1, sample=False)
         translations = [best.text for (best,) in found]
-        bleu = metrics.bleu(translations, self._references, self._language)
+        counts = metrics.bleu_counts(translations, self._references, self._language)
+        notes = as_notes(counts, self._sources, self._references)
         samples = list(map(Sample, self._sources[:SAMPLES], translations))
-        return Validation(self._loss(), bleu, samples)
+        return Validation(self._loss(), metrics.bleu_of_counts(counts), samples, notes)
 
 
 class Validators(NamedTuple):

@@ -20,15 +20,20 @@ from mtrans.errors import UserError
 from mtrans.pages.run import Setting
 from mtrans.pages.verdict import Difference, by_held_out_text, differences
 from mtrans.store.folder import ModelDir
+from mtrans.store.own_code import difference_in_words, edits_of
 from mtrans.store.saved import SavedModel
+from mtrans.training.loss import Objective
+from mtrans.training.step import Step
 from mtrans.workflows import fine_tuning
 from mtrans.workflows.evaluate import read_split
-from mtrans.workflows.report import page_of, run_of
+from mtrans.workflows.report import REPORT_BEGINNING, holds_other_than, page_of
+from mtrans.workflows.report_runs import run_of
 from mtrans.workflows.train import train
 
 log = logging.getLogger(__name__)
 Named = str | Path | Config
 _MOST_RUNS = 1000
+_RESULTS_BEGINNING = rb"setting,.*,verdict,folder(,tokens_per_second)?\r?\n"
 
 
 @dataclass(frozen=True)
@@ -61,18 +66,20 @@ def compare(
     out, chosen = Path(out), _combinations(_named(configs), vary or {}, init)
     if not 1 <= seeds * len(chosen) <= _MOST_RUNS:
         raise UserError(f"A comparison has 1 to {_MOST_RUNS:,} runs, not {seeds * len(chosen):,}.")
-    if out.is_file() or ModelDir(out).manifest_file.exists():
-        raise UserError(f"{out} is a file or a model. Give the comparison a folder of its own.")
+    _require_free(out)
     if os.environ.get("WORLD_SIZE", "1") != "1":
         raise UserError("A comparison runs in one process. Start it without torchrun.")
 
     # Seed by seed, so that a machine's drift falls on all settings alike.
+    order = [(name, chosen[name].training.seed + i) for i, name in product(range(seeds), chosen)]
+    places = {(name, seed): out / _folder_name(name) / f"seed-{seed}" for name, seed in order}
+    for folder in places.values():
+        if not overwrite and ModelDir(folder).weights.exists():
+            _require_same_code(SavedModel.load(folder))
     models: dict[str, list[Path]] = {name: [] for name in chosen}
-    for number, (offset, name) in enumerate(product(range(seeds), chosen), 1):
-        seed = chosen[name].training.seed + offset
-        log.info("Run %d of %d: %s, seed %d", number, seeds * len(chosen), name, seed)
+    for number, ((name, seed), folder) in enumerate(places.items(), 1):
+        log.info("Run %d of %d: %s, seed %d", number, len(places), name, seed)
         config = load_config(chosen[name], {"training.seed": seed})
-        folder = out / _folder_name(name) / f"seed-{seed}"
         # The first run alone would pay for preparing and compiling.
         train(
             config, folder, resume=not overwrite, overwrite=overwrite, init=init, count_setup=False
@@ -83,12 +90,36 @@ def compare(
     settings = []
     for number, (name, folders) in enumerate(models.items()):
         device, loaded = chosen[name].training.device, map(SavedModel.load, folders)
-        runs = [run_of(saved, *read_split(saved, "val"), device) for saved in loaded]
+        runs = [run_of(saved, read_split(saved, "val"), device) for saved in loaded]
         settings.append(Setting(name, number, runs))
     rows = [row for group in by_held_out_text(settings) for row in _rows(group, vary or {})]
     files.write_atomically(out / "results.csv", _as_csv(rows))
     files.write_atomically(out / "report.html", page_of(settings, "val"))
     return Results(out, rows)
+
+
+def _require_free(out: Path) -> None:
+    advice = "Give the comparison a folder of its own."
+    if out.is_file() or ModelDir(out).manifest_file.exists():
+        raise UserError(f"{out} is a file or a model. {advice}")
+    results, page = out / "results.csv", out / "report.html"
+    if holds_other_than(results, _RESULTS_BEGINNING):
+        raise UserError(f"{results} is not as a comparison wrote it. {advice}")
+    is_alone = page.exists() and not (results.exists() or any(out.glob("*/seed-*/manifest.json")))
+    if is_alone or holds_other_than(page, REPORT_BEGINNING):
+        raise UserError(f"{page} is not a comparison's report. {advice}")
+
+
+def _require_same_code(kept: SavedModel) -> None:
+    """The runs that are still to come would be averaged with it, or tested against it."""
+    difference = kept.code_difference
+    if (then := kept.manifest.training_edits) != (now := edits_of(Objective, Step)):
+        difference = difference_in_words(then, now)
+    if difference:
+        raise UserError(
+            f"{kept.path} {difference}. Give this comparison another --out, and then compare the "
+            "runs of both with `mtrans report`."
+        )
 
 
 def _named(configs: Named | Sequence[Named] | Mapping[str, Named]) -> dict[str, Config]:

@@ -36,7 +36,7 @@ def evaluate(
     **decoding: Any,
 ) -> dict[str, Scores]:
     """Scores by set: the splits named, or the corpora in `data`, or `src` and `ref`, or `val`."""
-    saved = load_together(model)[0]
+    saved, *_ = members = load_together(model)
     config = saved.config
     names = [splits] if isinstance(splits, str) else splits
     corpora = as_corpora(as_list(data), columns, encoding)
@@ -56,13 +56,17 @@ def evaluate(
     if samples and engine == "auto":  # the export would hand it on to PyTorch
         engine = "torch"
     translator = Translator.load(model, device=device, engine=engine)
+    notice = None  # an export runs none of the model's code
     if translator.engine.startswith("ct2"):
         log.info("Scoring the export (%s). --engine torch scores the original.", translator.engine)
+    else:
+        told = (f"{each.path} {found}." for each in members if (found := each.require_own_code()))
+        notice = " ".join(told) or None
     results = {}
     for name, (sources, references, *more) in sets.items():
         translations = translator.translate(sources, **decoding)
         scores = all_scores(translations, references, config.data.target, more_references=more)
-        results[name] = replace(scores, engine=translator.engine)
+        results[name] = replace(scores, engine=translator.engine, notice=notice)
     return results
 
 
@@ -101,5 +105,5 @@ def _split_paths(saved: SavedModel, name: str) -> Sequence[str | Path]:
     if name in published:
         return multi30k.files(name, data.source, data.target).paths
     if not (known := ", ".join(dict.fromkeys(stored + published))):
-        known = "none, so give --data, or --src and --ref"
+        known = "none, so score it with `mtrans evaluate` and --data, or --src and --ref"
     raise UserError(f"{saved.path} has no split {name!r}. Its splits: {known}.")

@@ -15,10 +15,9 @@ from mtrans.data import prepared
 from mtrans.data.arrays import Corpus
 from mtrans.data.links import Links
 from mtrans.data.planning import row_length
-from mtrans.edits import edits
 from mtrans.model.transformer import Transformer
 from mtrans.speed.twins import twin_of
-from mtrans.store import splits
+from mtrans.store import own_code, splits
 from mtrans.store.saved import SavedModel
 from mtrans.store.tensors import save_tensors
 from mtrans.text import vocabulary
@@ -31,6 +30,7 @@ from mtrans.training.rehearsal import rehearse
 from mtrans.training.runtime import Runtime
 from mtrans.training.sampled_softmax import Sampler
 from mtrans.training.schedule import Budget
+from mtrans.training.step import Step
 from mtrans.training.trainer import Trainer
 from mtrans.workflows import fine_tuning, tasks
 from mtrans.workflows.before_and_after import Before, Vocabulary, is_rival
@@ -59,6 +59,10 @@ def fit(
         if training.head_start and not run.checkpoint:
             text = Corpus.load(data / prepared.TEXT) if config.data.mono else None
             give_head_start(model, config.model, corpus, text)
+    if run.checkpoint:
+        own_code.require_to_resume(run.folder.path, run.manifest.edits, model, config.model)
+    edits = own_code.edits_of_model(model, config.model)
+    training_edits = sorted({*run.manifest.training_edits, *own_code.edits_of(Objective, Step)})
     max_length = max(row_length(corpus) - 1, parent.manifest.max_length if parent else 0)
     task = tasks.task_for(model, tokenizers, config, data, max_length)
     with _trainer(task, tokenizers, config, runtime, precision) as trainer:
@@ -72,7 +76,8 @@ def fit(
             "max_length": max_length,
             "prepared": data.name,
             "precision": precision,
-            "edits": sorted(set(edits(task.model).values())),
+            "edits": edits,
+            "training_edits": training_edits,
         }
         budget, before = Budget(training, monotonic() if started is None else started), None
         if training.max_epochs:
@@ -82,9 +87,9 @@ def fit(
             budget.kept_back = before.general_seconds
         own = Vocabulary(data / prepared.TOKENIZER, _links(config, corpus, tokenizers), max_length)
 
-        def keep(weights: dict[str, Tensor]) -> None:
+        def keep(weights: dict[str, Tensor], notes: object) -> None:
             own.put_in(run.folder)
-            save_tensors(run.folder.weights, weights)
+            save_tensors(run.folder.weights, weights, notes)
 
         to_beat = before.val if before else None
         loop = Loop(training, runtime, trainer, task.validators, budget, run.folder, keep, to_beat)

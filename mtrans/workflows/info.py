@@ -52,8 +52,8 @@ def _model(saved: SavedModel) -> Iterator[Fact]:
     usual = ModelConfig().model_dump(exclude=_PARTS)
     own = shape.model_dump(exclude=_SHAPE).items()
     yield "Parts", ", ".join(f"{k}={shown(v)}" for k, v in own if k in _PARTS or v != usual[k])
-    if saved.manifest.edits:
-        yield "Edits", ", ".join(saved.manifest.edits)
+    if edits := saved.manifest.edits + saved.manifest.training_edits:
+        yield "Edits", ", ".join(edits)
     yield "Parameters", f"{count_parameters(saved.folder.weights):,}"
     source, target = tokenizers.sizes
     is_joint = tokenizers.source.pieces == tokenizers.target.pieces

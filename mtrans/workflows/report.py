@@ -1,30 +1,28 @@
-"""Translate a held-out set with each model, and write one page that compares them."""
+"""Score each model on a held-out set, and write one page that compares them."""
 
-import logging
-import os
 import re
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
 from mtrans import files
 from mtrans.errors import UserError
+from mtrans.languages import base_code
+from mtrans.metrics import Counts
 from mtrans.pages.markup import as_page
 from mtrans.pages.quality import example_sections, score_sections
-from mtrans.pages.run import Run, Setting
+from mtrans.pages.run import Setting
 from mtrans.pages.training import training_sections
 from mtrans.pages.verdict import by_held_out_text, verdict
+from mtrans.store.own_code import SWITCH, is_other_code_allowed
 from mtrans.store.saved import SavedModel
-from mtrans.store.tensors import count_parameters
-from mtrans.translation.attention_maps import attention_maps
-from mtrans.translation.translator import Translator
+from mtrans.store.scores import digest_of_set, stored_counts
 from mtrans.workflows.evaluate import read_split
+from mtrans.workflows.report_runs import HeldOut, grouped, run_of
 from mtrans.workflows.score import Paths, as_list
 
-log = logging.getLogger(__name__)
-
-_MAPS = 2
-_MAP_TOKENS = 11  # long enough to show reordering, and short enough to fit the page
-_SEED_IN_NAME = re.compile(r"[-_./\\ ]*(seed)?[-_=]?\d+$")
+REPORT_BEGINNING = rb"<!doctype html>\n.*<title>mtrans report</title>"
+_BEGINNING_BYTES = 10_000
 
 
 def report(
@@ -34,67 +32,87 @@ def report(
     loaded = [SavedModel.load(model).require_translation() for model in as_list(models)]
     if not loaded:
         raise UserError("Name at least one model.")
-    if Path(out).suffix.lower() not in (".html", ".htm"):
+    _require_free(out := Path(out), loaded)
+    groups = _by_held_out_text(loaded, split)
+    stored = [_stored_counts(group, text, split) for text, group in groups]
+    with files.atomic_file(out) as file:
+        runs = [
+            run_of(saved, text, device, greedy=bool(counts), stored=counts.get(saved.path))
+            for (text, group), counts in zip(groups, stored, strict=True)
+            for saved in group
+        ]
+        file.write(page_of(grouped(runs), split))
+    return out
+
+
+def holds_other_than(path: Path, beginning: bytes) -> bool:
+    """Whether there is a file to lose, one that does not begin as the pattern says."""
+    if not path.is_file():
+        return path.is_dir()
+    with path.open("rb") as file:
+        start = file.read(_BEGINNING_BYTES)
+    return bool(start) and not re.match(beginning, start)
+
+
+def _require_free(out: Path, models: Sequence[SavedModel]) -> None:
+    if out.suffix.lower() not in (".html", ".htm"):
         raise UserError(f"{out}: the report is a web page, so end its name with .html.")
-    texts = [read_split(saved, split) for saved in loaded]
-    with files.atomic_file(Path(out)) as file:
-        runs = [run_of(saved, *text, device) for saved, text in zip(loaded, texts, strict=True)]
-        file.write(page_of(_grouped(runs), split))
-    return Path(out)
+    if holds_other_than(out, REPORT_BEGINNING):
+        raise UserError(f"{out} exists and is not an mtrans report. Give -o another name.")
+    for saved in models:  # a new file in tokenizer/ or ct2/ would fail their checksums
+        if out.resolve().is_relative_to(saved.path.resolve()):
+            raise UserError(
+                f"{out} is inside the model {saved.path}, and a report quotes the corpus. "
+                "Give -o a name outside it."
+            )
+
+
+def _by_held_out_text(
+    models: Sequence[SavedModel], split: str
+) -> list[tuple[HeldOut, list[SavedModel]]]:
+    """An imported model has none, so it is scored on each text in its languages."""
+
+    def languages(saved: SavedModel) -> list[str]:
+        return [base_code(saved.config.data.source), base_code(saved.config.data.target)]
+
+    texts = {saved.path: read_split(saved, split) for saved in models if saved.config.training}
+    groups = []
+    for text in {digest_of_set(*text): text for text in texts.values()}.values():
+        way = next(languages(saved) for saved in models if texts.get(saved.path) == text)
+        fits = {m.path: text for m in models if languages(m) == way} | texts
+        groups.append((text, [saved for saved in models if fits.get(saved.path) == text]))
+    for saved in models:
+        if not any(saved in group for _, group in groups):
+            raise UserError(
+                f"{saved.path} is imported, and has no held-out text. Name a model beside it that "
+                f"was trained on {saved.config.data.direction}, or score it with `mtrans evaluate "
+                f"{shlex.quote(str(saved.path))} --data FILE`."
+            )
+    return groups
+
+
+def _stored_counts(models: Sequence[SavedModel], text: HeldOut, split: str) -> dict[Path, Counts]:
+    """Of those that must not be run, because the code at hand is not theirs."""
+    found = {}
+    for saved in models:
+        if saved.code_difference and not is_other_code_allowed():
+            if not (counts := stored_counts(saved, *text)):
+                raise UserError(
+                    f"{saved.path} {saved.code_difference}, and it has no stored scores on this "
+                    f"text ({split}). A run stores those of its own val. Put its code back, or set "
+                    f"{SWITCH}=1 to run it through this code on purpose."
+                )
+            found[saved.path] = counts
+    return found
 
 
 def page_of(settings: Sequence[Setting], split: str) -> bytes:
     groups = by_held_out_text(settings)
+    once_each = {setting.number: setting for setting in settings}
     return as_page(
         "mtrans report",
         *(verdict(group, split) for group in groups),
         *(part for group in groups for part in score_sections(group, split)),
-        *training_sections(settings),
+        *training_sections(list(once_each.values())),
         *(part for group in groups for part in example_sections(group)),
     ).encode(errors="replace")
-
-
-def run_of(saved: SavedModel, sources: list[str], references: list[str], device: str) -> Run:
-    log.info("Translating with %s", saved.path)
-    translator = Translator.load(saved.path, device=device, engine="torch")
-    lengths = [len(ids) for ids in saved.tokenizers.source.encode(sources)]
-    shown = sorted(range(len(sources)), key=lambda i: abs(lengths[i] - _MAP_TOKENS))[:_MAPS]
-    return Run(
-        saved=saved,
-        settings=(saved.folder.read_config() if saved.config.training else saved.config).flat(),
-        parameters=count_parameters(saved.folder.weights),
-        log=saved.history(),
-        sources=sources,
-        source_lengths=lengths,
-        references=references,
-        translations=translator.translate(sources),
-        maps=attention_maps(saved, translator, [sources[i] for i in shown])[:_MAPS],
-    )
-
-
-def _grouped(runs: Sequence[Run]) -> list[Setting]:
-    groups: list[list[Run]] = []
-    for run in runs:
-        if own := [g for g in groups if all(_is_another_seed(run, other) for other in g)]:
-            own[0].append(run)
-        else:
-            groups.append([run])
-
-    paths = {run: run.saved.path.resolve() for run in runs}
-    top = os.path.commonpath([path.parent for path in paths.values()])
-    names = [[os.path.relpath(paths[run], top) for run in group] for group in groups]
-    stems = [{_SEED_IN_NAME.sub("", name) for name in own} if own[1:] else {*own} for own in names]
-    short = [own.pop() if len(own) == 1 else "" for own in stems]
-    return [
-        Setting(name if name and short.count(name) == 1 else ", ".join(each), number, group)
-        for number, (name, each, group) in enumerate(zip(short, names, groups, strict=True))
-    ]
-
-
-def _is_another_seed(run: Run, other: Run) -> bool:
-    def rest(run: Run) -> object:
-        made = run.saved.manifest
-        origins = made.data, made.parent_sha256, made.edits, made.processes
-        return run.settings | {"training.seed": None}, origins, run.sources, run.references
-
-    return run.seed != other.seed and rest(run) == rest(other)

@@ -38,6 +38,8 @@ def describe_models(data: DataConfig) -> list[object]:
             unset = {"mend", "coverage"} - own.decoding.model_dump(exclude_defaults=True).keys()
             search = own.decoding.model_dump(exclude=unset)
             described.append([key, files.sha256(saved.folder.weights), search, texts])
+            if saved.require_own_code() and saved.code_difference:
+                described.append(saved.code_difference)
     return described
 
 

@@ -51,6 +51,8 @@ def train(
     if any(Path(given.model).resolve() == folder.path.resolve() for given in config.data.synthetic):
         raise UserError(f"{folder.path} makes this run's data, so it cannot be --out as well.")
     parent = SavedModel.load(init) if init else None
+    if parent:
+        parent.require_own_code()
     config = fine_tuning.config_for(parent, config) if parent else config
     training = config.training
     if training.beat_parent and not parent:
