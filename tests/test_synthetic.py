@@ -88,7 +88,8 @@ def test_distill_takes_the_teachers_corpus_and_compares_the_two(table, tmp_path,
     assert (rows["teacher"][0], rows["student"][0]) == ("5", "1")  # their beams
     assert "times as fast" in out and not (teacher / "ct2").exists()
     student = tmp_path / "runs" / "student"
-    assert held_out(student, "target") == held_out(teacher, "target")
+    own, taught = (SavedModel.load(each).splits for each in (student, teacher))
+    assert (own / "val.target").read_bytes() == (taught / "val.target").read_bytes()
     assert Translator.load(student).target == "nl"
     assert "already finished" in cli("distill", teacher, "student", *small, "--resume")[2]
 

@@ -3,7 +3,7 @@
 import logging
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NoReturn
 
@@ -62,18 +62,9 @@ class Loop:
         self.budget.started -= self.progress.seconds
         log.info(f"Resuming at step {self.progress.step:,}.")
         if (earlier.minutes, earlier.steps) != (self.config.minutes, self.config.steps):
-            self._refit(earlier)
+            self.budget.take_over(earlier, self.progress)
             with checkpoint.saving_in(self.folder.path):
                 self.runtime.on_main(lambda: checkpoint.save(path.parent, tensors, self.progress))
-
-    def _refit(self, earlier: TrainingConfig) -> None:
-        progress, minutes, steps = self.progress, self.config.minutes, self.config.steps
-        if steps and steps <= progress.step:
-            raise UserError(f"The run has taken {progress.step:,} steps already. Ask for more.")
-        done = replace(self.budget, config=earlier).done(progress, reserve=0)
-        progress.refit = progress.step, self.budget.seconds(), done
-        rest = f"{steps - progress.step:,} more steps" if steps else f"{minutes:g} minutes from now"
-        log.info(f"The rest of the schedule is fitted to {rest}.")
 
     def run(self) -> Progress:
         self.progress.seconds = self._began = self.budget.seconds()
@@ -164,14 +155,6 @@ class Loop:
     def _training_seconds(self) -> float:
         return self.progress.seconds - self.progress.first_step_at
 
-    def _seconds_left(self, done: float) -> float:
-        progress, (_, since, before) = self.progress, self.progress.refit
-        on_the_clock = max(0.0, self.budget.ends_at(progress) - progress.seconds)
-        if self.config.minutes and not self.config.max_epochs:
-            return on_the_clock
-        spent = progress.seconds - max(since, progress.first_step_at)
-        return min(on_the_clock, spent * (1 - done) / max(done - before, 1e-9))
-
     def _has_stalled(self) -> bool:
         patience = self.config.patience
         return patience is not None and self.progress.validations_since_best >= patience
@@ -257,7 +240,7 @@ class Loop:
         self.runtime.on_main(save)
 
     def _show_progress(self, done: float) -> None:
-        progress, left = self.progress, self._seconds_left(done)
+        progress, left = self.progress, self.budget.seconds_left(self.progress, done)
         epochs = self.trainer.batches.epochs_done
         if self._journal:
             self._journal.step(progress, epochs, done, left)

@@ -1,12 +1,15 @@
 """How far along a run is, and the learning rate at that point."""
 
+import logging
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from time import monotonic
 
 from mtrans.config.schema import TrainingConfig
+from mtrans.errors import UserError
 from mtrans.training.checkpoint import Progress
 
+log = logging.getLogger(__name__)
 _LONGEST_WARMUP = 0.2  # of the run
 _NOAM_COOLDOWN = 0.2
 _SHARE_TO_GET_READY = 0.25
@@ -65,3 +68,21 @@ class Budget:
             share = (progress.seconds - start) / available if available > 0 else 1.0
         by_epochs = progress.target_tokens / self.most_tokens
         return min(1.0, max(before + (1 - before) * share, by_epochs))
+
+    def seconds_left(self, progress: Progress, done: float) -> float:
+        _, since, before = progress.refit
+        on_the_clock = max(0.0, self.ends_at(progress) - progress.seconds)
+        if self.config.minutes and not self.config.max_epochs:
+            return on_the_clock
+        spent = progress.seconds - max(since, progress.first_step_at)
+        return min(on_the_clock, spent * (1 - done) / max(done - before, 1e-9))
+
+    def take_over(self, earlier: TrainingConfig, progress: Progress) -> None:
+        """From the budget that a resumed run had."""
+        minutes, steps = self.config.minutes, self.config.steps
+        if steps and steps <= progress.step:
+            raise UserError(f"The run has taken {progress.step:,} steps already. Ask for more.")
+        done = replace(self, config=earlier).done(progress, reserve=0)
+        progress.refit = progress.step, self.seconds(), done
+        rest = f"{steps - progress.step:,} more steps" if steps else f"{minutes:g} minutes from now"
+        log.info(f"The rest of the schedule is fitted to {rest}.")

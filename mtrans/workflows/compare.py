@@ -80,10 +80,9 @@ def compare(
     for number, ((name, seed), folder) in enumerate(places.items(), 1):
         log.info("Run %d of %d: %s, seed %d", number, len(places), name, seed)
         config = load_config(chosen[name], {"training.seed": seed})
-        # The first run alone would pay for preparing and compiling.
-        train(
-            config, folder, resume=not overwrite, overwrite=overwrite, init=init, count_setup=False
-        )
+        # The first run alone would pay for preparing and compiling, or gain by a second budget.
+        alike: dict[str, Any] = {"count_setup": False, "may_refit": False}
+        train(config, folder, resume=not overwrite, overwrite=overwrite, init=init, **alike)
         ModelDir(folder).write_config(config)  # a run that is kept may be asked for another beam
         models[name].append(folder)
 
