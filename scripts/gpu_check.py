@@ -46,7 +46,8 @@ def run(*command: str | Path, **variables: str) -> str:
 def tests(device: str) -> str:
     """Its last lines name the tests that it skipped."""
     pytest = sys.executable, "-m", "pytest", "-q", "-rs", "tests/on_a_device.py"
-    return run(*pytest, MTRANS_TEST_DEVICE=device)
+    device = "pretend" if device == "cpu" else device
+    return run(*pytest, MTRANS_TEST_DEVICE=device, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
 
 
 def row(recipe: str, device: str, trial: list[str]) -> str:

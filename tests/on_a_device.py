@@ -22,8 +22,7 @@ from mtrans.training.precision import choose_precision
 from tests.helpers import FROZEN, INPUTS, ROOT, interrupt, metrics_of, toy_config
 from tests.steps import PLAIN, assert_agree, gradients
 
-if not (DEVICE := os.environ.get("MTRANS_TEST_DEVICE")):
-    from tests.pretend import NAME as DEVICE
+if (DEVICE := os.environ.get("MTRANS_TEST_DEVICE", "pretend")) == "pretend":
     from tests.pretend import card
 
 only_pretend = pytest.mark.skipif(DEVICE != "pretend", reason="it changes the pretend device")
