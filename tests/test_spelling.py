@@ -1,7 +1,11 @@
 import torch
 from torch.optim import AdamW
 
+from mtrans import train
+from mtrans.store.folder import ModelDir
+from mtrans.store.tensors import load_tensors
 from mtrans.training.spelling import SpellingAdam, n_grams
+from tests.helpers import interrupt, toy_config
 
 PIECES = ["▁rote", "▁roten", "▁Rotem", "▁Hund", "hund", "xyz"]
 
@@ -30,3 +34,20 @@ def test_a_step_on_one_piece_moves_those_that_are_spelt_like_it():
     table.grad = torch.eye(len(PIECES))[:, :1].repeat(1, 4)
     SpellingAdam(table, PIECES, 0.1, 0.0).step()
     assert (table[:, 0] < 0).tolist() == [True, True, True, False, False, False]
+
+
+def test_words_share_their_spelling_unless_their_run_began_without(tmp_path):
+    def config(shares):
+        words = {"tokenizer__kind": "words", "model__tie": "target", "training__steps": 4}
+        return toy_config(training__share_spelling=shares, **words)
+
+    def weights(folder):
+        return load_tensors(folder / "model.safetensors")[0]
+
+    shared, plain = (weights(train(config(on), tmp_path / str(on))) for on in (True, False))
+    for side in ("encoder", "decoder"):
+        assert not shared[f"{side}.embedding.weight"].equal(plain[f"{side}.embedding.weight"])
+
+    interrupt(config(False), tmp_path / "old", at_step=2)
+    ModelDir(tmp_path / "old").write_config(config(True))  # as earlier releases stored it
+    torch.testing.assert_close(weights(train(config(True), tmp_path / "old", resume=True)), plain)

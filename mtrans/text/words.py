@@ -54,6 +54,10 @@ class Words(Learnt):
     def starts_word(self, piece: str) -> bool:
         return not piece.removeprefix(_GLUE)[:1].isalnum() or not piece.startswith(_GLUE)
 
+    def as_subwords(self) -> list[str]:
+        """The pieces, with SentencePiece's mark for the start of a word in the place of ours."""
+        return ["▁" * self.starts_word(piece) + piece.replace(_GLUE, "") for piece in self.pieces]
+
     def grown(self, texts: Sequence[str]) -> Self:
         counts = Counter(word for text in texts for word in self._split(text))
         known = set(self.pieces)

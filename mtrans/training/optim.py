@@ -1,7 +1,7 @@
 """Which optimizer takes which weights, and at what rate."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from statistics import mode
 from typing import Any
 
@@ -12,7 +12,7 @@ from torch.optim import AdamW
 from mtrans.config.schema import TrainingConfig
 from mtrans.model.transformer import Stack
 from mtrans.training.muon import Muon
-from mtrans.training.spelling import SpellingAdam
+from mtrans.training.spelling import SpellingAdam, Spellings
 
 _ADAM: dict[str, Any] = {"betas": (0.9, 0.98), "eps": 1e-9, "fused": True}
 _USUAL_WIDTH = 512  # relative rates are given for this, and a narrower model takes higher ones
@@ -22,14 +22,14 @@ class Optimizers:
     """Adam, with Muon for the layers' matrices if the config asks. Frozen weights are left out."""
 
     def __init__(
-        self, model: nn.Module, config: TrainingConfig, precision: str, pieces: Sequence[str] = ()
+        self, model: nn.Module, config: TrainingConfig, precision: str, spellings: Spellings = ()
     ) -> None:
-        """`pieces` is the vocabulary, if both languages have the same."""
         stacks = [module for module in model.modules() if isinstance(module, Stack)]
         in_layers = [module for stack in stacks for module in stack.layers.modules()]
         matrices = {module.weight for module in in_layers if isinstance(module, nn.Linear)}
         tables = {module.weight for module in model.modules() if isinstance(module, nn.Embedding)}
-        spelt = {stack.embedding.weight for stack in stacks if config.share_spelling and pieces}
+        sides = zip(stacks, spellings if config.share_spelling else (), strict=False)
+        spelt = {stack.embedding.weight: pieces for stack, pieces in sides}
 
         roles: dict[str, list[Tensor]] = defaultdict(list)
         for weight in filter(lambda weight: weight.requires_grad, model.parameters()):
@@ -58,7 +58,8 @@ class Optimizers:
         self._begin("adam", adam, filter(with_adam.__contains__, model.parameters()))
         for i, table in enumerate(roles["spelt"]):
             lr = config.embedding_lr or config.lr
-            self.each.append(own := SpellingAdam(table, pieces, lr, config.weight_decay, **_ADAM))
+            own = SpellingAdam(table, spelt[table], lr, config.weight_decay, **_ADAM)
+            self.each.append(own)
             self._begin(f"spelling.{i}", own, (group["params"][0] for group in own.param_groups))
         dtype = torch.bfloat16 if precision == "bf16" else torch.float32
         for i, shape in enumerate(dict.fromkeys(matrix.shape for matrix in roles["muon"])):

@@ -17,6 +17,8 @@ from torch.optim import AdamW
 _LENGTHS = (3, 4, 5)
 _OWN, _SHARED = 0.25, 1.25  # times the rate
 
+Spellings = Sequence[Sequence[str]]  # the source's pieces and the target's, with ▁ before a word
+
 
 def n_grams(piece: str) -> set[str]:
     """In lower case, with marks for its ends, and one for the whole of it wherever it stands."""

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import torch
@@ -23,6 +23,7 @@ from mtrans.training.optim import Optimizers
 from mtrans.training.precision import autocast_for
 from mtrans.training.runtime import Runtime, sharing_gradients
 from mtrans.training.schedule import dropout_factor
+from mtrans.training.spelling import Spellings
 from mtrans.training.step import Step
 
 log = logging.getLogger(__name__)
@@ -39,13 +40,13 @@ class Trainer:
         runtime: Runtime,
         precision: str,
         twin: Callable[[Step], Step] | None = None,
-        pieces: Sequence[str] = (),
+        spellings: Spellings = (),
     ) -> None:
         self.model, self.batches = objective.model.train(), batches
         self._objective, self._config, self._runtime = objective, config, runtime
         self._dropouts = [each for each in objective.modules() if isinstance(each, Dropout)]
         self._has_dropout = any(isinstance(m, nn.Dropout) and m.p for m in objective.modules())
-        self._optimizers = Optimizers(objective, config, precision, pieces)
+        self._optimizers = Optimizers(objective, config, precision, spellings)
         self.scaler = GradScaler(runtime.device.type, enabled=precision == "fp16")
         mixed = autocast_for(precision, runtime.device)
         step = Step(objective, self._optimizers.each, mixed, self.scaler, config.clip_norm)

@@ -22,6 +22,8 @@ from mtrans.store.saved import SavedModel
 from mtrans.store.tensors import save_tensors
 from mtrans.text import vocabulary
 from mtrans.text.tokenizer import Tokenizers
+from mtrans.text.words import Words
+from mtrans.training.checkpoint import shares_spelling
 from mtrans.training.head_start import give_head_start
 from mtrans.training.loop import Loop
 from mtrans.training.loss import Objective
@@ -65,7 +67,7 @@ def fit(
     training_edits = sorted({*run.manifest.training_edits, *own_code.edits_of(Objective, Step)})
     max_length = max(row_length(corpus) - 1, parent.manifest.max_length if parent else 0)
     task = tasks.task_for(model, tokenizers, config, data, max_length)
-    with _trainer(task, tokenizers, config, runtime, precision) as trainer:
+    with _trainer(task, tokenizers, config, run, runtime, precision) as trainer:
         size = sum(weight.numel() for weight in task.model.parameters() if weight.requires_grad)
         ranks = f", in {runtime.world} processes" if runtime.world > 1 else ""
         log.info(f"Training {size:,} parameters on {runtime.device} in {precision}{ranks}.")
@@ -120,21 +122,32 @@ def try_out(config: Config, run: Run, data: Path, runtime: Runtime, precision: s
     tokenizers = vocabulary.load(data / prepared.TOKENIZER)
     model = Transformer(config.model, *tokenizers.sizes)
     task = tasks.task_for(model, tokenizers, config, data, config.data.max_length)
-    with _trainer(task, tokenizers, config, runtime, precision) as trainer:
+    with _trainer(task, tokenizers, config, run, runtime, precision) as trainer:
         log.info("%s", rehearse(trainer, task.validators.glimpse, runtime, run.out.path))
 
 
 @contextmanager
 def _trainer(
-    task: tasks.Task, tokenizers: Tokenizers, config: Config, runtime: Runtime, precision: str
+    task: tasks.Task,
+    tokenizers: Tokenizers,
+    config: Config,
+    run: Run,
+    runtime: Runtime,
+    precision: str,
 ) -> Iterator[Trainer]:
     training = config.training
     samples = training.softmax_samples if runtime.device.type == "cpu" else None
     sampler = Sampler(task.targets, tokenizers.sizes[1], samples) if samples else None
     objective = Objective(task.model, training.label_smoothing, sampler).to(runtime.device)
-    pieces = tokenizers.target.pieces if config.tokenizer.kind == "subwords" else []
+    spellings = [
+        side.as_subwords() if isinstance(side, Words) else side.pieces
+        for side in (tokenizers.source, tokenizers.target)
+    ]
+    is_without = training.share_spelling and run.checkpoint and not shares_spelling(run.checkpoint)
+    if is_without or config.tokenizer.kind == "imported":
+        spellings = []
     with twin_of(objective, training, runtime, precision) as twin:
-        yield Trainer(objective, task.batches, training, runtime, precision, twin, pieces)
+        yield Trainer(objective, task.batches, training, runtime, precision, twin, spellings)
 
 
 def precision_for(config: TrainingConfig, device: torch.device) -> str:
