@@ -6,6 +6,7 @@ training:
   minutes: 10
   max_epochs: 10        # a small corpus is done sooner
   beat_parent: true     # it needs one, and takes its languages and search
+  parent_share: 0.1     # the result is averaged with the parent, so that it forgets less
   batch_tokens: 2048
   relative_rates: true  # each weight moves by a share of its own size, so one rate suits all models
   lr: 0.004

@@ -9,6 +9,7 @@ import torch
 from mtrans import Translator, UserError, export, import_model, load_config, train
 from mtrans.files import cache_dir
 from mtrans.store.saved import SavedModel
+from mtrans.store.tensors import load_tensors
 from mtrans.training.optim import Optimizers
 from tests.helpers import FROZEN, ROOT, interrupt, metrics_of
 from tests.pretrained import save_marian
@@ -70,6 +71,40 @@ def test_a_worse_model_is_never_kept_however_the_run_ends(name, data, tmp_path, 
     train(config, tmp_path, init=FROZEN, resume=True)
     assert_holds_the_parent()
     assert "brought no gain" in caplog.text and "best so far" not in caplog.text
+
+
+@pytest.fixture
+def with_and_without_averaging(data, tmp_path, monkeypatch):
+    monkeypatch.setattr("mtrans.workflows.fit.is_rival", lambda *_: False)  # so the child is kept
+    settings = {"training__softmax_samples": None, "data__val": str(data / "one.tsv")}
+
+    def folder(share, **more):
+        config = recipe(data, training__parent_share=share, **settings | more)
+        return train(config, tmp_path / str(share), init=FROZEN)
+
+    return lambda **more: (folder(0.25, **more), folder(0.0, **more))
+
+
+def test_the_average_is_validated_and_training_goes_on_without_it(with_and_without_averaging):
+    mixed, plain = with_and_without_averaging(training__validate_steps=1)
+    assert metrics_of(mixed)[-1]["loss"] == metrics_of(plain)[-1]["loss"]
+    assert (
+        metrics_of(mixed, "val_loss")[0]["val_loss"] != metrics_of(plain, "val_loss")[0]["val_loss"]
+    )
+
+
+def test_in_the_average_a_piece_that_never_occurs_is_the_parents(with_and_without_averaging):
+    folders = *with_and_without_averaging(), FROZEN
+    weights = [load_tensors(each / "model.safetensors")[0] for each in folders]
+    found, new, old = (each["decoder.layers.0.feed_forward.widen.weight"] for each in weights)
+    torch.testing.assert_close(found, 0.25 * old + 0.75 * new)
+
+    found, new, old = (each["encoder.embedding.weight"] for each in weights)
+    pieces = SavedModel.load(folders[0]).tokenizers.target.pieces
+    unseen, common, added = map(pieces.index, ("▁Frau", "▁woman", "Ž"))
+    assert found[unseen].equal(old[unseen]) and not new[unseen].equal(old[unseen])
+    assert found[added].equal(new[added])
+    assert 0.6 < (found[common] - old[common]).norm() / (new[common] - old[common]).norm() < 0.75
 
 
 def test_a_small_corpus_ends_after_its_epochs(data, tmp_path):

@@ -197,6 +197,7 @@ class TrainingConfig(Section):
     noise: Annotated[float, Field(gt=0, lt=1)] = 0.15
     max_epochs: Positive | None = None
     beat_parent: bool = False
+    parent_share: Fraction = 0.0
     head_start: bool = False
     helpers: Annotated[int, Field(ge=0)] = 0
     helper_share: Annotated[float, Field(gt=0, lt=1)] = 0.1

@@ -3,6 +3,7 @@
 import logging
 import math
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NoReturn
@@ -46,6 +47,7 @@ class Loop:
     folder: ModelDir
     keep: Callable[[dict[str, Tensor], object], None]  # makes weights and notes the folder's model
     to_beat: float | None = None  # the BLEU of a model that the folder holds from the start
+    as_kept: Callable[[], AbstractContextManager[None]] = nullcontext  # changes the weights a while
     progress: Progress = field(default_factory=Progress)
     _journal: Journal | None = None
     _began: float = 0.0  # when this process took its first step
@@ -219,12 +221,14 @@ class Loop:
             self._journal.samples(self.progress, result)
 
     def _score(self, validator: LossValidator) -> Validation:
-        result = self.runtime.on_main(validator)
+        with self.as_kept():
+            result = self.runtime.on_main(validator)
         forget_shapes(self.runtime.device)
         return result
 
     def _save_model(self, notes: object = None) -> None:
-        self.keep(weights_of(self.trainer.model), notes)
+        with self.as_kept():
+            self.keep(weights_of(self.trainer.model), notes)
 
     def _has_no_model(self) -> bool:
         return not self.progress.best_step and self.to_beat is None

@@ -19,10 +19,11 @@ from mtrans.model.transformer import Transformer
 from mtrans.speed.twins import twin_of
 from mtrans.store import own_code, splits
 from mtrans.store.saved import SavedModel
-from mtrans.store.tensors import save_tensors
+from mtrans.store.tensors import load_tensors, save_tensors
 from mtrans.text import vocabulary
 from mtrans.text.tokenizer import Tokenizers
 from mtrans.text.words import Words
+from mtrans.training.averaging import ParentAverage
 from mtrans.training.checkpoint import shares_spelling
 from mtrans.training.head_start import give_head_start
 from mtrans.training.loop import Loop
@@ -95,6 +96,9 @@ def fit(
 
         to_beat = before.val if before else None
         loop = Loop(training, runtime, trainer, task.validators, budget, run.folder, keep, to_beat)
+        if parent and training.parent_share:
+            old, _ = load_tensors(parent.folder.weights)
+            loop.as_kept = ParentAverage(task.model, old, corpus, training.parent_share).in_place
         if run.checkpoint:
             loop.resume(run.checkpoint, runtime.on_main(run.folder.read_config).training)
         runtime.on_main(lambda: run.begin(config, run.manifest.model_copy(update=described), data))
