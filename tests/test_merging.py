@@ -174,7 +174,7 @@ def test_xliff(version):
         ("4", "d", "z"),
         ("5", "a", "A"),
     ]
-    assert "<note>Earlier: b = x</note>" in written
+    assert re.findall("<note>(.*?)</note>", written) == ["Earlier: b = x"]  # c has only moved
     assert "<!-- c -->" in written
     assert written.count("needs-review") == 2
 
@@ -202,6 +202,7 @@ SOURCES = {"json": '{"a": "b"}', "po": 'msgid "a"\nmsgstr ""\n', "xliff": xliff(
         ("fr.po", "", "its name says that it is in fr"),
         ("app_pt_BR.arb", "{}", "in pt"),
         ("locales/ca/app.json", '{"a": "Desa"}', "in ca"),
+        ("locales/fr/admin/users.json", '{"a": "Enregistrer"}', "in fr"),
         ("fr/LC_MESSAGES/app.po", 'msgid "a"\nmsgstr "b"\n', "in fr"),
         ("app.json", f'{{"z": "{FRENCH}"}}', "its texts are not in de"),
         ("app.po", f'msgid "a"\nmsgstr "{FRENCH}"\n', "its texts are not in de"),

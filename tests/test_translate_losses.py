@@ -19,7 +19,7 @@ REVIEW = "place\tsource\ttranslation\treasons\tconfidence\na:1\tdog\tKatze\t\t0.
     [
         ("a.md -o b.md", "b.md would be replaced"),
         ("a.md a.txt -o out", "out/a.txt would be replaced"),
-        ("a.txt -o de.json", "de.json would be replaced"),
+        ("a.txt -o de.json", "would wipe out de.json"),
         ("a.po -o b.pot", "b.pot would be replaced"),
         ("a.md --review b.md", "b.md would be replaced"),
         ("a.md --review notes.tsv", "notes.tsv would be replaced"),
@@ -74,6 +74,15 @@ def test_a_document_is_replaced_only_if_it_would_not_change_or_on_request(run):
         assert (run("en -o de"), tree()) == (2, before)
     assert run("en -o de --overwrite") == 0
     assert tree("de") == {"a.md": b"DOG", "b.md": b"COW"}
+
+
+def test_plain_lines_replace_no_document_unasked_and_no_catalogue_at_all(cli):
+    write({"a.txt": "A dog runs.", "de.md": "Von Hand.", "de.json": '["Hund"]'})
+    before, command = tree(), ["translate", FROZEN, "a.txt", "-o"]
+    assert "--overwrite" in cli(*command, "de.md")[2]
+    assert "--format json" in cli(*command, "de.json", "--overwrite")[2]
+    assert tree() == before
+    assert cli(*command, "de.md", "--overwrite")[0] == 0 and tree() != before
 
 
 def test_a_review_in_a_folder_is_neither_memory_nor_source(run):

@@ -43,7 +43,8 @@ def _named(existing: File, source: File) -> str | None:
     """Only what differs from the source's path counts: de/it.json, from en/it.json, is German."""
     path, shared = Path(existing.name).absolute(), Path(source.name).absolute().parts
     names = [name for name in path.parts if name not in (*shared, "LC_MESSAGES")] or [path.name]
-    for name in reversed(names[-2:]):
+    is_near = path.is_relative_to(Path.cwd())  # far above, a folder such as /home/it says nothing
+    for name in reversed(names if is_near else names[-2:]):
         name = _SUFFIXES.sub("", name)
         if base_code(source.target) in map(base_code, re.split(r"[._-]", name)):
             return source.target

@@ -18,6 +18,8 @@ def merge(source: Element, existing: Element, name: str) -> dict[Element, str]:
     same = {key for key in units.keys() & wanted if _source(units[key]) == _source(wanted[key])}
     # Where ids are renumbered, a translation follows its source.
     moved = {_source(unit): unit for key, unit in units.items() if key not in same}
+    still_wanted = {_source(unit) for key, unit in wanted.items() if key not in same}
+    followed = {unit for text, unit in moved.items() if text in still_wanted}
     holders = {source: existing}
     if has_one_file:
         holders[source.findall("{*}file")[0]] = existing.findall("{*}file")[0]
@@ -29,7 +31,10 @@ def merge(source: Element, existing: Element, name: str) -> dict[Element, str]:
             new = deepcopy(moved.get(_source(unit), unit))
             new.attrib.update({name: unit.get(name) for name in _NAMES if unit.get(name)})
             if key in units:
-                _replace(units[key], new)
+                if units[key] not in followed:
+                    _keep_as_notes(units[key], new)
+                new.tail = units[key].tail
+                units[key].getparent().replace(units[key], new)
             else:
                 _append(_holder(unit.getparent(), holders), new)
         mine, its = (one.findall("{*}segment") or [one] for one in (new, unit))
@@ -60,7 +65,7 @@ def _source(unit: Element) -> tuple:
     return "".join(_text(unit, "source").split()), *codes
 
 
-def _replace(old: Element, new: Element) -> None:
+def _keep_as_notes(old: Element, new: Element) -> None:
     """The source has changed, so the translation is out of date. It stays, as a note."""
     notes = [deepcopy(note) for note in old.findall(".//{*}note")]
     namespace = old.tag.removesuffix(name_of(old))
@@ -72,8 +77,6 @@ def _replace(old: Element, new: Element) -> None:
         if name_of(new) == "unit" and new.find("{*}notes") is None:
             new.insert(0, etree.Element(f"{namespace}notes"))
         _append(next(new.iterfind("{*}notes"), new), note)
-    new.tail = old.tail
-    old.getparent().replace(old, new)
 
 
 def _holder(element: Element, holders: dict[Element, Element]) -> Element:

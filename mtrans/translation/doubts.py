@@ -17,6 +17,7 @@ CUT = "cut"
 _DISAGREEMENT, _SCRAPS, _COPIED = 0.55, 0.35, 0.2
 _LONG_TOKEN = 10  # characters
 _WORD = regex.compile(r"\p{L}\p{Ll}{2,}")
+_UNIVERSAL = "ok"  # a label that most languages leave as it is
 _NO_LETTERS = regex.compile(r"\P{L}+")
 
 
@@ -48,7 +49,7 @@ def is_untranslated(draft: Draft) -> bool:
     own, its = (
         _NO_LETTERS.sub("", t).lower() for t in (piece.as_it_was(), draft.candidates[0].text)
     )
-    return own == its and bool(ANY_WORD.search(piece.text))
+    return own == its != _UNIVERSAL and bool(ANY_WORD.search(piece.text))
 
 
 def overall(parts: Sequence[tuple[str, float]]) -> float:

@@ -18,6 +18,8 @@ from mtrans.errors import UserError
 from mtrans.store.folder import ModelDir
 from mtrans.workflows.translate_paths import Job, Plan, has_content, real
 
+_FOR_LINES = (None, "csv", "tsv")  # the formats that a name for plain lines may imply
+
 
 class Resources(NamedTuple):
     """What the command reads beside its sources."""
@@ -65,7 +67,9 @@ def refuse_collisions(
         if lost and not target:  # with `FILE >> FILE`, what is written would be read without end
             raise UserError(f"{lost} is also where the output is sent. Send it elsewhere.")
         if lost:
-            raise UserError(f"{lost} would be lost. Write to another file or folder than {target}.")
+            raise UserError(
+                f"{lost} would be lost, and this command reads it. Write elsewhere than {target}."
+            )
         if target and (folder := resources.would_read(target, target is review)):
             raise UserError(f"{target} would be read as part of {folder}. Write it elsewhere.")
         if identity in written:
@@ -125,14 +129,22 @@ class Receipts:
 
 
 def replaced_documents(plan: Plan, receipts: Receipts, is_json: bool) -> Iterator[Path]:
-    """Plain lines replace a file that is named for them, but for a catalogue."""
+    """Plain lines replace a file that is named for them, unless its name is a document's."""
     for job in plan.jobs:
         if not job.target or job.is_merged or not has_content(job.target):
             continue
-        are_lines = job.format == TEXT and not plan.folder
         kind = format_of(job.target.name)
-        is_for_lines = kind not in CATALOGUES or (is_json and kind == "json")
-        if not (are_lines and is_for_lines) and job not in receipts:
+        if job.format == TEXT and not plan.folder:
+            if kind in _FOR_LINES or (is_json and kind == "json"):
+                continue
+            if kind in CATALOGUES:
+                raise UserError(
+                    f"{job.name} is read as plain lines, which would wipe out {job.target}. To "
+                    f"merge a catalogue into it, give --format {kind}."
+                )
+            if _is_in_place(job, plan):
+                continue
+        if job not in receipts:
             yield job.target
 
 
@@ -140,6 +152,6 @@ def refuse_replacing(paths: Iterable[Path]) -> None:
     if names := list(map(str, paths)):
         more = f" and {len(names) - 5:,} more" if names[5:] else ""
         raise UserError(
-            f"{', '.join(names[:5])}{more} would be replaced. Write elsewhere, remove what is to "
-            "be written anew, or give --overwrite."
+            f"{', '.join(names[:5])}{more} would be replaced. Write elsewhere or, if that is "
+            "no original and holds nobody's work, give --overwrite."
         )

@@ -45,7 +45,9 @@ def plan(paths: Sequence[str | Path], output: str | Path, format: str | None) ->
     if len(sources) == 1 and not to_folder and not (sources[0] and sources[0].is_dir()):
         job = Job(sources[0], target, format or format_of(str(sources[0])) or TEXT)
         if not format and job.format != TEXT and is_other_kind(str(target), job.format):
-            raise UserError(f"{target}: the translation is in the same format as {job.name}.")
+            raise UserError(
+                f"{target}: a translation keeps the same format as {job.name}. Name it to match."
+            )
         return Plan([job])
     if None in sources:
         raise UserError("Standard input has no name, so it cannot go to a folder.")
