@@ -10,6 +10,7 @@ from mtrans.config import loading, strict_yaml
 from mtrans.store.folder import ModelDir
 from mtrans.training import checkpoint
 from mtrans.training.loss import Objective
+from mtrans.training.schedule import slowdown
 from mtrans.training.trainer import Trainer
 from mtrans.training.validation import Validator
 from tests.helpers import interrupt, metrics_of, toy_config, toy_config_file
@@ -82,6 +83,12 @@ def test_a_long_run_says_what_it_needs_and_soon_shows_how_it_goes(clock, tmp_pat
     assert "--resume --minutes N" in caplog.text
     assert re.search(r"epoch 0\.\d\d, step 30, loss", caplog.text)
     assert re.search(r"Step 30: how it translates so far\n  \w.*\n  -> \w", caplog.text)
+
+
+def test_the_estimate_allows_for_r_drop():
+    config = toy_config(training__r_drop=1.0, training__dropout_epochs=3).training
+    assert [slowdown(config, done, 9) for done in (1, 3, 6)] == pytest.approx([14 / 8, 2, 4 / 3])
+    assert slowdown(config, 1, 2) == slowdown(toy_config().training, 1, 9) == 1
 
 
 def test_a_run_in_steps_goes_on_in_minutes_and_its_rate_does_not_jump(clock, recipe, cli, tmp_path):

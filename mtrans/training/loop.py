@@ -21,7 +21,7 @@ from mtrans.training.checkpoint import Progress
 from mtrans.training.interrupts import deferred_signals
 from mtrans.training.journal import Journal, announce_length
 from mtrans.training.runtime import Runtime
-from mtrans.training.schedule import Budget, rate_factor
+from mtrans.training.schedule import Budget, rate_factor, slowdown
 from mtrans.training.trainer import Trainer
 from mtrans.training.validation import LossValidator, Validation, Validators
 
@@ -246,9 +246,14 @@ class Loop:
     def _show_progress(self, done: float) -> None:
         progress, left = self.progress, self.budget.seconds_left(self.progress, done)
         epochs = self.trainer.batches.epochs_done
+        if steps := self.config.steps:
+            in_all = epochs * steps / progress.step
+            left *= slowdown(self.config, epochs, in_all) if self.trainer.has_dropout else 1
+            if (
+                not self._has_estimated
+                and progress.seconds >= self._began + _ESTIMATE_AFTER_SECONDS
+            ):
+                self._has_estimated = True
+                announce_length(steps, in_all, left)
         if self._journal:
             self._journal.step(progress, epochs, done, left)
-        if not self._has_estimated and progress.seconds >= self._began + _ESTIMATE_AFTER_SECONDS:
-            self._has_estimated = True
-            if steps := self.config.steps:
-                announce_length(steps, epochs * steps / progress.step, left)

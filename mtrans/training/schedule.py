@@ -31,6 +31,18 @@ def dropout_factor(config: TrainingConfig, epoch: int) -> float:
     return min(1.0, epoch / config.dropout_epochs) if config.dropout_epochs else 1.0
 
 
+def slowdown(config: TrainingConfig, epochs_done: float, epochs: float) -> float:
+    """Of the steps to come against those so far: R-Drop doubles their work once it sets in."""
+
+    def work(until: float) -> float:
+        return until + max(0.0, until - config.dropout_epochs)
+
+    if not (config.r_drop and 0 < epochs_done < epochs):
+        return 1.0
+    so_far = work(epochs_done) / epochs_done
+    return (work(epochs) - work(epochs_done)) / (epochs - epochs_done) / so_far
+
+
 @dataclass
 class Budget:
     """A number of steps, or minutes on a clock that began with the command and spans resumes."""

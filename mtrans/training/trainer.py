@@ -45,7 +45,7 @@ class Trainer:
         self.model, self.batches = objective.model.train(), batches
         self._objective, self._config, self._runtime = objective, config, runtime
         self._dropouts = [each for each in objective.modules() if isinstance(each, Dropout)]
-        self._has_dropout = any(isinstance(m, nn.Dropout) and m.p for m in objective.modules())
+        self.has_dropout = any(isinstance(m, nn.Dropout) and m.p for m in objective.modules())
         self._optimizers = Optimizers(objective, config, precision, spellings)
         self.scaler = GradScaler(runtime.device.type, enabled=precision == "fp16")
         mixed = autocast_for(precision, runtime.device)
@@ -77,7 +77,7 @@ class Trainer:
         for dropout in self._dropouts:
             dropout.p = share * dropout.full_rate
         # R-Drop doubles the cost, so it waits until dropout has fully come in.
-        self._objective.r_drop = self._config.r_drop if share == 1 and self._has_dropout else 0.0
+        self._objective.r_drop = self._config.r_drop if share == 1 and self.has_dropout else 0.0
         plans = [self.batches.next() for _ in range(runtime.world * self._config.accumulate)]
         tokens = sum(plan.target_tokens for plan in plans)
         before = self._snapshot() if number % _SNAPSHOT_STEPS == 1 else None
