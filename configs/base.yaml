@@ -26,10 +26,13 @@ training:
   optimizer: adam
   lr: 6e-4
   embedding_lr: 2e-3
+  share_spelling: true # words that are spelt alike learn from each other
   weight_decay: 0.1
   schedule: linear     # up, then down to zero
   warmup_steps: 150
   label_smoothing: 0.1
   clip_norm: 1.0
-  precision: auto      # mixed on CUDA
+  precision: auto      # mixed on a GPU
   validate_steps: 900
+decoding:
+  coverage: 0.2        # the beam's results are ranked again, by how much of the source they cover

@@ -11,7 +11,10 @@ training:
   schedule: noam       # up to lr, then down as 1/sqrt(step)
   lr: 7e-4             # the paper's peak: (512 × 4000)^-0.5
   embedding_lr: null
+  share_spelling: false
   weight_decay: 0.0
   warmup_steps: 4000
   validate_steps: 500
   patience: 10         # stop after this many validations with no better BLEU
+decoding:
+  coverage: 0.0
