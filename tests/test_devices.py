@@ -6,6 +6,7 @@ import sys
 
 import pytest
 import torch
+from torch.optim import Optimizer
 
 from mtrans import Translator, UserError, devices, export, train
 from mtrans.devices import pick_device
@@ -66,7 +67,7 @@ def test_only_work_that_suits_mps_goes_there(monkeypatch, tried):
 
 def test_tiny_trains_on_a_macs_cpu(monkeypatch, tmp_path, caplog, tried):
     has_accelerator(monkeypatch, "mps")
-    monkeypatch.setattr(torch.optim.Optimizer, "_accelerator_graph_capture_health_check", id)
+    monkeypatch.setattr(Optimizer, "_accelerator_graph_capture_health_check", lambda _: None)
     caplog.set_level("INFO", "mtrans")
     train(toy_config(training__device="auto", training__steps=1), tmp_path)
     assert "on cpu" in caplog.text

@@ -156,7 +156,7 @@ def test_the_other_commands_work_on_it(name, originals, cli, tmp_path):
     assert evaluate("m", data=INPUTS / "corpus" / "pairs.csv", beam=1)["pairs.csv"].chrf.value < 50
     (drawn,) = attention_maps(SavedModel.load("m"), translator, ENGLISH[:1], beam=1)
     assert torch.tensor(drawn.weights).shape == (2, len(drawn.target), len(drawn.source))
-    with pytest.raises(UserError, match="give --data"):
+    with pytest.raises(UserError, match="`mtrans evaluate` and --data"):
         evaluate("m")
     with pytest.raises(UserError, match="no corpus of its own"):
         distill("m", "student")

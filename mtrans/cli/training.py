@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from mtrans.cli.options import Columns, Device, Encoding, argument, given, option, split_columns
-from mtrans.config.names import default_folder, recipe_name
 from mtrans.errors import Interrupted, UserError
 
 if TYPE_CHECKING:
@@ -86,6 +85,8 @@ def train(
 ) -> None:
     """Train a model, preparing the data first if need be."""
     started = monotonic()
+    from mtrans.config.names import default_folder
+
     run = given(minutes=minutes, steps=steps, seed=seed, device=device)
     out = out or default_folder(config)
     corpus = data, source, target, columns, encoding
@@ -135,6 +136,7 @@ def distill(
     init: Init = None,
 ) -> None:
     """Train a smaller, faster model on a teacher's translations."""
+    from mtrans.config.names import default_folder
     from mtrans.store.saved import SavedModel
 
     taught = SavedModel.load(teacher).config.data
@@ -156,6 +158,8 @@ def distill(
 
 
 def how_to_start(config: str, resume: bool, overwrite: bool, init: Path | None) -> dict[str, Any]:
+    from mtrans.config.names import recipe_name
+
     return {"recipe": recipe_name(config), "resume": resume, "overwrite": overwrite, "init": init}
 
 

@@ -56,7 +56,7 @@ def require_same_run(
     if stored.processes != wanted.processes:
         changes.append(f"the number of processes was {stored.processes}, now {wanted.processes}")
     if not changes and stored.data != wanted.data:
-        changes.append("the data files have changed")
+        changes.append("the data files have changed, or --data names others")
     if changes:
         config_file, path = (shlex.quote(str(path)) for path in (folder.config_file, out.path))
         own = f" (or {config_file} as CONFIG, with --out {path})" if keys else ""
