@@ -17,8 +17,9 @@ model:
   norm: post
   tie: target          # the output layer shares the target embeddings
   dropout: 0.2
+  word_dropout: 0.1
 training:
-  steps: 3600          # about nine epochs
+  steps: 3600          # about eight epochs
   head_start: true     # first weights from the corpus's own counts
   dropout_epochs: 3    # dropout comes in as the data begins to repeat
   batching: packed
@@ -31,6 +32,7 @@ training:
   schedule: linear     # up, then down to zero
   warmup_steps: 150
   label_smoothing: 0.1
+  r_drop: 1.0          # each batch is seen twice, and the two results must agree
   clip_norm: 1.0
   precision: auto      # mixed on a GPU
   validate_steps: 900

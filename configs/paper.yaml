@@ -2,6 +2,7 @@
 extends: base
 model:
   dropout: 0.1
+  word_dropout: 0.0
 training:
   steps: 20000
   head_start: false
@@ -13,6 +14,7 @@ training:
   embedding_lr: null
   share_spelling: false
   weight_decay: 0.0
+  r_drop: 0.0
   warmup_steps: 4000
   validate_steps: 500
   patience: 10         # stop after this many validations with no better BLEU

@@ -153,6 +153,7 @@ class ModelConfig(Section):
     dropout: Fraction = 0.1
     attention_dropout: Fraction = 0.0
     activation_dropout: Fraction = 0.0
+    word_dropout: Fraction = 0.0
     layout: Annotated[str, _one_of("layout")] = "plain"
     bottleneck: Count = 64
     encoder_attention: Annotated[str, _one_of("encoder_attention")] = "full"

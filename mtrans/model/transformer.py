@@ -22,7 +22,7 @@ class Stack(nn.Module):
         super().__init__()
         self.embedding = nn.Embedding(vocab_size, config.width)
         self.positions = kinds.load("positions", config.positions)(config.width, config.heads)
-        self.dropout = Dropout(config.dropout)
+        self.dropout, self.word_dropout = Dropout(config.dropout), Dropout(config.word_dropout)
         self.layers = nn.ModuleList(layers)
         for layer in layers:
             self.positions.attach(layer)
@@ -32,6 +32,8 @@ class Stack(nn.Module):
     def embed(self, tokens: Tensor, positions: Tensor) -> Tensor:
         # Embeddings start small, to suit the output layer that may share them, so scale them up.
         x = self.embedding(tokens) * math.sqrt(self.embedding.embedding_dim)  # (B, T) -> (B, T, D)
+        if self.word_dropout.p:  # whole tokens are hidden (Gal and Ghahramani 2016)
+            x = x * self.word_dropout(torch.ones_like(x[..., :1]))
         return self.dropout(self.positions.add(x, positions))
 
 
