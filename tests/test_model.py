@@ -174,3 +174,12 @@ def test_packed_weights_give_the_plain_logits(settings):
     assert isinstance(packed.output, PackedLinear)
     for plan in (PADDED, PADDED * 10):  # few rows go the plain way
         torch.testing.assert_close(packed(*rows(plan)), plain(*rows(plan)), atol=1e-4, rtol=1e-4)
+
+
+def test_word_dropout_hides_whole_tokens_and_only_in_training():
+    encoder = make_model(word_dropout=0.5, dropout=0.0, positions="rotary").encoder
+    tokens = torch.arange(4, 20).repeat(4, 1)
+    whole, thinned = (encoder.train(mode).embed(tokens, tokens * 0) for mode in (False, True))
+    is_hidden = (thinned == 0).all(dim=-1)
+    assert whole.all() and 10 < is_hidden.sum() < 54
+    torch.testing.assert_close(thinned[~is_hidden], 2 * whole[~is_hidden])
