@@ -24,7 +24,7 @@ from mtrans.devices import pick_device
 from mtrans.model.positions import Sinusoidal
 from mtrans.model.transformer import Transformer
 from mtrans.speed.twins import twin_of
-from mtrans.text.tokenizer import Learnt
+from mtrans.tokenizers.tokenizer import Learnt
 from mtrans.training.loss import Objective
 from mtrans.training.precision import choose_precision
 from mtrans.training.runtime import Runtime

@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
-from mtrans.documents.document import File
-from mtrans.documents.formats import read_document
+from mtrans.formats.document import File
+from mtrans.formats.registry import read_document
 from mtrans.translation.doubts import Result
 from mtrans.workflows.translate_document import translate_document
 from tests.helpers import INPUTS

@@ -13,7 +13,7 @@ from mtrans.config import strict_yaml
 from mtrans.data.batching import Plan
 from mtrans.errors import Interrupted
 from mtrans.lines import read_lines
-from mtrans.text.tokenizer import Learnt
+from mtrans.tokenizers.tokenizer import Learnt
 from mtrans.training.trainer import Trainer
 
 ROOT = Path(__file__).parent.parent

@@ -12,7 +12,7 @@ from mtrans.data.planning import Pairs
 from mtrans.model.transformer import Transformer
 from mtrans.model.variants.encoder_only import EncoderOnly
 from mtrans.speed.twins import twin_of
-from mtrans.text import vocabulary
+from mtrans.tokenizers import vocabulary
 from mtrans.training.loss import Objective
 from mtrans.training.runtime import Runtime
 from mtrans.training.sampled_softmax import Sampler

@@ -134,7 +134,9 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
 
 @pytest.mark.parametrize(("flags", "count"), [([], 1), (["--no-mend"], 0)])
 def test_mending_can_be_switched_off(cli, tmp_path, monkeypatch, flags, count):
-    monkeypatch.setattr("mtrans.text.subwords.Subwords.decode", lambda *_: "Ein Mann kauft Hüte.")
+    monkeypatch.setattr(
+        "mtrans.tokenizers.subwords.Subwords.decode", lambda *_: "Ein Mann kauft Hüte."
+    )
     (tmp_path / "in.txt").write_text("A man buys 12 hats.\n")
     status, out, _ = cli("translate", FROZEN, "in.txt", *flags)
     assert (status, out.count("12")) == (0, count)

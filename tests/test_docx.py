@@ -109,6 +109,6 @@ def test_refusals(monkeypatch):
         archive.writestr("a.txt", "a")
     with pytest.raises(UserError, match="not a Word document"):
         translated(other.getvalue(), "docx")
-    monkeypatch.setattr("mtrans.documents.docx.MAX_BYTES", len(source) * 2)
+    monkeypatch.setattr("mtrans.formats.docx.MAX_BYTES", len(source) * 2)
     with pytest.raises(UserError, match="it unpacks to over"):
         translated(source, "docx")

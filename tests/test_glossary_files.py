@@ -5,7 +5,7 @@ import re
 import pytest
 
 from mtrans import UserError, load_config
-from mtrans.text.verbatim import Glossary, find_spans
+from mtrans.segments.inlines import Glossary, find_spans
 from mtrans.translation.glossary import load_glossary
 from tests.helpers import FROZEN, INPUTS
 

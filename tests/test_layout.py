@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mtrans import Translator, load_config
-from mtrans.text.subwords import Subwords
-from mtrans.text.tokenizer import SLOTS, Tokenizers
-from mtrans.text.verbatim import Span
+from mtrans.segments.inlines import Span
+from mtrans.tokenizers.subwords import Subwords
+from mtrans.tokenizers.tokenizer import SLOTS, Tokenizers
 from mtrans.translation.engines.engine import Hypothesis
 from tests.helpers import lines_of
 

@@ -2,8 +2,8 @@ from unittest.mock import Mock
 
 import pytest
 
-from mtrans.documents.document import File
-from mtrans.documents.formats import read_document
+from mtrans.formats.document import File
+from mtrans.formats.registry import read_document
 from mtrans.translation import templates
 from mtrans.translation.filling import Filler
 from mtrans.translation.memory import Match, Memory

@@ -7,8 +7,8 @@ import polib
 import pytest
 
 from mtrans import Translator, UserError
-from mtrans.documents.document import File
-from mtrans.documents.formats import format_of, read_document
+from mtrans.formats.document import File
+from mtrans.formats.registry import format_of, read_document
 from mtrans.translation.filling import Filler
 from tests.documents import Fake, check_with_msgfmt, sample, translated
 from tests.helpers import INPUTS

@@ -5,7 +5,7 @@ import pytest
 from mtrans import UserError, load_config, prepare
 from mtrans.data import held_out
 from mtrans.data.arrays import Corpus
-from mtrans.text import vocabulary
+from mtrans.tokenizers import vocabulary
 from tests.helpers import INPUTS, ROOT
 
 CORPUS = INPUTS / "corpus"

@@ -13,7 +13,7 @@ from mtrans.config import kinds
 from mtrans.data.arrays import Corpus
 from mtrans.data.batching import IGNORED
 from mtrans.store.saved import SavedModel
-from mtrans.text.tokenizer import ids_of_slots
+from mtrans.tokenizers.tokenizer import ids_of_slots
 from mtrans.training.trainer import Trainer
 from mtrans.workflows.prepare import as_prepared_for
 from tests.helpers import ROOT, SPECIALS, metrics_of, toy_config, toy_config_file

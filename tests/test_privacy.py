@@ -6,7 +6,7 @@ import pytest
 
 import mtrans
 from mtrans import UserError
-from mtrans.text.subwords import Subwords
+from mtrans.tokenizers.subwords import Subwords
 from tests.helpers import ROOT, interrupt, toy_config, toy_config_file
 
 PAIRS = (ROOT / "data" / "demo" / "train.tsv").read_text("utf-8").splitlines()[1:120]

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from lxml import etree
 from markdown_it import MarkdownIt
 
-from mtrans.documents.formats import format_of
+from mtrans.formats.registry import format_of
 from tests.documents import SAMPLES, translated, unchanged
 from tests.test_docx import field, run
 

@@ -7,7 +7,7 @@ from urllib.parse import unquote, urlsplit
 import pytest
 from fastapi import HTTPException
 
-from mtrans.documents.formats import format_of
+from mtrans.formats.registry import format_of
 from mtrans.serve.downloads import Downloads
 from mtrans.serve.route import Route
 from mtrans.workflows.translate_document import translate_document

@@ -4,8 +4,8 @@ import pytest
 
 from mtrans import Translator
 from mtrans.config.schema import Description, Languages
-from mtrans.text.imported import Imported
-from mtrans.text.tokenizer import Specials, Tokenizers
+from mtrans.tokenizers.imported import Imported
+from mtrans.tokenizers.tokenizer import Specials, Tokenizers
 from mtrans.translation.engines.engine import Hypothesis
 from tests.pretrained import ENGLISH, GERMAN, unigrams
 

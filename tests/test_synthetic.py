@@ -12,7 +12,7 @@ from mtrans.conversion.fastest import fastest_translator
 from mtrans.data.arrays import Corpus
 from mtrans.model.transformer import Transformer
 from mtrans.store.saved import SavedModel
-from mtrans.text import vocabulary
+from mtrans.tokenizers import vocabulary
 from mtrans.translation.engines.pytorch import source_rows
 from mtrans.translation.ensemble import Ensemble
 from tests.helpers import FROZEN, ROOT, SPECIALS, toy_config, toy_config_file

@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mtrans import UserError
-from mtrans.text.subwords import Subwords
-from mtrans.text.tokenizer import SLOTS, ids_of_slots
-from mtrans.text.words import Words
+from mtrans.tokenizers.subwords import Subwords
+from mtrans.tokenizers.tokenizer import SLOTS, ids_of_slots
+from mtrans.tokenizers.words import Words
 
 TEXTS = [
     'She said "stop", then left (at 3:15).',

@@ -7,8 +7,8 @@ import pytest
 
 from mtrans import Translator, UserError, evaluate
 from mtrans.lines import read_lines
-from mtrans.text.pieces import Piece
-from mtrans.text.verbatim import Span
+from mtrans.segments.inlines import Span
+from mtrans.tokenizers.chunks import Piece
 from mtrans.translation.engines.engine import Hypothesis
 from mtrans.translation.repair import repaired
 from tests.helpers import FROZEN

@@ -22,7 +22,7 @@ def model(monkeypatch):
 
 @pytest.mark.parametrize("options", [{}, {"as_json": True}, {"format": "md"}, {"review": "r.tsv"}])
 def test_what_the_translator_gives_back_is_counted(cli, monkeypatch, options):
-    monkeypatch.setattr("mtrans.text.subwords.Subwords.decode", lambda *_: "the Dog")
+    monkeypatch.setattr("mtrans.tokenizers.subwords.Subwords.decode", lambda *_: "the Dog")
     left = ["The dog.", "The man buys a hat. The dog!", "Собака бежит."]
     write({"a.txt": "\n\n".join([*left, "The man.", "https://example.org 3", "Acme"])})
     summary = mtrans.translate(FROZEN, "a.txt", "b.txt", protect="Acme", **options)
@@ -119,7 +119,7 @@ def test_links_and_lock_files_in_a_folder(cli, model):
 def test_a_long_paragraph_is_refused_before_its_markup_is_read(
     monkeypatch, format, start, line, end
 ):
-    monkeypatch.delattr("mtrans.documents.segments._with_stand_ins")
+    monkeypatch.delattr("mtrans.segments.segment._with_stand_ins")
     with pytest.raises(UserError, match="longer than 100,000 characters"):
         lines_of(start + line * (150_000 // len(line)) + end, format)
 

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mtrans.text.pieces import join
-from mtrans.text.sentences import Cutter
-from mtrans.text.slots import pair_with_slots
-from mtrans.text.subwords import Subwords
-from mtrans.text.tokenizer import SLOTS
-from mtrans.text.verbatim import Glossary, find_spans
+from mtrans.segments.inlines import Glossary, find_spans
+from mtrans.tokenizers.chunker import Cutter
+from mtrans.tokenizers.chunks import join
+from mtrans.tokenizers.masking import pair_with_slots
+from mtrans.tokenizers.subwords import Subwords
+from mtrans.tokenizers.tokenizer import SLOTS
 
 A, B, C, *_, M = SLOTS
 KEPT = [

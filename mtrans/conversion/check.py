@@ -18,7 +18,7 @@ from mtrans.errors import UserError
 from mtrans.model.attention import Attention
 from mtrans.model.transformer import Transformer
 from mtrans.store.saved import SavedModel
-from mtrans.text.tokenizer import Specials, reserved_ids
+from mtrans.tokenizers.tokenizer import Specials, reserved_ids
 from mtrans.translation.engines.ct2 import Ct2Engine
 from mtrans.translation.engines.engine import Engine, Hypothesis, longest_translation
 from mtrans.translation.engines.pytorch import TorchEngine, source_rows

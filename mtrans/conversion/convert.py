@@ -14,7 +14,7 @@ from mtrans.model.positions import MAX_POSITIONS, Learned, Sinusoidal
 from mtrans.model.transformer import Stack, Transformer
 from mtrans.model.variants.buckets import FARTHEST, BucketHeads
 from mtrans.model.variants.relative import RelativeHeads
-from mtrans.text.tokenizer import Tokenizers
+from mtrans.tokenizers.tokenizer import Tokenizers
 
 # Not 127: processors without VNNI add two products in 16 bits, which clip at the full range.
 _LARGEST_INT = 63

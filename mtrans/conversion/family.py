@@ -7,7 +7,7 @@ from babel.core import get_global
 from torch import Tensor
 
 from mtrans.languages import matching
-from mtrans.text.tokenizer import Tokenizers
+from mtrans.tokenizers.tokenizer import Tokenizers
 
 Weights = dict[str, Tensor]
 TABLES = "encoder.embedding.weight", "decoder.embedding.weight", "output.weight"

@@ -10,8 +10,8 @@ from mtrans.conversion.family import TABLES, Described, Weights, label_for, plai
 from mtrans.conversion.repository import Repository
 from mtrans.errors import UserError
 from mtrans.languages import base_code
-from mtrans.text.imported import Imported
-from mtrans.text.tokenizer import Specials, Tokenizers
+from mtrans.tokenizers.imported import Imported
+from mtrans.tokenizers.tokenizer import Specials, Tokenizers
 
 _ACTIVATIONS = {"relu": "relu", "gelu": "gelu", "swish": "silu", "silu": "silu"}
 _OTHER_NORMS = ("normalize_before", "normalize_embedding", "add_final_layer_norm")

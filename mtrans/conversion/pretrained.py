@@ -8,7 +8,7 @@ from mtrans.conversion.repository import Repository
 from mtrans.errors import UserError
 from mtrans.model.transformer import Transformer
 from mtrans.store.tensors import Damaged, set_tensors, weights_of
-from mtrans.text.tokenizer import Tokenizers
+from mtrans.tokenizers.tokenizer import Tokenizers
 
 FAMILIES = {"marian": marian, "t5": t5}
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from mtrans.data.links import Links
-from mtrans.text.tokenizer import Tokenizers, reserved_ids
+from mtrans.tokenizers.tokenizer import Tokenizers, reserved_ids
 from mtrans.translation.engines.engine import USES_SHORTLIST
 
 _FREQUENT = 1000

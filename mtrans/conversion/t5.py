@@ -10,8 +10,8 @@ from mtrans.conversion.family import TABLES, Described, Weights, label_for
 from mtrans.conversion.repository import Repository
 from mtrans.errors import UserError
 from mtrans.model.variants.buckets import BUCKETS, FARTHEST
-from mtrans.text.imported import Imported
-from mtrans.text.tokenizer import Specials, Tokenizers
+from mtrans.tokenizers.imported import Imported
+from mtrans.tokenizers.tokenizer import Specials, Tokenizers
 
 _ACTIVATIONS = {"relu": "relu", "gated-gelu": "geglu", "gated-silu": "swiglu"}
 _FIXED = {"relative_attention_num_buckets": BUCKETS, "relative_attention_max_distance": FARTHEST}

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from mtrans.data.arrays import Corpus, Sentences, count_up
-from mtrans.text.tokenizer import Specials
+from mtrans.tokenizers.tokenizer import Specials
 
 IGNORED = -100  # a label with nothing to learn, as torch's losses spell it
 

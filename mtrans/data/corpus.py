@@ -20,8 +20,8 @@ from mtrans.data.sides import SideWatch
 from mtrans.data.spool import Spool
 from mtrans.data.synthesis import Synthesis
 from mtrans.errors import UserError
-from mtrans.text import vocabulary
-from mtrans.text.tokenizer import Tokenizers
+from mtrans.tokenizers import vocabulary
+from mtrans.tokenizers.tokenizer import Tokenizers
 
 _VOCABULARY_SAMPLE = 200_000  # pairs
 _LESSON_SAMPLE = 10_000

@@ -11,8 +11,8 @@ from mtrans.data.arrays import IdPair, corpus_writer
 from mtrans.data.cleaning import Dropped, length_fault
 from mtrans.data.readers import Pair
 from mtrans.data.slot_lessons import SlotLessons
-from mtrans.text.slots import pair_with_slots
-from mtrans.text.tokenizer import Tokenizers
+from mtrans.tokenizers.masking import pair_with_slots
+from mtrans.tokenizers.tokenizer import Tokenizers
 
 _CHUNK_PAIRS = 20_000
 

@@ -16,7 +16,7 @@ from mtrans.data.readers import Pair
 from mtrans.data.spool import Spool
 from mtrans.errors import UserError
 from mtrans.lines import read_lines, tidy
-from mtrans.text.tokenizer import Tokenizer, ids_of_slots
+from mtrans.tokenizers.tokenizer import Tokenizer, ids_of_slots
 
 _CHUNK_LINES = 20_000
 

@@ -7,7 +7,7 @@ import numpy as np
 from mtrans.config.schema import TrainingConfig
 from mtrans.data.arrays import Corpus
 from mtrans.data.batching import Plan
-from mtrans.text.tokenizer import Specials
+from mtrans.tokenizers.tokenizer import Specials
 
 Groups = list[list[int]]  # of the numbers of pairs
 

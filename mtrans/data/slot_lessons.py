@@ -12,7 +12,7 @@ from random import Random
 import numpy as np
 
 from mtrans.data.arrays import IdPair
-from mtrans.text.tokenizer import SLOTS, Tokenizer, Tokenizers, ids_of_slots, reserved_ids
+from mtrans.tokenizers.tokenizer import SLOTS, Tokenizer, Tokenizers, ids_of_slots, reserved_ids
 
 _MIN_DICE = 0.3
 _MIN_COUNT = 3

@@ -8,13 +8,13 @@ from typing import Any
 import webencodings
 from fastapi import HTTPException
 
-from mtrans.documents.document import Document, File, Text
-from mtrans.documents.formats import FORMATS, format_of, read_document, refuse_unless_text
-from mtrans.documents.plain_text import PlainLine
-from mtrans.documents.segments import STAND_IN
-from mtrans.documents.tables import WhichColumns
 from mtrans.errors import UserError
+from mtrans.formats.document import Document, File, Text
+from mtrans.formats.plain_text import PlainLine
+from mtrans.formats.registry import FORMATS, format_of, read_document, refuse_unless_text
+from mtrans.formats.table_columns import WhichColumns
 from mtrans.lines import refuse_long_lines
+from mtrans.segments.segment import STAND_IN
 from mtrans.serve.downloads import bare_name
 from mtrans.serve.models import AUTO, Models
 from mtrans.serve.requests import FileQuery, Upload

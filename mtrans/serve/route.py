@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from mtrans.documents.segments import Line
+from mtrans.segments.segment import Line
 from mtrans.translation.doubts import Result
 from mtrans.translation.translator import Translator
 

@@ -3,7 +3,7 @@
 from itertools import islice
 from typing import Any
 
-from mtrans.documents.document import File
+from mtrans.formats.document import File
 from mtrans.lines import refuse_long_lines
 from mtrans.serve.files import words_of
 from mtrans.serve.models import AUTO, Models

@@ -17,8 +17,8 @@ from mtrans.errors import UserError
 from mtrans.lines import read_lines
 from mtrans.store import splits
 from mtrans.store.folder import Manifest, ModelDir
-from mtrans.text import vocabulary
-from mtrans.text.tokenizer import Tokenizers
+from mtrans.tokenizers import vocabulary
+from mtrans.tokenizers.tokenizer import Tokenizers
 
 if TYPE_CHECKING:
     from mtrans.model.transformer import Transformer

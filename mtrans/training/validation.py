@@ -12,7 +12,7 @@ from mtrans.data.encoding import encode_pairs, prompted
 from mtrans.data.planning import bucket
 from mtrans.model.transformer import Transformer
 from mtrans.store.scores import as_notes
-from mtrans.text.tokenizer import Tokenizers
+from mtrans.tokenizers.tokenizer import Tokenizers
 from mtrans.training.loss import cross_entropy
 from mtrans.training.runtime import Runtime
 from mtrans.translation.engines.products import packed_for_now

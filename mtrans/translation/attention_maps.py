@@ -12,8 +12,8 @@ from mtrans.model.attention import Attention, CrossAttention
 from mtrans.model.masks import Rows
 from mtrans.model.transformer import Transformer
 from mtrans.store.saved import SavedModel
-from mtrans.text.pieces import Piece
-from mtrans.text.tokenizer import SLOTS, Specials, Tokenizer
+from mtrans.tokenizers.chunks import Piece
+from mtrans.tokenizers.tokenizer import SLOTS, Specials, Tokenizer
 from mtrans.translation.translator import Translator
 
 CONTINUES = "##"  # before a token that goes on with a word, as BERT writes it

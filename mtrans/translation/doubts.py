@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import regex
 
-from mtrans.documents.segments import ANY_WORD, UNTRANSLATED
-from mtrans.text.tokenizer import Tokenizer
+from mtrans.segments.segment import ANY_WORD, UNTRANSLATED
+from mtrans.tokenizers.tokenizer import Tokenizer
 from mtrans.translation.drafts import Draft
 from mtrans.translation.repair import LOST_A_TERM, MENDED, Translation
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from mtrans.config.schema import DecodingConfig
-from mtrans.text.pieces import Piece, join
-from mtrans.text.sentences import Cutter
-from mtrans.text.tokenizer import Tokenizer
+from mtrans.tokenizers.chunker import Cutter
+from mtrans.tokenizers.chunks import Piece, join
+from mtrans.tokenizers.tokenizer import Tokenizer
 from mtrans.translation.engines.engine import Engine, Hypothesis
 from mtrans.translation.repair import LOST_A_TERM, Candidate, Translation, as_written, repaired
 

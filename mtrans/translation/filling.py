@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from mtrans.documents.segments import Line, Segment
-from mtrans.text.verbatim import blank
+from mtrans.segments.inlines import blank
+from mtrans.segments.segment import Line, Segment
 from mtrans.translation.doubts import Result, overall
 from mtrans.translation.memory import Match, Memory
 from mtrans.translation.tags import pairs_in, realigned

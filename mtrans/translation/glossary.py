@@ -5,7 +5,7 @@ from mtrans.config.schema import Files, Languages
 from mtrans.data.readers import Reading, read_pairs
 from mtrans.errors import UserError
 from mtrans.lines import tidy
-from mtrans.text.verbatim import Glossary
+from mtrans.segments.inlines import Glossary
 
 
 def load_glossary(given: str | Path | Mapping[str, str], data: Languages) -> Glossary:

@@ -11,11 +11,11 @@ import sentencex
 from mtrans.config.schema import Files
 from mtrans.data import messages
 from mtrans.data.readers import Reading, as_corpora, read_pairs
-from mtrans.documents.directives import arguments
 from mtrans.errors import UserError
 from mtrans.languages import base_code
 from mtrans.lines import tidy
-from mtrans.text.verbatim import Span, add, blank
+from mtrans.segments.directives import arguments
+from mtrans.segments.inlines import Span, add, blank
 from mtrans.translation.templates import Templates
 
 _HAS_LAYOUT = regex.compile(r"[\t\n_&]|  ")

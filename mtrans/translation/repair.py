@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mtrans.text import slots
-from mtrans.text.pieces import Piece
-from mtrans.text.tokenizer import Tokenizer
+from mtrans.tokenizers import masking as slots
+from mtrans.tokenizers.chunks import Piece
+from mtrans.tokenizers.tokenizer import Tokenizer
 from mtrans.translation.engines.engine import Hypothesis
 
 FAULT_PENALTY = 10.0

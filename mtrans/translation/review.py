@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mtrans.data.readers import REVIEW_COLUMNS, is_review
-from mtrans.documents.document import MAX_BYTES, Document
-from mtrans.documents.segments import UNTRANSLATED
-from mtrans.documents.tables import as_text
 from mtrans.errors import UserError
 from mtrans.files import is_stream, plain_suffix
+from mtrans.formats.document import MAX_BYTES, Document
+from mtrans.formats.table_columns import as_text
 from mtrans.lines import read_text
+from mtrans.segments.segment import UNTRANSLATED
 from mtrans.translation.doubts import is_untranslated
 from mtrans.translation.drafts import Draft
 from mtrans.translation.filling import FROM_MEMORY, Outcome

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from mtrans.config.schema import DecodingConfig
 from mtrans.model.protocols import Searchable, State
-from mtrans.text.tokenizer import Specials
+from mtrans.tokenizers.tokenizer import Specials
 from mtrans.translation.engines.engine import Hypothesis
 
 _BLOCK = 64

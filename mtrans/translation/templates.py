@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import regex
 
-from mtrans.documents.directives import arguments
-from mtrans.text import patterns
+from mtrans.segments import grammar
+from mtrans.segments.directives import arguments
 
 _VARIABLE = regex.compile(
-    rf"(?P<tag></?[a-zA-Z][^<>]{{0,200}}>) | {patterns.PLACEHOLDER.pattern} | \d+(?:[.,]\d+)*",
-    patterns.FLAGS,
+    rf"(?P<tag></?[a-zA-Z][^<>]{{0,200}}>) | {grammar.PLACEHOLDER.pattern} | \d+(?:[.,]\d+)*",
+    grammar.FLAGS,
 )
 # What a text's variable must be: this string, or the same as its variable at this place.
 _Condition = str | int

@@ -13,11 +13,11 @@ from mtrans.config.checking import changed
 from mtrans.config.schema import Description
 from mtrans.errors import UserError
 from mtrans.lines import refuse_long_lines
+from mtrans.segments.inlines import Glossary, Span, compile_patterns, with_matches
 from mtrans.store.saved import load_together
-from mtrans.text.pieces import Piece
-from mtrans.text.sentences import Cutter
-from mtrans.text.tokenizer import Tokenizers
-from mtrans.text.verbatim import Glossary, Span, compile_patterns, with_matches
+from mtrans.tokenizers.chunker import Cutter
+from mtrans.tokenizers.chunks import Piece
+from mtrans.tokenizers.tokenizer import Tokenizers
 from mtrans.translation.doubts import Result, with_doubts
 from mtrans.translation.drafts import Draft, Drafter, best_ways
 from mtrans.translation.engines.choice import load_engine

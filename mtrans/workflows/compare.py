@@ -15,8 +15,8 @@ from mtrans import files
 from mtrans.config.loading import load_config
 from mtrans.config.schema import Config
 from mtrans.config.showing import shown
-from mtrans.documents.tables import as_text
 from mtrans.errors import UserError
+from mtrans.formats.table_columns import as_text
 from mtrans.pages.run import Setting
 from mtrans.pages.verdict import Difference, by_held_out_text, differences
 from mtrans.store.folder import ModelDir

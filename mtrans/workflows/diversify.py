@@ -23,8 +23,8 @@ from mtrans.data.arrays import Corpus, IdPair
 from mtrans.data.cleaning import length_fault
 from mtrans.store.folder import ModelDir
 from mtrans.store.saved import SavedModel
-from mtrans.text import vocabulary
-from mtrans.text.tokenizer import Tokenizers, ids_of_slots
+from mtrans.tokenizers import vocabulary
+from mtrans.tokenizers.tokenizer import Tokenizers, ids_of_slots
 from mtrans.training.runtime import Runtime
 from mtrans.workflows.fit import fit
 from mtrans.workflows.resuming import as_begun

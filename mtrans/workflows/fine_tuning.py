@@ -15,7 +15,7 @@ from mtrans.languages import base_code
 from mtrans.model.transformer import Transformer
 from mtrans.store.saved import SavedModel
 from mtrans.store.tensors import set_tensors, weights_of
-from mtrans.text.tokenizer import Tokenizers
+from mtrans.tokenizers.tokenizer import Tokenizers
 
 log = logging.getLogger(__name__)
 

@@ -20,9 +20,9 @@ from mtrans.speed.twins import twin_of
 from mtrans.store import own_code, splits
 from mtrans.store.saved import SavedModel
 from mtrans.store.tensors import load_tensors, save_tensors
-from mtrans.text import vocabulary
-from mtrans.text.tokenizer import Tokenizers
-from mtrans.text.words import Words
+from mtrans.tokenizers import vocabulary
+from mtrans.tokenizers.tokenizer import Tokenizers
+from mtrans.tokenizers.words import Words
 from mtrans.training.averaging import ParentAverage
 from mtrans.training.checkpoint import shares_spelling
 from mtrans.training.head_start import give_head_start

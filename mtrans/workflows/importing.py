@@ -9,7 +9,7 @@ from mtrans.conversion.repository import Repository
 from mtrans.errors import UserError
 from mtrans.store.folder import Manifest, ModelDir, Origin, format_for
 from mtrans.store.tensors import save_tensors, weights_of
-from mtrans.text import vocabulary
+from mtrans.tokenizers import vocabulary
 
 log = logging.getLogger(__name__)
 _MAX_LENGTH = 200  # tokens; these models learnt from sentences

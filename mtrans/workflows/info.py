@@ -14,8 +14,8 @@ from mtrans.lines import refuse_long_lines
 from mtrans.store import splits
 from mtrans.store.saved import SavedModel
 from mtrans.store.tensors import count_parameters
-from mtrans.text.sentences import Cutter
-from mtrans.text.tokenizer import SLOTS
+from mtrans.tokenizers.chunker import Cutter
+from mtrans.tokenizers.tokenizer import SLOTS
 
 Fact = tuple[str, str]
 _SHAPE = {"width", "heads", "feed_forward", "encoder_layers", "decoder_layers"}

@@ -16,13 +16,13 @@ from mtrans.errors import UserError
 from mtrans.store import splits
 from mtrans.store.folder import ModelDir
 from mtrans.store.saved import SavedModel
-from mtrans.text import vocabulary
-from mtrans.text.tokenizer import Tokenizers
+from mtrans.tokenizers import vocabulary
+from mtrans.tokenizers.tokenizer import Tokenizers
 from mtrans.workflows.synthetic import describe_models, synthesis_for
 
 log = logging.getLogger(__name__)
 _CHECKSUM = "sha256"
-_CODE = ("*.py", "data/**/*.py", "documents/**/*.py", "text/*.py", "translation/**/*.py")
+_CODE = ("*.py", "data/**/*.py", "formats/*.py", "segments/*.py", "t*/**/*.py")
 
 
 def prepare(config: str | Path | Config) -> Prepared:

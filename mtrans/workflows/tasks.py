@@ -10,7 +10,7 @@ from mtrans.data.arrays import Corpus, Sentences
 from mtrans.data.planning import BatchSource, Pairs
 from mtrans.model.transformer import Transformer
 from mtrans.model.variants.encoder_only import EncoderOnly
-from mtrans.text.tokenizer import Tokenizers
+from mtrans.tokenizers.tokenizer import Tokenizers
 from mtrans.training.validation import MOST_TOKENS, SAMPLES, LossValidator, Validator, Validators
 
 _SAMPLE_LINES = 200

@@ -7,10 +7,10 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from mtrans.documents.document import File
-from mtrans.documents.formats import TEXT, format_named
 from mtrans.errors import Incomplete, UserError
 from mtrans.files import atomic_file
+from mtrans.formats.document import File
+from mtrans.formats.registry import TEXT, format_named
 from mtrans.lines import find_encoding, read_checked_blocks
 from mtrans.translation.filling import Filler
 from mtrans.translation.memory import Memory

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any, AnyStr
 
-from mtrans.documents.document import File
-from mtrans.documents.formats import FORMATS, read_document
 from mtrans.errors import UserError
+from mtrans.formats.document import File
+from mtrans.formats.registry import FORMATS, read_document
 from mtrans.translation.filling import Filler, SegmentTranslator
 
 

@@ -10,11 +10,11 @@ from typing import BinaryIO
 
 from tqdm import tqdm
 
-from mtrans.documents.document import MAX_BYTES, Document, File
-from mtrans.documents.formats import TEXT, read_document, refuse_unless_text
-from mtrans.documents.plain_text import as_document
 from mtrans.errors import UserError
 from mtrans.files import atomic_file, open_bytes
+from mtrans.formats.document import MAX_BYTES, Document, File
+from mtrans.formats.plain_text import as_document
+from mtrans.formats.registry import TEXT, read_document, refuse_unless_text
 from mtrans.lines import read_lines
 from mtrans.translation.filling import Filler, Outcome
 from mtrans.translation.review import Review, Summary

@@ -13,8 +13,8 @@ from typing import IO, NamedTuple
 from mtrans import files
 from mtrans.config.schema import Files
 from mtrans.data.readers import corpus_files
-from mtrans.documents.formats import CATALOGUES, TEXT, format_of
 from mtrans.errors import UserError
+from mtrans.formats.registry import CATALOGUES, TEXT, format_of
 from mtrans.store.folder import ModelDir
 from mtrans.workflows.translate_paths import Job, Plan, has_content, real
 

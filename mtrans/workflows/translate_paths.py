@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mtrans.data.readers import is_review
-from mtrans.documents.formats import CATALOGUES, TEXT, format_of, is_other_kind
 from mtrans.errors import UserError
 from mtrans.files import files_under, is_stream, plain_suffix
+from mtrans.formats.registry import CATALOGUES, TEXT, format_of, is_other_kind
 
 
 class Job(NamedTuple):

@@ -14,7 +14,7 @@ from safetensors.torch import save_file
 
 from mtrans.config.schema import ModelConfig
 from mtrans.model.transformer import Transformer
-from mtrans.text.tokenizer import Learnt
+from mtrans.tokenizers.tokenizer import Learnt
 from scripts.peers.environment import KEEP_FREED_MEMORY
 
 _SPECIALS = dict(

@@ -11,8 +11,8 @@ from pathlib import Path
 from mtrans.data.formats.columns import find_header
 from mtrans.data.formats.reading import Reading, Record
 from mtrans.data.formats.tables import TOP_LINES, TOP_ROWS, Row, numbered_lines, records
-from mtrans.documents.document import MAX_BYTES
 from mtrans.errors import UserError
+from mtrans.formats.document import MAX_BYTES
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _DECLARED = re.compile(r'"?sep=([,;\t|])"?[,;\t|]*')  # Excel's own way to say

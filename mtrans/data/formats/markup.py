@@ -8,9 +8,9 @@ from typing import Any
 import regex
 from lxml import etree
 
-from mtrans.documents.xml_files import name_of, refuse_entities
 from mtrans.errors import UserError
 from mtrans.files import open_bytes
+from mtrans.formats.xml_files import name_of, refuse_entities
 from mtrans.languages import SPACED_LETTER
 from mtrans.lines import MAX_LINE_CHARACTERS
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from mtrans.data.formats.markup import Element, elements, text_of
 from mtrans.data.formats.reading import Directions, Reading, Record
-from mtrans.documents.xml_files import name_of
 from mtrans.errors import UserError
+from mtrans.formats.xml_files import name_of
 
 log = logging.getLogger(__name__)
 

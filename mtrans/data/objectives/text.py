@@ -9,7 +9,7 @@ from mtrans.config.schema import TrainingConfig
 from mtrans.data.arrays import Corpus, IdPair, Sentences
 from mtrans.data.batching import Plan
 from mtrans.data.planning import Pairs
-from mtrans.text.tokenizer import Tokenizer, ids_of_slots
+from mtrans.tokenizers.tokenizer import Tokenizer, ids_of_slots
 
 
 class TextBatches(Pairs, ABC):

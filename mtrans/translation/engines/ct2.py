@@ -9,7 +9,7 @@ from pathlib import Path
 import ctranslate2
 
 from mtrans.config.schema import DecodingConfig
-from mtrans.text.tokenizer import Tokenizers
+from mtrans.tokenizers.tokenizer import Tokenizers
 from mtrans.translation.engines.engine import (
     USES_SHORTLIST,
     Engine,

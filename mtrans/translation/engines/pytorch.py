@@ -15,7 +15,7 @@ from mtrans.model.masks import Rows
 from mtrans.model.protocols import Searchable
 from mtrans.model.transformer import Transformer
 from mtrans.store.saved import SavedModel
-from mtrans.text.tokenizer import Specials
+from mtrans.tokenizers.tokenizer import Specials
 from mtrans.translation.engines.engine import Hypothesis, batches, longest_translation
 from mtrans.translation.engines.products import pack_weights, packing_pays
 from mtrans.translation.ensemble import Ensemble

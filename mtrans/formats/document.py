@@ -1,0 +1,120 @@
+"""What a format is given, and what it gives back."""
+
+import codecs
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import NamedTuple, NoReturn
+
+import regex
+import webencodings
+
+from mtrans.errors import UserError
+from mtrans.languages import base_code
+from mtrans.lines import MAX_LINE_CHARACTERS, find_encoding
+from mtrans.segments import grammar
+from mtrans.segments.segment import ANY_WORD, Segment, check_length
+
+MAX_BYTES = 200_000_000
+LINE_END = re.compile(r"\r\n?|\n")
+Edit = tuple[int, int, str]  # where it starts and ends in the original, and the new text
+_PHRASE = regex.compile(r"\p{L},? \p{Ll}{2}|\p{L} \p{L}+ \p{L}|\p{Lo}{4}")
+_BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
+
+class File(NamedTuple):
+    name: str
+    content: bytes
+    source: str  # the languages of the translation
+    target: str
+    encoding: str = "utf-8"
+    columns: Sequence[str] = ()
+    existing: "File | None" = None  # a catalogue that the translation is merged into
+
+    def check_languages(self, source: str | None, target: str | None) -> None:
+        """Those that the file states, so that no French catalogue is filled with German."""
+        for stated, own, side in ((source, self.source, "from"), (target, self.target, "into")):
+            if stated and base_code(stated) != base_code(own):
+                raise UserError(
+                    f"{self.name}: it is to be translated {side} {stated}, but the model "
+                    f"translates {self.source} into {self.target}."
+                )
+
+
+class Unapproved(NamedTuple):
+    """A translation that a catalogue has already, and that may be a model's."""
+
+    place: str
+    source: str
+    translation: str
+    is_marked: bool = True  # for review, which JSON has no way to say
+
+    @property
+    def is_copy(self) -> bool:
+        """Where there is no mark, a name or a word may well be someone's translation of itself."""
+        words = ANY_WORD if self.is_marked else _PHRASE
+        is_same = self.source == self.translation
+        return is_same and bool(words.search(grammar.FIXED.sub("", self.source)))
+
+
+class Document(NamedTuple):
+    segments: list[Segment]
+    write: Callable[[], bytes]  # the file again, with the translations that the segments have now
+    kept: int = 0  # translations that the file had already
+    skipped: int = 0  # texts that it says are not to be translated
+    unapproved: Sequence[Unapproved] = ()  # among those that are kept
+
+
+class Text:
+    """A text file. Translations are written into it by position, so all else keeps its bytes."""
+
+    def __init__(self, file: File, declared_encoding: str | None = None) -> None:
+        self.name = file.name
+        self._bom = next((bom for bom in _BOMS if file.content.startswith(bom)), b"")
+        encoding = webencodings.lookup(declared_encoding or "") or find_encoding(file.encoding)
+        decoder = webencodings.IncrementalDecoder(encoding, errors="strict")
+        try:
+            self.content: str = decoder.decode(file.content, final=True)
+        except UnicodeDecodeError as error:
+            line = error.object[: error.start].count(b"\n") + 1
+            fix = "Correct the encoding that it declares"
+            if not declared_encoding:
+                fix = "Name its encoding, for example with --encoding cp1252"
+            raise UserError(
+                f"{self.name}:{line}: not {decoder.encoding.name} text. {fix}."
+            ) from None
+        self._codec = decoder.encoding.codec_info
+        self.line_end = found[0] if (found := LINE_END.search(self.content)) else "\n"
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *(end.end() for end in LINE_END.finditer(self.content))]
+
+    def place(self, position: int) -> str:
+        return f"{self.name}:{bisect_left(self.line_starts, position + 1)}"
+
+    def refuse(self, position: int, problem: str) -> NoReturn:
+        raise UserError(f"{self.place(position)}: {problem}.")
+
+    def check_length(self, length: int, position: int) -> None:
+        if length > MAX_LINE_CHARACTERS:  # to find a place takes time
+            check_length(length, self.place(position))
+
+    def edited(self, edits: Iterable[Edit], errors: str = "strict") -> bytes:
+        """In the original's encoding; or, if that lacks a letter, in UTF-8 with a BOM to say so."""
+        content = spliced(self.content, edits)
+        try:
+            return self._bom + self._codec.encode(content, errors)[0]
+        except UnicodeEncodeError:
+            return content.encode("utf-8-sig")
+
+
+def spliced(text: str, edits: Iterable[Edit], start: int = 0, end: int | None = None) -> str:
+    """`text[start:end]` with the edits made. One that lies inside another is left out."""
+    parts = []
+    for begins, ends, new in sorted(edits, key=lambda edit: (edit[0], -edit[1])):
+        if begins >= start:
+            parts += [text[start:begins], new]
+            start = ends
+    return "".join([*parts, text[start:end]])

@@ -1,0 +1,101 @@
+"""Word's files: a zip archive, of which only the parts that hold paragraphs are written anew."""
+
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+
+from mtrans.errors import UserError
+from mtrans.formats.document import MAX_BYTES, Document, File
+from mtrans.formats.docx_paragraphs import Paragraph, W
+from mtrans.formats.xml_files import Element, parse, serialised
+from mtrans.languages import base_code
+from mtrans.segments.segment import Segment, out_of_reach
+
+_PARTS = ("main", "header", "footer", "footnotes", "endnotes", "comments")
+_TYPES = tuple(f".{part}+xml" for part in _PARTS)
+_DRAWING = re.compile(r"word/(?:charts/chart|diagrams/data)\d*\.xml")
+_LANGUAGE = re.compile(rb'(<w:lang [^<>]*?w:val=")([\w-]+)')
+
+
+def read(file: File) -> Document:
+    members = _unpacked(file)
+    contents = {info.filename: content for info, content in members}
+    types = parse(contents.get("[Content_Types].xml", b"<none/>"), f"{file.name}: its index")
+    names = [
+        entry.get("PartName", "").lstrip("/")
+        for entry in types.iter("{*}Override")
+        if entry.get("ContentType", "").endswith(_TYPES)
+    ]
+    # Some writers leave the main part to the default type.
+    names = [name for name in dict.fromkeys(["word/document.xml", *names]) if name in contents]
+    roots = {name: parse(contents[name], f"{file.name}/{name}") for name in names}
+    if not any(root.tag == f"{W}document" for root in roots.values()):
+        raise UserError(f"{file.name}: not a Word document. Save it in Word's usual DOCX format.")
+    paragraphs = [
+        Paragraph(element, f"{file.name}:{name.rpartition('/')[2].removesuffix('.xml')}:{number}")
+        for name, root in roots.items()
+        for number, element in enumerate(root.iter(f"{W}p"), 1)
+    ]
+    paragraphs = [paragraph for paragraph in paragraphs if paragraph.lines]
+
+    def write() -> bytes:
+        if not (changed := [paragraph for paragraph in paragraphs if paragraph.is_changed]):
+            return file.content
+        for paragraph in changed:
+            paragraph.rewrite()
+        with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+            for info, content in members:
+                if info.filename in roots:
+                    content = _in_language(serialised(roots[info.filename]), file)
+                elif info.filename == "word/styles.xml":
+                    content = _in_language(content, file)
+                archive.writestr(info, content, compresslevel=1)
+        return packed.getvalue()
+
+    return Document([*paragraphs, *_texts_left(file, contents, roots)], write)
+
+
+def _texts_left(
+    file: File, contents: dict[str, bytes], roots: dict[str, Element]
+) -> Iterator[Segment]:
+    for name, root in roots.items():
+        for picture in root.iterfind(".//{*}docPr[@descr]"):
+            place = f"{file.name}/{name}"
+            yield out_of_reach(picture.get("descr", ""), place, "a picture's description")
+    for name in filter(_DRAWING.fullmatch, contents):
+        root = parse(contents[name], place := f"{file.name}/{name}")
+        paragraphs = root.iter("{*}p")
+        texts = ["".join(run.text or "" for run in p.iter("{*}t")) for p in paragraphs]
+        texts += [label.text or "" for label in root.iterfind(".//{*}strCache/{*}pt/{*}v")]
+        for text in filter(None, dict.fromkeys(texts)):
+            yield out_of_reach(text, place, "a chart or SmartArt")
+
+
+def _unpacked(file: File) -> list[tuple[zipfile.ZipInfo, bytes]]:
+    try:
+        with zipfile.ZipFile(io.BytesIO(file.content)) as archive:
+            infos = archive.infolist()
+            if sum(info.file_size for info in infos) > MAX_BYTES:
+                raise UserError(f"{file.name}: it unpacks to over {MAX_BYTES // 10**6} MB.")
+            if any(
+                i.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for i in infos
+            ):
+                raise zipfile.BadZipFile("Word does not compress in this way")
+            # Reading by size keeps the limit even if the archive understates it.
+            return [(info, archive.open(info).read(info.file_size + 1)) for info in infos]
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
+        raise UserError(
+            f"{file.name}: not a whole DOCX file ({error}). If it has a password, remove that."
+        ) from None
+
+
+def _in_language(xml: bytes, file: File) -> bytes:
+    """So that Word checks the spelling in the right one, in the styles too."""
+
+    def changed(found: re.Match[bytes]) -> bytes:
+        is_source = base_code(found[2].decode()) == base_code(file.source)
+        return found[1] + file.target.replace("_", "-").encode() if is_source else found[0]
+
+    return _LANGUAGE.sub(changed, xml)

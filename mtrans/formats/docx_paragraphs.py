@@ -1,0 +1,193 @@
+"""A Word paragraph as one segment.
+
+Word cuts text into runs wherever it was edited or checked, even inside a word. Here runs of equal
+formatting are joined, the commonest formatting needs no code, and any other is a pair of codes.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from copy import deepcopy
+from typing import NamedTuple
+
+from lxml import etree
+
+from mtrans.formats.xml_files import Element, name_of
+from mtrans.segments.layout import Layout
+from mtrans.segments.segment import Code, Kind, Part, Segment, check_length
+
+W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
+_PRESERVE = {"{http://www.w3.org/XML/1998/namespace}space": "preserve"}
+_AROUND_RUNS = ("hyperlink", "ins", "moveTo", "smartTag", "customXml", "sdt", "dir", "bdo")
+_PROPERTIES = ("pPr", "rPr", "smartTagPr", "customXmlPr")
+_AS_TEXT = {"tab": "\t", "noBreakHyphen": "\u2011", "softHyphen": ""}
+_RECOMPUTED = ("proofErr", "lastRenderedPageBreak")  # Word makes them again
+_KINDS = {
+    **dict.fromkeys(("br", "cr"), Kind.BREAK),
+    **dict.fromkeys(("fldSimple", "oMath", "sym", "object", "sdt", "ruby"), Kind.WORD),
+}
+
+
+class _Atom(NamedTuple):
+    content: str | Element
+    run: Element | None  # that it was in
+
+
+class _Pair(NamedTuple):
+    """The markup of an OPEN or CLOSE: what the text inside is written into, and how it looks."""
+
+    holder: Element | None
+    look: Element | None  # a run to take the properties from
+
+
+class Paragraph(Segment):
+    def __init__(self, element: Element, place: str) -> None:
+        check_length(sum(len(text.text or "") for text in element.iter(f"{W}t")), place)
+        self._element = element
+        atoms = _atoms(element)
+        self._look = _commonest(atoms)
+        super().__init__(_parts(atoms, self._look), place, Layout.WRAPPED)
+
+    def rewrite(self) -> None:
+        inside = [_Pair(_emptied(self._element), self._look)]
+        for part in self.parts():
+            holder, look = inside[-1]
+            if isinstance(part, str):
+                _add(holder, _Atom(part, look))
+            elif not isinstance(part.markup, _Pair):
+                for atom in part.markup:
+                    _add(holder, atom)
+            elif part.kind is Kind.CLOSE:
+                inside.pop()
+            elif part.markup.holder is None:
+                inside.append(_Pair(holder, part.markup.look))
+            else:
+                _add(holder, _Atom(part.markup.holder, None))
+                inside.append(_Pair(_emptied(_content(part.markup.holder)), part.markup.look))
+
+
+def _atoms(holder: Element) -> list[_Atom]:
+    bookmarks = holder.iterchildren(f"{W}bookmarkStart")
+    last_edit = [mark.get(f"{W}id") for mark in bookmarks if mark.get(f"{W}name") == "_GoBack"]
+    atoms = []
+    for child in holder:
+        run = child if child.tag == f"{W}r" else None
+        for element in (child,) if run is None else run:
+            name = name_of(element)
+            if name == "t":
+                atoms.append(_Atom(re.sub(r"[\r\n]", " ", element.text or ""), run))
+            elif name in _AS_TEXT:
+                atoms.append(_Atom(_AS_TEXT[name], run))
+            elif name.startswith("bookmark") and element.get(f"{W}id") in last_edit:
+                continue
+            elif name not in _PROPERTIES + _RECOMPUTED:
+                atoms.append(_Atom(element, run))
+    return atoms
+
+
+def _formatting(run: Element | None) -> list[tuple]:
+    """Without the notes on language, which do not show."""
+    properties = () if run is None else run.iterfind(f"{W}rPr//*")
+    found = [(p.tag, sorted(a for a in p.items() if a[0] != f"{W}hint")) for p in properties]
+    return [p for p in found if p[0] not in (f"{W}lang", f"{W}noProof") and p != (f"{W}rFonts", [])]
+
+
+def _commonest(atoms: list[_Atom]) -> Element | None:
+    lengths: Counter[str] = Counter()
+    runs: dict[str, Element | None] = {}
+    for content, run in atoms:
+        if isinstance(content, str):
+            lengths[key := str(_formatting(run))] += len(content)
+            runs.setdefault(key, run)
+    return runs[lengths.most_common(1)[0][0]] if runs else None
+
+
+def _parts(atoms: list[_Atom], look: Element | None) -> Iterator[Part]:
+    usual = current = _formatting(look)
+    end = Code(Kind.CLOSE, _Pair(None, None), "look")
+    waiting: list[Code] = []  # codes that need not end a stretch of one formatting
+    for piece in _with_fields(atoms):
+        if isinstance(piece, Code) and piece.kind not in (Kind.OPEN, Kind.CLOSE):
+            waiting.append(piece)
+            continue
+        is_text = isinstance(piece, _Atom) and isinstance(piece.content, str)
+        new = _formatting(piece.run) if isinstance(piece, _Atom) and is_text else usual
+        yield from [end] * (usual != current != new) + waiting
+        if isinstance(piece, Code):
+            yield piece
+        elif isinstance(piece.content, str):
+            yield from [Code(Kind.OPEN, _Pair(None, piece.run), "look")] * (usual != new != current)
+            yield piece.content
+        else:
+            inner = _atoms(_content(piece.content))
+            pair = _Pair(piece.content, _commonest(inner))
+            yield Code(Kind.OPEN, pair, piece.content)
+            yield from _parts(inner, pair.look)
+            yield Code(Kind.CLOSE, pair, piece.content)
+        current, waiting = new, []
+    yield from [end] * (current != usual) + waiting
+
+
+def _with_fields(atoms: list[_Atom]) -> Iterator[_Atom | Code]:
+    """Texts, holders of further runs, and codes. Word computes a field's text, but for a link."""
+    field: list[_Atom] = []
+    depth = 0
+    for atom in atoms:
+        name = "" if isinstance(atom.content, str) else name_of(atom.content)
+        step = atom.content.get(f"{W}fldCharType") if name == "fldChar" else None  # type: ignore[union-attr]
+        if field or step == "begin":
+            field.append(atom)
+            depth += (step == "begin") - (step == "end")
+            if depth == 0:
+                yield Code(Kind.WORD, field)
+            elif depth == 1 and step == "separate" and _has_own_words(field):
+                yield Code(Kind.OPEN, field, "field")
+            else:
+                continue
+            field, depth = [], 0
+        elif step == "end":
+            yield Code(Kind.CLOSE, [atom], "field")
+        elif isinstance(atom.content, str) or (
+            name in _AROUND_RUNS and not _is_bound(atom.content)
+        ):
+            yield from [atom] if name or atom.content != "" else []
+        else:
+            yield Code(_KINDS.get(name, Kind.MARK), [atom])
+    if field:
+        yield Code(Kind.MARK, field)
+
+
+def _has_own_words(field: list[_Atom]) -> bool:
+    orders = (a.content.text or "" for a in field if not isinstance(a.content, str))
+    return "".join(orders).lstrip().upper().startswith(("HYPERLINK", "TOC"))
+
+
+def _is_bound(element: Element) -> bool:
+    """A control whose text Word takes from elsewhere, or one with no content."""
+    is_control = name_of(element) == "sdt"
+    kinds = {name_of(kind) for kind in element.iterfind(f"{W}sdtPr/*")}
+    bound = kinds & {"dataBinding", "date", "dropDownList", "checkbox", "citation"}
+    return is_control and (bool(bound) or element.find(f"{W}sdtContent") is None)
+
+
+def _content(holder: Element) -> Element:
+    return next(holder.iterfind(f"{W}sdtContent"), holder)
+
+
+def _emptied(holder: Element) -> Element:
+    holder[:] = [child for child in holder if name_of(child) in _PROPERTIES]
+    return holder
+
+
+def _add(holder: Element, atom: _Atom) -> None:
+    if isinstance(atom.content, str) or atom.run is not None:
+        holder = etree.SubElement(holder, f"{W}r")
+        holder.extend(map(deepcopy, () if atom.run is None else atom.run.iterfind(f"{W}rPr")))
+    if not isinstance(atom.content, str):
+        holder.append(atom.content)
+        return
+    for piece in filter(None, re.split("([\t\u2011])", atom.content)):
+        if piece in "\t\u2011":
+            etree.SubElement(holder, W + ("tab" if piece == "\t" else "noBreakHyphen"))
+        else:
+            etree.SubElement(holder, f"{W}t", _PRESERVE).text = piece

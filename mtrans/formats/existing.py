@@ -1,0 +1,55 @@
+"""The language of a catalogue that a translation is merged into."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from babel import localedata
+
+from mtrans.errors import UserError
+from mtrans.formats.document import File
+from mtrans.languages import base_code, is_language, likeness
+
+# The end of fr, app_fr, messages.pt-BR or French.
+_LOCALE = re.compile(r"(?<![^._-])([A-Z]?[a-z]+)(?:[-_](?:[A-Z]{2}|[A-Z][a-z]{3}|\d{3}))*$")
+_SUFFIXES = re.compile(r"(?i)\.(?:po|xlf|xliff|json|arb)(?:\.\w+)?$")
+_LEAST_LIKENESS = 0.02  # not even one short message of a real catalogue fell below it
+
+
+def check_language(file: File, stated: str | None, pairs: Iterable[tuple[str, str]]) -> None:
+    """By what it states, or else by its name, or else by its pairs of source and translation."""
+    if not (existing := file.existing):
+        return
+    if stated:
+        return existing.check_languages(None, stated)
+    named = _named(existing, file)
+    if named == file.target:
+        return
+    text = " ".join(translation for source, translation in pairs if translation != source).strip()
+    chance = likeness(text, file.target) if text else None
+    if named and (chance or 0) <= 0.5:
+        problem = f"its name says that it is in {named}"
+    elif chance is not None and chance < _LEAST_LIKENESS:
+        problem = f"its texts are not in {file.target}"
+    else:
+        return
+    raise UserError(
+        f"{existing.name}: {problem}, but the model translates {file.source} into {file.target}. "
+        f"Write to another file. If this one is in {file.target}, say so in its name."
+    )
+
+
+def _named(existing: File, source: File) -> str | None:
+    """Only what differs from the source's path counts: de/it.json, from en/it.json, is German."""
+    path, shared = Path(existing.name).absolute(), Path(source.name).absolute().parts
+    names = [name for name in path.parts if name not in (*shared, "LC_MESSAGES")] or [path.name]
+    is_near = path.is_relative_to(Path.cwd())  # far above, a folder such as /home/it says nothing
+    for name in reversed(names if is_near else names[-2:]):
+        name = _SUFFIXES.sub("", name)
+        if base_code(source.target) in map(base_code, re.split(r"[._-]", name)):
+            return source.target
+        code = found[1] if (found := _LOCALE.search(name)) else ""
+        # Many three-letter codes, such as new, are also words.
+        if is_language(code) or (len(code) == 2 and localedata.exists(code)):
+            return code
+    return None

@@ -1,0 +1,147 @@
+"""Messages in ICU's syntax: `You have {n, plural, one {# dog} other {# dogs}}.`
+
+The words around a choice are moved into each of its branches, so that each is a whole sentence.
+A plural gets the branches that the target language needs.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from pyicumessageformat import Parser
+
+from mtrans.errors import UserError
+from mtrans.formats.plurals import named_rule
+from mtrans.segments.messages import Message
+from mtrans.segments.segment import Code, Kind, Part, Segment
+
+_IS_ICU = re.compile(r"(?<!\{)\{\s*\w+\s*,\s*(?:plural|select|selectordinal|number|date|time)\b")
+_PARSER = Parser({"include_indices": True, "require_other": False, "maximum_depth": 8})
+_FORMS = ("zero", "one", "two", "few", "many", "other")
+_FIRST_CODE = 0xF0000  # for the parser, each piece of the format's markup is a private character
+_CODE = re.compile("([\U000f0000-\U0010ffff])")
+_COUNT = Code(Kind.WORD, "#", "count")
+_MOST_SENTENCES = 2000
+
+
+class _Choice(NamedTuple):
+    head: str
+    is_plural: bool
+    branches: dict[str, Any]  # at first lists of parts and choices; then a Message or a _Choice
+
+
+class IcuMessage:
+    """A message that may be in ICU's syntax. If it is not, it is one segment."""
+
+    def __init__(self, parts: Sequence[Part], place: str, language: str) -> None:
+        self.segments: list[Segment] = []
+        self._source, self._place, self._language = list(parts), place, language
+        self._is_icu = any(isinstance(part, str) and _IS_ICU.search(part) for part in parts)
+        self._root = self._sentences(self._parsed() if self._is_icu else self._source)
+
+    def parts(self) -> list[Part]:
+        """In which ICU's own syntax is text again."""
+        if not any(segment.is_changed for segment in self.segments):
+            return self._source
+        return list(self._written(self._root, in_plural=False))
+
+    def _parsed(self) -> list[Any]:
+        hidden = {
+            chr(_FIRST_CODE + index): part
+            for index, part in enumerate(self._source)
+            if isinstance(part, Code)
+        }
+        text = "".join(
+            part if isinstance(part, str) else chr(_FIRST_CODE + index)
+            for index, part in enumerate(self._source)
+        )
+
+        def nodes(tree: list[Any]) -> Iterator[Any]:
+            for node in tree:
+                if isinstance(node, str):
+                    yield from (hidden.get(piece, piece) for piece in _CODE.split(node))
+                elif "options" in node:
+                    yield self._choice(
+                        node, {k: list(nodes(v)) for k, v in node["options"].items()}
+                    )
+                elif node.get("hash"):
+                    yield _COUNT
+                else:
+                    yield Code(Kind.WORD, text[node["start"] : node["end"]])
+
+        try:
+            return list(nodes(_PARSER.parse(text)))
+        except SyntaxError as error:
+            raise UserError(f"{self._place}: not a valid ICU message ({error}).") from None
+
+    def _choice(self, node: dict[str, Any], branches: dict[str, list[Any]]) -> _Choice:
+        offset = f" offset:{node['offset']}" if node.get("offset") else ""
+        head, is_plural = f"{{{node['name']}, {node['type']},{offset}", node["type"] != "select"
+        rule = named_rule(self._language, ordinal=node["type"] == "selectordinal")
+        if not is_plural or not rule or "other" not in branches:
+            return _Choice(head, is_plural, branches)
+        own = {key: branch for key, branch in branches.items() if key not in _FORMS}
+        given = dict(branches)
+        # "One dog" will not do for a form that 0 or 21 takes too.
+        has_no_count = "one" in given and _COUNT not in given["one"] and _COUNT in given["other"]
+        if has_no_count and (rule(1) != "one" or "one" in (rule(0), rule(21))):
+            own.setdefault(f"={1 + node['offset']}", given.pop("one"))
+        forms = (form for form in _FORMS if form in rule.tags or form == "other")
+        return _Choice(head, True, own | {form: given.get(form, given["other"]) for form in forms})
+
+    def _sentences(self, nodes: list[Any]) -> Message | _Choice:
+        choices = [index for index, node in enumerate(nodes) if isinstance(node, _Choice)]
+        # Inside another choice, # would mean something else.
+        if len(choices) == 1 and _COUNT not in nodes:
+            before, choice, after = nodes[: choices[0]], nodes[choices[0]], nodes[choices[0] + 1 :]
+            wholes = {k: self._sentences(before + b + after) for k, b in choice.branches.items()}
+            return choice._replace(branches=wholes)
+        if len(self.segments) > _MOST_SENTENCES:
+            raise UserError(f"{self._place}: an ICU message has over {_MOST_SENTENCES:,} branches.")
+        parts = [
+            Code(Kind.WORD, self._sentences([node])) if isinstance(node, _Choice) else node
+            for node in nodes
+        ]
+        self.segments.append(message := Message(parts, self._place))
+        return message
+
+    def _written(self, node: Message | _Choice, in_plural: bool) -> Iterator[Part]:
+        if isinstance(node, _Choice):
+            yield node.head
+            for key, branch in node.branches.items():
+                yield from (f" {key} {{", *self._written(branch, node.is_plural), "}")
+            yield "}"
+            return
+        for is_text, parts in groupby(node.parts(), lambda part: isinstance(part, str)):
+            if is_text:
+                yield self._quoted("".join(map(str, parts)), node.text, in_plural)
+                continue
+            for code in (part for part in parts if isinstance(part, Code)):
+                if isinstance(code.markup, _Choice):
+                    yield from self._written(code.markup, in_plural)
+                else:
+                    yield code.markup if isinstance(code.markup, str) else code
+
+    def _quoted(self, text: str, source: str, in_plural: bool) -> str:
+        if not self._is_icu:  # it may yet be read as ICU, where l'{name} would hide the name
+            return text if "'{" in source else text.replace("'{", "’{")
+        special = "{}#" if in_plural else "{}"
+        quoted = rf"[{special}][{special}']*"
+        return re.sub(
+            rf"({quoted})|'(?=[{special}'<|]|$)|(?<=')'",
+            lambda found: "'" + found[0].replace("'", "''") + "'" if found[1] else "''",
+            text,
+        )
+
+
+def sentence_pairs(
+    source: Sequence[Part], translation: Sequence[Part], language: str
+) -> list[tuple[str, str]]:
+    """A message and its translation, branch by branch, as a review shows them."""
+    try:
+        sides = [IcuMessage(parts, "", language).segments for parts in (source, translation)]
+    except UserError:  # what people have written is kept, whatever its syntax
+        return []
+    pairs = zip(*sides, strict=False)
+    return [(one.shown(one.text), other.shown(other.text)) for one, other in pairs if one.lines]

@@ -1,0 +1,162 @@
+"""Gettext catalogues and templates. Only empty translations, their flags and the header change."""
+
+import gettext
+import re
+from collections.abc import Iterator
+from functools import cache
+from itertools import zip_longest
+from typing import NamedTuple
+
+import polib
+
+from mtrans.errors import UserError
+from mtrans.formats.document import Document, Edit, File, Text, Unapproved, spliced
+from mtrans.formats.existing import check_language
+from mtrans.formats.plurals import gettext_rule
+from mtrans.formats.po_entries import Catalogue, field
+from mtrans.formats.po_merging import merged, translations
+from mtrans.segments import directives
+from mtrans.segments.messages import Message
+from mtrans.segments.segment import all_or_none
+
+_FLAGS = re.compile(r"^[ \t]*#,.*?(?=\r?$)", re.M)
+_PREVIOUS_OR_END = re.compile(r"^[ \t]*#\||\Z", re.M)
+_RULE = re.compile(r"nplurals\s*=\s*([1-9])\s*;\s*plural\s*=([^;]*)")
+_CREDITS = ("translator-credits", "translator_credits", "Your names", "Your emails")
+
+
+class _Unfinished(NamedTuple):
+    entry: polib.POEntry
+    found: re.Match[str]
+    forms: list[str | Message]  # a text is one that it has already
+
+
+def read(file: File) -> Document:
+    catalogue = template = Catalogue(file)
+    file.check_languages(*map(template.header.get, ("X-Source-Language", "Language")))
+    if file.existing:
+        file, catalogue = _merged(file, file.existing, template)
+    text, top, header = catalogue.text, catalogue.top, _completed(catalogue.header, file)
+    rule = header.get("Plural-Forms", "")
+    unfinished, unapproved, skipped = [], [], 0
+    for (entry, found), (_, origin) in zip(catalogue.entries, template.entries, strict=True):
+        place = template.text.place(origin.start("msgid"))
+        if entry.msgstr or (entry.msgstr_plural and all(entry.msgstr_plural.values())):
+            unapproved += _unapproved(entry, rule, place) if entry.fuzzy else []
+        elif not entry.msgid or entry.msgid in _CREDITS:
+            skipped += 1
+        else:
+            unfinished.append(_Unfinished(entry, found, _forms(entry, rule, place)))
+
+    def write() -> bytes:
+        edits = [edit for entry in unfinished for edit in _filled(entry, text)]
+        if not edits and not file.existing:
+            return file.content
+        new = field("msgstr", "".join(f"{key}: {value}\n" for key, value in header.items()))
+        if top and header != catalogue.header:
+            edits.append((*top.span("msgstr"), new))
+        first = "" if top else f'msgid ""\n{new}\n\n'.replace("\n", text.line_end)
+        edits = [(start, end, new.replace("\n", text.line_end)) for start, end, new in edits]
+        return (first + spliced(text.content, edits)).encode()
+
+    segments = [form for entry in unfinished for form in entry.forms if isinstance(form, Message)]
+    kept = len(catalogue.entries) - len(unfinished) - skipped
+    return Document(list(segments), write, kept, skipped, unapproved)
+
+
+def _merged(file: File, existing: File, template: Catalogue) -> tuple[File, Catalogue]:
+    """What is to be filled. If the template brings nothing new, that is the existing file alone."""
+    if existing.content == file.content:
+        old, content = template, template.text.content
+    else:
+        old = Catalogue(existing._replace(encoding="utf-8"))
+        content = merged(template, old, existing)
+    existing.check_languages(old.header.get("X-Source-Language"), None)
+    pairs = ((entry.msgid, text) for entry, _ in old.entries for text in translations(entry))
+    check_language(file, old.header.get("Language"), pairs)
+    if content.split() == old.text.content.split():
+        return existing, old
+    # With a BOM, the encoding that it declares is not applied to it a second time.
+    file = file._replace(name=existing.name, content=content.encode("utf-8-sig"))
+    return file, Catalogue(file)
+
+
+def _completed(header: dict[str, str], file: File) -> dict[str, str]:
+    """With what a template leaves open."""
+    new = header | {"Language": header.get("Language") or file.target.replace("-", "_")}
+    if "charset=utf-8" not in header.get("Content-Type", "").lower():
+        new["Content-Type"] = "text/plain; charset=UTF-8"
+    if not _counts(header.get("Plural-Forms", "")) and (rule := gettext_rule(new["Language"])):
+        new["Plural-Forms"] = rule
+    return new
+
+
+@cache
+def _counts(rule: str) -> list[list[int]]:
+    """For each plural form, the small numbers that take it. Nothing, if that is no rule."""
+    if not (found := _RULE.search(rule)):
+        return []
+    try:
+        form_of = gettext.c2py(found[2].strip())
+        return [[n for n in range(200) if form_of(n) == form] for form in range(int(found[1]))]
+    except (ValueError, ZeroDivisionError):
+        return []
+
+
+def _forms(entry: polib.POEntry, rule: str, place: str) -> list[str | Message]:
+    pattern = directives.for_flags(entry.flags)
+
+    def message(source: str) -> Message:
+        return Message([source.replace("''", "'") if _doubles(entry) else source], place, pattern)
+
+    if not entry.msgid_plural:
+        return [message(entry.msgid)]
+    if not (sources := _plural_sources(entry, rule)):
+        raise UserError(f"{place}: this language's plurals are unknown. Give Plural-Forms above.")
+    forms = [entry.msgstr_plural.get(i) or message(source) for i, source in enumerate(sources)]
+    return forms + list(filter(None, translations(entry)[len(forms) :]))
+
+
+def _unapproved(entry: polib.POEntry, rule: str, place: str) -> list[Unapproved]:
+    sources = _plural_sources(entry, rule) if entry.msgid_plural else [entry.msgid]
+    pairs = zip_longest(sources, translations(entry), fillvalue="")
+    return [Unapproved(place, *pair) for pair in pairs]
+
+
+def _plural_sources(entry: polib.POEntry, rule: str) -> list[str]:
+    pattern = directives.for_flags(entry.flags)
+    one, many = (directives.arguments(text, pattern) for text in (entry.msgid, entry.msgid_plural))
+
+    def source(numbers: list[int]) -> str:  # "One file" will not do for a form that 21 takes too
+        is_singular = 1 in numbers and 2 not in numbers
+        fits = one == many or (numbers == [1] and one < many)
+        return entry.msgid if is_singular and fits else entry.msgid_plural
+
+    return list(map(source, _counts(rule)))
+
+
+def _doubles(entry: polib.POEntry) -> bool:
+    """Java's formats write an apostrophe twice."""
+    return "java-format" in entry.flags and "'" not in entry.msgid.replace("''", "")
+
+
+def _filled(unfinished: _Unfinished, text: Text) -> Iterator[Edit]:
+    entry, found, forms = unfinished
+    if not all_or_none([form for form in forms if isinstance(form, Message)]):
+        return
+    apostrophe = "''" if _doubles(entry) else "'"
+    texts = [f if isinstance(f, str) else f.plain().replace("'", apostrophe) for f in forms]
+    fields = (
+        field(f"msgstr[{i}]" if entry.msgid_plural else "msgstr", new)
+        for i, new in enumerate(texts)
+    )
+    yield *found.span("msgstr"), "\n".join(fields)
+    if not entry.fuzzy:
+        start, end = found.start("comments"), found.start("source")
+        # Comments above an obsolete entry are its own.
+        start = max(start, text.content.rfind("\n#~", start, end) + 1)
+        # Of several lines of flags, msgfmt heeds the last.
+        if flags := list(_FLAGS.finditer(text.content, start, end)):
+            yield *flags[-1].span(), flags[-1][0].replace("#,", "#, fuzzy,", 1).rstrip(", ")
+        elif before := _PREVIOUS_OR_END.search(text.content, start, end):
+            yield before.start(), before.start(), "#, fuzzy\n"

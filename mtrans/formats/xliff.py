@@ -1,0 +1,204 @@
+"""XLIFF 1.2 and 2. A new target starts as a copy of its source, so it has the same codes."""
+
+import re
+from collections.abc import Iterator
+from copy import deepcopy
+
+from mtrans.errors import UserError
+from mtrans.formats.document import Document, File, Unapproved
+from mtrans.formats.existing import check_language
+from mtrans.formats.icu import IcuMessage, sentence_pairs
+from mtrans.formats.xliff_merging import merge
+from mtrans.formats.xml_files import Element, name_of, parse, serialised
+from mtrans.segments.segment import Code, Kind, Part, all_or_none, check_length
+
+_AROUND_TEXT = ("g", "pc", "mrk")
+_KINDS = {
+    **dict.fromkeys(("x", "ph", "mrk"), Kind.WORD),
+    **dict.fromkeys(("bx", "bpt", "sc", "sm"), Kind.OPEN),
+    **dict.fromkeys(("ex", "ept", "ec", "em"), Kind.CLOSE),
+}
+_NOT_STARTED = ("new", "needs-translation", "initial")
+_UNAPPROVED = re.compile(r"^(?:new|initial)$|needs-|fuzzy")  # as a state, or a tool's own subState
+_XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+_Filling = list[tuple[Element, IcuMessage]]  # a new target, or each sentence that is marked in it
+
+
+def read(file: File) -> Document:
+    root = _parsed(file)
+    is_old, base = _is_old(root), file.existing or file
+    before, places = None, {}
+    if file.existing:
+        source_root, root = root, _parsed(base)
+        if _is_old(root) != is_old:
+            raise UserError(f"{base.name} and {file.name} are in different versions of XLIFF.")
+        stated = (top.get(_languages(root)[1]) for top in _tops(root))
+        check_language(file, next(filter(None, stated), None), _pairs(root))
+        before = serialised(root)
+        places = merge(source_root, root, file.name)
+    unfinished: list[tuple[Element, Element, _Filling]] = []
+    unapproved: list[Unapproved] = []
+    kept = skipped = 0
+    for unit in root.iter("{*}trans-unit" if is_old else "{*}segment"):
+        place = places.get(unit) or f"{base.name}:{unit.sourceline}"
+        if (source := _source(unit)) is None:
+            raise UserError(f"{place}: <{name_of(unit)}> has no <source>.")
+        if not _is_wanted(unit):
+            skipped += 1
+        elif _is_done(unit, source):
+            kept += 1
+            unapproved += _unapproved(unit, source, place, file.target)
+        else:
+            check_length(int(source.xpath("string-length()")), place)
+            target = deepcopy(source)
+            holders = _holders(target)
+            filling = [(h, IcuMessage(list(_parts(h)), place, file.target)) for h in holders]
+            unfinished.append((source, target, filling))
+
+    def write() -> bytes:
+        done = [
+            (source, target, filling)
+            for source, target, filling in unfinished
+            if all_or_none([s for _, message in filling for s in message.segments])
+        ]
+        for source, target, filling in done:
+            for holder, message in filling:
+                _fill(holder, message.parts())
+            _add_target(source, target, is_old, file.target)
+        if not done and (before is None or before == serialised(root)):
+            return base.content
+        for top in _tops(root):
+            top.set(name := _languages(root)[1], top.get(name) or file.target)
+        return serialised(root).replace(b"\n", b"\r\n" if b"\r\n" in base.content else b"\n")
+
+    segments = [s for *_, filling in unfinished for _, message in filling for s in message.segments]
+    return Document(segments, write, kept, skipped, unapproved)
+
+
+def _parsed(file: File) -> Element:
+    root = parse(file.content, file.name)
+    if name_of(root) != "xliff":
+        raise UserError(f"{file.name}:{root.sourceline}: not XLIFF, but <{name_of(root)}>.")
+    for top in _tops(root):
+        file.check_languages(*map(top.get, _languages(root)))
+    return root
+
+
+def _is_old(root: Element) -> bool:
+    return not root.get("version", "").startswith("2")
+
+
+def _tops(root: Element) -> list[Element]:
+    """The elements that state the languages."""
+    return root.findall("{*}file") if _is_old(root) else [root]
+
+
+def _languages(root: Element) -> tuple[str, str]:
+    return ("source-language", "target-language") if _is_old(root) else ("srcLang", "trgLang")
+
+
+def _pairs(root: Element) -> Iterator[tuple[str, str]]:
+    for unit in root.iter("{*}trans-unit", "{*}segment"):
+        yield unit.findtext("{*}source", ""), unit.findtext("{*}target", "")
+
+
+def _unapproved(unit: Element, source: Element, place: str, language: str) -> list[Unapproved]:
+    (target, *_) = unit.findall("{*}target")
+    states = target.get("state", ""), unit.get("state", ""), unit.get("subState", "")
+    if not any(map(_UNAPPROVED.search, states)):
+        return []
+    holders = zip(_holders(source), _holders(target), strict=False)
+    return [
+        Unapproved(place, *pair)
+        for one, other in holders
+        for pair in sentence_pairs(list(_parts(one)), list(_parts(other)), language)
+    ]
+
+
+def _holders(text: Element) -> list[Element]:
+    return text.findall(".//{*}mrk[@mtype='seg']") or [text]
+
+
+def _source(unit: Element) -> Element | None:
+    return next(iter(unit.findall("{*}seg-source") or unit.findall("{*}source")), None)
+
+
+def _is_wanted(unit: Element) -> bool:
+    wishes = (element.get("translate") for element in (unit, *unit.iterancestors()))
+    return next(filter(None, wishes), "yes") != "no"
+
+
+def _is_done(unit: Element, source: Element) -> bool:
+    """Some tools start a target as a copy of its source, and say so in its state."""
+    if (target := unit.find("{*}target")) is None:
+        return False
+    text, state = "".join(target.itertext()), target.get("state") or unit.get("state")
+    if state in _NOT_STARTED and text == "".join(source.itertext()):
+        return False
+    return bool(text.strip() or target.xpath(".//*[local-name() != 'mrk']"))
+
+
+def _parts(holder: Element) -> Iterator[Part]:
+    yield holder.text or ""
+    for child in holder:
+        name, label = name_of(child), child.get("id") or ""
+        is_protected = child.get("mtype") == "protected" or child.get("translate") == "no"
+        if name in _AROUND_TEXT and not is_protected:
+            yield from (
+                Code(Kind.OPEN, (child,), child),
+                *_parts(child),
+                Code(Kind.CLOSE, (), child),
+            )
+        elif child.get("ctype") == "lb" or child.get("subType") == "xlf:lb":
+            yield Code(Kind.BREAK, child)
+        elif label.startswith(("START_", "CLOSE_")):  # Angular's pairs
+            yield Code(Kind.OPEN if label[0] == "S" else Kind.CLOSE, child, "pair")
+        else:
+            partner = child.get("rid") or child.get("startRef") or label
+            yield Code(_KINDS.get(name, Kind.MARK), child, partner)
+        yield child.tail or ""
+
+
+def _fill(holder: Element, parts: list[Part]) -> None:
+    """A code's markup is an element; or a tuple of one that is entered, or of none to leave it."""
+    inside = [_emptied(holder)]
+    for part in parts:
+        if isinstance(part, str) and len(inside[-1]):
+            inside[-1][-1].tail = (inside[-1][-1].tail or "") + part
+        elif isinstance(part, str):
+            inside[-1].text = (inside[-1].text or "") + part
+        elif part.markup == ():
+            inside.pop()
+        else:
+            is_entered = isinstance(part.markup, tuple)
+            element = deepcopy(part.markup[0] if is_entered else part.markup)
+            element.tail = None
+            inside[-1].append(element)
+            inside += [_emptied(element)] if is_entered else []
+
+
+def _emptied(element: Element) -> Element:
+    element.text, element[:] = None, []
+    return element
+
+
+def _add_target(source: Element, target: Element, is_old: bool, language: str) -> None:
+    unit = source.getparent()
+    target.tag = source.tag.removesuffix(name_of(source)) + "target"
+    if target.get(_XML_LANG):
+        target.set(_XML_LANG, language)
+    if (old := unit.find("{*}target")) is None:
+        indent = (unit.text if source.getprevious() is None else source.getprevious().tail) or ""
+        target.tail, source.tail = source.tail, indent
+        unit.insert(unit.index(source) + 1, target)
+    else:
+        target.attrib.update(old.attrib)
+        target.tail = old.tail
+        unit.replace(old, target)
+    if is_old:
+        target.attrib.update(
+            {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}
+        )
+        unit.attrib.pop("approved", None)
+    else:  # its states are initial, translated, reviewed and final
+        unit.attrib.update({"state": "translated", "subState": "mtrans:needs-review"})

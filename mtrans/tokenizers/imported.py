@@ -1,0 +1,74 @@
+"""A pretrained model's vocabulary. SentencePiece cuts the text, but the ids are the model's own."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import Self
+
+import sentencepiece
+
+from mtrans.tokenizers.stand_ins import USUAL
+from mtrans.tokenizers.subwords import continues_word, letters_needed
+from mtrans.tokenizers.tokenizer import SLOTS, Specials
+
+_SPACE = "▁"
+_PRIVATE_USE = 0xF0000
+
+
+class Imported:
+    def __init__(self, model: bytes, vocabulary: bytes) -> None:
+        self.model, self.vocabulary = model, vocabulary
+        self._processor = sentencepiece.SentencePieceProcessor(model_proto=model)
+        self._content = content = json.loads(vocabulary)
+        self.pieces: list[str] = content["pieces"] + content["added"]
+        self.specials = Specials(**content["specials"])
+        self.prompt: Sequence[int] = content["prompt"]
+        self.stand_ins: Sequence[str] = content["stand_ins"]
+        self._ids = {piece: i for i, piece in enumerate(self.pieces) if i not in self.specials}
+
+        shown = dict(zip(SLOTS, self.stand_ins, strict=True))
+        # SentencePiece would rewrite an added ² as 2, so it gets a character that it leaves alone.
+        for number, letter in enumerate(content["added"]):
+            if self._processor.normalize(letter).strip(_SPACE) != letter:
+                shown[letter] = chr(_PRIVATE_USE + number)
+                self._ids[shown[letter]] = self._ids[letter]
+        self._shown = str.maketrans(shown)
+
+    @classmethod
+    def of(cls, model: bytes, pieces: list[str], specials: Specials, prompt: Sequence[int]) -> Self:
+        content = {"specials": specials._asdict(), "prompt": prompt, "stand_ins": USUAL}
+        return cls(model, _as_json(content | {"added": [], "pieces": pieces}))
+
+    def encode(self, texts: Sequence[str]) -> list[list[int]]:
+        cut = (self._processor.encode(text.translate(self._shown), out_type=str) for text in texts)
+        return [[i for piece in pieces for i in self._ids_of(piece)] for pieces in cut]
+
+    def _ids_of(self, piece: str) -> Iterable[int]:
+        letters = [piece] if piece in self._ids else piece
+        return (self._ids.get(letter, self.specials.unknown) for letter in letters)
+
+    def decode(self, ids: Sequence[int]) -> str:
+        text = self._processor.decode_pieces([self.pieces[i] for i in ids]) if ids else ""
+        return " ".join(text.replace(_SPACE, " ").split())
+
+    def can_spell(self, text: str) -> bool:
+        """Whether it comes back as it went in: m² would come back as m2."""
+        if self.stand_ins[-1] in text:  # it would be taken for a mark
+            return False
+        (ids,) = self.encode([text])
+        return self.specials.unknown not in ids and self.decode(ids).split() == text.split()
+
+    def starts_word(self, piece: str) -> bool:
+        return not continues_word(piece)
+
+    def grown(self, texts: Sequence[str]) -> Self:
+        new = [letter for letter in letters_needed(texts) if letter not in self._ids]
+        return type(self)(
+            self.model, _as_json(self._content | {"added": self._content["added"] + new})
+        )
+
+    def to_bytes(self) -> bytes:
+        return self.model + self.vocabulary
+
+
+def _as_json(content: object) -> bytes:
+    return json.dumps(content, ensure_ascii=False).encode()

@@ -1,0 +1,60 @@
+"""Learning, saving and loading the tokenizers that a config asks for."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from mtrans.config.schema import Languages, TokenizerConfig
+from mtrans.errors import UserError
+from mtrans.files import write_atomically
+from mtrans.tokenizers.imported import Imported
+from mtrans.tokenizers.subwords import Subwords
+from mtrans.tokenizers.tokenizer import Tokenizers
+from mtrans.tokenizers.words import Words
+
+_SUBWORDS = "subwords.model"
+_WORDS = ("source.json", "target.json")
+_IMPORTED = (("source.spm", "source-vocabulary.json"), ("target.spm", "target-vocabulary.json"))
+
+
+def learn(
+    settings: TokenizerConfig, languages: Languages, sources: Sequence[str], targets: Sequence[str]
+) -> Tokenizers:
+    if settings.kind == "imported":
+        raise UserError("An imported vocabulary comes with its model: give that as --init.")
+    if settings.kind == "subwords":
+        joint = Subwords.learn([*sources, *targets], settings.vocab_size)
+        return Tokenizers(joint, joint)
+    return Tokenizers(
+        Words.learn(sources, languages.source, settings.vocab_size, settings.min_frequency),
+        Words.learn(targets, languages.target, settings.vocab_size, settings.min_frequency),
+    )
+
+
+def grown(tokenizers: Tokenizers, sources: Sequence[str], targets: Sequence[str]) -> Tokenizers:
+    if tokenizers.source is tokenizers.target:
+        joint = tokenizers.source.grown([*sources, *targets])
+        return Tokenizers(joint, joint)
+    if isinstance(tokenizers.source, Imported):  # the sides may share their embeddings
+        sources = targets = [*sources, *targets]
+    return Tokenizers(tokenizers.source.grown(sources), tokenizers.target.grown(targets))
+
+
+def save(tokenizers: Tokenizers, folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    for side, tokenizer in enumerate((tokenizers.source, tokenizers.target)):
+        if isinstance(tokenizer, Imported):
+            write_atomically(folder / _IMPORTED[side][0], tokenizer.model)
+            write_atomically(folder / _IMPORTED[side][1], tokenizer.vocabulary)
+        else:
+            name = _SUBWORDS if isinstance(tokenizer, Subwords) else _WORDS[side]
+            write_atomically(folder / name, tokenizer.to_bytes())
+
+
+def load(folder: Path) -> Tokenizers:
+    if (folder / _SUBWORDS).exists():
+        joint = Subwords((folder / _SUBWORDS).read_bytes())
+        return Tokenizers(joint, joint)
+    if (folder / _IMPORTED[0][0]).exists():
+        contents = ([(folder / name).read_bytes() for name in names] for names in _IMPORTED)
+        return Tokenizers(*(Imported(*content) for content in contents))
+    return Tokenizers(*(Words((folder / name).read_bytes()) for name in _WORDS))
