@@ -1,152 +1,140 @@
-"""What mtrans knows about language codes and scripts."""
+"""Languages by their codes and names, as Babel knows them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache, lru_cache
-from typing import Any
+from itertools import compress
+from typing import NamedTuple
 
 import regex
+from babel import Locale, UnknownLocaleError, localedata
+from babel.core import get_global
 
 # A regular-expression class of the scripts that put no spaces between words, and their stops.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\u3001-\u303f\uff01-\uff60ー"
 SPACED_LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]"  # needs regex.V1
 
-# Other names that a table's header may give a language: ISO 639-3, English and its own.
-_NAMES = {
-    "ar": "ara arabic العربية",
-    "cs": "ces cze czech čeština",
-    "da": "dan danish dansk",
-    "de": "deu ger german deutsch",
-    "el": "ell greek ελληνικά",
-    "en": "eng english englisch anglais inglés 英语 英文",
-    "es": "spa spanish español",
-    "fi": "fin finnish suomi",
-    "fr": "fra fre french français",
-    "he": "heb hebrew עברית",
-    "hi": "hin hindi हिन्दी",
-    "hu": "hun hungarian magyar",
-    "id": "ind indonesian",
-    "it": "ita italian italiano",
-    "ja": "jpn japanese 日本語",
-    "ko": "kor korean 한국어",
-    "nl": "nld dutch nederlands",
-    "no": "nb nor nob norwegian norsk",
-    "pl": "pol polish polski",
-    "pt": "por portuguese português",
-    "ro": "ron romanian română",
-    "ru": "rus russian русский",
-    "sv": "swe swedish svenska",
-    "th": "tha thai ไทย",
-    "tr": "tur turkish türkçe",
-    "uk": "ukr ukrainian українська",
-    "vi": "vie vietnamese",
-    "zh": "zho cmn chinese mandarin 中文 汉语",
-}
-_SCRIPTS = {
-    "Arabic": "ar fa ur",
-    "Cyrillic": "be bg mk ru uk",
-    "Devanagari": "hi mr ne",
-    "Greek": "el",
-    "Han Hiragana Katakana": "ja zh",
-    "Hangul": "ko",
-    "Hebrew": "he",
-    "Thai": "th",
-}
-_LONGEST_LABEL = 60
-_MOST_TO_IDENTIFY = 2000  # characters; more would only take longer
-_NO_LANGUAGE = "zxx"
-_CODES = {name: code for code, names in _NAMES.items() for name in names.split()}
 _LABEL = regex.compile(
-    r"""(?P<language>\w+?)
-        (?:[-_](?P<variety>[a-z0-9]{2,4}))*
-        (?:(?:[-@]|(?<=[-_]\w\w)_)(?P<variety>[a-z0-9]{1,8}))*  # de-DE-x-formal, sr@latin
+    r"""(?P<language>[\w ]+?)
+        (?:[-_](?P<tag>[a-z0-9]{2,4}))*
+        (?:(?:[-@]|(?<=[-_]\w\w)_)(?P<tag>[a-z0-9]{1,8}))*  # de-DE-x-formal, sr@latin
         (?:\.utf-?8)?
-        (?:\ ?\((?P<variety>.*)\))?""",
+        (?:\ ?\((?P<tag>.*)\))?""",
     regex.VERBOSE,
 )
-_SAME_VARIETY = {"simplified": "hans", "traditional": "hant", "latin": "latn", "uk": "gb"}
-_CHINESE_SCRIPTS = {"cn": "hans", "sg": "hans", "tw": "hant", "hk": "hant", "mo": "hant"}
+_ALSO_CALLED = {"nb": "no", "mandarin": "zh", "汉语": "zh", "英文": "en"}
+_MIXED_SCRIPTS = {"hans": "Han", "hant": "Han", "jpan": "Han Hiragana Katakana", "kore": "Hangul"}
+_LONGEST_LABEL = 60
 
 
-def base_code(label: str) -> str:
-    """The plain code in a label: "zh" for "zh-CN", "cmn" or "Chinese (Simplified)"."""
-    return _parse(label)[0]
+class Language(NamedTuple):
+    code: str  # "zh" for "zh-CN", "cmn" or "Chinese (Simplified)"
+    script: str = ""  # if the label states one, or implies it by its region
+    variety: frozenset[str] = frozenset()  # all that narrows it down: script, region and manner
+
+    @staticmethod
+    @lru_cache(maxsize=1024)
+    def of(label: str, *named_in: str) -> "Language":
+        """From a code or a name, in English or in one of the languages `named_in`."""
+        if len(label) > _LONGEST_LABEL or not (found := _LABEL.fullmatch(label.strip().casefold())):
+            return Language(label.casefold())
+        code = found["language"]
+        for naming in ("en", *named_in) if len(code) > 2 or not code.isascii() else ():
+            code = _codes(naming, "languages").get(code, code)
+        alias = get_global("language_aliases").get(code)  # as sr_Latn is for sh
+        code, *tags = alias.casefold().split("_") if alias else [code]
+        tags += map(_tag, found.captures("tag"))
+        scripts = [tag for tag in tags if tag in _codes("en", "scripts").values()]
+        script = next(iter(scripts or (_usual_script(code, tag) for tag in tags)), "")
+        return Language(_ALSO_CALLED.get(code, code), script, frozenset([*tags, script]) - {""})
+
+    def is_same(self, other: "Language") -> bool:
+        """Regions may differ, but not scripts: zh-CN is no zh-TW."""
+        return self.code == other.code and len({self.script, other.script} - {""}) < 2
+
+    def share_of(self, text: str) -> float:
+        """How much of a text is in its script. With an unknown language, none."""
+        script = self.script or _usual_script(self.code)
+        names = _MIXED_SCRIPTS.get(script, script).split()
+        found = sum(len(regex.findall(rf"\p{{Script={name}}}", text)) for name in names)
+        return found / max(1, sum(map(str.isalpha, text)))
 
 
-@lru_cache(maxsize=256)
-def _parse(label: str) -> tuple[str, frozenset[str]]:
-    """The language, and what narrows it down: a script, a region, a manner."""
-    if len(label) > _LONGEST_LABEL or not (match := _LABEL.fullmatch(label.strip().casefold())):
-        return label.casefold(), frozenset()
-    code = _CODES.get(match["language"], match["language"])
-    variety = {_SAME_VARIETY.get(tag, tag) for tag in match.captures("variety")}
-    if code == "zh":
-        variety |= {_CHINESE_SCRIPTS.get(tag, tag) for tag in variety}
-    return code, frozenset(variety)
+class Direction(NamedTuple):
+    source: str
+    target: str
+    source_prefix: Sequence[int] = ()  # ids that ask a model for it, such as that of >>deu<<
+
+    def __str__(self) -> str:
+        return f"{self.source} to {self.target}"
+
+    def is_same(self, other: "Direction") -> bool:
+        return is_same(self.source, other.source) and is_same(self.target, other.target)
+
+    def reversed(self) -> "Direction":
+        return Direction(self.target, self.source)
 
 
-def matching(language: str, labels: Sequence[str], or_nearest: bool = False) -> list[int]:
-    """The places of the labels that name the language, best first.
-
-    `de` and `de-AT` match each other. `zh-CN` does not match `zh-TW`, except as the nearest.
-    """
-    code, wanted = _parse(language)
-    found = {i: variety for i, (its, variety) in enumerate(map(_parse, labels)) if its == code}
-    places = [i for i, variety in found.items() if variety <= wanted or wanted <= variety]
-    if not places and found and or_nearest:
-        most = max(len(variety & wanted) for variety in found.values())
-        places = [i for i, variety in found.items() if len(variety & wanted) == most]
-    return sorted(places, key=lambda i: (-len(found[i] & wanted), len(found[i] - wanted)))
-
-
-def find_language(language: str, labels: Sequence[str]) -> int | None:
-    """Which label names the language best."""
-    return next(iter(matching(language, labels, or_nearest=True)), None)
-
-
-def english_name(code: str) -> str:
-    names = _NAMES.get(code, "").split()
-    return next((name.title() for name in names if len(name) > 3), code)
+def is_same(label: str, other: str) -> bool:
+    return Language.of(label).is_same(Language.of(other))
 
 
 def is_language(label: str) -> bool:
-    return base_code(label) in _NAMES
-
-
-def share_in_script(text: str, language: str) -> float:
-    """How much of a text is in the language's script. With an unknown language, none."""
-    code = base_code(language)
-    listed = (names for names, codes in _SCRIPTS.items() if code in codes.split())
-    scripts = next(listed, "Latin" if code in _NAMES else "").split()
-    found = sum(len(regex.findall(rf"\p{{Script={script}}}", text)) for script in scripts)
-    return found / max(1, sum(map(str.isalpha, text)))
-
-
-def identify(text: str, among: Sequence[str], others: float = 0) -> list[tuple[str, float]]:
-    """Languages, likeliest first, with confidences that add up to 1.
-
-    `others` is the prior of each language that was not given, where a given one's is 1.
-    """
-    codes = {language: base_code(language) for language in among}
-    chances = dict(_identifier().rank(text[:_MOST_TO_IDENTIFY]))
-    rest = {code: chance for code, chance in chances.items() if code not in codes.values()}
-    # A language that the identifier does not know may look like any that was not asked about.
-    unknown = max(rest.values())
-    found = {language: chances.get(code, unknown) + 1e-30 for language, code in codes.items()}
-    if others:
-        found |= {code: others * chance for code, chance in rest.items() if code != _NO_LANGUAGE}
-    total = sum(found.values())
-    return sorted(((name, c / total) for name, c in found.items()), key=lambda pair: -pair[1])
-
-
-def likeness(text: str, language: str) -> float | None:
-    """Above a half if the text is more like the language than like any other, if that is known."""
-    if base_code(language) not in _identifier().labels:
-        return None
-    return dict(identify(text, [language, "und"]))[language]
+    """Many codes of three letters are also words, so a small language does not go by those."""
+    code = Language.of(label).code
+    is_alias = len(label) == 3 and label.casefold() != code
+    return _is_official(code) if is_alias else code in _codes("en", "languages").values()
 
 
 @cache
-def _identifier() -> Any:
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier  # its model takes a second to load
+def locale_of(label: str) -> Locale | None:
+    for code in (label.replace("-", "_"), Language.of(label).code):
+        with suppress(ValueError, UnknownLocaleError):
+            return Locale.parse(code)
+    return None
 
-    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+
+def english_name(label: str) -> str:
+    names = Locale("en").languages
+    return names.get(label.replace("-", "_")) or names.get(Language.of(label).code, label)
+
+
+def matching(wanted: str, offered: Sequence[Language | str], or_nearest: bool = False) -> list[int]:
+    """The places of those that are the wanted language, best first.
+
+    `de` and `de-AT` match each other. `zh-CN` does not match `zh-TW`, except as the nearest.
+    """
+    code, _, own = Language.of(wanted)
+    parsed = (Language.of(each) if isinstance(each, str) else each for each in offered)
+    found = {place: each.variety for place, each in enumerate(parsed) if each.code == code}
+    places = [place for place, variety in found.items() if variety <= own or own <= variety]
+    if not places and found and or_nearest:
+        most = max(len(variety & own) for variety in found.values())
+        places = [place for place, variety in found.items() if len(variety & own) == most]
+    return sorted(places, key=lambda place: (-len(found[place] & own), len(found[place] - own)))
+
+
+@cache
+def _codes(naming: str, kind: str) -> dict[str, str]:
+    """Of languages, scripts or territories, by their names in one language."""
+    names = getattr(locale_of(naming), kind, {}).items()
+    in_use = {*localedata.locale_identifiers()}
+    is_wanted = (kind != "languages" or len(code) == 2 or code in in_use for code, _ in names)
+    return {name.casefold(): code.casefold() for code, name in compress(names, is_wanted)}
+
+
+def _tag(given: str) -> str:
+    """The code of a script or a region, if that is what it names."""
+    named = _codes("en", "scripts").get(given) or _codes("en", "territories").get(given)
+    return named or get_global("territory_aliases").get(given.upper(), [given])[0].casefold()
+
+
+def _usual_script(code: str, region: str = "") -> str:
+    likely = get_global("likely_subtags")
+    whole = likely.get(f"{code}_{region.upper()}") or likely.get(code, "_")
+    return whole.split("_")[1].casefold()
+
+
+def _is_official(code: str) -> bool:
+    by_country = get_global("territory_languages").values()
+    return any(spoken.get(code, {}).get("official_status") == "official" for spoken in by_country)

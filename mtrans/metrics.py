@@ -10,7 +10,7 @@ import numpy as np
 from sacrebleu.metrics import BLEU, CHRF
 from sacrebleu.metrics.base import Metric
 
-from mtrans.languages import base_code
+from mtrans.languages import Language
 
 Texts = Sequence[Sequence[str]]  # each has a line for each source
 Counts = Sequence[Sequence[int]]  # for each line, the lengths and matches that a score sums
@@ -85,7 +85,7 @@ def all_scores(
     texts = systems, [references, *more_references]
     if not references or len(set(map(len, chain(*texts)))) > 1:  # sacreBLEU does not check
         raise ValueError("There must be one translation for each reference, and at least one.")
-    if base_code(language) in _TOKENIZERS:
+    if Language.of(language).code in _TOKENIZERS:
         lc_tok = _score(_bleu_metric(language, lowercase=True), *texts)
     else:
         tokenised = [[as_in_papers(lines, language) for lines in group] for group in texts]
@@ -100,15 +100,15 @@ def as_in_papers(lines: Sequence[str], language: str) -> list[str]:
     """The form of Multi30k's own .lc.norm.tok files."""
     from sacremoses import MosesPunctNormalizer, MosesTokenizer  # slow to import
 
-    normalizer = MosesPunctNormalizer(base_code(language))
-    tokenizer = MosesTokenizer(base_code(language))
+    normalizer = MosesPunctNormalizer(Language.of(language).code)
+    tokenizer = MosesTokenizer(Language.of(language).code)
     # Moses's Perl sees each line's line feed, and its rule for a final ." depends on that.
     normalised = (normalizer.normalize(line.lower() + "\n") for line in lines)
     return [tokenizer.tokenize(line, return_str=True) for line in normalised]
 
 
 def _bleu_metric(language: str, lowercase: bool = False) -> BLEU:
-    tokenizer = _TOKENIZERS.get(base_code(language), "13a")
+    tokenizer = _TOKENIZERS.get(Language.of(language).code, "13a")
     return BLEU(tokenize=tokenizer, lowercase=lowercase, force=True)
 
 

@@ -255,3 +255,10 @@ def test_real_catalogues_agree_with_pythons_own_reader():
         catalogue = gettext.GNUTranslations(file)._catalog
     ours = read_pairs(Files(table=str(path)), Reading("en", "de"), as_written=True)
     assert sorted(pair.target for pair in ours) == sorted(v for k, v in catalogue.items() if k)
+
+
+def test_a_catalogue_with_no_language_header_is_known_by_its_name(tmp_path):
+    for name in ("de", "ca", "bg", "ast", "pt_BR", "sr@latin"):
+        write_po(tmp_path / f"{name}.po", f'msgid "Yes"\nmsgstr "{name}"\n', language="")
+    assert read(tmp_path) == [("Yes", "de")]
+    assert read(tmp_path, target="bg") == [("Yes", "bg")]

@@ -1,6 +1,7 @@
 import pytest
 
-from mtrans.languages import identify
+from mtrans.identification import identify
+from mtrans.languages import Language, english_name, is_language, is_same
 
 
 @pytest.mark.parametrize(
@@ -20,3 +21,33 @@ def test_identifying_gives_the_codes_as_they_were_asked_for(text, language):
 
 def test_text_in_no_language_leaves_the_order_as_it_was():
     assert identify("", ["de", "en"]) == [("de", 0.5), ("en", 0.5)]
+
+
+@pytest.mark.parametrize(
+    ("label", "code", "script"),
+    [
+        ("cat", "ca", ""),
+        ("Bulgarian", "bg", ""),
+        ("cmn_Hans", "zh", "hans"),
+        ("zh_HK", "zh", "hant"),
+        ("Chinese (Simplified)", "zh", "hans"),
+        ("sr_RS@latin", "sr", "latn"),
+        ("nb-NO", "no", "latn"),
+    ],
+)
+def test_a_label_gives_a_language_and_its_script(label, code, script):
+    assert is_language(label) and Language.of(label)[:2] == (code, script)
+
+
+def test_scripts_part_a_language_and_regions_do_not():
+    assert is_same("pt-BR", "pt_PT") and is_same("zh", "zh-TW") and is_same("zh-TW", "zh-Hant")
+    assert not is_same("zh-CN", "zh_TW") and not is_same("sr_RS", "sr@latin")
+
+
+def test_names():
+    assert list(map(english_name, ["ca", "pt-BR", "qq"])) == [
+        "Catalan",
+        "Brazilian Portuguese",
+        "qq",
+    ]
+    assert not any(map(is_language, ["src", "new", "app", "messages", ""]))

@@ -144,8 +144,15 @@ def test_id_is_indonesian_only_where_it_holds_text(read_text):
 def test_two_varieties_of_one_language(read_text):
     text = "en-GB,en-US\ncolour,color\n"
     assert read_text("a.csv", text, source="en-US", target="en-GB") == [("color", "colour")]
+    text = "en,Portuguese (Brazil),Portuguese (Portugal)\na,b,c"
+    assert read_text("a.csv", text, target="pt-PT") == [("a", "c")]
     with pytest.raises(UserError, match="the header names"):
-        read_text("a.csv", "en,Portuguese (Brazil),Portuguese (Portugal)\na,b,c", target="pt-PT")
+        read_text("a.csv", text, target="pt-AO")
+
+
+@pytest.mark.parametrize("header", ["suomi,englanti", "Finnish,English", "fin,eng"])
+def test_a_header_may_be_in_either_language(read_text, header):
+    assert read_text("a.csv", f"{header}\nKoira,Dog\n", target="fi") == [("Dog", "Koira")]
 
 
 def test_a_full_row_above_the_header_is_not_lost_in_silence(read_text, caplog):

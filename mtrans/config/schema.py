@@ -14,12 +14,13 @@ from pydantic import (
 
 from mtrans.config import kinds
 from mtrans.files import files_under
+from mtrans.languages import Direction
 
 Count = Annotated[int, Field(gt=0)]
 Positive = Annotated[float, Field(gt=0)]
 Fraction = Annotated[float, Field(ge=0, lt=1)]
 Seed = Annotated[int, Field(ge=0, lt=2**63)]
-Language = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")]
+LanguageCode = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")]
 SplitName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")]
 
 
@@ -73,13 +74,13 @@ class Synthetic(Section):
 class Languages(Section):
     model_config = ConfigDict(extra="ignore")
 
-    source: Language = "en"
-    target: Language = "de"
+    source: LanguageCode = "en"
+    target: LanguageCode = "de"
     corpus: Literal["multi30k"] | None = None  # whose published sets a model can be scored on
 
     @property
-    def direction(self) -> str:
-        return f"{self.source} to {self.target}"
+    def direction(self) -> Direction:
+        return Direction(self.source, self.target)
 
 
 class DataConfig(Languages):

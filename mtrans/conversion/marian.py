@@ -6,10 +6,10 @@ import torch
 from babel import Locale
 
 from mtrans.config.schema import ModelConfig
-from mtrans.conversion.family import TABLES, Described, Weights, label_for, plain_code
+from mtrans.conversion.family import TABLES, Described, Weights
 from mtrans.conversion.repository import Repository
 from mtrans.errors import UserError
-from mtrans.languages import base_code
+from mtrans.languages import Language, matching
 from mtrans.tokenizers.imported import Imported
 from mtrans.tokenizers.tokenizer import Specials, Tokenizers
 
@@ -49,7 +49,8 @@ def describe(repository: Repository, source: str | None, target: str | None) -> 
     )
     targets = list(labels) or _languages(repository, notes.get("target_lang"))
     target = _language(repository, "--to", target, targets)
-    prompt = [labels[label]] if (label := label_for(target, list(labels))) else []
+    named = [target] if target in labels else [[*labels][i] for i in matching(target, [*labels])]
+    prompt = [labels[label] for label in named[:1]]
 
     end, pad, start = (config[f"{role}_token_id"] for role in ("eos", "pad", "decoder_start"))
     if sides[0][end] != sides[1][end] or pad >= min(map(len, sides)):
@@ -81,14 +82,15 @@ def _languages(repository: Repository, named: str | None) -> list[str]:
 
 
 def _is_one_language(label: str) -> bool:
-    code = base_code(plain_code(label))
+    code = Language.of(label).code
     return code in Locale("en").languages and code not in ("mul", "und")
 
 
 def _language(repository: Repository, option: str, asked: str | None, offered: list[str]) -> str:
     if not asked and len(offered) == 1:
-        return plain_code(offered[0])
-    if asked and (label_for(asked, offered) if offered else _is_one_language(asked)):
+        code, script, _ = Language.of(offered[0])
+        return f"{code}_{script.title()}" if script else code
+    if asked and (matching(asked, offered) if offered else _is_one_language(asked)):
         return asked
     way = f"translate{'s' * (not asked)} {option[2:]}"
     if offered:

@@ -6,9 +6,10 @@ import torch
 from sentencepiece import SentencePieceProcessor
 
 from mtrans.config.schema import ModelConfig
-from mtrans.conversion.family import TABLES, Described, Weights, label_for
+from mtrans.conversion.family import TABLES, Described, Weights
 from mtrans.conversion.repository import Repository
 from mtrans.errors import UserError
+from mtrans.languages import is_same
 from mtrans.model.variants.buckets import BUCKETS, FARTHEST
 from mtrans.tokenizers.imported import Imported
 from mtrans.tokenizers.tokenizer import Specials, Tokenizers
@@ -60,14 +61,7 @@ def _task(repository: Repository, source: str | None, target: str | None) -> tup
     }
     if not tasks:
         raise UserError(f"{repository.name} is a T5 whose config names no translation task.")
-    fitting = [
-        pair
-        for pair in tasks
-        if all(
-            not asked or label_for(asked, [own])
-            for asked, own in zip((source, target), pair, strict=True)
-        )
-    ]
+    fitting = [(s, t) for s, t in tasks if is_same(source or s, s) and is_same(target or t, t)]
     if len(fitting) != 1:
         offered = ", ".join(" to ".join(pair) for pair in tasks)
         raise UserError(f"{repository.name} translates {offered}. Choose one with --from and --to.")

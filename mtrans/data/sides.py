@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from mtrans.data.readers import Pair
-from mtrans.languages import identify
+from mtrans.identification import identify
 
 _SAMPLE = 2000  # characters
 _SURE = 0.99

@@ -11,7 +11,7 @@ import regex
 import webencodings
 
 from mtrans.errors import UserError
-from mtrans.languages import base_code
+from mtrans.languages import is_same
 from mtrans.lines import MAX_LINE_CHARACTERS, find_encoding
 from mtrans.segments import grammar
 from mtrans.segments.segment import ANY_WORD, Segment, check_length
@@ -35,7 +35,7 @@ class File(NamedTuple):
     def check_languages(self, source: str | None, target: str | None) -> None:
         """Those that the file states, so that no French catalogue is filled with German."""
         for stated, own, side in ((source, self.source, "from"), (target, self.target, "into")):
-            if stated and base_code(stated) != base_code(own):
+            if stated and not is_same(stated, own):
                 raise UserError(
                     f"{self.name}: it is to be translated {side} {stated}, but the model "
                     f"translates {self.source} into {self.target}."
@@ -54,8 +54,8 @@ class Unapproved(NamedTuple):
     def is_copy(self) -> bool:
         """Where there is no mark, a name or a word may well be someone's translation of itself."""
         words = ANY_WORD if self.is_marked else _PHRASE
-        is_same = self.source == self.translation
-        return is_same and bool(words.search(grammar.FIXED.sub("", self.source)))
+        text = grammar.FIXED.sub("", self.source)
+        return self.source == self.translation and bool(words.search(text))
 
 
 class Document(NamedTuple):

@@ -10,7 +10,7 @@ from mtrans.errors import UserError
 from mtrans.formats.document import MAX_BYTES, Document, File
 from mtrans.formats.docx_paragraphs import Paragraph, W
 from mtrans.formats.xml_files import Element, parse, serialised
-from mtrans.languages import base_code
+from mtrans.languages import is_same
 from mtrans.segments.segment import Segment, out_of_reach
 
 _PARTS = ("main", "header", "footer", "footnotes", "endnotes", "comments")
@@ -95,7 +95,7 @@ def _in_language(xml: bytes, file: File) -> bytes:
     """So that Word checks the spelling in the right one, in the styles too."""
 
     def changed(found: re.Match[bytes]) -> bytes:
-        is_source = base_code(found[2].decode()) == base_code(file.source)
+        is_source = is_same(found[2].decode(), file.source)
         return found[1] + file.target.replace("_", "-").encode() if is_source else found[0]
 
     return _LANGUAGE.sub(changed, xml)

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from babel import localedata
-
 from mtrans.errors import UserError
 from mtrans.formats.document import File
-from mtrans.languages import base_code, is_language, likeness
+from mtrans.identification import likeness
+from mtrans.languages import is_language, is_same
 
 # The end of fr, app_fr, messages.pt-BR or French.
 _LOCALE = re.compile(r"(?<![^._-])([A-Z]?[a-z]+)(?:[-_](?:[A-Z]{2}|[A-Z][a-z]{3}|\d{3}))*$")
@@ -46,10 +45,9 @@ def _named(existing: File, source: File) -> str | None:
     is_near = path.is_relative_to(Path.cwd())  # far above, a folder such as /home/it says nothing
     for name in reversed(names if is_near else names[-2:]):
         name = _SUFFIXES.sub("", name)
-        if base_code(source.target) in map(base_code, re.split(r"[._-]", name)):
+        if any(is_same(source.target, word) for word in re.split(r"[._-]", name)):
             return source.target
         code = found[1] if (found := _LOCALE.search(name)) else ""
-        # Many three-letter codes, such as new, are also words.
-        if is_language(code) or (len(code) == 2 and localedata.exists(code)):
+        if is_language(code):
             return code
     return None

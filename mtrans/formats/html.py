@@ -7,7 +7,7 @@ from html import escape, unescape
 
 from mtrans.formats.document import Document, Edit, File, Text, spliced
 from mtrans.formats.html_tags import BLOCKS, CODE, ENDED_BY, Tag, Tokenizer
-from mtrans.languages import base_code
+from mtrans.languages import is_same
 from mtrans.segments.segment import Code, Kind, Part, Segment
 
 _TEXT_ATTRIBUTES = {"alt", "aria-description", "aria-label", "label", "placeholder", "title"}
@@ -89,7 +89,7 @@ class Page:
     def _is_translated(self, name: str, attributes: dict[str, str | None]) -> bool:
         wish = (attributes.get("translate", "inherit") or "yes").lower()
         language = attributes.get("lang") if name not in ("html", "body") else None
-        is_foreign = language and base_code(language) != base_code(self._file.source)
+        is_foreign = language and not is_same(language, self._file.source)
         if wish == "no" or is_foreign or "notranslate" in (attributes.get("class") or "").split():
             self.skipped += 1
             return False

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from pyicumessageformat import Parser
 
 from mtrans.errors import UserError
-from mtrans.formats.plurals import named_rule
+from mtrans.languages import locale_of
 from mtrans.segments.messages import Message
 from mtrans.segments.segment import Code, Kind, Part, Segment
 
@@ -78,9 +78,9 @@ class IcuMessage:
     def _choice(self, node: dict[str, Any], branches: dict[str, list[Any]]) -> _Choice:
         offset = f" offset:{node['offset']}" if node.get("offset") else ""
         head, is_plural = f"{{{node['name']}, {node['type']},{offset}", node["type"] != "select"
-        rule = named_rule(self._language, ordinal=node["type"] == "selectordinal")
-        if not is_plural or not rule or "other" not in branches:
+        if not is_plural or not (locale := locale_of(self._language)) or "other" not in branches:
             return _Choice(head, is_plural, branches)
+        rule = locale.ordinal_form if node["type"] == "selectordinal" else locale.plural_form
         own = {key: branch for key, branch in branches.items() if key not in _FORMS}
         given = dict(branches)
         # "One dog" will not do for a form that 0 or 21 takes too.

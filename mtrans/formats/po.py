@@ -8,13 +8,14 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 import polib
+from babel.messages.plurals import get_plural
 
 from mtrans.errors import UserError
 from mtrans.formats.document import Document, Edit, File, Text, Unapproved, spliced
 from mtrans.formats.existing import check_language
-from mtrans.formats.plurals import gettext_rule
 from mtrans.formats.po_entries import Catalogue, field
 from mtrans.formats.po_merging import merged, translations
+from mtrans.languages import locale_of
 from mtrans.segments import directives
 from mtrans.segments.messages import Message
 from mtrans.segments.segment import all_or_none
@@ -86,8 +87,8 @@ def _completed(header: dict[str, str], file: File) -> dict[str, str]:
     new = header | {"Language": header.get("Language") or file.target.replace("-", "_")}
     if "charset=utf-8" not in header.get("Content-Type", "").lower():
         new["Content-Type"] = "text/plain; charset=UTF-8"
-    if not _counts(header.get("Plural-Forms", "")) and (rule := gettext_rule(new["Language"])):
-        new["Plural-Forms"] = rule
+    if not _counts(header.get("Plural-Forms", "")) and (locale := locale_of(new["Language"])):
+        new["Plural-Forms"] = get_plural(locale).plural_forms
     return new
 
 

@@ -7,7 +7,8 @@ from threading import Lock
 from typing import NamedTuple
 
 from mtrans.errors import UserError
-from mtrans.languages import english_name, find_language, identify, matching
+from mtrans.identification import identify
+from mtrans.languages import english_name, matching
 from mtrans.serve.batcher import Batcher, Lanes
 from mtrans.serve.route import Route
 from mtrans.translation.translator import Translator
@@ -92,8 +93,8 @@ class Models:
         return [Guess(code, round(100 * chance, 1)) for code, chance in ranked]
 
     def _served(self, language: str) -> str:
-        place = find_language(language, self.codes)
-        return language if place is None else self.codes[place]
+        places = matching(language, self.codes, or_nearest=True)
+        return self.codes[places[0]] if places else language
 
 
 def named(code: str) -> dict[str, object]:

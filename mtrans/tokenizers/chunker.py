@@ -6,7 +6,7 @@ from itertools import pairwise
 import regex
 import sentencex
 
-from mtrans.languages import base_code
+from mtrans.languages import Language
 from mtrans.lines import tidy
 from mtrans.segments import framing as layout
 from mtrans.segments.inlines import Glossary, Span, blank, find_spans, joined, replaced, within
@@ -42,7 +42,7 @@ class Cutter:
     def __init__(self, tokenizer: Tokenizer, language: str, max_length: int) -> None:
         self.prompt = tokenizer.prompt
         self._tokenizer = tokenizer
-        self._language = base_code(language)
+        self._language = Language.of(language).code
         self._max_length = max_length
         self._speller = Speller(tokenizer)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import regex
 
-from mtrans.languages import UNSPACED, base_code
+from mtrans.languages import UNSPACED, Language
 from mtrans.segments.inlines import Span, replaced
 from mtrans.tokenizers.masking import Filling, fill
 from mtrans.tokenizers.stand_ins import with_slots
@@ -81,7 +81,7 @@ def capitalised(text: str) -> str:
 
 def join(translations: Sequence[str], language: str) -> str:
     """With a space between sentences if the target language has one, whatever the source had."""
-    if base_code(language) in ("zh", "ja"):
+    if Language.of(language).code in ("zh", "ja"):
         inner = (_SPACE_AT_END.sub("", text) for text in translations[:-1])
         return _SPACE_IN_UNSPACED.sub("", "".join([*inner, *translations[-1:]]))
     parts = [""]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 from mtrans.errors import UserError
-from mtrans.languages import base_code
+from mtrans.languages import Language
 from mtrans.tokenizers.tokenizer import SLOTS, Learnt
 
 # Marks the side on which a token touches its neighbour: "(dog)." is "(￭", "dog", "￭)", "￭.".
@@ -73,7 +73,7 @@ def _rules_of(language: str) -> dict[str, Any]:
     """spaCy's rules as plain data, so that a model does not change when spaCy does."""
     import spacy  # late, because it imports torch
 
-    code = base_code(language)
+    code = Language.of(language).code
     if code in _UNSPACED_LANGUAGES:
         raise UserError(f"There are no word rules for {language}. Set tokenizer.kind to subwords.")
     try:

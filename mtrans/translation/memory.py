@@ -12,7 +12,7 @@ from mtrans.config.schema import Files
 from mtrans.data import messages
 from mtrans.data.readers import Reading, as_corpora, read_pairs
 from mtrans.errors import UserError
-from mtrans.languages import base_code
+from mtrans.languages import Language
 from mtrans.lines import tidy
 from mtrans.segments.directives import arguments
 from mtrans.segments.inlines import Span, add, blank
@@ -29,7 +29,7 @@ class Match(NamedTuple):
 class Memory:
     def __init__(self, corpora: Iterable[Iterable[tuple[str, str]]], language: str) -> None:
         """Where they disagree the first corpus wins, and within one the commonest translation."""
-        self._language = base_code(language)
+        self._language = Language.of(language).code
         self._exact: dict[str, str] = {}
         for corpus in corpora:
             pairs = Counter((source.strip(), target.strip()) for source, target in corpus)

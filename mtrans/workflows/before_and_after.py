@@ -11,7 +11,6 @@ from mtrans import files, metrics
 from mtrans.config.schema import Config
 from mtrans.data import held_out
 from mtrans.data.links import Links
-from mtrans.languages import base_code
 from mtrans.store.folder import ModelDir
 from mtrans.store.saved import SavedModel
 from mtrans.translation.translator import Translator
@@ -42,8 +41,8 @@ class Vocabulary(NamedTuple):
 
 def is_rival(parent: SavedModel, config: Config) -> bool:
     """Whether it already does what the run is to learn."""
-    ways = {(base_code(d.source), base_code(d.target)) for d in (parent.config.data, config.data)}
-    return len(ways) == 1 and parent.objective == config.training.objective == "translation"
+    is_same = parent.config.data.direction.is_same(config.data.direction)
+    return is_same and parent.objective == config.training.objective == "translation"
 
 
 @dataclass(frozen=True)

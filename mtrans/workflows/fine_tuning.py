@@ -11,7 +11,7 @@ from mtrans.config.loading import load_config
 from mtrans.config.schema import Config, Description, Languages
 from mtrans.data.arrays import Corpus
 from mtrans.errors import UserError
-from mtrans.languages import base_code
+from mtrans.languages import is_same
 from mtrans.model.transformer import Transformer
 from mtrans.store.saved import SavedModel
 from mtrans.store.tensors import set_tensors, weights_of
@@ -47,7 +47,7 @@ def _same_task(parent: SavedModel, config: Config) -> dict[str, Any]:
             "finetune needs a parent that translates. With pre-training, use a recipe such as tiny."
         )
     for side in {"source", "target"} & config.data.model_fields_set:
-        if base_code(getattr(config.data, side)) != base_code(getattr(own.data, side)):
+        if not is_same(getattr(config.data, side), getattr(own.data, side)):
             raise UserError(
                 f"{parent.path} translates {own.data.direction}, so it cannot be fine-tuned with "
                 f"{getattr(config.data, side)} as the {side}. Leave out --from and --to."

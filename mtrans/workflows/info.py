@@ -41,7 +41,7 @@ def info(model: str | Path, *, tokenize: str | None = None) -> Info:
 
 def _model(saved: SavedModel) -> Iterator[Fact]:
     config, shape, tokenizers = saved.config, saved.config.model, saved.tokenizers
-    yield "Languages", config.data.direction
+    yield "Languages", str(config.data.direction)
     if saved.manifest.origin:
         yield "Origin", str(saved.manifest.origin)
     layers = f"{shape.encoder_layers} encoder and {shape.decoder_layers} decoder layers"

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from mtrans import files
 from mtrans.errors import UserError
-from mtrans.languages import base_code
 from mtrans.metrics import Counts
 from mtrans.pages.markup import as_page
 from mtrans.pages.quality import example_sections, score_sections
@@ -71,15 +70,11 @@ def _by_held_out_text(
     models: Sequence[SavedModel], split: str
 ) -> list[tuple[HeldOut, list[SavedModel]]]:
     """An imported model has none, so it is scored on each text in its languages."""
-
-    def languages(saved: SavedModel) -> list[str]:
-        return [base_code(saved.config.data.source), base_code(saved.config.data.target)]
-
     texts = {saved.path: read_split(saved, split) for saved in models if saved.config.training}
     groups = []
     for text in {digest_of_set(*text): text for text in texts.values()}.values():
-        way = next(languages(saved) for saved in models if texts.get(saved.path) == text)
-        fits = {m.path: text for m in models if languages(m) == way} | texts
+        way = next(saved.config.data.direction for saved in models if texts.get(saved.path) == text)
+        fits = {m.path: text for m in models if way.is_same(m.config.data.direction)} | texts
         groups.append((text, [saved for saved in models if fits.get(saved.path) == text]))
     for saved in models:
         if not any(saved in group for _, group in groups):

@@ -20,10 +20,9 @@ _REPORT_SECONDS = 30
 def describe_models(data: DataConfig) -> list[object]:
     """Checks each model's direction, and returns all that its translations depend on."""
     described: list[object] = []
-    backwards = f"{data.target} to {data.source}"
     for key, given, wanted in (
         ("teacher", data.teacher, data.direction),
-        ("back_translation", data.back_translation, backwards),
+        ("back_translation", data.back_translation, data.direction.reversed()),
     ):
         if given:
             saved = SavedModel.load(given.model)

@@ -13,7 +13,7 @@ import polib
 from mtrans.data.formats.reading import Reading, Record
 from mtrans.errors import UserError
 from mtrans.files import open_bytes
-from mtrans.languages import base_code, is_language
+from mtrans.languages import Language, is_language
 from mtrans.lines import NotInEncoding, read_text
 
 log = logging.getLogger(__name__)
@@ -63,7 +63,7 @@ def _records(
     if language := header.get("Language") or _language_in_path(path):
         backwards = reading.is_backwards(header.get("X-Source-Language", ""), language, path)
     else:  # by custom, the messages are in English
-        backwards = base_code(reading.target) == "en" != base_code(reading.source)
+        backwards = Language.of(reading.target).code == "en" != Language.of(reading.source).code
     one, many = _plural_forms(header)
     for number, entry in entries:
         if entry.msgid_plural:

@@ -10,7 +10,8 @@ import regex
 from mtrans.data.formats.headers import Header
 from mtrans.data.formats.reading import Reading
 from mtrans.errors import UserError
-from mtrans.languages import base_code, is_language, likeness, share_in_script
+from mtrans.identification import likeness
+from mtrans.languages import Language, is_language
 
 log = logging.getLogger(__name__)
 
@@ -139,14 +140,14 @@ def _is_data(cells: list[str]) -> bool:
 def _language_columns(
     rows: Rows, reading: Reading, but: Sequence[int] = ()
 ) -> tuple[int, int] | None:
-    wanted = base_code(reading.source), base_code(reading.target)
+    wanted = Language.of(reading.source).code, Language.of(reading.target).code
     found = [
         i
         for i, cells in enumerate(_columns(rows))
         if i not in but
         and len(cells) == len(rows)
         and all(map(_CODE.fullmatch, cells))
-        and any(is_language(cell) or base_code(cell) in wanted for cell in cells)
+        and any(is_language(cell) or Language.of(cell).code in wanted for cell in cells)
     ]
     return (found[0], found[1]) if len(found) == 2 and len(rows[0]) > 3 else None
 
@@ -178,9 +179,8 @@ def _doubt(columns: list[list[str]], texts: list[int], has_header: bool) -> str 
 def _scripts_are_reversed(first: list[str], second: list[str], reading: Reading) -> bool:
     """Where the two languages have different scripts, the text itself says which is which."""
     one, other = "".join(first), "".join(second)
-    as_given = share_in_script(one, reading.source) + share_in_script(other, reading.target)
-    swapped = share_in_script(other, reading.source) + share_in_script(one, reading.target)
-    return swapped > as_given + 0.5
+    source, target = Language.of(reading.source).share_of, Language.of(reading.target).share_of
+    return source(other) + target(one) > source(one) + target(other) + 0.5
 
 
 def _language_elsewhere(columns: list[list[str]], texts: list[int], reading: Reading) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import regex
 
 from mtrans.data.formats.reading import Reading
-from mtrans.languages import base_code, is_language, matching
+from mtrans.languages import Language, is_language, matching
 
 _SOURCE = ("source", "src", "original", "orig", "msgid", "input")
 _TARGET = ("target", "tgt", "trg", "translation", "translated", "msgstr", "output", "reference")
@@ -25,6 +25,7 @@ class Header:
         self._words = [set(_WORD.findall(name)) for name in plain]
         rests = [_WORD.sub("", name).strip(' "_-.:*#/') for name in plain]
         self._rests = [m[1] if (m := _BRACKETED.fullmatch(rest)) else rest for rest in rests]
+        self._languages = [Language.of(r, reading.source, reading.target) for r in self._rests]
 
     def columns(self, holding_text: Sequence[int]) -> tuple[int, int] | None:
         """The source and the target, if the names settle both. A language outweighs a role."""
@@ -41,14 +42,14 @@ class Header:
 
     def names_languages(self) -> bool:
         """`No` and `It` are also sentences, and `German` may stand beside its translation."""
-        wanted = {base_code(self._reading.source), base_code(self._reading.target)}
-        codes = [base_code(rest) for rest in self._rests if rest]
+        wanted = {Language.of(self._reading.source).code, Language.of(self._reading.target).code}
+        codes = [language.code for language in self._languages]
         named = {code for code in codes if is_language(code) or code in wanted}
         return len(named) > 1 or any(codes.count(code) == 1 for code in named & wanted)
 
     def _in_language(self, code: str) -> list[int]:
-        nearest = matching(code, self._rests, or_nearest=True)
-        return matching(code, self._rests) or (nearest if len(nearest) == 1 else [])
+        nearest = matching(code, self._languages, or_nearest=True)
+        return matching(code, self._languages) or (nearest if len(nearest) == 1 else [])
 
     def _in_role(self, role: tuple[str, ...]) -> list[int]:
         return [

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mtrans.data.formats.markup import Element, elements, text_of
 from mtrans.data.formats.reading import Reading, Record
-from mtrans.languages import base_code, matching
+from mtrans.languages import Language, matching
 
 _CODES = ("bpt", "ept", "it", "ph", "ut")
 _XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
@@ -15,7 +15,7 @@ _XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 def read_tmx(path: Path, reading: Reading) -> Iterator[Record]:
     wanted = [str(column) for column in reading.columns or (reading.source, reading.target)]
     # Whether zh-CN may stand for zh-TW depends on what all the other units have.
-    is_plain = all(base_code(language) == language for language in wanted)
+    is_plain = all(Language.of(language).code == language for language in wanted)
     labels = [] if is_plain else sorted({x for u in elements(path, "tu") for x in _segments(u)})
     accepted = [set(reading.labels_for(language, labels, path)) for language in wanted]
 

@@ -1,0 +1,42 @@
+"""Which language a text is in."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from mtrans.languages import Language, matching
+
+_MOST_TO_IDENTIFY = 2000  # characters; more would only take longer
+_NO_LANGUAGE = "zxx"
+
+
+def identify(text: str, among: Sequence[str], others: float = 0) -> list[tuple[str, float]]:
+    """Languages, likeliest first, with confidences that add up to 1.
+
+    `others` is the prior of each language that was not given, where a given one's is 1.
+    """
+    codes = {language: Language.of(language).code for language in among}
+    ranked = _identifier().rank(text[:_MOST_TO_IDENTIFY])
+    chances = {Language.of(label).code: chance for label, chance in reversed(ranked)}
+    rest = {code: chance for code, chance in chances.items() if code not in codes.values()}
+    # A language that the identifier does not know may look like any that was not asked about.
+    unknown = max(rest.values())
+    found = {language: chances.get(code, unknown) + 1e-30 for language, code in codes.items()}
+    if others:
+        found |= {code: others * chance for code, chance in rest.items() if code != _NO_LANGUAGE}
+    total = sum(found.values())
+    return sorted(((name, c / total) for name, c in found.items()), key=lambda pair: -pair[1])
+
+
+def likeness(text: str, language: str) -> float | None:
+    """Above a half if the text is more like the language than like any other, if that is known."""
+    if not matching(language, _identifier().labels):
+        return None
+    return dict(identify(text, [language, "und"]))[language]
+
+
+@cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier  # its model takes a second to load
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
