@@ -8,7 +8,7 @@ import re
 import shutil
 import sys
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, cast
@@ -20,6 +20,11 @@ _OTHER_ARCHIVES = (".zip", ".7z", ".rar", ".tar", ".tgz", ".lz4", ".lzma", ".br"
 _DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
 _DRAFT = re.compile(r"\.(.*)\.[0-9a-f]{8}\.draft")
 _DAY = 24 * 3600
+Paths = str | Path | Sequence[str | Path]
+
+
+def as_list(paths: Paths) -> list[str | Path]:
+    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
 
 
 def cache_dir() -> Path:

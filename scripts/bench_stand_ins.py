@@ -38,7 +38,7 @@ def bleu(translations: list[str], references: tuple[str, ...]) -> str:
 
 def glossary(plain: Translator, with_terms: Translator) -> str:
     sources, references, _ = zip(*captions_with(NOUNS), strict=True)
-    found = with_terms.translate_segments([(source, ()) for source in sources], doubts=True)
+    found = list(with_terms.results(sources))
     placed = sum(LOST_A_TERM not in result.reasons for result in found)
     return (
         f"Glossary: the model placed every term in {placed} of {len(found)} lines. BLEU "

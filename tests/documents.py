@@ -3,18 +3,24 @@
 import os
 import re
 import shutil
+import string
 import subprocess
 
 import pytest
 
+from mtrans.config.schema import DecodingConfig
 from mtrans.formats.document import File
 from mtrans.formats.registry import read_document
-from mtrans.translation.doubts import Result
+from mtrans.languages import Direction
+from mtrans.tokenizers.subwords import Subwords
+from mtrans.tokenizers.tokenizer import Tokenizers
+from mtrans.translation.engines.engine import Hypothesis
+from mtrans.translation.translator import Result, Translator
 from mtrans.workflows.translate_document import translate_document
 from tests.helpers import INPUTS
 
 SAMPLES = INPUTS / "documents"
-# What a real translator leaves as it is: stand-ins, tags, placeholders and options.
+# What a real translator leaves as it is: inlines, tags, placeholders and options.
 _KEPT_OR_WORD = re.compile(r"(<[^<>]*>|\{+[^{}]*\}+|%[\d$]*l?\w|--\w+|\$\w+)|[^\W\d_]+")
 
 
@@ -27,17 +33,41 @@ def shouted(line):
 
 
 class Fake:
-    """`translator` is a function of one line, or a dictionary of every line."""
+    """`translator` is a function of one line, or a dictionary of every line. Markup is <g1>."""
 
     def __init__(self, translator=shouted, target="de"):
-        self.source, self.target, self.asked = "en", target, []
+        self.direction, self.asked = Direction("en", target), []
         self._one = translator.__getitem__ if isinstance(translator, dict) else translator
 
-    def translate_segments(self, lines, **options):
-        if options == {"beam": 1}:  # the words inside a pair of tags, which are to stay in place
-            return [Result("", 0.0, 1.0) for _ in lines]
-        self.asked.append([text for text, _ in lines])
-        return [Result(self._one(text), 0.0, 1 / (1 + len(text))) for text, _ in lines]
+    def results(self, lines, **_):
+        self.asked.append(list(map(str, lines)))
+        for line in lines:
+            text = self._one(str(line))
+            for id, label in line.labels().items():
+                text = text.replace(label, id, 1)
+            yield Result(text, confidence=1 / (1 + len(line.text)))
+
+
+class Scripted:
+    """An engine, for the whole way through. It answers a masked text, with | between hypotheses."""
+
+    name = "scripted"
+
+    def __init__(self, tokenizer, answer, score=-0.1):
+        self.tokenizer, self.answer, self.score, self.seen = tokenizer, answer, score, []
+
+    def search(self, sources, config, seeds):
+        texts = list(map(self.tokenizer.decode, sources))
+        self.seen += texts
+        beams = (self.tokenizer.encode(self.answer(text).split("|")) for text in texts)
+        return [[Hypothesis(ids, self.score - i) for i, ids in enumerate(beam)] for beam in beams]
+
+    def translator(self, max_length=200):
+        both = Tokenizers(self.tokenizer, self.tokenizer)
+        return Translator(self, both, Direction("en", "de"), DecodingConfig(), max_length)
+
+
+LETTERS = Subwords.learn([" ".join(string.printable + "äöüßé狗")], vocab_size=50)
 
 
 def translated(content, format, translator=shouted, target="de", **options):
@@ -47,8 +77,8 @@ def translated(content, format, translator=shouted, target="de", **options):
 def lines_of(content, format, target="de", **options):
     """What the translator is given."""
     data = content.encode() if isinstance(content, str) else content
-    document = read_document(File("input", data, "en", target, **options), format)
-    return [text for segment in document.segments for text, _ in segment.lines]
+    document = read_document(File("input", data, Direction("en", target), **options), format)
+    return [str(line) for segment in document.segments for line in segment.lines]
 
 
 def sample(name):

@@ -8,9 +8,9 @@ import pytest
 
 from mtrans import UserError
 from mtrans.config.schema import Files
-from mtrans.data.messages import pieces
 from mtrans.data.readers import Reading, read_pairs
 from mtrans.lines import tidy
+from mtrans.segments.messages import line_pairs
 from tests.helpers import CORPORA, FROZEN, INPUTS, needs_corpora
 from tests.test_readers import read
 
@@ -119,7 +119,7 @@ def test_a_broken_or_foreign_catalogue_is_refused(tmp_path):
         ),
         ("One.\n\nTwo\nmore.", "Eins.\n \nZwei mehr.", "One.=Eins.|Two more.=Zwei mehr."),
         ("One.\n\nTwo.", "Eins. Zwei.", "One. Two.=Eins. Zwei."),
-        ("Stop.  Go on?", "Halt.  Weiter?", "Stop. Go on?=Halt. Weiter?"),
+        ("Stop.  Go on?", "Halt.  Weiter?", "Stop.=Halt.|Go on?=Weiter?"),
         ("a remote branch", "ein Remote-\nBranch", "a remote branch=ein Remote-Branch"),
         ("Save &As", "另存为(&A)", "Save As=另存为"),
         ("E_xit", "_Beenden", "Exit=Beenden"),
@@ -129,7 +129,7 @@ def test_a_broken_or_foreign_catalogue_is_refused(tmp_path):
     ],
 )
 def test_a_message_is_cut_where_both_sides_agree(message, translation, expected):
-    found = (f"{tidy(one)}={tidy(other)}" for one, other in pieces(message, translation))
+    found = (f"{tidy(one)}={tidy(other)}" for one, other in line_pairs(message, translation))
     assert "|".join(found) == expected
 
 

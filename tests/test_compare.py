@@ -130,5 +130,5 @@ def test_tokenize_shows_the_ids_that_are_translated(translator, cli):
     ((piece, _),) = translator.best_ids([line])
     tokens, ids, kept = cli("info", FROZEN, "--tokenize", line)[1].splitlines()
     assert ids.split()[1:] == [*map(str, piece.ids), "3"]
-    assert "⟨slot 1⟩" in tokens and kept.endswith("⟨slot 1⟩ 20417")
+    assert "⟨1⟩" in tokens and kept.endswith("⟨1⟩ 20417")
     assert cli("info", FROZEN, "--tokenize", " ")[0] == 2

@@ -5,9 +5,10 @@ import re
 import pytest
 
 from mtrans import UserError, load_config
-from mtrans.segments.inlines import Glossary, find_spans
+from mtrans.segments.inlines import Glossary
 from mtrans.translation.glossary import load_glossary
 from tests.helpers import FROZEN, INPUTS
+from tests.test_inlines import inlines_in
 
 FILES = INPUTS / "translate"
 TEXT = (FILES / "clean.txt").read_text("utf-8")
@@ -15,9 +16,9 @@ TEXT = (FILES / "clean.txt").read_text("utf-8")
 
 @pytest.mark.parametrize("name", ["glossary.tsv", "glossary-deepl.csv", "glossary-notes.tsv"])
 def test_every_form_gives_the_same_terms(name):
-    expected = find_spans(TEXT, Glossary({"bicycle": "Velo", "beach": "Sandstrand"}))
+    expected = inlines_in(TEXT, Glossary({"bicycle": "Velo", "beach": "Sandstrand"}))
     assert len(expected) == 2
-    assert find_spans(TEXT, load_glossary(FILES / name, load_config("demo").data)) == expected
+    assert inlines_in(TEXT, load_glossary(FILES / name, load_config("demo").data)) == expected
 
 
 def test_a_glossary_for_other_languages_is_refused():

@@ -72,9 +72,10 @@ def test_what_makes_a_sentence(page, lines):
     ("translation", "expected"),
     [
         ("<g2>y</g2> {w3} <g1>x</g1>", "<i>y</i> <kbd>c</kbd> <b>x</b>"),
-        ("<g1>x <g2>y</g1> z</g2> {w3}", "<b>x </b>y<i> z</i> <kbd>c</kbd>"),
-        ("</g1>x<g1> {w3} {w3}", "<b>x</b> <kbd>c</kbd> <i></i>"),
-        ("<script>x", "&lt;script&gt;x<b></b><i></i> <kbd>c</kbd>"),
+        ("<script><g1>x</g1><g2>y</g2>{w3}", "&lt;script&gt;<b>x</b><i>y</i><kbd>c</kbd>"),
+        ("<g1>x <g2>y</g1> z</g2> {w3}", "<b>a</b> <i>b</i> <kbd>c</kbd>"),
+        ("</g1>x<g1> <g2>y</g2> {w3}", "<b>a</b> <i>b</i> <kbd>c</kbd>"),
+        ("<g1>x</g1> <g2>y</g2>", "<b>a</b> <i>b</i> <kbd>c</kbd>"),
         (" ", "<b>a</b> <i>b</i> <kbd>c</kbd>"),
     ],
 )
@@ -105,5 +106,5 @@ def test_a_real_model_keeps_the_elements(translator):
 
 
 def test_an_unknown_format_is_refused():
-    with pytest.raises(UserError, match="Choose from po, xliff"):
-        translated("a", "htm")
+    with pytest.raises(UserError, match="Choose from text, po, xliff"):
+        translated("a", "rtf")

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pyicumessageformat import Parser
 
-from mtrans import UserError
-from tests.documents import lines_of, sample, shouted, translated
+from mtrans import UserError, translate_document
+from tests.documents import LETTERS, Scripted, sample, shouted, translated
 
 
 def message(text, translator=shouted, target="de"):
@@ -30,7 +30,10 @@ def test_notes_and_references_are_no_text():
         "c": {"message": "see $t(some.key) | see $WHO$", "description": "d"},
         "e": {"message": "f", "title": "g", "description": "h"},
     }
-    assert lines_of(json.dumps(source), "json") == ["see {w1}", "see {w2}", "f", "g", "h"]
+    engine = Scripted(LETTERS, str.upper)
+    written = json.loads(translate_document(engine.translator(), json.dumps(source), "json"))
+    assert written["c"] == {"message": "SEE $t(some.key) | SEE $WHO$", "description": "d"}
+    assert sorted(text[0] for text in engine.seen) == [*"fghss"]
 
 
 @pytest.mark.parametrize(

@@ -6,39 +6,23 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mtrans import Translator, load_config
-from mtrans.segments.inlines import Span
+from mtrans.segments.fragment import Fragment, Inline, Kind
 from mtrans.tokenizers.subwords import Subwords
-from mtrans.tokenizers.tokenizer import SLOTS, Tokenizers
-from mtrans.translation.engines.engine import Hypothesis
+from mtrans.tokenizers.tokenizer import PLACEHOLDERS
+from tests.documents import Scripted
 from tests.helpers import lines_of
 
-A, B, *_, M = SLOTS
+A, B, *_, M = PLACEHOLDERS
 _TEXT = """A man rides a red bicycle. Ein Mann fährt ein rotes Fahrrad. A man's dog finds five fish.
 A girl plays in the snow. Two men ride bikes. The quick brown fox jumps over a lazy dog, and Hello.
 THE QUICK BROWN FOX JUMPS OVER A LAZY DOG ;:!?"()[]-/%"""
 TOKENIZER = Subwords.learn(_TEXT.splitlines(), vocab_size=400)
 
 
-class Scripted:
-    """An engine whose answers are given, best first. It copies a source that has none."""
-
-    name = "scripted"
-
-    def __init__(self, answers, score):
-        self.answers, self.score, self.seen = answers, score, []
-
-    def search(self, sources, config, seeds):
-        texts = list(map(TOKENIZER.decode, sources))
-        self.seen += texts
-        beams = (TOKENIZER.encode(self.answers.get(text, text).split("|")) for text in texts)
-        return [[Hypothesis(ids, self.score - i) for i, ids in enumerate(beam)] for beam in beams]
-
-
 def scripted(answers=None, max_length=60, score=-0.1):
-    engine = Scripted(answers or {}, score)
-    tokenizers = Tokenizers(TOKENIZER, TOKENIZER)
-    return Translator(engine, tokenizers, load_config("demo"), max_length), engine.seen
+    """It copies a source that has no answer."""
+    engine = Scripted(TOKENIZER, lambda text: (answers or {}).get(text, text), score)
+    return engine.translator(max_length), engine.seen
 
 
 def test_the_model_sees_no_layout_and_the_line_keeps_it():
@@ -118,7 +102,7 @@ def test_lookalikes():
 def test_the_model_sees_no_code():
     translator, seen = scripted()
     assert translator.translate(lines_of("code")) == lines_of("code")
-    assert all(re.fullmatch(f"[A-Za-z {SLOTS}]+\\.", text) for text in seen)
+    assert all(re.fullmatch(f"[A-Za-z {PLACEHOLDERS}]+\\.", text) for text in seen)
     assert f"{A} throws balls to {B} children." in seen
 
 
@@ -130,7 +114,7 @@ def test_a_copyist_changes_no_letter_digit_or_edge(line):
 
 
 @pytest.mark.parametrize("unit", ["🇩🇪", "\u0301", "e\u0301\u0302"])
-def test_a_long_run_of_flags_or_marks_is_one_slot(unit):
+def test_a_long_run_of_flags_or_marks_is_one_inline(unit):
     translator, seen = scripted()
     (line,) = translator.translate([f"A man rides {unit * 10_000} over a dog."])
     assert line.endswith(" over a dog.") and len(line) > 10_000
@@ -157,22 +141,23 @@ def test_a_clause_that_was_left_out_is_translated_alone():
         ("- 5 men ride.", f"{A} Mann fährt.", "- 5 Mann fährt.", "- 5 Mann fährt."),
     ],
 )
-def test_mending_and_its_switch(line, written, mended, unmended):
+def test_repair_and_its_switch(line, written, mended, unmended):
     translator, _ = scripted({line.removeprefix("- ").replace("5", A): written})
     assert translator.translate([line]) == [mended]
     assert translator.translate([line], mend=False) == [unmended or written]
 
 
-def test_a_documents_pieces_come_out_even_with_no_mending():
+def test_a_documents_inlines_come_out_even_with_no_repair():
     translator, _ = scripted({f"A man finds {A}.": "Ein Mann fährt."})
-    segment = "A man finds @@@.", [Span(12, 15, "@@@")]
-    assert translator.translate_segments([segment], mend=False)[0].text == "Ein Mann fährt @@@."
+    line = Fragment.of(["A man finds ", Inline(Kind.WORD), "."])
+    (result,) = translator.results([line], mend=False)
+    assert str(line.with_text(result.text)) == "Ein Mann fährt {w1}."
 
 
-def doubts_of(line, written, **options):
+def result_of(line, written, **options):
     """`written` answers the line with its number hidden."""
     translator, _ = scripted({line.replace("5", A): written}, **options)
-    return translator.translate_segments([(line, ())], doubts=True)[0]
+    return next(translator.results([line], with_confidence=True))
 
 
 @pytest.mark.parametrize(
@@ -187,11 +172,11 @@ def doubts_of(line, written, **options):
     ],
 )
 def test_the_reasons_for_a_review(line, written, reasons):
-    assert doubts_of(line, written).reasons == reasons
+    assert result_of(line, written).reasons == reasons
 
 
 def test_a_sentence_that_was_cut_says_so():
-    assert "cut" in doubts_of("A man rides a red bicycle.", "", max_length=4).reasons
+    assert "cut" in result_of("A man rides a red bicycle.", "", max_length=4).reasons
 
 
 @pytest.mark.parametrize(
@@ -202,8 +187,8 @@ def test_a_sentence_that_was_cut_says_so():
         ("Ein Mann zqxwk.|Ein Mann zqxwk", -0.1),
         ("Ein Mann rides.|Ein Mann rides", -0.1),
     ],
-    ids=["unlikely", "disputed", "scraps", "copied"],
+    ids=["unlikely", "disputed", "rare", "copied"],
 )
 def test_what_lowers_the_confidence(written, score):
-    sound = doubts_of("A man rides.", "Ein Mann fährt.|Ein Mann fährt").confidence
-    assert 0 < doubts_of("A man rides.", written, score=score).confidence < sound < 1
+    sound = result_of("A man rides.", "Ein Mann fährt.|Ein Mann fährt").confidence
+    assert 0 < result_of("A man rides.", written, score=score).confidence < sound < 1

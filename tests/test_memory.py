@@ -4,6 +4,8 @@ import pytest
 
 from mtrans.formats.document import File
 from mtrans.formats.registry import read_document
+from mtrans.languages import Direction
+from mtrans.segments.fragment import Fragment
 from mtrans.translation import templates
 from mtrans.translation.filling import Filler
 from mtrans.translation.memory import Match, Memory
@@ -27,15 +29,20 @@ def memory(*pairs):
         ("%s in %d", "%2$d hat %1$s", "%d in %s", None),
         ("%d dog", "ein Hund", "%d dog", None),
         ("A dog", "Ein Hund", "a dog", None),
+        ("Hello {name}", "Hallo", "Hello {name}", None),
+        ("Hello {{ name }}", "Hallo", "Hello {{ name }}", None),
+        ("Hello $USER", "Hallo", "Hello $USER", None),
     ],
 )
 def test_numbers_and_placeholders_are_exchanged_where_that_is_safe(source, target, text, expected):
-    assert memory((source, target)).find(text) == (expected and Match(expected, is_exact=False))
+    assert memory((source, target)).find(Fragment(text)) == (
+        expected and Match(expected, is_exact=False)
+    )
 
 
 def test_the_first_corpus_wins_and_then_the_commonest():
     corpora = [[("a", "x"), ("a", "y"), ("a", "y")], [("a", "z")] * 3 + [("b", "z")]]
-    assert [Memory(corpora, "en").find(text) for text in "ab"] == [Match("y"), Match("z")]
+    assert [Memory(corpora, "en").find(Fragment(text)) for text in "ab"] == [Match("y"), Match("z")]
 
 
 def test_among_entries_of_one_shape_the_first_that_fits_is_used():
@@ -48,22 +55,22 @@ def test_among_entries_of_one_shape_the_first_that_fits_is_used():
     )
     texts = "1.5 of 9", "8 of 8", "8 of 9", "2.5 of 9", "%s of %d"
     expected = ["1,5 aus 9", "alle 8 der 8", "von 9: 8", "von 9: 2.5", "%s von %d"]
-    assert [known.find(text).text for text in texts] == expected
+    assert [known.find(Fragment(text)).text for text in texts] == expected
 
 
 def test_entries_that_cannot_fit_are_not_tried(monkeypatch):
     known = memory(*((f"{n} for {n}.99", f"{n} für {n},99") for n in range(100)))
     spy = Mock(wraps=templates._VARIABLE)
     monkeypatch.setattr(templates, "_VARIABLE", spy)
-    assert known.find("5 for 5.49") is None
-    assert known.find("5 for 99.99").text == "5 für 99,99"
+    assert known.find(Fragment("5 for 5.49")) is None
+    assert known.find(Fragment("5 for 99.99")).text == "5 für 99,99"
     assert len(spy.mock_calls) < 10
 
 
 def filled(translator, known, content, format):
-    document = read_document(File("input", content.encode(), "en", "de"), format)
-    outcomes = Filler(translator, known).fill(document.segments)
-    return document.write().decode(), [outcome.is_from_memory for outcome in outcomes]
+    document = read_document(File("input", content.encode(), Direction("en", "de")), format)
+    results = Filler(translator, known).fill(document.segments)
+    return document.write().decode(), [result.is_from_memory for result in results]
 
 
 def test_a_message_is_used_as_it_stands_and_so_are_its_rows(translator):
@@ -84,3 +91,8 @@ def test_a_known_sentence_is_used_inside_a_paragraph(translator):
         f"<p>{model} Waldi flitzt. {model}<p><b>Waldi\nflitzt.</b> Er &lt;bellt&gt;.",
         [False, True],
     )
+
+
+def test_a_memorys_tags_are_exchanged_for_a_documents_own(translator):
+    known = memory(("A <b>dog</b> runs.", "Da flitzt <b>Waldi</b>."))
+    assert filled(translator, known, "A *dog* runs.", "markdown") == ("Da flitzt *Waldi*.", [True])

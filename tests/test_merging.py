@@ -9,6 +9,7 @@ import pytest
 from mtrans import Translator, UserError
 from mtrans.formats.document import File
 from mtrans.formats.registry import format_of, read_document
+from mtrans.languages import Direction
 from mtrans.translation.filling import Filler
 from tests.documents import Fake, check_with_msgfmt, sample, translated
 from tests.helpers import INPUTS
@@ -24,7 +25,7 @@ HEADER = (
 def once(source, existing, name, **options):
     existing = existing if isinstance(existing, bytes) else existing.encode()
     source = source if isinstance(source, bytes) else source.encode()
-    old = File(name, existing, "en", "de", **options)
+    old = File(name, existing, Direction("en", "de"), **options)
     file = old._replace(name="source", content=source, existing=old)
     document = read_document(file, format_of(name))
     Filler(Fake(), None).fill(document.segments)

@@ -13,13 +13,13 @@ from mtrans.config import kinds
 from mtrans.data.arrays import Corpus
 from mtrans.data.batching import IGNORED
 from mtrans.store.saved import SavedModel
-from mtrans.tokenizers.tokenizer import ids_of_slots
+from mtrans.tokenizers.tokenizer import ids_of_placeholders
 from mtrans.training.trainer import Trainer
 from mtrans.workflows.prepare import as_prepared_for
 from tests.helpers import ROOT, SPECIALS, metrics_of, toy_config, toy_config_file
 from tests.steps import TEXT, TOKENIZER
 
-SLOTS = [*chain(*ids_of_slots(TOKENIZER))]
+PLACEHOLDERS = [*chain(*ids_of_placeholders(TOKENIZER))]
 SENTENCES = sorted(TEXT[i].tolist() for i in range(len(TEXT)))
 DEMO = (ROOT / "data" / "demo" / "train.tsv").read_text("utf-8").splitlines()[1:]
 HELD_OUT = (ROOT / "data" / "demo" / "test.tsv").read_text("utf-8").splitlines()[1].split("\t")
@@ -47,7 +47,7 @@ def test_masked_hides_as_bert_does():
     whole = [[s if y == IGNORED else y for s, y in zip(*pair, strict=True)][:-1] for pair in found]
     assert sorted(whole) == sorted(SENTENCES * 10)
     source, labels = (np.array([*chain(*side)]) for side in zip(*found, strict=True))
-    chosen, is_mask = labels != IGNORED, source == SLOTS[-1]
+    chosen, is_mask = labels != IGNORED, source == PLACEHOLDERS[-1]
     assert chosen.sum() / (10 * len(TEXT.ids)) == pytest.approx(0.15, abs=0.01)
     assert is_mask[chosen].mean() == pytest.approx(0.8, abs=0.02) and not is_mask[~chosen].any()
     assert (source == labels)[chosen].mean() == pytest.approx(0.1, abs=0.02)
@@ -59,11 +59,11 @@ def test_spans_put_back_give_the_sentence(noise):
     for source, labels in epoch_of(source_of("spans", training__noise=noise)):
         spans = {}
         for token in labels[:-1]:
-            if token in SLOTS:
+            if token in PLACEHOLDERS:
                 span = spans[token] = []
             else:
                 span.append(token)
-        assert [t for t in source if t in spans] == [*spans] == [*SLOTS[: len(spans)]]
+        assert [t for t in source if t in spans] == [*spans] == [*PLACEHOLDERS[: len(spans)]]
         assert spans and all(spans.values())
         whole.append([t for token in source[:-1] for t in spans.get(token, [token])])
         assert max(len(source), len(labels)) <= len(whole[-1]) + 1

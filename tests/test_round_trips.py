@@ -16,8 +16,9 @@ from hypothesis import strategies as st
 from lxml import etree
 from markdown_it import MarkdownIt
 
+from mtrans import translate_document
 from mtrans.formats.registry import format_of
-from tests.documents import SAMPLES, translated, unchanged
+from tests.documents import LETTERS, SAMPLES, Scripted, translated, unchanged
 from tests.test_docx import field, run
 
 AWKWARD = [
@@ -27,7 +28,7 @@ AWKWARD = [
     "\xa0",
     "\u2028",
     "<g1>",
-    "{w1}",
+    "\U0010fffd",
     "1.",
     "%s",
 ]
@@ -150,6 +151,8 @@ def test_no_translation_changes_the_structure(format, data):
         return "".join(dice.sample(words, len(words) - 1))
 
     assert outline(translated(source, format, wild, **options(format))) == outline(source)
+    real = Scripted(LETTERS, wild).translator()
+    assert outline(translate_document(real, source, format, **options(format))) == outline(source)
 
 
 RUN = st.builds(run, texts("&amp;") | st.just("<w:tab/>"), st.sampled_from(["", "<w:b/>"]))

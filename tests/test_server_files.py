@@ -59,7 +59,7 @@ def test_html_is_translated_as_a_document_is(port, translator):
 
 def test_the_reply_counts_what_was_left_untranslated(port, monkeypatch):
     fake = Fake({"a": "x", "%s b": "y"})  # which loses a placeholder
-    monkeypatch.setattr(Route, "translate_segments", fake.translate_segments)
+    monkeypatch.setattr(Route, "results", fake.results)
     assert (
         reply_to(send_file(port, "a.json", b'["a", "%s", "%s b"]'))[1]["untranslatedSegments"] == 1
     )

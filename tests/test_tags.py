@@ -1,41 +1,68 @@
+"""A pair of tags follows its words, on the whole way from a file to the model and back."""
+
 import pytest
 
-from mtrans.translation.doubts import Result
-from mtrans.translation.tags import pairs_in, realigned
-from mtrans.workflows.translate_document import translate_document
-from tests.documents import Fake
+from mtrans import translate_document
+from mtrans.tokenizers.subwords import Subwords
+from mtrans.tokenizers.tokenizer import FOR_TAGS
+from tests.documents import LETTERS, Scripted
 
 ALONE = {"a dog": "Ein Hund", "the beach": "Der Strand", "red shirt": "Rotes Hemd", "holds": "Ein"}
+
+
+def translator(written, alone=ALONE, tokenizer=LETTERS):
+    """In `written`, a * is the placeholder for a tag."""
+    sentence = written.replace("*", FOR_TAGS)
+    engine = Scripted(
+        tokenizer, lambda text: sentence if FOR_TAGS in text else alone.get(text, text)
+    )
+    return engine.translator()
 
 
 @pytest.mark.parametrize(
     ("source", "written", "expected"),
     [
-        ("a dog on <g1>the beach</g1>", "am Strand <g1>ein Hund</g1>",
-         "am <g1>Strand</g1> ein Hund"),
-        ("<g1>a dog</g1> on <g2>the beach</g2>", "am <g1>Strand</g1> ein <g2>Hund</g2>",
-         "am <g2>Strand</g2> ein <g1>Hund</g1>"),
-        ("a <b>red shirt</b> here", "im roten Hemd <b>hier</b>.", "im <b>roten Hemd</b> hier."),
-        ("she <g1>holds</g1> it", "sie hält <g1></g1> es", "sie <g1>hält</g1> es"),
-        ("a dog on <g1>the beach</g1>", "Hund <g1>am Sandstrand</g1>", None),
-        ("a dog on <g1>the beach</g1>", "Hund <g1>an der Küste</g1>", None),
-        ("<g1>x y</g1> <g2>a dog</g2>", "<g1>x Hund y</g1> <g2>z</g2>", None),  # not into another
+        ("a dog on <b>the beach</b>", "am Strand * ein Hund *", "am <b>Strand</b> ein Hund"),
+        ("a dog on <b><i>the beach</i></b>", "am Strand * ein Hund *",
+         "am <b><i>Strand</i></b> ein Hund"),
+        ("<b>a dog</b> on <i>the beach</i>", "* am Strand * ein * Hund *",
+         "am <i>Strand</i> ein <b>Hund</b>"),
+        ("a <b>red shirt</b> here", "im roten Hemd * hier *", "im <b>roten Hemd</b> hier"),
+        ("she <b>holds</b> it", "sie hält * * es", "sie <b>hält</b> es"),
+        ("a dog on <b>the beach</b>", "Hund * am Sandstrand *", "Hund <b>am Sandstrand</b>"),
+        ("a dog on <b>the beach</b>", "Hund * an der Küste *", "Hund <b>an der Küste</b>"),
+        ("<b>x y</b> or <i>a dog</i>", "* x Hund y * oder * z *",  # not into another pair
+         "<b>x Hund y</b> oder <i>z</i>"),
     ],
 )  # fmt: skip
-def test_a_pair_goes_to_its_words(source, written, expected):
-    alone = {pair: ALONE.get(pair.words, "") for pair in pairs_in(source)}
-    assert alone
-    assert realigned(written, alone) == (expected or written)
+def test_a_pair_goes_to_its_words_in_a_line_and_in_a_page(source, written, expected):
+    assert translator(written).translate([source]) == [expected]
+    assert translate_document(translator(written), source, "html") == expected
 
 
 def test_in_a_script_without_spaces():
-    (pair,) = pairs_in("a dog on <g1>the beach</g1>")
-    assert realigned("海滩上有<g1>狗</g1>", {pair: "海滩"}) == "<g1>海滩</g1>上有狗"
+    tokenizer = Subwords.learn(["a dog on the beach 海滩上有狗"], vocab_size=50)
+    model = translator("海滩上有 *狗 *", {"the beach": "海滩"}, tokenizer)
+    assert model.translate(["a dog on <b>the beach</b>"]) == ["<b>海滩</b>上有狗"]
 
 
-def test_a_link_follows_its_words_in_a_document():
-    german = ALONE | {"a dog on <g1>the beach</g1>": "am Strand <g1>ein Hund</g1>"}
-    model = Fake()
-    model.translate_segments = lambda lines, **_: [Result(german[text], 0, 1) for text, _ in lines]
-    written = translate_document(model, "a dog on [the beach](x)", "markdown")
-    assert written == "am [Strand](x) ein Hund"
+@pytest.mark.parametrize(
+    ("format", "frame", "pair"),
+    [
+        ("markdown", "{}", "[{}](x)"),
+        ("html", "<p>{}</p>", '<a href="x">{}</a>'),
+        ("srt", "1\n00:00:01,000 --> 00:00:02,000\n{}\n", "<i>{}</i>"),
+        ("json", '["{}"]', "<0>{}</0>"),
+        ("po", 'msgid "{}"\nmsgstr ""\n', "<b>{}</b>"),
+        ("xliff", "<xliff><file><trans-unit><source>{}</source></trans-unit></file></xliff>",
+         '<g id="1">{}</g>'),
+    ],
+)  # fmt: skip
+def test_a_pair_moves_in_every_format_unless_repair_is_off(format, frame, pair):
+    source = frame.format(f"a dog on {pair.format('the beach')}")
+    moved, left = (
+        translate_document(translator("am Strand * Hund *"), source, format, mend=mend)
+        for mend in (True, False)
+    )
+    assert f"am {pair.format('Strand')} Hund" in moved
+    assert f"am Strand {pair.format('Hund')}" in left

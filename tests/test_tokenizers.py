@@ -4,14 +4,14 @@ from hypothesis import strategies as st
 
 from mtrans import UserError
 from mtrans.tokenizers.subwords import Subwords
-from mtrans.tokenizers.tokenizer import SLOTS, ids_of_slots
+from mtrans.tokenizers.tokenizer import PLACEHOLDERS, ids_of_placeholders
 from mtrans.tokenizers.words import Words
 
 TEXTS = [
     'She said "stop", then left (at 3:15).',
     "The man's T-shirt isn't 5 m² or ½ price!",
     "A sign says <pad> and <eos>, or </s> <unk>.",
-    f"A {SLOTS[0]}-year-old wears {SLOTS[1]} {SLOTS[2]}.",
+    f"A {PLACEHOLDERS[0]}-year-old wears {PLACEHOLDERS[1]} {PLACEHOLDERS[2]}.",
 ]
 
 
@@ -33,7 +33,7 @@ def test_text_comes_back_as_it_was_after_saving(kind, request):
     assert [tokenizer.decode(ids) for ids in encoded] == TEXTS
     assert tuple(tokenizer.pieces[:4]) == ("<unk>", "<pad>", "<sos>", "<eos>")
     assert min(min(ids) for ids in encoded) > max(tokenizer.specials)
-    assert ids_of_slots(tokenizer) == [[i] for i in range(4, 13)]
+    assert ids_of_placeholders(tokenizer) == [[i] for i in range(4, 13)]
     assert [i for i in encoded[3] if i in range(4, 13)] == [4, 5, 6]
 
 

@@ -7,6 +7,7 @@ import pytest
 
 import mtrans
 from mtrans import Translator
+from mtrans.languages import Direction
 from tests.documents import SAMPLES, Fake, check_with_msgfmt, sample, translated
 from tests.helpers import FROZEN, INPUTS
 
@@ -95,7 +96,7 @@ def test_a_mistake_changes_nothing(cli, fake, arguments, message):
 
 def test_a_corpus_may_be_named_for_its_language(cli, fake):
     write({"news.cs": "pes\n"})
-    fake.source = "cs"
+    fake.direction = Direction("cs", "de")
     assert cli("translate", "model", "news.cs", "-o", "out/")[0] == 0
     assert tree("out") == {"news.cs": b"PES\n"}
 

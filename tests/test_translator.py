@@ -7,10 +7,8 @@ import pytest
 
 from mtrans import Translator, UserError, evaluate
 from mtrans.lines import read_lines
-from mtrans.segments.inlines import Span
-from mtrans.tokenizers.chunks import Piece
-from mtrans.translation.engines.engine import Hypothesis
-from mtrans.translation.repair import repaired
+from mtrans.segments.fragment import Fragment, Inline, Kind
+from tests.documents import Scripted
 from tests.helpers import FROZEN
 
 LINES = ["A man buys the hat.", "The woman reads a book."]
@@ -65,28 +63,24 @@ def test_a_glossary_as_a_mapping():
     assert "Hut" not in line
 
 
-def test_loops_and_empty_output_are_passed_over_or_mended(translator):
-    tokenizer = translator._tokenizers.target
+def test_loops_and_empty_output_are_passed_over_or_repaired(translator):
     texts = ["Ein Mann kauft den Hut den Hut den Hut.", "", "Ein Mann kauft."]
-    hypotheses = [Hypothesis(ids, -i) for i, ids in enumerate(tokenizer.encode(texts))]
-    found = repaired(Piece("A man.", [20, 21], [], source="A man."), hypotheses, tokenizer, 3)
-    assert [c[:2] for c in found] == [("Ein Mann kauft.", -2), (GERMAN[0], -10), ("A man.", -11)]
-    (kept,) = repaired(Piece("No no no.", [20] * 3, []), hypotheses, tokenizer, 1)
-    assert kept[:2] == (texts[0], 0)
+    scripted = Scripted(translator._tokenizers.target, lambda _: "|".join(texts), 0).translator()
+    found, (kept, *_) = scripted.n_best(["A man.", "The man man man."], 3)
+    assert found == [("Ein Mann kauft.", -2), (GERMAN[0], -10), ("A man.", -11)]
+    assert kept == (texts[0], 0)
 
 
-def test_a_segments_pieces_land_on_the_matching_words(translator):
-    tags = [Span(2, 6, "<g1>", True, True), Span(9, 14, "</g1>", True, True)]
-    segments = [("A <g1>man</g1> buys the hat.", tags), (LINES[1], ()), ("", ())]
-    results = translator.translate_segments(segments, doubts=True)
-    assert [r.text for r in results] == ["Ein <g1>Mann</g1> kauft den Hut.", GERMAN[1], ""]
+def test_a_fragments_inlines_land_on_the_matching_words(translator):
+    line = Fragment.of(["A ", Inline(Kind.OPEN), "man", Inline(Kind.CLOSE), " buys the hat."])
+    results = list(translator.results([line, LINES[1], ""], with_confidence=True))
+    texts = [str(line.with_text(result.text)) for result in results]
+    assert texts == ["Ein <g1>Mann</g1> kauft den Hut.", GERMAN[1], ""]
     assert all(0.5 < result.confidence <= 1 and not result.reasons for result in results)
 
 
-def test_protected_text_is_not_translated(translator):
-    (result,) = translator.translate_segments([(LINES[0], ())], protect=["h.t"])
-    assert result.text.endswith(" hat.")
-    assert Translator.load(FROZEN, protect="h.t").translate(LINES[:1]) == [result.text]
+def test_protected_text_is_not_translated():
+    assert Translator.load(FROZEN, protect="h.t").translate(LINES[:1])[0].endswith(" hat.")
     with pytest.raises(UserError, match="not a regular expression"):
         Translator.load(FROZEN, protect="(")
 

@@ -9,7 +9,7 @@ import pytest
 
 import mtrans
 from mtrans import Translator, UserError
-from tests.documents import Fake, lines_of, translated
+from tests.documents import Fake, lines_of, shouted, translated
 from tests.helpers import FROZEN
 from tests.test_docx import run, with_paragraph
 from tests.test_translate_files import tree, write
@@ -53,7 +53,7 @@ def test_strict_fails_once_all_is_written(cli):
     ],
 )
 def test_what_a_format_leaves_is_counted_and_explained(cli, monkeypatch, name, source, count):
-    fake = Fake(lambda line: {"empty": "", "%d gone": "weg"}.get(line, line.upper()))
+    fake = Fake(lambda line: {"empty": "", "%d gone": "weg"}.get(line, shouted(line)))
     monkeypatch.setattr(Translator, "load", lambda *_, **__: fake)
     write({name: source})
     assert mtrans.translate("model", name, "out/", review="r.tsv").untranslated == count
@@ -119,7 +119,7 @@ def test_links_and_lock_files_in_a_folder(cli, model):
 def test_a_long_paragraph_is_refused_before_its_markup_is_read(
     monkeypatch, format, start, line, end
 ):
-    monkeypatch.delattr("mtrans.segments.segment._with_stand_ins")
+    monkeypatch.delattr("mtrans.segments.segment.Fragment")
     with pytest.raises(UserError, match="longer than 100,000 characters"):
         lines_of(start + line * (150_000 // len(line)) + end, format)
 

@@ -28,5 +28,5 @@ def fastest_engine(saved: SavedModel, device: str, shortlist: bool = False) -> E
 
 
 def fastest_translator(saved: SavedModel, device: str) -> Translator:
-    engine = fastest_engine(saved, device)
-    return Translator(engine, saved.tokenizers, saved.config, saved.manifest.max_length)
+    own = saved.tokenizers, saved.direction, saved.config.decoding, saved.manifest.max_length
+    return Translator(fastest_engine(saved, device), *own)

@@ -9,9 +9,9 @@ from random import Random
 from mtrans.config.schema import DataConfig
 from mtrans.data.arrays import IdPair, corpus_writer
 from mtrans.data.cleaning import Dropped, length_fault
+from mtrans.data.inline_examples import InlineExamples
 from mtrans.data.readers import Pair
-from mtrans.data.slot_lessons import SlotLessons
-from mtrans.tokenizers.masking import pair_with_slots
+from mtrans.tokenizers.masking import masked_pair
 from mtrans.tokenizers.tokenizer import Tokenizers
 
 _CHUNK_PAIRS = 20_000
@@ -19,7 +19,7 @@ _CHUNK_PAIRS = 20_000
 
 def encode_pairs(pairs: Iterable[Sequence[str] | Pair], tokenizers: Tokenizers) -> list[IdPair]:
     random = Random(0)
-    masked = [pair_with_slots(pair[0], pair[1], random) for pair in pairs]
+    masked = [masked_pair(pair[0], pair[1], random) for pair in pairs]
     sources = tokenizers.source.encode([source for source, _ in masked])
     targets = tokenizers.target.encode([target for _, target in masked])
     return list(zip(sources, targets, strict=True))
@@ -40,7 +40,7 @@ def write_training_set(
     """Returns how many pairs were `kept`, and how many `lessons` were added to them."""
     random = Random(data.split_seed)
     usable = [ids for ids in encode_pairs(sample, tokenizers) if _fault(ids, data) is None]
-    lessons = SlotLessons(usable, tokenizers) if data.verbatim_share and usable else None
+    lessons = InlineExamples(usable, tokenizers) if data.verbatim_share and usable else None
     counts: Counter[str] = Counter()
     folder.mkdir()
     with corpus_writer(folder) as writer:

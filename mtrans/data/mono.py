@@ -16,7 +16,7 @@ from mtrans.data.readers import Pair
 from mtrans.data.spool import Spool
 from mtrans.errors import UserError
 from mtrans.lines import read_lines, tidy
-from mtrans.tokenizers.tokenizer import Tokenizer, ids_of_slots
+from mtrans.tokenizers.tokenizer import Tokenizer, ids_of_placeholders
 
 _CHUNK_LINES = 20_000
 
@@ -63,7 +63,11 @@ class Text:
         return {"train": train, "val": val, "dropped": len(self.in_training) - train - val}
 
     def _write(self, wanted: np.ndarray, tokenizer: Tokenizer, folder: Path) -> int:
-        lines, slots, count = self.spool.select(wanted), set(chain(*ids_of_slots(tokenizer))), 0
+        lines, slots, count = (
+            self.spool.select(wanted),
+            set(chain(*ids_of_placeholders(tokenizer))),
+            0,
+        )
         lengths = range(2, self._data.max_length + 1)  # a token to hide and one to keep
         folder.mkdir()
         with corpus_writer(folder) as writer:

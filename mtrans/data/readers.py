@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mtrans.config.schema import DataConfig, Files
-from mtrans.data import messages
 from mtrans.data.formats.catalogues import read_mo, read_po
 from mtrans.data.formats.comma_separated import SEPARATORS, read_csv, sound_rows
 from mtrans.data.formats.json_records import read_json
@@ -21,6 +20,7 @@ from mtrans.data.formats.xliff import read_xliff
 from mtrans.errors import UserError
 from mtrans.files import plain_suffix
 from mtrans.lines import read_lines, tidy
+from mtrans.segments.messages import line_pairs
 
 log = logging.getLogger(__name__)
 
@@ -72,7 +72,7 @@ def read_pairs(
             if as_written:
                 yield Pair(source, target, name, line)
             elif holds_messages:
-                for one, other in messages.pieces(source, target):
+                for one, other in line_pairs(source, target):
                     yield Pair(tidy(one), tidy(other), name, line)
             else:
                 yield Pair(tidy(source), tidy(target), name, line)

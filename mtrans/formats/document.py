@@ -11,7 +11,7 @@ import regex
 import webencodings
 
 from mtrans.errors import UserError
-from mtrans.languages import is_same
+from mtrans.languages import Direction, is_same
 from mtrans.lines import MAX_LINE_CHARACTERS, find_encoding
 from mtrans.segments import grammar
 from mtrans.segments.segment import ANY_WORD, Segment, check_length
@@ -26,19 +26,19 @@ _BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 class File(NamedTuple):
     name: str
     content: bytes
-    source: str  # the languages of the translation
-    target: str
+    direction: Direction  # of the translation
     encoding: str = "utf-8"
     columns: Sequence[str] = ()
     existing: "File | None" = None  # a catalogue that the translation is merged into
 
     def check_languages(self, source: str | None, target: str | None) -> None:
         """Those that the file states, so that no French catalogue is filled with German."""
-        for stated, own, side in ((source, self.source, "from"), (target, self.target, "into")):
+        sides = zip((source, target), self.direction[:2], ("from", "into"), strict=True)
+        for stated, own, side in sides:
             if stated and not is_same(stated, own):
                 raise UserError(
                     f"{self.name}: it is to be translated {side} {stated}, but the model "
-                    f"translates {self.source} into {self.target}."
+                    f"translates {self.direction}."
                 )
 
 

@@ -95,7 +95,9 @@ def _in_language(xml: bytes, file: File) -> bytes:
     """So that Word checks the spelling in the right one, in the styles too."""
 
     def changed(found: re.Match[bytes]) -> bytes:
-        is_source = is_same(found[2].decode(), file.source)
-        return found[1] + file.target.replace("_", "-").encode() if is_source else found[0]
+        is_source = is_same(found[2].decode(), file.direction.source)
+        return (
+            found[1] + file.direction.target.replace("_", "-").encode() if is_source else found[0]
+        )
 
     return _LANGUAGE.sub(changed, xml)

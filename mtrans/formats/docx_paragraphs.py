@@ -1,7 +1,7 @@
 """A Word paragraph as one segment.
 
 Word cuts text into runs wherever it was edited or checked, even inside a word. Here runs of equal
-formatting are joined, the commonest formatting needs no code, and any other is a pair of codes.
+formatting are joined, the commonest formatting needs no inline, and any other is a pair.
 """
 
 import re
@@ -13,8 +13,9 @@ from typing import NamedTuple
 from lxml import etree
 
 from mtrans.formats.xml_files import Element, name_of
+from mtrans.segments.fragment import Inline, Kind, Part
 from mtrans.segments.layout import Layout
-from mtrans.segments.segment import Code, Kind, Part, Segment, check_length
+from mtrans.segments.segment import Segment, check_length
 
 W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _PRESERVE = {"{http://www.w3.org/XML/1998/namespace}space": "preserve"}
@@ -54,16 +55,16 @@ class Paragraph(Segment):
             holder, look = inside[-1]
             if isinstance(part, str):
                 _add(holder, _Atom(part, look))
-            elif not isinstance(part.markup, _Pair):
-                for atom in part.markup:
+            elif not isinstance(part.raw, _Pair):
+                for atom in part.raw:
                     _add(holder, atom)
             elif part.kind is Kind.CLOSE:
                 inside.pop()
-            elif part.markup.holder is None:
-                inside.append(_Pair(holder, part.markup.look))
+            elif part.raw.holder is None:
+                inside.append(_Pair(holder, part.raw.look))
             else:
-                _add(holder, _Atom(part.markup.holder, None))
-                inside.append(_Pair(_emptied(_content(part.markup.holder)), part.markup.look))
+                _add(holder, _Atom(part.raw.holder, None))
+                inside.append(_Pair(_emptied(_content(part.raw.holder)), part.raw.look))
 
 
 def _atoms(holder: Element) -> list[_Atom]:
@@ -104,32 +105,34 @@ def _commonest(atoms: list[_Atom]) -> Element | None:
 
 def _parts(atoms: list[_Atom], look: Element | None) -> Iterator[Part]:
     usual = current = _formatting(look)
-    end = Code(Kind.CLOSE, _Pair(None, None), "look")
-    waiting: list[Code] = []  # codes that need not end a stretch of one formatting
+    end = Inline(Kind.CLOSE, _Pair(None, None), "look")
+    waiting: list[Inline] = []  # those that need not end a stretch of one formatting
     for piece in _with_fields(atoms):
-        if isinstance(piece, Code) and piece.kind not in (Kind.OPEN, Kind.CLOSE):
+        if isinstance(piece, Inline) and piece.kind not in (Kind.OPEN, Kind.CLOSE):
             waiting.append(piece)
             continue
         is_text = isinstance(piece, _Atom) and isinstance(piece.content, str)
         new = _formatting(piece.run) if isinstance(piece, _Atom) and is_text else usual
         yield from [end] * (usual != current != new) + waiting
-        if isinstance(piece, Code):
+        if isinstance(piece, Inline):
             yield piece
         elif isinstance(piece.content, str):
-            yield from [Code(Kind.OPEN, _Pair(None, piece.run), "look")] * (usual != new != current)
+            yield from [Inline(Kind.OPEN, _Pair(None, piece.run), "look")] * (
+                usual != new != current
+            )
             yield piece.content
         else:
             inner = _atoms(_content(piece.content))
             pair = _Pair(piece.content, _commonest(inner))
-            yield Code(Kind.OPEN, pair, piece.content)
+            yield Inline(Kind.OPEN, pair, piece.content)
             yield from _parts(inner, pair.look)
-            yield Code(Kind.CLOSE, pair, piece.content)
+            yield Inline(Kind.CLOSE, pair, piece.content)
         current, waiting = new, []
     yield from [end] * (current != usual) + waiting
 
 
-def _with_fields(atoms: list[_Atom]) -> Iterator[_Atom | Code]:
-    """Texts, holders of further runs, and codes. Word computes a field's text, but for a link."""
+def _with_fields(atoms: list[_Atom]) -> Iterator[_Atom | Inline]:
+    """Texts, holders of further runs, and inlines. Word computes a field's text, but for a link."""
     field: list[_Atom] = []
     depth = 0
     for atom in atoms:
@@ -139,22 +142,22 @@ def _with_fields(atoms: list[_Atom]) -> Iterator[_Atom | Code]:
             field.append(atom)
             depth += (step == "begin") - (step == "end")
             if depth == 0:
-                yield Code(Kind.WORD, field)
+                yield Inline(Kind.WORD, field)
             elif depth == 1 and step == "separate" and _has_own_words(field):
-                yield Code(Kind.OPEN, field, "field")
+                yield Inline(Kind.OPEN, field, "field")
             else:
                 continue
             field, depth = [], 0
         elif step == "end":
-            yield Code(Kind.CLOSE, [atom], "field")
+            yield Inline(Kind.CLOSE, [atom], "field")
         elif isinstance(atom.content, str) or (
             name in _AROUND_RUNS and not _is_bound(atom.content)
         ):
             yield from [atom] if name or atom.content != "" else []
         else:
-            yield Code(_KINDS.get(name, Kind.MARK), [atom])
+            yield Inline(_KINDS.get(name, Kind.STANDALONE), [atom])
     if field:
-        yield Code(Kind.MARK, field)
+        yield Inline(Kind.STANDALONE, field)
 
 
 def _has_own_words(field: list[_Atom]) -> bool:

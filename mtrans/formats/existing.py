@@ -22,19 +22,19 @@ def check_language(file: File, stated: str | None, pairs: Iterable[tuple[str, st
     if stated:
         return existing.check_languages(None, stated)
     named = _named(existing, file)
-    if named == file.target:
+    if named == file.direction.target:
         return
     text = " ".join(translation for source, translation in pairs if translation != source).strip()
-    chance = likeness(text, file.target) if text else None
+    chance = likeness(text, file.direction.target) if text else None
     if named and (chance or 0) <= 0.5:
         problem = f"its name says that it is in {named}"
     elif chance is not None and chance < _LEAST_LIKENESS:
-        problem = f"its texts are not in {file.target}"
+        problem = f"its texts are not in {file.direction.target}"
     else:
         return
     raise UserError(
-        f"{existing.name}: {problem}, but the model translates {file.source} into {file.target}. "
-        f"Write to another file. If this one is in {file.target}, say so in its name."
+        f"{existing.name}: {problem}, but the model translates {file.direction}. "
+        f"Write to another file. If this one is in {file.direction.target}, say so in its name."
     )
 
 
@@ -45,8 +45,8 @@ def _named(existing: File, source: File) -> str | None:
     is_near = path.is_relative_to(Path.cwd())  # far above, a folder such as /home/it says nothing
     for name in reversed(names if is_near else names[-2:]):
         name = _SUFFIXES.sub("", name)
-        if any(is_same(source.target, word) for word in re.split(r"[._-]", name)):
-            return source.target
+        if any(is_same(source.direction.target, word) for word in re.split(r"[._-]", name)):
+            return source.direction.target
         code = found[1] if (found := _LOCALE.search(name)) else ""
         if is_language(code):
             return code

@@ -6,15 +6,16 @@ from collections import Counter
 from html import escape, unescape
 
 from mtrans.formats.document import Document, Edit, File, Text, spliced
-from mtrans.formats.html_tags import BLOCKS, CODE, ENDED_BY, Tag, Tokenizer
+from mtrans.formats.html_tags import BLOCKS, CODE, ENDED_BY, Tag, TagReader
 from mtrans.languages import is_same
-from mtrans.segments.segment import Code, Kind, Part, Segment
+from mtrans.segments.fragment import Inline, Kind, Part
+from mtrans.segments.grammar import TEMPLATE
+from mtrans.segments.segment import Segment
 
 _TEXT_ATTRIBUTES = {"alt", "aria-description", "aria-label", "label", "placeholder", "title"}
 _DESCRIPTIONS = re.compile(r"(og:|twitter:)?(description|title)|keywords", re.IGNORECASE)
 _ATTRIBUTE = re.compile(r"""([^\s"'/<=>]+)(?:\s*=\s*("[^"]*"|'[^']*'|[^\s>]*))?""")
 _CHARSET = re.compile(rb"<meta\s[^<>]*charset\s*=\s*[\"']?(?!utf-16)([\w-]+)", re.IGNORECASE)
-TEMPLATE = re.compile(r"(\{\{[^{}]{0,500}\}\}|\{%[^{}]{0,500}%\})")
 
 
 def read(file: File) -> Document:
@@ -40,10 +41,10 @@ class Page:
         self._languages: list[Edit] = []
         self._open: list[tuple[str, bool]] = [("", True)]  # each element, and if it is translated
         self._open_names: Counter[str] = Counter()
-        tokenizer = Tokenizer(text, start, end)
-        self.unfinished = tokenizer.unfinished
+        reader = TagReader(text, start, end)
+        self.unfinished = reader.unfinished
         run: list[Tag] = []
-        for tag in tokenizer.tags:
+        for tag in reader.tags:
             is_translated = self._enter(tag)
             if tag.name in BLOCKS and (is_translated or not self._in_inline_word(run)):
                 self._add_run(run)
@@ -89,7 +90,7 @@ class Page:
     def _is_translated(self, name: str, attributes: dict[str, str | None]) -> bool:
         wish = (attributes.get("translate", "inherit") or "yes").lower()
         language = attributes.get("lang") if name not in ("html", "body") else None
-        is_foreign = language and not is_same(language, self._file.source)
+        is_foreign = language and not is_same(language, self._file.direction.source)
         if wish == "no" or is_foreign or "notranslate" in (attributes.get("class") or "").split():
             self.skipped += 1
             return False
@@ -107,7 +108,7 @@ class Page:
         for found in _ATTRIBUTE.finditer(self._text.content, tag.start, tag.end):
             name, value = found[1].lower(), found[2] or ""
             if name.endswith("lang") and name in wanted and value:
-                self._languages.append((*found.span(2), f'"{escape(self._file.target)}"'))
+                self._languages.append((*found.span(2), f'"{escape(self._file.direction.target)}"'))
             elif name in wanted and value:
                 start, end = found.span(2)
                 quotes = value[0] in "\"'"
@@ -124,7 +125,7 @@ class Page:
                     parts += self._words(tag.start, tag.end)
                 else:
                     kind = Kind.BREAK if tag.name == "br" else tag.kind
-                    parts.append(Code(kind, tag[:2], tag.name))
+                    parts.append(Inline(kind, tag[:2], tag.name))
             self._add(self._runs, tags[0].start, tags[-1].end, parts)
 
     def _links(self, run: list[Tag]) -> list[list[Tag]]:
@@ -146,7 +147,7 @@ class Page:
 
     def _words(self, start: int, end: int) -> list[Part]:
         pieces = TEMPLATE.split(self._text.content[start:end])
-        return [Code(Kind.WORD, p) if odd % 2 else unescape(p) for odd, p in enumerate(pieces)]
+        return [Inline(Kind.WORD, p) if odd % 2 else unescape(p) for odd, p in enumerate(pieces)]
 
     def _add(self, found: list, start: int, end: int, parts: list[Part]) -> None:
         if (segment := Segment(parts, self._text.place(start))).lines:
@@ -171,9 +172,9 @@ class Page:
         def written(part: Part) -> str:
             if isinstance(part, str):  # a template engine would run {{ and {%
                 return re.sub(r"\{(?=[{%])", "&#123;", escape(part, quote))
-            if isinstance(part.markup, str):
-                return part.markup
-            start, end = part.markup
+            if isinstance(part.raw, str):
+                return part.raw
+            start, end = part.raw
             inside = in_tags[bisect_left(in_tags, (start,)) : bisect_left(in_tags, (end,))]
             return spliced(self._text.content, inside, start, end)
 

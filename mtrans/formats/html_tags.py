@@ -5,7 +5,8 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from mtrans.formats.document import Text
-from mtrans.segments.segment import Kind
+from mtrans.segments.fragment import Kind
+from mtrans.segments.grammar import VOID_TAGS
 
 
 def _names(names: str) -> frozenset[str]:
@@ -19,7 +20,6 @@ BLOCKS = _names(
     "meta nav noframes noscript object ol optgroup option p pre rt script search section select "
     "style summary table tbody td template textarea tfoot th thead title tr ul video xmp"
 )
-VOID = _names("area base br col embed frame hr img input link meta param source track wbr")
 CODE = _names("code kbd math pre samp script style svg textarea tt var xmp")
 ENDED_BY = {  # elements whose end tag may be left out
     "p": BLOCKS - _names("audio button canvas iframe label object script select textarea video"),
@@ -37,7 +37,7 @@ class Tag(NamedTuple):
     attributes: dict[str, str | None] | None = None
 
 
-class Tokenizer(HTMLParser):
+class TagReader(HTMLParser):
     """The standard library's parser, asked only what starts where."""
 
     CDATA_CONTENT_ELEMENTS = ("script", "style", "textarea", "xmp")  # type: ignore[misc]
@@ -79,10 +79,10 @@ class Tokenizer(HTMLParser):
         self.tags.append(Tag(start, start, name, kind, attributes))
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        self._add(tag, Kind.MARK if tag in VOID else Kind.OPEN, dict(attrs))
+        self._add(tag, Kind.STANDALONE if tag in VOID_TAGS else Kind.OPEN, dict(attrs))
 
     def handle_startendtag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        self._add(tag, Kind.MARK, dict(attrs))
+        self._add(tag, Kind.STANDALONE, dict(attrs))
 
     def handle_endtag(self, tag: str) -> None:
         self._add(tag, Kind.CLOSE)
@@ -93,7 +93,7 @@ class Tokenizer(HTMLParser):
         self._add("")
 
     def handle_comment(self, data: str) -> None:
-        self._add("!", Kind.MARK)
+        self._add("!", Kind.STANDALONE)
 
     handle_decl = handle_pi = unknown_decl = handle_comment  # type: ignore[assignment]
 

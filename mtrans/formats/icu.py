@@ -13,15 +13,14 @@ from pyicumessageformat import Parser
 
 from mtrans.errors import UserError
 from mtrans.languages import locale_of
+from mtrans.segments.fragment import Fragment, Inline, Kind, Part
 from mtrans.segments.messages import Message
-from mtrans.segments.segment import Code, Kind, Part, Segment
+from mtrans.segments.segment import Segment
 
 _IS_ICU = re.compile(r"(?<!\{)\{\s*\w+\s*,\s*(?:plural|select|selectordinal|number|date|time)\b")
 _PARSER = Parser({"include_indices": True, "require_other": False, "maximum_depth": 8})
 _FORMS = ("zero", "one", "two", "few", "many", "other")
-_FIRST_CODE = 0xF0000  # for the parser, each piece of the format's markup is a private character
-_CODE = re.compile("([\U000f0000-\U0010ffff])")
-_COUNT = Code(Kind.WORD, "#", "count")
+_COUNT = Inline(Kind.WORD, "#", "count")
 _MOST_SENTENCES = 2000
 
 
@@ -47,20 +46,12 @@ class IcuMessage:
         return list(self._written(self._root, in_plural=False))
 
     def _parsed(self) -> list[Any]:
-        hidden = {
-            chr(_FIRST_CODE + index): part
-            for index, part in enumerate(self._source)
-            if isinstance(part, Code)
-        }
-        text = "".join(
-            part if isinstance(part, str) else chr(_FIRST_CODE + index)
-            for index, part in enumerate(self._source)
-        )
+        source = Fragment.of(self._source)  # in which the parser takes an inline for a letter
 
         def nodes(tree: list[Any]) -> Iterator[Any]:
             for node in tree:
                 if isinstance(node, str):
-                    yield from (hidden.get(piece, piece) for piece in _CODE.split(node))
+                    yield from source.with_text(node).parts()
                 elif "options" in node:
                     yield self._choice(
                         node, {k: list(nodes(v)) for k, v in node["options"].items()}
@@ -68,10 +59,10 @@ class IcuMessage:
                 elif node.get("hash"):
                     yield _COUNT
                 else:
-                    yield Code(Kind.WORD, text[node["start"] : node["end"]])
+                    yield Inline(Kind.WORD, source.text[node["start"] : node["end"]])
 
         try:
-            return list(nodes(_PARSER.parse(text)))
+            return list(nodes(_PARSER.parse(source.text)))
         except SyntaxError as error:
             raise UserError(f"{self._place}: not a valid ICU message ({error}).") from None
 
@@ -100,7 +91,7 @@ class IcuMessage:
         if len(self.segments) > _MOST_SENTENCES:
             raise UserError(f"{self._place}: an ICU message has over {_MOST_SENTENCES:,} branches.")
         parts = [
-            Code(Kind.WORD, self._sentences([node])) if isinstance(node, _Choice) else node
+            Inline(Kind.WORD, self._sentences([node])) if isinstance(node, _Choice) else node
             for node in nodes
         ]
         self.segments.append(message := Message(parts, self._place))
@@ -115,13 +106,13 @@ class IcuMessage:
             return
         for is_text, parts in groupby(node.parts(), lambda part: isinstance(part, str)):
             if is_text:
-                yield self._quoted("".join(map(str, parts)), node.text, in_plural)
+                yield self._quoted("".join(map(str, parts)), node.source.text, in_plural)
                 continue
-            for code in (part for part in parts if isinstance(part, Code)):
-                if isinstance(code.markup, _Choice):
-                    yield from self._written(code.markup, in_plural)
+            for code in (part for part in parts if isinstance(part, Inline)):
+                if isinstance(code.raw, _Choice):
+                    yield from self._written(code.raw, in_plural)
                 else:
-                    yield code.markup if isinstance(code.markup, str) else code
+                    yield code.raw if isinstance(code.raw, str) else code
 
     def _quoted(self, text: str, source: str, in_plural: bool) -> str:
         if not self._is_icu:  # it may yet be read as ICU, where l'{name} would hide the name
@@ -144,4 +135,4 @@ def sentence_pairs(
     except UserError:  # what people have written is kept, whatever its syntax
         return []
     pairs = zip(*sides, strict=False)
-    return [(one.shown(one.text), other.shown(other.text)) for one, other in pairs if one.lines]
+    return [(str(one.source), str(other.source)) for one, other in pairs if one.lines]

@@ -10,9 +10,8 @@ from mtrans.formats.existing import check_language
 from mtrans.formats.icu import IcuMessage, sentence_pairs
 from mtrans.formats.json_merging import Merge
 from mtrans.formats.json_values import Value, parse
-from mtrans.segments.segment import Code, Kind, Part, Segment
+from mtrans.segments.segment import Segment
 
-_REFERENCE = re.compile(r"(\$t\([^()]*\)|\$\w+\$|@(?:\.\w+)?:[\w.]*\w)")  # to another message
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _LOCALE = "@@locale"  # where ARB states its language
 
@@ -25,12 +24,12 @@ class _Messages:
         for value in (value for value, is_note in strings if not is_note):
             text.check_length(len(value.string), value.start)
         self._messages = [
-            (value, IcuMessage(_parts(value.string), text.place(value.start), file.target))
+            (value, IcuMessage([value.string], text.place(value.start), file.direction.target))
             for value, is_note in strings
             if not is_note
         ]
         self._locales = [value for value, _ in strings if value.key == _LOCALE]
-        self._language = json.dumps(file.target.replace("-", "_"))
+        self._language = json.dumps(file.direction.target.replace("-", "_"))
         self.skipped = len(strings) - len(self._messages)
         self.segments: list[Segment] = [s for _, one in self._messages for s in one.segments]
 
@@ -38,7 +37,7 @@ class _Messages:
         yield from ((value.start, value.end, self._language) for value in self._locales)
         for value, message in self._messages:
             if any(segment.is_changed for segment in message.segments):
-                new = "".join(p if isinstance(p, str) else p.markup for p in message.parts())
+                new = "".join(p if isinstance(p, str) else p.raw for p in message.parts())
                 escaped = in_ascii or bool(_SURROGATE.search(new))
                 yield value.start, value.end, json.dumps(new, ensure_ascii=escaped)
 
@@ -79,7 +78,7 @@ def _merged(file: File, text: Text, tree: Value, existing: Text) -> Document:
     unapproved = [
         Unapproved(text.place(value.start), *pair, is_marked=False)
         for value, its in merge.kept
-        for pair in sentence_pairs(_parts(value.string), _parts(its.string), file.target)
+        for pair in sentence_pairs([value.string], [its.string], file.direction.target)
     ]
     return Document(messages.segments, write, len(merge.kept), messages.skipped, unapproved)
 
@@ -90,7 +89,3 @@ def _locale(tree: Value) -> str | None:
 
 def _is_escaped(text: Text) -> bool:
     return text.content.isascii() and "\\u" in text.content
-
-
-def _parts(value: str) -> list[Part]:
-    return [Code(Kind.WORD, p) if odd % 2 else p for odd, p in enumerate(_REFERENCE.split(value))]

@@ -14,7 +14,8 @@ from mtrans.formats.html import Page
 from mtrans.formats.markdown_left import texts_left
 from mtrans.formats.markdown_parts import escaped, parts_of
 from mtrans.lines import MAX_LINE_CHARACTERS
-from mtrans.segments.segment import Code, Part, Segment, check_length
+from mtrans.segments.fragment import Inline, Kind, Part
+from mtrans.segments.segment import Segment, check_length
 
 _DEEPEST = 300  # a list takes two levels, and each level two of Python's 1,000 frames
 _BLOCKS = MarkdownIt("commonmark", {"maxNesting": _DEEPEST}).enable("table").disable("inline")
@@ -50,7 +51,7 @@ def _too_long(state: StateBlock, line: int, end: int, silent: bool) -> bool:
 _BLOCKS.block.ruler.before("table", "too_long", _too_long, {"alt": ["paragraph", "reference"]})
 
 
-class _Inline(Segment):
+class _Block(Segment):
     """`context` is what stands before it in a block that shows how it will be parsed."""
 
     def __init__(self, source: str, place: str, env: dict[str, Any], context: str) -> None:
@@ -66,9 +67,9 @@ class _Inline(Segment):
         }
         self._style = (context == "![", False)
         self.images = {
-            part.markup: _Inline(part.name[0], place, env, "![")
+            part.raw: _Block(part.name[0], place, env, "![")
             for part in parts
-            if isinstance(part, Code) and isinstance(part.name, tuple)
+            if isinstance(part, Inline) and isinstance(part.name, tuple)
         }
 
     def written(self) -> str:
@@ -77,18 +78,22 @@ class _Inline(Segment):
         def written(part: Part) -> str:
             if isinstance(part, str):
                 return escaped(part) if escapes_all else part.translate(self._escapes)
-            if (image := self.images.get(part.markup)) and image.is_changed:
+            if (image := self.images.get(part.raw)) and image.is_changed:
                 return f"![{image.written()}{part.name[1]}"
-            if in_html and part.markup in _EMPHASIS:
-                return f"<{'/' * (part.kind.name == 'CLOSE')}{part.name}>"
-            return part.markup
+            if in_html and part.raw in _EMPHASIS:
+                return f"<{'/' * (part.kind is Kind.CLOSE)}{part.name}>"
+            return part.raw
 
         text = "".join(map(written, self.parts()))
         return _STARTS_BLOCK.sub(r"\g<0>\\", text) if escapes_all else text
 
     def _fault(self, translation: str) -> str | None:
         """Escapes are added only if needed. So are tags, where `**` would not count as bold."""
-        if self._context == "![" or translation == self.text or _PLAIN.fullmatch(translation):
+        if (
+            self._context == "!["
+            or translation == self.source.text
+            or _PLAIN.fullmatch(translation)
+        ):
             return None
         for style in ((False, False), (True, False), (True, True)):
             self._style = style
@@ -115,7 +120,7 @@ def read(file: File) -> Document:
     tokens = _BLOCKS.parse(body, env)
     starts = [*text.line_starts, len(text.content)]
     pages: list[Page] = []
-    inlines: list[tuple[int, int, _Inline, bool]] = []
+    inlines: list[tuple[int, int, _Block, bool]] = []
     done = quotes = 0
     for before, token in zip([None, *tokens], tokens, strict=False):
         quotes += token.nesting * (token.tag == "blockquote")
@@ -135,7 +140,7 @@ def read(file: File) -> Document:
             context = "# " if in_cell or before.markup.startswith("#") else ""
             for run in _runs(lines, is_paragraph=not context):
                 source = "\n".join(words for *_, words in run)
-                inline = _Inline(source, text.place(run[0][0]), env, context)
+                inline = _Block(source, text.place(run[0][0]), env, context)
                 inlines.append((run[0][0], run[-1][1], inline, in_cell))
 
     def edits() -> Iterator[Edit]:

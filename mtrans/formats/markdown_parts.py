@@ -1,4 +1,4 @@
-"""Markdown's inline syntax as words and codes. Each code holds its markup as it was written."""
+"""Markdown's inline syntax as words and inlines, which hold their markup as it was written."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -7,8 +7,9 @@ from typing import Any
 from markdown_it import MarkdownIt, rules_inline
 from markdown_it.rules_inline import StateInline
 
-from mtrans.formats.html_tags import CODE, VOID
-from mtrans.segments.segment import Code, Kind, Part
+from mtrans.formats.html_tags import CODE
+from mtrans.segments.fragment import Inline, Kind, Part
+from mtrans.segments.grammar import VOID_TAGS
 
 Rule = Callable[[StateInline, bool], bool]
 
@@ -72,35 +73,37 @@ def _parts(source: str, env: dict[str, Any], escapes: dict[str, str]) -> Iterato
         kind = Kind.OPEN if token.nesting > 0 else Kind.CLOSE
         if token.type == "text":
             for odd, piece in enumerate(_ADDRESS.split(token.content)):
-                yield Code(Kind.WORD, piece) if odd % 2 else piece
+                yield Inline(Kind.WORD, piece) if odd % 2 else piece
         elif token.type == "text_special":
             escapes[token.content] = token.markup
             yield token.content
         elif token.type == "softbreak":
             yield "\n"
         elif token.type == "hardbreak":
-            yield Code(Kind.BREAK, "\\\n" if "\\\n" in source else "  \n")
+            yield Inline(Kind.BREAK, "\\\n" if "\\\n" in source else "  \n")
         elif token.type == "html_inline":
             yield _html(token.content)
         elif token.markup == "autolink":
-            yield Code(Kind.WORD, next(t for t in tokens if t.nesting < 0).meta["source"])
+            yield Inline(Kind.WORD, next(t for t in tokens if t.nesting < 0).meta["source"])
         elif token.tag == "a":
-            yield Code(kind, token.meta.get("tail", "["), "link")
+            yield Inline(kind, token.meta.get("tail", "["), "link")
         elif token.nesting:
-            yield Code(kind, token.markup, token.tag)
+            yield Inline(kind, token.markup, token.tag)
         elif token.type == "image":
-            yield Code(Kind.MARK, token.meta["source"], (token.content, token.meta["tail"]))
+            yield Inline(Kind.STANDALONE, token.meta["source"], (token.content, token.meta["tail"]))
         else:
-            yield Code(Kind.MARK if token.type == "note" else Kind.WORD, token.meta["source"])
+            yield Inline(
+                Kind.STANDALONE if token.type == "note" else Kind.WORD, token.meta["source"]
+            )
 
 
-def _html(markup: str) -> Code:
+def _html(markup: str) -> Inline:
     if not (tag := _TAG.match(markup)):
-        return Code(Kind.MARK, markup)
+        return Inline(Kind.STANDALONE, markup)
     name = tag[2].lower()
-    if name in VOID or markup.endswith("/>"):
-        return Code(Kind.BREAK if name == "br" else Kind.MARK, markup)
-    return Code(Kind.CLOSE if tag[1] else Kind.OPEN, markup, name)
+    if name in VOID_TAGS or markup.endswith("/>"):
+        return Inline(Kind.BREAK if name == "br" else Kind.STANDALONE, markup)
+    return Inline(Kind.CLOSE if tag[1] else Kind.OPEN, markup, name)
 
 
 def _with_code_as_words(found: Iterator[Part]) -> Iterator[Part]:
@@ -109,16 +112,16 @@ def _with_code_as_words(found: Iterator[Part]) -> Iterator[Part]:
     for start, part in enumerate(parts):
         if start < done:
             continue
-        is_tag = isinstance(part, Code) and part.kind is Kind.OPEN and part.markup[0] == "<"
+        is_tag = isinstance(part, Inline) and part.kind is Kind.OPEN and part.raw[0] == "<"
         if (
-            isinstance(part, Code)
+            isinstance(part, Inline)
             and is_tag
-            and (part.name in CODE or _NOT_TRANSLATED.search(part.markup))
+            and (part.name in CODE or _NOT_TRANSLATED.search(part.raw))
         ):
             ends = (i for i in range(start, len(parts)) if parts[i][::2] == (Kind.CLOSE, part.name))
             done = next(ends, len(parts) - 1) + 1
-            inside = (escaped(p) if isinstance(p, str) else p.markup for p in parts[start:done])
-            part = Code(Kind.WORD, "".join(inside))
+            inside = (escaped(p) if isinstance(p, str) else p.raw for p in parts[start:done])
+            part = Inline(Kind.WORD, "".join(inside))
         yield part
 
 

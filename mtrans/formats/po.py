@@ -16,7 +16,7 @@ from mtrans.formats.existing import check_language
 from mtrans.formats.po_entries import Catalogue, field
 from mtrans.formats.po_merging import merged, translations
 from mtrans.languages import locale_of
-from mtrans.segments import directives
+from mtrans.segments import variables
 from mtrans.segments.messages import Message
 from mtrans.segments.segment import all_or_none
 
@@ -84,7 +84,7 @@ def _merged(file: File, existing: File, template: Catalogue) -> tuple[File, Cata
 
 def _completed(header: dict[str, str], file: File) -> dict[str, str]:
     """With what a template leaves open."""
-    new = header | {"Language": header.get("Language") or file.target.replace("-", "_")}
+    new = header | {"Language": header.get("Language") or file.direction.target.replace("-", "_")}
     if "charset=utf-8" not in header.get("Content-Type", "").lower():
         new["Content-Type"] = "text/plain; charset=UTF-8"
     if not _counts(header.get("Plural-Forms", "")) and (locale := locale_of(new["Language"])):
@@ -105,7 +105,7 @@ def _counts(rule: str) -> list[list[int]]:
 
 
 def _forms(entry: polib.POEntry, rule: str, place: str) -> list[str | Message]:
-    pattern = directives.for_flags(entry.flags)
+    pattern = variables.for_flags(entry.flags)
 
     def message(source: str) -> Message:
         return Message([source.replace("''", "'") if _doubles(entry) else source], place, pattern)
@@ -125,8 +125,8 @@ def _unapproved(entry: polib.POEntry, rule: str, place: str) -> list[Unapproved]
 
 
 def _plural_sources(entry: polib.POEntry, rule: str) -> list[str]:
-    pattern = directives.for_flags(entry.flags)
-    one, many = (directives.arguments(text, pattern) for text in (entry.msgid, entry.msgid_plural))
+    pattern = variables.for_flags(entry.flags)
+    one, many = (variables.arguments(text, pattern) for text in (entry.msgid, entry.msgid_plural))
 
     def source(numbers: list[int]) -> str:  # "One file" will not do for a form that 21 takes too
         is_singular = 1 in numbers and 2 not in numbers

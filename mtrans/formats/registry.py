@@ -17,7 +17,9 @@ class Format(NamedTuple):
     suffixes: tuple[str, ...]
 
 
+TEXT = "text"
 FORMATS = {
+    TEXT: Format("plain_text:read", (".txt",)),
     "po": Format("po:read", (".po", ".pot")),
     "xliff": Format("xliff:read", (".xlf", ".xliff")),
     "json": Format("json_messages:read", (".json", ".arb")),
@@ -30,7 +32,6 @@ FORMATS = {
     "docx": Format("docx:read", (".docx",)),
 }
 CATALOGUES = ("po", "xliff", "json")  # their readers merge into `File.existing`
-TEXT = "text"  # has no reader, as it is streamed line by line
 
 _REFUSED = {
     "Save it as DOCX": "pdf doc odt rtf pages epub",
@@ -55,11 +56,9 @@ def format_of(name: str) -> str | None:
 
 def format_named(name: str) -> str:
     """A suffix will do too, such as md."""
-    if name.lower() in (TEXT, "txt"):
-        return TEXT
     if found := (name.lower() if name.lower() in FORMATS else format_of(f"a.{name}")):
         return found
-    raise UserError(f"There is no format {name!r}. Choose from {TEXT}, {', '.join(FORMATS)}.")
+    raise UserError(f"There is no format {name!r}. Choose from {', '.join(FORMATS)}.")
 
 
 def refuse_unless_text(name: str, start: bytes, language: str, encoding: str) -> None:
@@ -78,7 +77,7 @@ def refuse_unless_text(name: str, start: bytes, language: str, encoding: str) ->
 
 def is_other_kind(name: str, format: str) -> bool:
     """Whether the name promises something else than the format."""
-    return plain_suffix(Path(name)) in _ADVICE or format_of(name) not in (None, format)
+    return plain_suffix(Path(name)) in _ADVICE or format_of(name) not in (None, TEXT, format)
 
 
 def read_document(file: File, format: str) -> Document:

@@ -7,8 +7,9 @@ from html import escape, unescape
 import regex
 
 from mtrans.formats.document import Document, Edit, File, Text
+from mtrans.segments.fragment import Inline, Kind, Part
 from mtrans.segments.layout import Layout
-from mtrans.segments.segment import Code, Kind, Part, Segment
+from mtrans.segments.segment import Segment
 
 _LINE = re.compile(r"([^\r\n]*)(?:\r*\n|\r|$)")
 _TIME = r"(?:\d+:)?\d+:\d+(?:[,.]\d+)?"
@@ -103,8 +104,8 @@ def _is_like_times(line: str) -> bool:
 def _parts(speech: str, is_vtt: bool) -> Iterator[Part]:
     plain, done = unescape if is_vtt else str, 0
     for tag in _TAG.finditer(speech):
-        kind = Kind.CLOSE if tag[1] else Kind.OPEN if (tag[2] or "").isalpha() else Kind.MARK
-        yield from (plain(speech[done : tag.start()]), Code(kind, tag[0], (tag[2] or "").lower()))
+        kind = Kind.CLOSE if tag[1] else Kind.OPEN if (tag[2] or "").isalpha() else Kind.STANDALONE
+        yield from (plain(speech[done : tag.start()]), Inline(kind, tag[0], (tag[2] or "").lower()))
         done = tag.end()
     yield plain(speech[done:])
 
@@ -116,4 +117,4 @@ def _written(speech: Segment, is_vtt: bool) -> str:
         # SRT has no escapes, so what would be markup is written with look-alikes.
         return _LIKE_MARKUP.sub(lambda found: {"<": "‹", ">": "›", "\\": "∖"}[found[0]], words)
 
-    return "".join(as_text(p) if isinstance(p, str) else p.markup for p in speech.parts())
+    return "".join(as_text(p) if isinstance(p, str) else p.raw for p in speech.parts())

@@ -10,7 +10,8 @@ from mtrans.formats.existing import check_language
 from mtrans.formats.icu import IcuMessage, sentence_pairs
 from mtrans.formats.xliff_merging import merge
 from mtrans.formats.xml_files import Element, name_of, parse, serialised
-from mtrans.segments.segment import Code, Kind, Part, all_or_none, check_length
+from mtrans.segments.fragment import Inline, Kind, Part
+from mtrans.segments.segment import all_or_none, check_length
 
 _AROUND_TEXT = ("g", "pc", "mrk")
 _KINDS = {
@@ -47,12 +48,14 @@ def read(file: File) -> Document:
             skipped += 1
         elif _is_done(unit, source):
             kept += 1
-            unapproved += _unapproved(unit, source, place, file.target)
+            unapproved += _unapproved(unit, source, place, file.direction.target)
         else:
             check_length(int(source.xpath("string-length()")), place)
             target = deepcopy(source)
             holders = _holders(target)
-            filling = [(h, IcuMessage(list(_parts(h)), place, file.target)) for h in holders]
+            filling = [
+                (h, IcuMessage(list(_parts(h)), place, file.direction.target)) for h in holders
+            ]
             unfinished.append((source, target, filling))
 
     def write() -> bytes:
@@ -64,11 +67,11 @@ def read(file: File) -> Document:
         for source, target, filling in done:
             for holder, message in filling:
                 _fill(holder, message.parts())
-            _add_target(source, target, is_old, file.target)
+            _add_target(source, target, is_old, file.direction.target)
         if not done and (before is None or before == serialised(root)):
             return base.content
         for top in _tops(root):
-            top.set(name := _languages(root)[1], top.get(name) or file.target)
+            top.set(name := _languages(root)[1], top.get(name) or file.direction.target)
         return serialised(root).replace(b"\n", b"\r\n" if b"\r\n" in base.content else b"\n")
 
     segments = [s for *_, filling in unfinished for _, message in filling for s in message.segments]
@@ -145,17 +148,17 @@ def _parts(holder: Element) -> Iterator[Part]:
         is_protected = child.get("mtype") == "protected" or child.get("translate") == "no"
         if name in _AROUND_TEXT and not is_protected:
             yield from (
-                Code(Kind.OPEN, (child,), child),
+                Inline(Kind.OPEN, (child,), child),
                 *_parts(child),
-                Code(Kind.CLOSE, (), child),
+                Inline(Kind.CLOSE, (), child),
             )
         elif child.get("ctype") == "lb" or child.get("subType") == "xlf:lb":
-            yield Code(Kind.BREAK, child)
+            yield Inline(Kind.BREAK, child)
         elif label.startswith(("START_", "CLOSE_")):  # Angular's pairs
-            yield Code(Kind.OPEN if label[0] == "S" else Kind.CLOSE, child, "pair")
+            yield Inline(Kind.OPEN if label[0] == "S" else Kind.CLOSE, child, "pair")
         else:
             partner = child.get("rid") or child.get("startRef") or label
-            yield Code(_KINDS.get(name, Kind.MARK), child, partner)
+            yield Inline(_KINDS.get(name, Kind.STANDALONE), child, partner)
         yield child.tail or ""
 
 
@@ -167,11 +170,11 @@ def _fill(holder: Element, parts: list[Part]) -> None:
             inside[-1][-1].tail = (inside[-1][-1].tail or "") + part
         elif isinstance(part, str):
             inside[-1].text = (inside[-1].text or "") + part
-        elif part.markup == ():
+        elif part.raw == ():
             inside.pop()
         else:
-            is_entered = isinstance(part.markup, tuple)
-            element = deepcopy(part.markup[0] if is_entered else part.markup)
+            is_entered = isinstance(part.raw, tuple)
+            element = deepcopy(part.raw[0] if is_entered else part.raw)
             element.tail = None
             inside[-1].append(element)
             inside += [_emptied(element)] if is_entered else []

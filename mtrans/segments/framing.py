@@ -1,18 +1,9 @@
-"""The shape of a line: its columns, and what stands around their words. The model sees none of it.
-
-These functions read a line's shadow: the line at its own length, with a space for each character
-of a mark and an X for each of another span. So nothing inside a span is taken for layout.
-"""
-
-from collections.abc import Iterator, Sequence
+"""What stands around a line's words: bullets, numbering, quotation marks. The model sees none."""
 
 import regex
 
-from mtrans.segments.inlines import Span, blank
+from mtrans.segments.fragment import Fragment
 
-# Two spaces between plain words are a slip. After an option or its argument, they end a column.
-_GAP = regex.compile(r"\t|   |(?<=[\0\p{Lu}\]|:])  ")
-_SPACES = regex.compile(r"\s+")
 _BULLET = r"""(?: [[\p{P}\p{S}]--[\p{Ps}\p{Pi}"'¿¡\p{Sc}]]{1,100}+ | \[[ xX]\] | \[\d{1,3}\]
     | \(?(?:\d{1,3}(?:\.\d{1,3}){0,5}|[a-zA-Z]|[ivx]{1,5})\) | \d{1,3}(?:\.\d{1,3}){0,5}\. )"""
 _LEAD = regex.compile(
@@ -27,23 +18,16 @@ _APOSTROPHE = regex.compile(r"(?<=\w)['’](?=\w)")
 _MOST_PAIRS = 10
 
 
-def shadow_of(text: str, spans: Sequence[Span]) -> str:
-    """Numbers stay, as they may number a list or belong to a date."""
-    hidden = (span for span in spans if not text[span.start].isdigit() or span.is_mark)
-    return blank(text, hidden, lambda span: " " if span.is_mark else "X")
-
-
-def columns(text: str, spans: Sequence[Span]) -> Iterator[tuple[int, int]]:
-    """Where each starts and ends, with the white space that follows it."""
-    start = 0
-    if "\t" in text or "  " in text:
-        hidden = blank(text, spans, lambda _: "\0")
-        for spaces in _SPACES.finditer(hidden):
-            begins, ends = spaces.span()
-            if begins and ends < len(text) and _GAP.search(hidden[begins - 1 : ends]):
-                yield start, ends
-                start = ends
-    yield start, len(text)
+def core_of(sentence: Fragment, start: int, end: int) -> tuple[int, int]:
+    """What the model must see. A tag at the edge is left out, unless its partner is inside."""
+    start, end = (start + place for place in words_of(sentence[start:end].shadow(tags_as=" ")))
+    kinds = {place: inline.kind for place, inline in sentence.places().items()}
+    tags = {place for place, kind in kinds.items() if kind.keeps_order and not kind.is_word}
+    if inside := [place for place in tags if start <= place < end]:
+        # By the spaces around it, as ** and a subtitle's {\i1} do not say which way they face.
+        start -= start - 1 in tags and not sentence.text[min(inside) - 1].isspace()
+        end += end in tags and not sentence.text[max(inside) + 1].isspace()
+    return start, end
 
 
 def words_of(shadow: str) -> tuple[int, int]:

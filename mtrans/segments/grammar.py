@@ -1,12 +1,13 @@
-"""The kinds of text that must come through translation unchanged, as regular expressions.
+"""The grammar of inlines: what must come through translation unchanged, as regular expressions.
 
 Each must take linear time: a repeat that can fail is bounded, or starts only where its run starts.
-A NUL stands for a piece that the caller has claimed, and is part of no address or name.
+A NUL stands for an inline that is known already, and is part of no address or name.
 """
 
 import regex
 
 from mtrans.languages import SPACED_LETTER, UNSPACED
+from mtrans.segments.fragment import Kind
 
 FLAGS = regex.V1 | regex.VERBOSE
 
@@ -21,7 +22,7 @@ _ADDRESS = rf"""
       (?:/{_URL_CHARACTER}*{_URL_END})?
     | (?<!\S) [@\#][a-zA-Z][a-zA-Z0-9_]*"""
 
-_TAG = r"""
+TAG = r"""
       </?[a-zA-Z][\w:.-]{0,40} (?:\s[^<>]{0,1000})? /?> | <!--.{0,1000}?--> | </?\d{1,2}/?>
     | \{\\[^{}]{1,100}\}  # {\an8}, in subtitles
     | \\[nt] | \*\* | ~~"""
@@ -29,19 +30,23 @@ _TAG = r"""
 _WIDTH = r"(?:\d{1,9}|\*(?:\d{1,2}\$)?)"
 _CONVERSION = rf"""[-+\#0'_^]{{0,4}} {_WIDTH}? (?:\.{_WIDTH}?)?
     (?:(?:hh?|ll?|[Lqjzt])?[a-zA-Z@] | <PRI\w{{2,10}}>)
-    (?:[a-zA-Z]{{1,3}}(?![a-zA-Z]))?  # a unit, as in %dms
+    (?P<unit>[a-zA-Z]{{1,3}}(?![a-zA-Z]))?  # as in %dms
 """
 _ORDERED = rf"""
       %% | %[A-Z][A-Z_]{{1,50}}%(?![a-zA-Z]) | (?!(?<=\d)%[a-z]{{3}}) %{_CONVERSION}
     | (?<!\d\s?) %\ [\d.]{{0,9}}l{{0,2}}[dif](?![a-zA-Z])
     | \{{ (?:[:!](?:[^{{}}]|\{{\w{{0,50}}\}}){{0,20}})? \}}"""
+_TEMPLATE = r"\$?\{\{[^{}]{0,500}\}\} | \{%[^{}]{0,500}%\}"
+_REFERENCE = (
+    r"\$t\([^()]{0,200}\) | \$\w{1,100}+\$ | @(?:\.\w{1,20})?:[\w.]{0,200}\w"  # to a message
+)
 _NAMED = rf"""
-      \$?\{{\{{[^{{}}]{{0,100}}\}}\}} | \{{%[^{{}}]{{0,200}}%\}} | \$\{{[^{{}}]{{1,100}}\}}
+      {_TEMPLATE} | {_REFERENCE} | \$\{{[^{{}}]{{1,100}}\}}
     | [%\#]?\{{ [^{{}}\s]{{1,100}}+
       (?:(?<=:)\ [^{{}}\s]{{1,20}}|\{{\w{{0,50}}\}}[^{{}}\s]{{0,9}})? \}}
     | \$[a-zA-Z_][a-zA-Z0-9_]* | \$\([^()]{{1,100}}\)
-    | %(?:\([^()]{{1,50}}\)|\d{{1,2}}\$){_CONVERSION} | %\d{{1,2}}(?!\w)
-    | &(?:[a-zA-Z]{{2,8}}|\#\d{{1,7}}|\#x[0-9a-fA-F]{{1,6}});"""
+    | %(?:\([^()]{{1,50}}\)|\d{{1,2}}\$){_CONVERSION} | %\d{{1,2}}(?!\w)"""
+_ENTITY = r"&(?:[a-zA-Z]{2,8}|\#\d{1,7}|\#x[0-9a-fA-F]{1,6});"
 
 _CODE_SPAN = r"(?<!`) (?:``[^\0]{1,300}?`` | `(?!\s)[^`\0]{1,300}(?<!\s)`(?![a-zA-Z%]))"
 # The character just read begins a word, perhaps inside quotation marks or tags.
@@ -77,21 +82,23 @@ _PICTURE = r"[[\p{Extended_Pictographic}\p{So}\p{Co}]--°]"  # flags and skin to
 _SYMBOL = rf"""(?:{_PICTURE}|[\d\#*]\ufe0f?\u20e3)
     [{_PICTURE}\p{{M}}\p{{Emoji_Modifier}}\u200d\U000e0020-\U000e007f]*"""
 
-_KINDS = {
-    "address": _ADDRESS,
-    "code": "\n|".join([_CODE_SPAN, _OPTION, _PATH, _IDENTIFIER]),
-    "tag": _TAG,
-    "ordered": _ORDERED,
-    "named": _NAMED,
-    "brace": r"[{}]",
-    "symbol": _SYMBOL,
+_RULES = {  # the first that matches wins
+    "address": (_ADDRESS, Kind.WORD),
+    "code": ("\n|".join([_CODE_SPAN, _OPTION, _PATH, _IDENTIFIER]), Kind.WORD),
+    "tag": (TAG, Kind.STANDALONE),
+    "ordered": (_ORDERED, Kind.POSITIONAL),
+    "named": (f"{_NAMED} | {_ENTITY}", Kind.WORD),
+    "brace": (r"[{}]", Kind.STANDALONE),
+    "symbol": (_SYMBOL, Kind.SYMBOL),
 }
-MARKS = ("tag", "brace", "symbol")  # these stand between words, and the others for a word
-IN_ORDER = ("tag", "brace", "ordered")
+KINDS = {name: kind for name, (_, kind) in _RULES.items()}
+FIXED = regex.compile("|".join(f"(?P<{name}>{rule[0]}\n)" for name, rule in _RULES.items()), FLAGS)
+_VOID = "area base br col embed frame hr img input link meta param source track wbr"
+VOID_TAGS = frozenset(_VOID.split())
 
-FIXED = regex.compile("|".join(f"(?P<{kind}>{body}\n)" for kind, body in _KINDS.items()), FLAGS)
-# What a program would read as a placeholder, if the model made it up.
-PLACEHOLDER = regex.compile(rf"{_ORDERED} | {_NAMED} | [{{}}]", FLAGS)
+TEMPLATE = regex.compile(f"({_TEMPLATE})", FLAGS)
+VARIABLE = regex.compile(rf"{_ORDERED} | {_NAMED}", FLAGS)  # what a program fills in
+LIKE_VARIABLE = regex.compile(rf"{VARIABLE.pattern} | {_ENTITY} | [{{}}]", FLAGS)
 NUMBER = regex.compile(
     r"""(?:(?<!\S)[-+−])? [\p{Sc}\#]? (?:(?<!\p{Latin})\p{Latin}++|(?<!\S)\.)?
         (?:\d{1,3} (?:['’\p{Zs}]\d{3}(?!\d))++ | \d++)
@@ -104,3 +111,8 @@ PLAIN = regex.compile(
           | (?<=\p{L})- | [.:](?![^\ ]) | \((?!\)) )*+""",
     FLAGS,
 )
+
+
+def blanked(text: str) -> str:
+    """At its own length, with only the words that are prose."""
+    return FIXED.sub(lambda found: "\0" * len(found[0]), text)

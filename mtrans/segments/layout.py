@@ -1,45 +1,63 @@
-"""Which lines of a text belong to one sentence, and wrapping its translation as they were."""
+"""Where gaps and line ends part a text, and wrapping its translation alike. Both read shadows."""
 
 import re
 from bisect import bisect_left
-from enum import Enum, auto
+from enum import Enum, IntEnum, auto
 
 import regex
 
 from mtrans.languages import UNSPACED
+from mtrans.segments.fragment import TAG, Kind
 
 
 class Layout(Enum):
     FLOWING = auto()  # white space is only a space, as in HTML
     WRAPPED = auto()  # the same, but the reader sees line ends and tabs, as in a subtitle
     FIXED = auto()  # a line end or a gap may also part two texts, as in a program's messages
+    LINE = auto()  # a line of plain text, which may have columns
 
 
-# The patterns read a segment's text, in which markup is a stand-in such as <g1> or <br2/>.
-_MARK = r"</?[a-z]+\d+/?>"
-_SPACE = r"(?:\s|<br\d+/>)"
-_GAP = re.compile(rf"{_SPACE}{{2,}}|[\t\n\r\f\v]|<br\d+/>| \| ")
-_LEAD = re.compile(rf"(?:(?:{_MARK})*{_SPACE})*")
-_TAIL = regex.compile(rf"(?r)(?:{_SPACE}(?:{_MARK})*)*")
-_MARKS = re.compile(_MARK)
-_LINE_END = re.compile(r"\r\n?|\n|<br\d+/>")
+class Gap(IntEnum):
+    """How surely it parts two texts."""
+
+    NONE = 0
+    LINE = 1
+    COLUMN = 2  # or the start of a row
+    PARAGRAPH = 3
+
+
+_BREAK = Kind.BREAK.value
+_SPACE = rf"[\s{_BREAK}]"
+_GAP = re.compile(rf"{_SPACE}{{2,}}|[\t\n\r\f\v{_BREAK}]| \| ")
+# In a line, two spaces between plain words are a slip. After an option, they end a column.
+_COLUMN = regex.compile(rf"\t|   |(?:[\d\p{{Lu}}\]|:]|{TAG})  ")
+_LEAD = re.compile(rf"(?:(?:(?!{_BREAK}){TAG})*{_SPACE})*")
+_TAIL = regex.compile(rf"(?r)(?:{_SPACE}(?:(?!{_BREAK}){TAG})*)*")
+_TAGS = re.compile(TAG)
+_LINE_END = re.compile(rf"\r\n?|[\n{_BREAK}]")
 _WRAP = re.compile(r"(?<![ \t])[ \t]*[\r\n]\s*")
 _STOP = regex.compile(r"(?r)[.!?:…。！？：][\p{Pe}\p{Pf}\"']*")
 _OPEN_END = regex.compile(r"(?r)[\p{L},;，、]")
-_SMALL_START = regex.compile(r"[\p{Ps}\p{Pi}\"']*[\p{Ll}\p{Lo}]")
+_SMALL_START = regex.compile(r"[\p{Ps}\p{Pi}\"']*[\p{Ll}\p{Lo}Ẋ]")
 _WORD_START = regex.compile(r"[\p{L}\p{Ps}\p{Pi}\"'%]|\d+(?![\d.)])")
-_ROW = re.compile(r"\S+(?::| -) |.*?[^\s.!?](?:\t|  +)\S")  # "name: value", or two columns
-_FULL_LINE, _LOOK = 50, 200  # characters
-_BEFORE_WORD = r"(?=[\p{L}%\"„“«(]|<g\d|\{w\d)"  # so that no line starts like an item of a list
+_ROW = re.compile(r"--?\w|[-*•] |\d{1,2}[.)] |.*?[^\s.!?](?:\t|  +)\S")  # or two columns
+_NAME = re.compile(r"\S+(?::| -) ")  # and then its value
+_LONG_OPTION = re.compile(r"\s*(?:-\S+ )*-\S+(?: \S+)?")  # whose description starts below it
+_FULL_LINE, _LOOK, _INDENT = 50, 200, 8  # characters
+_BEFORE_WORD = (
+    rf"(?=[\p{{L}}%\"„“«({Kind.OPEN.value}])"  # so that no line starts like a list's item
+)
 _SPACES = regex.compile(f" {_BEFORE_WORD}")
-_SPACES_OR_CHARACTERS = regex.compile(rf" {_BEFORE_WORD}|(?<=[{UNSPACED}])(?=\p{{L}}|<g\d)")
+_SPACES_OR_CHARACTERS = regex.compile(
+    rf" {_BEFORE_WORD}|(?<=[{UNSPACED}])(?=[\p{{L}}{Kind.OPEN.value}])"
+)
 
 
-def cuts(text: str, layout: Layout) -> list[tuple[int, int]]:
+def cuts(text: str, layout: Layout, least: Gap = Gap.LINE) -> list[tuple[int, int]]:
     """Where each text that is translated on its own starts and ends."""
     found, start = [], 0
     for gap in _GAP.finditer(text):
-        if _separates(text, gap, layout):
+        if _kind_of(text, gap, layout) >= least:
             found.append((start, gap.start()))
             start = gap.end()
     return [_trimmed(text, *cut) for cut in [*found, (start, len(text))]]
@@ -50,22 +68,26 @@ def _trimmed(text: str, start: int, end: int) -> tuple[int, int]:
     return start, _TAIL.match(text, start, end).start()
 
 
-def _separates(text: str, gap: re.Match[str], layout: Layout) -> bool:
-    if layout is Layout.WRAPPED and "\t" in gap[0]:
-        return True
-    if layout is not Layout.FIXED and "<" not in gap[0]:
-        return False
-    ends = _LINE_END.findall(gap[0]) if layout is Layout.FIXED else _MARKS.findall(gap[0])
-    if len(ends) != 1:
-        return True
-    before = _LINE_END.split(text[max(0, gap.start() - _LOOK) : gap.start()])[-1]
-    after = _LINE_END.split(text[gap.end() : gap.end() + _LOOK], maxsplit=1)[0]
-    return not goes_on(_MARKS.sub("", before), _MARKS.sub("", after))
+def _kind_of(text: str, gap: re.Match[str], layout: Layout) -> Gap:
+    ends = len(_LINE_END.findall(gap[0])) if layout is Layout.FIXED else gap[0].count(_BREAK)
+    if layout is Layout.LINE:
+        return Gap.COLUMN if _COLUMN.search(text, max(0, gap.start() - 1), gap.end()) else Gap.NONE
+    if ends > 1:
+        return Gap.PARAGRAPH
+    if (layout is Layout.FIXED and not ends) or (layout is Layout.WRAPPED and "\t" in gap[0]):
+        return Gap.COLUMN
+    if not ends:
+        return Gap.NONE
+    before = _TAGS.sub("", _LINE_END.split(text[max(0, gap.start() - _LOOK) : gap.start()])[-1])
+    after = _TAGS.sub("", _LINE_END.split(text[gap.end() : gap.end() + _LOOK], maxsplit=1)[0])
+    if _ROW.match(after) or (len(gap[0]) > _INDENT and _LONG_OPTION.fullmatch(before)):
+        return Gap.COLUMN
+    return Gap.NONE if _goes_on(before, after) else Gap.LINE
 
 
-def goes_on(line: str, following: str) -> bool:
+def _goes_on(line: str, following: str) -> bool:
     """Whether the following line seems to carry on this one's sentence."""
-    if _STOP.match(line) or _ROW.match(following):
+    if _STOP.match(line) or _NAME.match(following):
         return False
     if len(line) >= _FULL_LINE and (_SMALL_START.match(following) or len(following) < len(line)):
         return bool(_WORD_START.match(following))

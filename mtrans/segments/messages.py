@@ -1,16 +1,16 @@
-"""A program's message: it keeps its lines and columns, its directives and its accelerator."""
+"""A program's message: it keeps its lines and columns, its variables and its accelerator."""
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
+from itertools import zip_longest
 
 import regex
 
-from mtrans.segments import grammar
-from mtrans.segments.directives import LIKELY, arguments
-from mtrans.segments.inlines import Span
-from mtrans.segments.layout import Layout
-from mtrans.segments.segment import STAND_IN, Code, Kind, Line, Part, Segment
+from mtrans.segments import grammar, layout
+from mtrans.segments.fragment import Fragment, Inline, Kind, Part
+from mtrans.segments.layout import Gap, Layout
+from mtrans.segments.segment import Segment
+from mtrans.segments.variables import arguments
 
 _CONTROLS = re.compile(r"(\x1b\[[0-9;]*[a-zA-Z]|[\x00-\x08\x0e-\x1f\x7f])")
 # _File, Save &As, E_xit, E&xit and _OK; but not max_size, _GNU, R&D or &amp;
@@ -23,76 +23,108 @@ _ACCELERATOR = regex.compile(
 _LAST_WORD_END = regex.compile(r"(?r)[\s:.…：。?？]*")
 _LATIN = regex.compile(r"\p{Latin}")
 _NO_CASE = regex.compile(r"\p{Lo}")
+_BROKEN_AT_HYPHEN = regex.compile(r"(?<=\p{L}-)\n[ \t]*(?=\p{Lu})")
+_MOST_RATIO, _RATIO_SLACK = 2.5, 20  # of the lengths of a text and its translation
 
 
 class Message(Segment):
     def __init__(
-        self, parts: Iterable[Part], place: str, directives: re.Pattern[str] = LIKELY
+        self, parts: Iterable[Part], place: str, variables: regex.Pattern = grammar.VARIABLE
     ) -> None:
-        self._directives, self.verbatim = directives, _or_stand_ins(directives)
-        super().__init__(_with_controls_as_codes(parts), place, Layout.FIXED)
+        self.variables = variables
+        super().__init__(_with_controls_as_inlines(parts), place, Layout.FIXED)
 
     def plain(self) -> str:
         """The translation, for a format whose markup is text."""
-        return "".join(part if isinstance(part, str) else part.markup for part in self.parts())
+        return "".join(part if isinstance(part, str) else part.raw for part in self.parts())
 
     def _fault(self, translation: str) -> str | None:
-        wanted = arguments(self.text, self._directives)
-        is_format = wanted or self._directives is not LIKELY
-        if is_format and arguments(translation, self._directives) != wanted:
+        wanted = arguments(self.source.text, self.variables)
+        is_format = wanted or self.variables is not grammar.VARIABLE
+        if is_format and arguments(translation, self.variables) != wanted:
             return "the translation had other placeholders"
         return None
 
-    def _line(self, original: str) -> Line:
-        if mark := self._accelerator(original):
-            original = original.replace(mark[0], "")
-        text, spans = super()._line(original)
-        if self._directives is LIKELY:
-            return text, spans
+    def _line(self, original: str) -> Fragment:
+        if sign := _accelerator(original, self.source.text):
+            original = original.replace(sign[0], "")
+        line = super()._line(original)
         # Left to itself, the translator would take the `% s` of "100% sure" for words.
-        known = {at for found in grammar.PLACEHOLDER.finditer(text) for at in range(*found.span())}
-        unusual = (
-            Span(*found.span(), found[0], ordered=True)
-            for found in self.verbatim.finditer(text)
-            if not known.issuperset(range(*found.span())) and not STAND_IN.fullmatch(found[0])
+        known = {
+            at for found in grammar.VARIABLE.finditer(line.text) for at in range(*found.span())
+        }
+        return line.with_inlines(
+            (*found.span(), Inline(Kind.POSITIONAL, found[0]))
+            for found in self.variables.finditer(line.text)
+            if not known.issuperset(range(*found.span()))
         )
-        return text, tuple(sorted((*spans, *unusual)))
 
-    def _laid_out(self, new: str, line: str, original: str) -> str:
+    def _laid_out(self, new: str, line: Fragment, original: str) -> str:
         new = super()._laid_out(new, line, original)
-        if new != original and (mark := self._accelerator(original)):
-            return _with_accelerator(new, mark[0], original[mark.end()])
+        if new != original and (sign := _accelerator(original, self.source.text)):
+            return _with_accelerator(new, sign[0], original[sign.end()])
         return new
 
-    def _accelerator(self, text: str) -> regex.Match | None:
-        if "\n" in text or ("_" not in text and "&" not in text):
-            return None
-        found = _ACCELERATOR.search(text)
-        return found if found and self.text.count(found[0]) == 1 else None
+
+def line_pairs(source: str, target: str, gap: Gap = Gap.PARAGRAPH) -> Iterator[tuple[str, str]]:
+    """A message and its translation, cut as it would be to translate it, where both sides agree."""
+    sides = (
+        [text[start:end] for start, end in layout.cuts(text, Layout.FIXED, gap) if start < end]
+        for text in (source, target)
+    )
+    pairs = list(zip_longest(*sides, fillvalue=""))
+    if not gap or (pairs[1:] and not all(map(_are_alike, pairs))):
+        one, other = (_BROKEN_AT_HYPHEN.sub("", text) for text in (source, target))
+        yield _without_accelerators(one, other)
+        return
+    for pair in pairs:
+        if (
+            pair[0] != pair[1] or not pairs[1:]
+        ):  # an option's name beside its description is no text
+            yield from line_pairs(*pair, Gap(gap - 1))
 
 
-def _with_accelerator(text: str, mark: str, key: str) -> str:
+def _are_alike(pair: tuple[str, str]) -> bool:
+    # Bytes, because a Chinese character says as much as three letters.
+    shorter, longer = sorted(len(" ".join(text.split()).encode()) for text in pair)
+    return shorter > 0 and longer <= _MOST_RATIO * shorter + _RATIO_SLACK
+
+
+def _accelerator(line: str, message: str) -> regex.Match | None:
+    if "\n" in line or ("_" not in line and "&" not in line):
+        return None
+    found = _ACCELERATOR.search(line)
+    return found if found and message.count(found[0]) == 1 else None
+
+
+def _without_accelerators(source: str, target: str) -> tuple[str, str]:
+    """`_File` and `文件(_F)` lose their signs. `Max_size` is the same on both sides, and stays."""
+    if not (sign := _accelerator(source, source) or _accelerator(target, target)):
+        return source, target
+    words = [regex.findall(rf"\w*{sign[0]}\w*", text.casefold()) for text in (source, target)]
+    if len(words[0]) != 1 or len(words[1]) != 1 or words[0] == words[1]:
+        return source, target
+    pattern = rf" ?\({sign[0]}\w\)|{sign[0]}"
+    return regex.sub(pattern, "", source), regex.sub(pattern, "", target)
+
+
+def _with_accelerator(text: str, sign: str, key: str) -> str:
     """On the same letter if there is one, best at the start of a word. Else on the first."""
-    text = text.replace(mark, "")
-    words = grammar.FIXED.sub(lambda found: "\0" * len(found[0]), text)
+    text = text.replace(sign, "")
+    words = grammar.blanked(text)
     if _NO_CASE.search(words) and _LATIN.match(key):  # no key types it, so the custom is 文件(_F)
         end = _LAST_WORD_END.match(text).start()
-        return f"{text[:end]}({mark}{key.upper()}){text[end:]}"
+        return f"{text[:end]}({sign}{key.upper()}){text[end:]}"
     for letter in (rf"\b{key}", key, r"\p{L}"):
         if found := regex.search(letter, words, regex.IGNORECASE):
-            return text[: found.start()] + mark + text[found.start() :]
-    return f"{text} ({mark}{key.upper()})"
+            return text[: found.start()] + sign + text[found.start() :]
+    return f"{text} ({sign}{key.upper()})"
 
 
-def _with_controls_as_codes(parts: Iterable[Part]) -> Iterator[Part]:
+def _with_controls_as_inlines(parts: Iterable[Part]) -> Iterator[Part]:
     for part in parts:
         if isinstance(part, str):
-            for odd, piece in enumerate(_CONTROLS.split(part)):
-                yield Code(Kind.MARK, piece) if odd % 2 else piece
+            for odd, text in enumerate(_CONTROLS.split(part)):
+                yield Inline(Kind.STANDALONE, text) if odd % 2 else text
         else:
             yield part
-
-
-@cache
-def _or_stand_ins(directives: re.Pattern[str]) -> re.Pattern[str]:
-    return re.compile(f"{STAND_IN.pattern}|{directives.pattern}", re.VERBOSE)

@@ -9,59 +9,55 @@ import webencodings
 from fastapi import HTTPException
 
 from mtrans.errors import UserError
-from mtrans.formats.document import Document, File, Text
-from mtrans.formats.plain_text import PlainLine
-from mtrans.formats.registry import FORMATS, format_of, read_document, refuse_unless_text
+from mtrans.formats.document import File
+from mtrans.formats.registry import FORMATS, TEXT, format_of, read_document, refuse_unless_text
 from mtrans.formats.table_columns import WhichColumns
-from mtrans.lines import refuse_long_lines
-from mtrans.segments.segment import STAND_IN
+from mtrans.languages import Direction
+from mtrans.segments.fragment import ID
 from mtrans.serve.downloads import bare_name
 from mtrans.serve.models import AUTO, Models
 from mtrans.serve.requests import FileQuery, Upload
-from mtrans.serve.route import Route
-from mtrans.translation.filling import Filler
+from mtrans.workflows.translate_document import filled
 
-SUFFIXES = [".txt", *(suffix for format in FORMATS.values() for suffix in format.suffixes)]
+SUFFIXES = [suffix for format in FORMATS.values() for suffix in format.suffixes]
 _OPTION = re.compile(r"(?<=with |give )--(encoding|columns)\b")
 
 
 def translate_upload(models: Models, query: FileQuery) -> tuple[Upload, dict[str, Any]]:
     """The translation, and what else the reply holds."""
     path = PurePath(bare_name(query.file.name))
-    if path.suffix.lower() not in SUFFIXES:
+    if path.suffix.lower() not in SUFFIXES or not (format := format_of(path.name)):
         raise UserError(f"{path.name}: a file's name must end in one of {' '.join(SUFFIXES)}")
     if not webencodings.lookup(query.encoding):
         raise UserError("Unknown encoding. Use a name such as cp1252 or gbk.")
-    file = File(
-        path.name, query.file.content, query.source, query.target, query.encoding, query.columns
-    )
-    source, format = query.source, format_of(path.name)
+    source, target = asked = query.source, query.target
+    file = File(path.name, query.file.content, Direction(*asked), query.encoding, query.columns)
     reply: dict[str, Any] = {}
     if source == AUTO:
-        guess = models.detect_source(words_of(file, format, models.codes), query.target)
+        guess = models.detect_source(words_of(file, format, models.codes), target)
         source, reply["detectedLanguage"] = guess.language, guess._asdict()
-    route = models.route(source, query.target)
+    source, target, _ = (route := models.route(source, target)).direction
     if not route.translators:
-        raise UserError(f"{path.name}: it is in the target language, {route.target}, already.")
-    file = file._replace(source=route.source, target=route.target)
+        raise UserError(f"{path.name}: it is in the target language, {target}, already.")
     try:
-        content, untranslated = _translated(route, file, format)
+        if format == TEXT:
+            refuse_unless_text(file.name, file.content[:4096], source, file.encoding)
+        document = filled(route, file._replace(direction=route.direction), format)
+        content = document.write()
     except UserError as error:
         raise _refusal(error) from None
-    if untranslated:
+    if untranslated := sum(segment.is_left_untranslated for segment in document.segments):
         reply["untranslatedSegments"] = untranslated
-    return Upload(f"{path.stem}.{route.target}{path.suffix}", content), reply
+    return Upload(f"{path.stem}.{target}{path.suffix}", content), reply
 
 
-def words_of(file: File, format: str | None, languages: list[str]) -> str:
+def words_of(file: File, format: str, languages: list[str]) -> str:
     """Without markup, which looks like English. What is translated may depend on the language."""
     for source in languages:
+        direction = file.direction._replace(source=source)
         with suppress(UserError):  # translating will name the fault
-            if not format:
-                return Text(file).content
-            segments = read_document(file._replace(source=source), format).segments
-            if segments:
-                return STAND_IN.sub(" ", " ".join(segment.text for segment in segments))
+            if segments := read_document(file._replace(direction=direction), format).segments:
+                return ID.sub(" ", " ".join(segment.source.text for segment in segments))
     return ""
 
 
@@ -73,25 +69,3 @@ def _refusal(error: UserError) -> HTTPException:
     if isinstance(error, WhichColumns):
         reply["columns"] = error.labels
     return HTTPException(400, reply)
-
-
-def _translated(route: Route, file: File, format: str | None) -> tuple[bytes, int]:
-    """With the number of segments that are left untranslated."""
-    document = read_document(file, format) if format else _as_lines(file)
-    Filler(route, None).fill(document.segments)
-    return document.write(), sum(segment.is_left_untranslated for segment in document.segments)
-
-
-def _as_lines(file: File) -> Document:
-    refuse_unless_text(file.name, file.content[:4096], file.source, file.encoding)
-    text = Text(file)
-    refuse_long_lines(text.content.split("\n"), file.name, 0)
-    # As in `mtrans translate`, a stray CR ends no line.
-    pattern = r"[^\r\n]+(?:\r+[^\r\n]+)*" if "\n" in text.content else r"[^\r]+"
-    lines = {
-        line.span(): PlainLine(line[0], file.name) for line in re.finditer(pattern, text.content)
-    }
-    return Document(
-        list(lines.values()),
-        lambda: text.edited((*span, line.translation or "") for span, line in lines.items()),
-    )

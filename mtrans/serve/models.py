@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from mtrans.errors import UserError
 from mtrans.identification import identify
-from mtrans.languages import english_name, matching
+from mtrans.languages import Direction, english_name, matching
 from mtrans.serve.batcher import Batcher, Lanes
 from mtrans.serve.route import Route
 from mtrans.translation.translator import Translator
@@ -38,13 +38,13 @@ class Models:
                     f"Two models translate {one.source} to {one.target}. "
                     "Serve one, or give the other with --ensemble."
                 )
-            self._routes[pair] = Route(*pair, [one], beam)
+            self._routes[pair] = Route(one.direction, [one], beam)
             # So that a wrong option fails now, and the first request is not slow.
-            self._routes[pair].n_best(["a"], 1)
+            next(self._routes[pair].results(["a"]))
         for first, second in permutations(shared, 2):
             pair = first.source, second.target
             if _is(first.target, second.source) and not _is(*pair):
-                self._routes.setdefault(pair, Route(*pair, [first, second], beam))
+                self._routes.setdefault(pair, Route(Direction(*pair), [first, second], beam))
 
     def languages(self) -> list[dict[str, object]]:
         return [
@@ -59,7 +59,7 @@ class Models:
         if pair := wanted if wanted in self._routes else next(near, None):
             return self._routes[pair]
         if wanted[0] == wanted[1] and wanted[0] in self.codes:
-            return Route(*wanted, [])
+            return Route(Direction(*wanted), [])
         offered = ", ".join(f"{source} to {target}" for source, target in self._routes)
         raise UserError(f"This server only translates {offered}; not {source:.20} to {target:.20}.")
 

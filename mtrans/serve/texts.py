@@ -4,6 +4,7 @@ from itertools import islice
 from typing import Any
 
 from mtrans.formats.document import File
+from mtrans.languages import Direction
 from mtrans.lines import refuse_long_lines
 from mtrans.serve.files import words_of
 from mtrans.serve.models import AUTO, Models
@@ -18,7 +19,7 @@ def translate_texts(models: Models, query: Query) -> dict[str, Any]:
     if source == AUTO:
         words = "\n".join(texts)
         if is_html:
-            page = File("q", words.encode("utf-8-sig"), source, query.target)
+            page = File("q", words.encode("utf-8-sig"), Direction(source, query.target))
             words = words_of(page, "html", models.codes)
         guess = models.detect_source(words, query.target)
         source, reply["detectedLanguage"] = guess.language, [guess._asdict()] * len(texts)
@@ -39,7 +40,7 @@ def _versions(route: Route, texts: list[str], n: int) -> list[list[str]]:
     """Of each whole text, best first. A line with too few of its own repeats its last."""
     lines = [line for text in texts for line in text.split("\n")]
     refuse_long_lines(lines, "q", 0)
-    found = iter(route.n_best(lines, n))
+    found = ([each.text for each in result.n_best] for result in route.results(lines, n=n))
     answers = (list(islice(found, 1 + text.count("\n"))) for text in texts)
     return [
         list(dict.fromkeys("\n".join(line[: i + 1][-1] for line in answer) for i in range(n)))

@@ -3,7 +3,6 @@
 import json
 import logging
 import zlib
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +13,7 @@ from mtrans import files
 from mtrans.config.schema import Description
 from mtrans.data.links import Links
 from mtrans.errors import UserError
+from mtrans.languages import Direction
 from mtrans.lines import read_lines
 from mtrans.store import splits
 from mtrans.store.folder import Manifest, ModelDir
@@ -51,6 +51,10 @@ class SavedModel:
     @property
     def path(self) -> Path:
         return self.folder.path
+
+    @property
+    def direction(self) -> Direction:
+        return self.config.data.direction._replace(source_prefix=self.tokenizers.source.prompt)
 
     @property
     def splits(self) -> Path:
@@ -125,9 +129,9 @@ class SavedModel:
         return network, difference(self.manifest.edits, network, self.config.model)
 
 
-def load_together(paths: str | Path | Sequence[str | Path]) -> list[SavedModel]:
+def load_together(paths: files.Paths) -> list[SavedModel]:
     """One model, or the members of an ensemble."""
-    models = [SavedModel.load(p) for p in ([paths] if isinstance(paths, str | Path) else paths)]
+    models = [SavedModel.load(path) for path in files.as_list(paths)]
     if not models:
         raise UserError("Name at least one model.")
     first, *others = (model.require_translation() for model in models)

@@ -6,12 +6,12 @@ from typing import Self
 
 import sentencepiece
 
-from mtrans.tokenizers.stand_ins import USUAL
 from mtrans.tokenizers.subwords import continues_word, letters_needed
-from mtrans.tokenizers.tokenizer import SLOTS, Specials
+from mtrans.tokenizers.tokenizer import PLACEHOLDERS, Specials
 
 _SPACE = "▁"
 _PRIVATE_USE = 0xF0000
+_COPIED = ("47", "83", "69", "58", "74", "92", "36", "87", "*")  # in the order of PLACEHOLDERS
 
 
 class Imported:
@@ -22,10 +22,10 @@ class Imported:
         self.pieces: list[str] = content["pieces"] + content["added"]
         self.specials = Specials(**content["specials"])
         self.prompt: Sequence[int] = content["prompt"]
-        self.stand_ins: Sequence[str] = content["stand_ins"]
+        self.placeholders: Sequence[str] = content["stand_ins"]
         self._ids = {piece: i for i, piece in enumerate(self.pieces) if i not in self.specials}
 
-        shown = dict(zip(SLOTS, self.stand_ins, strict=True))
+        shown = dict(zip(PLACEHOLDERS, self.placeholders, strict=True))
         # SentencePiece would rewrite an added ² as 2, so it gets a character that it leaves alone.
         for number, letter in enumerate(content["added"]):
             if self._processor.normalize(letter).strip(_SPACE) != letter:
@@ -35,7 +35,7 @@ class Imported:
 
     @classmethod
     def of(cls, model: bytes, pieces: list[str], specials: Specials, prompt: Sequence[int]) -> Self:
-        content = {"specials": specials._asdict(), "prompt": prompt, "stand_ins": USUAL}
+        content = {"specials": specials._asdict(), "prompt": prompt, "stand_ins": _COPIED}
         return cls(model, _as_json(content | {"added": [], "pieces": pieces}))
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
@@ -52,7 +52,7 @@ class Imported:
 
     def can_spell(self, text: str) -> bool:
         """Whether it comes back as it went in: m² would come back as m2."""
-        if self.stand_ins[-1] in text:  # it would be taken for a mark
+        if self.placeholders[-1] in text:  # it would be taken for a tag
             return False
         (ids,) = self.encode([text])
         return self.specials.unknown not in ids and self.decode(ids).split() == text.split()

@@ -9,7 +9,7 @@ from functools import lru_cache
 import regex
 
 from mtrans.languages import UNSPACED
-from mtrans.tokenizers.tokenizer import WORD_SLOTS, Tokenizer
+from mtrans.tokenizers.tokenizer import FOR_WORDS, Tokenizer
 
 _PLAINER = {
     **dict.fromkeys("’‘‚ʼ´′", "'"),
@@ -21,7 +21,7 @@ _VARIANT_LETTER = regex.compile(r"[[\p{Lu}\p{Ll}\p{Lt}]&&\P{Decomposition_Type=N
 _APOSTROPHE = regex.compile(r"(?<=\p{L})['’‘ʼ´`′](?=\p{L})|(?<=s)’(?<!‘.{0,200})")
 _CURLY_PAIR = regex.compile(rf"“([^“”„{UNSPACED}]*+)”")
 _WORD = regex.compile(r"[\p{Lu}\p{Ll}][\p{Lu}\p{Ll}\p{M}]*(?:['’]\p{L}{1,2}\b)?")
-_FIRST = regex.compile(rf"[\p{{L}}{WORD_SLOTS}]")
+_FIRST = regex.compile(rf"[\p{{L}}{FOR_WORDS}]")
 # English titles leave these in lower case.
 _MINOR = "a an and as at but by for from in into is nor of on or over per the to up via vs with"
 _MINOR_WORDS = frozenset(_MINOR.split())
@@ -76,7 +76,7 @@ class Speller:
 
     def with_a_known_start(self, text: str) -> str:
         """The model may have met a word only inside sentences: "guitar", but never "Guitar"."""
-        if self._tokenizer.stand_ins:  # a pretrained one has met both, and knows Bush from bush
+        if self._tokenizer.placeholders:  # a pretrained one has met both, and knows Bush from bush
             return text
         first = _WORD.match(text)
         if not first or not first[0].istitle() or self._tokens(first[0]) == 1:
@@ -89,7 +89,7 @@ class Speller:
         return not knows_one and not _UNCASED.search(text)
 
     def _is_known(self, word: str) -> bool:
-        """Whether it is spelt in a few long tokens, and not in scraps."""
+        """Whether it is spelt in a few long tokens, and not in rare subwords."""
         return self._tokens(word) <= max(1, len(word) / _LETTERS_IN_A_KNOWN_TOKEN)
 
     def _usual_form(self, word: str, is_shouted: bool) -> str:

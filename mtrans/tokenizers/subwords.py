@@ -10,7 +10,7 @@ import regex
 import sentencepiece
 
 from mtrans.languages import SPACED_LETTER, UNSPACED
-from mtrans.tokenizers.tokenizer import SLOTS, Learnt
+from mtrans.tokenizers.tokenizer import PLACEHOLDERS, Learnt
 
 _SPACE = "▁"
 _SMALL_ALPHABET = 256
@@ -35,7 +35,7 @@ class Subwords(Learnt):
         # Thousands of Chinese characters come on top, or they would leave no room for words.
         vocab_size = min(vocab_size, _MOST_PIECES) + max(0, alphabet - _SMALL_ALPHABET)
         ascii_seen = "".join(sorted(c for c in characters if c.isascii() and not c.isspace()))
-        fewest = len(cls.special_pieces) + len(SLOTS) + alphabet + len(ascii_seen)
+        fewest = len(cls.special_pieces) + len(PLACEHOLDERS) + alphabet + len(ascii_seen)
         learnt = cls._merged(texts, max(vocab_size, fewest), coverage, ascii_seen)
         if spare := _pieces_that_quote(learnt.pieces, texts):
             return cls._merged(texts, len(learnt.pieces) - spare, coverage, ascii_seen)
@@ -53,7 +53,7 @@ class Subwords(Learnt):
             character_coverage=coverage,
             required_chars=required,
             normalization_rule_name="identity",  # the default rewrites ², ½ and Chinese commas
-            user_defined_symbols=[_SPACE + slot for slot in SLOTS],
+            user_defined_symbols=[_SPACE + slot for slot in PLACEHOLDERS],
             unk_id=cls.specials.unknown,
             pad_id=cls.specials.pad,
             bos_id=cls.specials.start,
@@ -101,7 +101,7 @@ def letters_needed(texts: Sequence[str]) -> list[str]:
     """The common ones first."""
     counts = _count_characters(texts)
     needed = counts.most_common(_characters_to_cover(counts, _coverage(counts)))
-    return [c for c, _ in needed if not (c.isspace() or c in f"{SLOTS}\0")]
+    return [c for c, _ in needed if not (c.isspace() or c in f"{PLACEHOLDERS}\0")]
 
 
 def _serialised_piece(character: str) -> bytes:

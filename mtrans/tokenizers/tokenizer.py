@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple, Protocol
 
-# A slot stands in for text that must come through unchanged (see verbatim.py). Each is one
-# private-use character, always written after a space. Those for words are numbered, so that they
-# can change places. Marks such as tags keep their order, so one slot serves them all.
-SLOTS = "".join(chr(0xE000 + number) for number in range(9))
-WORD_SLOTS, MARK_SLOT = SLOTS[:-1], SLOTS[-1]
+# The model sees a placeholder for each inline (see masking.py). Each is one private-use character,
+# always written after a space. Those for words are numbered, so that they can change places. Tags
+# keep their order, so one placeholder serves them all.
+PLACEHOLDERS = "".join(chr(0xE000 + number) for number in range(9))
+FOR_WORDS, FOR_TAGS = PLACEHOLDERS[:-1], PLACEHOLDERS[-1]
 
 
 class Specials(NamedTuple):
@@ -26,19 +26,19 @@ class Specials(NamedTuple):
 
 
 class Learnt:
-    """A vocabulary that is learnt here begins with the special tokens, and then the slots."""
+    """A vocabulary that is learnt here begins with the special tokens and the placeholders."""
 
     special_pieces = ("<unk>", "<pad>", "<sos>", "<eos>")
     specials = Specials(*range(4))
     prompt: Sequence[int] = ()
-    stand_ins: Sequence[str] = ()
+    placeholders: Sequence[str] = ()
 
 
 class Tokenizer(Protocol):
     pieces: list[str]  # the vocabulary, in order of id
     specials: Specials
     prompt: Sequence[int]  # what the model must see before each sentence, such as >>deu<<
-    stand_ins: Sequence[str]  # for the slots, if the model never learnt them; see stand_ins.py
+    placeholders: Sequence[str]  # the texts that it sees for them, if it never learnt ours
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
         """Ids without <sos> or <eos>. Text that looks like a special token is ordinary text."""
@@ -56,13 +56,13 @@ class Tokenizer(Protocol):
     def to_bytes(self) -> bytes: ...
 
 
-def ids_of_slots(tokenizer: Tokenizer) -> list[list[int]]:
-    """In the order of SLOTS. A pretrained model's stand-in may have several."""
-    return tokenizer.encode(SLOTS)
+def ids_of_placeholders(tokenizer: Tokenizer) -> list[list[int]]:
+    """In the order of PLACEHOLDERS. A pretrained model's may have several."""
+    return tokenizer.encode(PLACEHOLDERS)
 
 
 def reserved_ids(tokenizer: Tokenizer) -> set[int]:
-    return {*tokenizer.specials, *chain(*ids_of_slots(tokenizer))}
+    return {*tokenizer.specials, *chain(*ids_of_placeholders(tokenizer))}
 
 
 @dataclass(frozen=True)

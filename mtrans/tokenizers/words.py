@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from mtrans.errors import UserError
 from mtrans.languages import Language
-from mtrans.tokenizers.tokenizer import SLOTS, Learnt
+from mtrans.tokenizers.tokenizer import PLACEHOLDERS, Learnt
 
 # Marks the side on which a token touches its neighbour: "(dog)." is "(￭", "dog", "￭)", "￭.".
 _GLUE = "￭"
@@ -37,7 +37,7 @@ class Words(Learnt):
         rules = _rules_of(language)
         split = _splitter(rules)
         counts = Counter(word for text in texts for word in split(text))
-        reserved = [*cls.special_pieces, *SLOTS]
+        reserved = [*cls.special_pieces, *PLACEHOLDERS]
         words = [w for w, count in counts.most_common() if count >= min_count and w not in reserved]
         return cls(json.dumps({"pieces": (reserved + words)[:vocab_size], "rules": rules}).encode())
 
@@ -106,8 +106,8 @@ def _splitter(rules: dict[str, Any]) -> Callable[[str], list[str]]:
 
     def split(text: str) -> list[str]:
         words: list[str] = []
-        for stretch in re.split(f"([{SLOTS}])", text):
-            touching = bool(words) and stretch[:1] not in (" ", *SLOTS)
+        for stretch in re.split(f"([{PLACEHOLDERS}])", text):
+            touching = bool(words) and stretch[:1] not in (" ", *PLACEHOLDERS)
             for token in tokenizer(stretch.strip()):
                 word = token.text
                 # Punctuation carries the mark, so that a word has one form wherever it stands.
@@ -123,4 +123,4 @@ def _splitter(rules: dict[str, Any]) -> Callable[[str], list[str]]:
 
 
 def _ends_in_punctuation(word: str) -> bool:
-    return not word[-1].isalnum() and word not in SLOTS
+    return not word[-1].isalnum() and word not in PLACEHOLDERS

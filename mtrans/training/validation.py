@@ -74,9 +74,9 @@ class Validator(LossValidator):
     ) -> None:
         self._language = config.data.target
         self._sources, self._references = texts
-        self._translator = Translator(
-            TorchEngine(tokenizers.specials, model), tokenizers, config, max_length
-        )
+        direction = config.data.direction._replace(source_prefix=tokenizers.source.prompt)
+        engine = TorchEngine(tokenizers.specials, model)
+        self._translator = Translator(engine, tokenizers, direction, config.decoding, max_length)
         # BLEU covers every pair, however long. The loss covers as much of each as fits.
         ids = encode_pairs(zip(*texts, strict=True), tokenizers)
         corpus = Corpus.of(prompted(((s[:max_length], t[:max_length]) for s, t in ids), tokenizers))
@@ -85,8 +85,8 @@ class Validator(LossValidator):
         super().__init__(model, plans)
 
     def _measure(self) -> Validation:
-        (found,) = self._translator.stream([self._sources], warn=False, beam=1, sample=False)
-        translations = [best.text for (best,) in found]
+        found = self._translator.results(self._sources, beam=1, sample=False)
+        translations = [result.text for result in found]
         counts = metrics.bleu_counts(translations, self._references, self._language)
         notes = as_notes(counts, self._sources, self._references)
         samples = list(map(Sample, self._sources[:SAMPLES], translations))

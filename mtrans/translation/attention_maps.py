@@ -12,8 +12,8 @@ from mtrans.model.attention import Attention, CrossAttention
 from mtrans.model.masks import Rows
 from mtrans.model.transformer import Transformer
 from mtrans.store.saved import SavedModel
-from mtrans.tokenizers.chunks import Piece
-from mtrans.tokenizers.tokenizer import SLOTS, Specials, Tokenizer
+from mtrans.tokenizers.chunker import Chunk
+from mtrans.tokenizers.tokenizer import PLACEHOLDERS, Specials, Tokenizer
 from mtrans.translation.translator import Translator
 
 CONTINUES = "##"  # before a token that goes on with a word, as BERT writes it
@@ -30,14 +30,14 @@ def attention_maps(
 ) -> list[AttentionMap]:
     """One for each sentence. The translator may be an export, so PyTorch goes over its result."""
     model, tokenizers = saved.network(), saved.tokenizers
-    prompt = list(tokenizers.source.prompt)
+    prefix = list(translator.direction.source_prefix)
     maps = []
-    for piece, ids in translator.best_ids(lines, **decoding):
-        source = list(_labels(prompt + piece.ids, tokenizers.source, piece))
-        target = list(_labels(ids, tokenizers.target, piece))
+    for chunk, ids in translator.best_ids(lines, **decoding):
+        source = list(_labels(prefix + chunk.ids, tokenizers.source, chunk))
+        target = list(_labels(ids, tokenizers.target, chunk))
         if not saved.config.model.has_encoder:  # its one attention also sees what it has written
             source += [tokenizers.target.pieces[tokenizers.specials.start], *target[:-1]]
-        weights = attention_to_source(model, tokenizers.specials, prompt + piece.ids, ids)
+        weights = attention_to_source(model, tokenizers.specials, prefix + chunk.ids, ids)
         if len(weights):  # edited heads may never show theirs
             maps.append(AttentionMap(source, target, weights.tolist()))
     return maps
@@ -65,12 +65,13 @@ def attention_to_source(
     return torch.stack(layers) if layers else torch.empty(0)
 
 
-def _labels(ids: list[int], tokenizer: Tokenizer, piece: Piece) -> Iterator[str]:
-    texts = {slot: iter([f.span.text for f in piece.fillings if f.slot == slot]) for slot in SLOTS}
+def _labels(ids: list[int], tokenizer: Tokenizer, chunk: Chunk) -> Iterator[str]:
+    masked = chunk.masking.masked_texts()
+    texts = {each: iter([text for its, text in masked if its == each]) for each in PLACEHOLDERS}
     for token in ids:
-        text = piece.with_slots(tokenizer.decode([token])).strip()
+        text = chunk.masking.read(tokenizer.decode([token]))
         if text in texts:
-            yield next(texts[text], "<slot>")
+            yield next(texts[text], "<placeholder>")
         elif text.strip("\ufffd"):
             yield text if tokenizer.starts_word(tokenizer.pieces[token]) else CONTINUES + text
         else:  # a space, or one byte of a character, shows nothing by itself

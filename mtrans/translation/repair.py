@@ -1,85 +1,135 @@
-"""From a piece's hypotheses to texts that are fit to show, the sound ones first."""
+"""Repairs of what the model wrote for a chunk, while that still has its placeholders."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mtrans.tokenizers import masking as slots
-from mtrans.tokenizers.chunks import Piece
-from mtrans.tokenizers.tokenizer import Tokenizer
+import regex
+
+from mtrans.languages import UNSPACED
+from mtrans.segments.grammar import LIKE_VARIABLE
+from mtrans.tokenizers.chunker import Chunk
+from mtrans.tokenizers.tokenizer import FOR_TAGS, FOR_WORDS, Tokenizer
 from mtrans.translation.engines.engine import Hypothesis
 
-FAULT_PENALTY = 10.0
-MENDED, LOST_A_TERM = "mended", "lost a term"
+REPAIRED, LOST_A_TERM = "mended", "lost a term"  # as a review says them
+_FAULT_PENALTY = 10.0
 # One token three times running, or a longer phrase twice. Each character here is one id.
 _LOOP = re.compile(r"(.)\1{2,}|(..+?)\2+", re.DOTALL)
-
-
-class Translation(NamedTuple):
-    text: str
-    score: float
+_IN_VARIABLE = regex.compile("[%{}$&]")
+_PER_CENT = regex.compile(rf"(?<=[\d{FOR_WORDS}] ?)%")
+_CUT_OUT = regex.compile(r" \0++(?!\w)|\0")  # with its space, unless a word needs that
+_WORD = regex.compile(rf"[{UNSPACED}]{{1,2}}|[^\s{FOR_TAGS}]+")
+_ENDING = regex.compile(rf"(?r)( ?[.,:;!?…。，：；！？、]*+)[ {FOR_TAGS}]*+")
+_UNSPACED = regex.compile(f"[{UNSPACED}]")
+_STOPS = (".", "。")
+_WIDE = str.maketrans(",:;!?", "，：；！？")
+_MOST_WORDS_IN_A_LABEL = 6
 
 
 class Candidate(NamedTuple):
-    text: str
-    score: float  # less the penalty for each fault
+    text: str  # nothing, during the repairs, if the source is to come back
+    score: float
     ids: Sequence[int] = ()  # as the model wrote them
     faults: Sequence[str] = ()
 
-
-def repaired(
-    piece: Piece, hypotheses: Sequence[Hypothesis], tokenizer: Tokenizer, count: int
-) -> list[Candidate]:
-    """The best `count`, of hypotheses that come best first. Each fault is mended, at a penalty."""
-    found: list[Candidate] = []
-    for hypothesis in hypotheses or [Hypothesis([], 0.0)]:
-        if len(found) >= count and hypothesis.score <= found[count - 1].score:
-            break
-        text, faults = _mended(piece, hypothesis.ids, tokenizer)
-        score = hypothesis.score - FAULT_PENALTY * len(faults)
-        found.append(Candidate(text, score, hypothesis.ids, faults))
-        found.sort(key=lambda candidate: -candidate.score)
-    return found[:count]
+    def with_fault(self, text: str, *faults: str) -> "Candidate":
+        score = self.score - _FAULT_PENALTY * len(faults)
+        return Candidate(text, score, self.ids, [*self.faults, *faults])
 
 
-def as_written(piece: Piece, hypothesis: Hypothesis, tokenizer: Tokenizer) -> Candidate:
-    """With its slots filled, and nothing mended: a span whose slot is missing stays missing."""
-    text = piece.with_slots(tokenizer.decode(hypothesis.ids))
-    missing = [filling for filling in slots.lost(text, piece.fillings) if not filling.span.needed]
-    kept = [filling for filling in piece.fillings if filling not in missing]
-    return Candidate(piece._replace(fillings=kept).framed(text), hypothesis.score, hypothesis.ids)
+class Attempt(NamedTuple):
+    """A chunk, what the model wrote for it, and the texts made of that. Both come best first."""
+
+    chunk: Chunk
+    hypotheses: list[Hypothesis]
+    candidates: list[Candidate]
+    probability: float = 1.0  # the geometric mean over the best candidate's tokens
+
+    @property
+    def best(self) -> Candidate:
+        return self.candidates[0]
 
 
-def _mended(piece: Piece, ids: list[int], tokenizer: Tokenizer) -> tuple[str, list[str]]:
-    kept = _without_loops(ids)
-    if kept != ids and _without_loops(piece.ids) != piece.ids:
-        kept = ids  # the source repeats itself too
-    written = piece.with_slots(tokenizer.decode(kept))
-    text = slots.without_made_up_placeholders(written, piece.text, piece.fillings)
-    faults = [MENDED] * ((kept != ids) + (text != written))
-    if not any(map(str.isalnum, text)) or (tokenizer.stand_ins and piece.is_outgrown_by(text)):
-        return piece.as_it_was(), [*faults, MENDED]
-    if missing := slots.lost(text, piece.fillings):
-        # A mark at an edge has an obvious place, so a hypothesis is no worse for lacking it.
-        astray = (f for f in missing if not (f.span.is_mark and f.is_at_an_edge))
-        faults += [MENDED if filling.span.is_mark else LOST_A_TERM for filling in astray]
-    elif slots.out_of_order(text, piece.fillings):
-        faults.append(MENDED)
-    if piece.continues and piece.source[0].islower():
-        text = _as_inside_a_sentence(text, tokenizer)
-    return piece.finish(text), faults
+def cut_loops(candidate: Candidate, chunk: Chunk, tokenizer: Tokenizer) -> Candidate:
+    kept = _without_loops(candidate.ids)
+    if kept == candidate.ids or _without_loops(chunk.ids) != chunk.ids:  # the source has one too
+        return candidate
+    return candidate.with_fault(chunk.masking.read(tokenizer.decode(kept)), REPAIRED)
 
 
-def _as_inside_a_sentence(text: str, tokenizer: Tokenizer) -> str:
-    """The first word in lower case, if the vocabulary has it so. A name or a noun stays."""
-    word = text.partition(" ")[0].rstrip(",")
-    (ids,) = tokenizer.encode([word.lower()])
-    is_common = len(ids) == 1 and tokenizer.decode(ids) == word.lower()
-    return text[0].lower() + text[1:] if is_common and word.istitle() and word != "I" else text
-
-
-def _without_loops(ids: list[int]) -> list[int]:
+def _without_loops(ids: Sequence[int]) -> list[int]:
     text, changes = "".join(map(chr, ids)), 1
     while changes:
         text, changes = _LOOP.subn(lambda loop: loop[1] or loop[2], text)
     return list(map(ord, text))
+
+
+def drop_invented_variables(candidate: Candidate, chunk: Chunk, _: Tokenizer) -> Candidate:
+    """A program would take them for real. Beside a format, so it would any per cent sign."""
+    if not _IN_VARIABLE.search(text := candidate.text):
+        return candidate
+    is_format = "%" not in chunk.text and "%" in chunk.source.restored()
+
+    def cut_out(found: regex.Match) -> str:
+        return found[0] if not is_format and _PER_CENT.match(text, found.start()) else "\0"
+
+    marked = LIKE_VARIABLE.sub(cut_out, text)
+    new = _CUT_OUT.sub("", marked.replace("%", "\0") if is_format else marked)
+    return candidate if new == text else candidate.with_fault(new, REPAIRED)
+
+
+def drop_if_empty_or_invented(
+    candidate: Candidate, chunk: Chunk, tokenizer: Tokenizer
+) -> Candidate:
+    """Given a few words, a pretrained model may make up the rest of a sentence."""
+    own, its = chunk.text, candidate.text
+    is_invented = tokenizer.placeholders and len(its.encode()) > 3 * len(own.encode())
+    is_invented = is_invented and len(_WORD.findall(its)) > 2 * len(_WORD.findall(own))
+    is_sound = any(map(str.isalnum, its)) and not is_invented
+    return candidate if is_sound else candidate.with_fault("", REPAIRED)
+
+
+def count_lost_inlines(candidate: Candidate, chunk: Chunk, _: Tokenizer) -> Candidate:
+    """Unmasking puts them back, in order. A tag at an edge has an obvious place: no fault."""
+    masking, text = chunk.masking, candidate.text
+    if not text or not masking.inlines:
+        return candidate
+    if not (lost := masking.lost(text)):
+        return candidate.with_fault(text, *[REPAIRED] * masking.is_out_of_order(text))
+    words = [LOST_A_TERM for place in lost if masking.inlines[place].kind.is_word]
+    tags = (place for place in lost if not masking.inlines[place].kind.is_word)
+    return candidate.with_fault(
+        text, *words, *(REPAIRED for t in tags if not masking.is_at_edge(t))
+    )
+
+
+def match_case(candidate: Candidate, chunk: Chunk, tokenizer: Tokenizer) -> Candidate:
+    """Inside a sentence, the first word goes in lower case if the vocabulary has it so."""
+    if not (chunk.continues and chunk.source.text[0].islower()):
+        return candidate
+    word = (text := candidate.text).partition(" ")[0].rstrip(",")
+    (ids,) = tokenizer.encode([word.lower()])
+    is_common = len(ids) == 1 and tokenizer.decode(ids) == word.lower()
+    is_lowered = is_common and word.istitle() and word != "I"
+    return candidate._replace(text=text[0].lower() + text[1:]) if is_lowered else candidate
+
+
+def match_ending(candidate: Candidate, chunk: Chunk, _: Tokenizer) -> Candidate:
+    """A model that has seen only statements ends whatever it is given with a full stop."""
+    if not (text := candidate.text):
+        return candidate
+    if chunk.source.text.endswith("…") and "…" not in chunk.text:
+        return candidate._replace(text=text.rstrip(" .。…") + "…")
+    own, found = _ENDING.match(chunk.text)[1].strip(), _ENDING.match(text)
+    if own in _STOPS or (own and found[1].strip() not in ("", *_STOPS)):
+        return candidate
+    if not (own or chunk.unfinished or len(_WORD.findall(chunk.text)) <= _MOST_WORDS_IN_A_LABEL):
+        return candidate  # a sentence that lacks its stop may gain one
+    before, after = text[: found.start()], text[found.end(1) :]
+    if _UNSPACED.match(found[1] or before[-1:]):
+        own = own.translate(_WIDE)
+    elif _UNSPACED.match(own):
+        own = unicodedata.normalize("NFKC", own).replace("、", ",")
+    return candidate._replace(text=before + own + after)

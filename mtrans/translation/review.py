@@ -16,9 +16,8 @@ from mtrans.formats.document import MAX_BYTES, Document
 from mtrans.formats.table_columns import as_text
 from mtrans.lines import read_text
 from mtrans.segments.segment import UNTRANSLATED
-from mtrans.translation.doubts import is_untranslated
-from mtrans.translation.drafts import Draft
-from mtrans.translation.filling import FROM_MEMORY, Outcome
+from mtrans.translation.filling import FROM_MEMORY
+from mtrans.translation.translator import Result
 
 _COPY = f"{UNTRANSLATED}: the catalogue has a copy of the source, which stays unless it is emptied"
 _CONFIDENCE = re.compile(r"(?:\d(?:\.\d+)?)?")
@@ -36,27 +35,19 @@ class Summary:
     other_files: int = 0  # in a folder, and in no format of ours
     broken_links: int = 0
 
-    def add(self, document: Document, outcomes: Sequence[Outcome]) -> None:
+    def add(self, document: Document, results: Sequence[Result]) -> None:
         self.kept += document.kept
         self.skipped += document.skipped
         self.untranslated += sum(kept.is_copy for kept in document.unapproved)
-        for segment, outcome in zip(document.segments, outcomes, strict=True):
+        for segment, result in zip(document.segments, results, strict=True):
             if not segment.lines:
                 self.skipped += 1
             elif segment.is_left_untranslated:
                 self.untranslated += 1
-            elif outcome.is_from_memory:
+            elif result.is_from_memory:
                 self.from_memory += 1
             else:
                 self.translated += 1
-
-    def add_line(self, drafts: Sequence[Draft]) -> None:
-        if not drafts:
-            self.skipped += 1
-        elif any(map(is_untranslated, drafts)):
-            self.untranslated += 1
-        else:
-            self.translated += 1
 
     def __str__(self) -> str:
         text = (
@@ -91,14 +82,16 @@ class Review:
         self.is_other_file = rows is None
         self._earlier = {row[1:3]: (rank, row) for rank, row in enumerate(rows or [])}
 
-    def add(self, document: Document, outcomes: Sequence[Outcome]) -> None:
-        for segment, outcome in zip(document.segments, outcomes, strict=True):
+    def add(self, document: Document, results: Sequence[Result]) -> None:
+        for segment, result in zip(document.segments, results, strict=True):
             if segment.lines:
-                texts = map(segment.shown, (segment.text, segment.translation or ""))
-                faults = tuple(dict.fromkeys(outcome.reasons + segment.faults))
-                reasons = "; ".join(faults + outcome.notes)
-                row = _row(segment.place, *texts, reasons, f"{outcome.confidence:.2f}")
-                self._rows.append(((not faults, outcome.confidence, 0), row))
+                texts = map(
+                    str, (segment.source, segment.source.with_text(segment.translation or ""))
+                )
+                faults = tuple(dict.fromkeys(result.reasons + segment.faults))
+                reasons = "; ".join(faults + result.notes)
+                row = _row(segment.place, *texts, reasons, f"{result.confidence:.2f}")
+                self._rows.append(((not faults, result.confidence, 0), row))
         for kept in document.unapproved:
             reason = _COPY if kept.is_copy else "marked for review"
             row = _row(kept.place, kept.source, kept.translation, reason, "")

@@ -4,73 +4,72 @@ The model puts tags where they fit the sentence, which after a change of word or
 other words. So the text inside a pair is also translated alone, and looked for in the sentence.
 """
 
-import re
+from collections.abc import Mapping
 from difflib import SequenceMatcher
 from functools import lru_cache
-from typing import NamedTuple
 
 import regex
 
 from mtrans.languages import SPACED_LETTER, UNSPACED
+from mtrans.segments import grammar
+from mtrans.segments.fragment import ID, Fragment
 
-_PAIR = re.compile(r"((?:<\w[^<>%]{0,200}(?<!/)>){1,4})([^<>{}%]+)((?:</\w+>){1,4})")
-_TAG = re.compile(r"<(/?)(\w+)[^<>]*(?<!/)>")
-_CODE = re.compile(r"<[^<>]*>|\{[^{}]*\}|%\S+")
+_AROUND_WORDS = regex.compile(rf"{ID.pattern}(?=([^{ID.pattern[1:]}+)({ID.pattern}))")
 _WORD = regex.compile(
     rf"{SPACED_LETTER}+(?:['’-]{SPACED_LETTER}+)*|[[{UNSPACED}]&&\p{{L}}]", regex.V1
 )
 _IDEOGRAM = regex.compile(f"[{UNSPACED}]")
 _MOST_WORDS = 8  # a longer text is a clause, which stays where it is
-_LONGEST_LINE = 2000
 _LIKENESS = 0.75
 
 
-class Pair(NamedTuple):
-    open: str
-    words: str
-    close: str
+def phrases_in_pairs(source: Fragment) -> dict[str, Fragment]:
+    """By the opening tag's id, for each pair around a few words of a longer text."""
+    return {
+        found[0]: source.with_text(words)
+        for found in _AROUND_WORDS.finditer(source.text)
+        if source.inlines[found[0]].partner == found[2]
+        and len((words := found[1]).split()) <= _MOST_WORDS
+        and 0 < len(_words(words)) < len(_words(source.text))
+    }
 
 
-def pairs_in(line: str) -> list[Pair]:
-    """Those around a few words of a longer text."""
-    if "</" not in line or len(line) > _LONGEST_LINE:
-        return []
-    return [
-        pair
-        for pair in map(Pair._make, _PAIR.findall(line))
-        if not _open_at(pair.open + pair.close)
-        and line.count(pair.open) == line.count(pair.close) == 1
-        and len(pair.words.split()) <= _MOST_WORDS
-        and 0 < len(_words(pair.words)) < len(_words(line))
-    ]
-
-
-def realigned(text: str, alone: dict[Pair, str]) -> str:
-    """`alone` holds the translation of each pair's words. In doubt, the text stays as it is."""
-    wrong, bare = [], text
-    for pair, translation in alone.items():
-        clues = _clues(f"{translation} {pair.words}")
-        start, end = text.find(pair.open), text.find(pair.close)
-        inside = text[start:end]
-        enough = 2 * _weight(clues, inside)
+def realigned(source: Fragment, text: str, alone: Mapping[str, str]) -> str:
+    """`alone` holds the translation of each of those phrases. In doubt, the text stays as it is."""
+    wrong, bare, nesting = [], text, source.with_text(text).nesting()
+    for tag, translation in alone.items():
+        opener, words, closer = _around(source, tag)
+        clues, start, end = _clues(f"{translation} {words}"), text.find(opener), text.find(closer)
+        enough = 2 * _weight(clues, inside := text[start:end])
         if not 0 <= start < end or enough >= sum(map(len, clues)) > 0:
             continue
         if not _words(inside) or enough < _weight(clues, text):
-            wrong.append((pair, clues, start))
-            bare = _without(_without(bare, pair.close), pair.open)
-    for pair, clues, old in wrong:
-        around = _open_at(text[:old])
-        places = _places(bare, clues, len(_words(alone[pair])), old)
-        fitting = (place for place in places if _open_at(bare[: place[0]]) == around)
-        if not (place := next(fitting, None)):
+            wrong.append((opener, closer, clues, len(_words(translation)), start))
+            bare = _without(_without(bare, closer), opener)
+    for opener, closer, *wanted in wrong:
+        moved = (
+            bare[:a] + opener + bare[a:b] + closer + bare[b:] for a, b in _places(bare, *wanted)
+        )
+        fitting = (
+            m for m in moved if source.with_text(m).nesting()[opener[0]] == nesting[opener[0]]
+        )
+        if not (bare := next(fitting, "")):
             return text
-        start, end = place
-        bare = bare[:start] + pair.open + bare[start:end] + pair.close + bare[end:]
     return bare
 
 
+def _around(source: Fragment, tag: str) -> tuple[str, str, str]:
+    """The opening tags, the words and the closing tags. Pairs that enclose just these go along."""
+    text = source.text
+    start, end = first, last = text.index(tag), text.index(source.inlines[tag].partner)
+    partners = {place: inline.partner for place, inline in source.places().items()}
+    while (partners.get(start - 1) or None) == text[end + 1 : end + 2]:
+        start, end = start - 1, end + 1
+    return text[start : first + 1], text[first + 1 : last], text[last : end + 1]
+
+
 def _words(text: str) -> list[regex.Match]:
-    return list(_WORD.finditer(_CODE.sub(lambda code: "\0" * len(code[0]), text)))
+    return list(_WORD.finditer(grammar.blanked(text)))
 
 
 @lru_cache(maxsize=4096)
@@ -103,7 +102,7 @@ def _places(text: str, clues: set[str], most_words: int, old: int) -> list[tuple
     found = []
     for first, last in ((a, b) for a in hits for b in hits if 0 <= b - a <= most_words):
         start, end = words[first].start(), words[last].end()
-        if "<" not in text[start:end]:
+        if not ID.search(text, start, end):
             found.append(
                 (-_weight(clues, text[start:end]), last - first, abs(start - old), start, end)
             )
@@ -113,10 +112,3 @@ def _places(text: str, clues: set[str], most_words: int, old: int) -> list[tuple
 def _without(text: str, tags: str) -> str:
     before, _, after = text.partition(tags)
     return (before.removesuffix(" ") if after[:1] in " ,." else before) + after
-
-
-def _open_at(start_of_text: str) -> list[str]:
-    names: list[str] = []
-    for closes, name in _TAG.findall(start_of_text):
-        names = names[:-1] if closes and names[-1:] == [name] else [*names, closes + name]
-    return names

@@ -8,10 +8,11 @@ from typing import NamedTuple
 import regex
 
 from mtrans.segments import grammar
-from mtrans.segments.directives import arguments
+from mtrans.segments.fragment import ID, Fragment
+from mtrans.segments.variables import arguments
 
 _VARIABLE = regex.compile(
-    rf"(?P<tag></?[a-zA-Z][^<>]{{0,200}}>) | {grammar.PLACEHOLDER.pattern} | \d+(?:[.,]\d+)*",
+    rf"(?P<tag>{grammar.TAG}) | {ID.pattern} | {grammar.LIKE_VARIABLE.pattern} | \d+(?:[.,]\d+)*",
     grammar.FLAGS,
 )
 # What a text's variable must be: this string, or the same as its variable at this place.
@@ -45,15 +46,15 @@ class Templates:
         for rank, (source, target) in enumerate(pairs):
             if variables := _variables(source):
                 conditions, places = _aligned(variables, _variables(target))
-                node = self._roots[_shape(source)]
+                node = self._roots[_shape(Fragment(source))]
                 for condition in conditions:
                     node = node.children.setdefault(condition, _Node())
                 node.templates.setdefault(places, _Template(rank, target, places))
 
-    def translate(self, text: str) -> str | None:
-        if not (root := self._roots.get(_shape(text))):
+    def translate(self, line: Fragment) -> str | None:
+        if not (root := self._roots.get(_shape(line))):
             return None
-        nodes, variables = [root], _variables(text)
+        nodes, variables = [root], _variables(text := line.text)
         seen_at: dict[str, list[int]] = defaultdict(list)
         for place, variable in enumerate(variables):
             seen_at[variable].append(place)
@@ -68,8 +69,12 @@ def _variables(text: str) -> list[str]:
     return [found[0] for found in _VARIABLE.finditer(text)]
 
 
-def _shape(text: str) -> str:
-    return _VARIABLE.sub(lambda found: "\1" if found["tag"] else "\0", text)
+def _shape(line: Fragment) -> str:
+    def shape(found: regex.Match) -> str:
+        inline = line.inlines.get(found[0])
+        return "\1" if found["tag"] or (inline and not inline.kind.is_word) else "\0"
+
+    return _VARIABLE.sub(shape, line.text)
 
 
 def _aligned(source: list[str], target: list[str]) -> tuple[list[_Condition], _Places]:

@@ -1,33 +1,49 @@
-"""Lines in, lines out: cut into pieces, searched in batches of like length, and joined again."""
+"""Fragments in, translations out: cut into chunks, searched, checked, and joined again."""
 
 import copy
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import regex
 
 from mtrans.config.checking import changed
-from mtrans.config.schema import Description
+from mtrans.config.schema import DecodingConfig
 from mtrans.errors import UserError
+from mtrans.languages import Direction
 from mtrans.lines import refuse_long_lines
-from mtrans.segments.inlines import Glossary, Span, compile_patterns, with_matches
+from mtrans.segments.fragment import Fragment
+from mtrans.segments.inlines import Glossary, compile_patterns, protected
+from mtrans.segments.sentences import join
 from mtrans.store.saved import load_together
-from mtrans.tokenizers.chunker import Cutter
-from mtrans.tokenizers.chunks import Piece
+from mtrans.tokenizers.chunker import Chunk, Chunker
 from mtrans.tokenizers.tokenizer import Tokenizers
-from mtrans.translation.doubts import Result, with_doubts
-from mtrans.translation.drafts import Draft, Drafter, best_ways
+from mtrans.translation.attempts import Searcher
+from mtrans.translation.confidence import CUT, confidence_in, reasons_to_review
 from mtrans.translation.engines.choice import load_engine
 from mtrans.translation.engines.engine import Engine
 from mtrans.translation.glossary import load_glossary
-from mtrans.translation.repair import Translation
+from mtrans.translation.repair import Attempt
 
 log = logging.getLogger(__name__)
 _BLOCK_LINES = 2000
 _MOST_WARNINGS = 10
+
+
+class Translation(NamedTuple):
+    text: str
+    score: float
+
+
+class Result(NamedTuple):
+    text: str  # with the ids of the fragment's own inlines
+    n_best: Sequence[Translation] = (Translation("", 0.0),)
+    confidence: float = 1.0  # from 0 to 1. It ranks one model's translations, and is no probability
+    reasons: tuple[str, ...] = ()  # why it deserves a look
+    notes: tuple[str, ...] = ()  # on the memory's part in it
+    is_from_memory: bool = False
 
 
 class Translator:
@@ -35,19 +51,16 @@ class Translator:
         self,
         engine: Engine,
         tokenizers: Tokenizers,
-        config: Description,
+        direction: Direction,
+        decoding: DecodingConfig,
         max_length: int,
         glossary: Glossary | None = None,
         protect: Sequence[regex.Pattern] = (),
     ) -> None:
-        self.source, self.target = config.data.source, config.data.target
-        self.engine = engine.name
-        self._engine = engine
-        self._tokenizers = tokenizers
-        self._decoding = config.decoding
-        self._cutter = Cutter(tokenizers.source, self.source, max_length)
-        self._glossary = glossary
-        self._protect = protect
+        self.direction, self.source, self.target = direction, direction.source, direction.target
+        self.engine, self._engine = engine.name, engine
+        self._tokenizers, self._decoding, self._protect = tokenizers, decoding, protect
+        self._chunker = Chunker(tokenizers.source, self.source, max_length, glossary)
 
     @classmethod
     def load(
@@ -61,12 +74,11 @@ class Translator:
     ) -> Self:
         """Several paths make an ensemble, with the first one's settings."""
         patterns = compile_patterns(protect)
-        models = load_together(path)
-        config, tokenizers = models[0].config, models[0].tokenizers
-        terms = load_glossary(glossary, config.data) if glossary else None
+        first, *_ = models = load_together(path)
+        terms = load_glossary(glossary, first.direction) if glossary else None
         max_length = min(model.manifest.max_length for model in models)
-        loaded = load_engine(models, engine, device)
-        return cls(loaded, tokenizers, config, max_length, terms, patterns)
+        own = first.tokenizers, first.direction, first.config.decoding
+        return cls(load_engine(models, engine, device), *own, max_length, terms, patterns)
 
     def through(self, wrap: Callable[[Engine], Engine]) -> Self:
         """A copy whose engine is wrapped, as in the server's queue."""
@@ -82,77 +94,78 @@ class Translator:
         """For each line, up to n translations with their scores, best first."""
         if isinstance(lines, str):
             raise TypeError("Give a list of lines, not one string.")
-        remaining = iter(lines)
-        blocks = iter(lambda: list(islice(remaining, _BLOCK_LINES)), [])
-        return [found for block in self.stream(blocks, n, **decoding) for found in block]
+        results = CutWarnings().watch(self.results(lines, n=n, **decoding))
+        return [list(result.n_best) for result in results]
 
-    def stream(
+    def results(
         self,
-        blocks: Iterable[list[str]],
+        lines: Iterable[Fragment | str],
+        *,
         n: int = 1,
-        *,
-        warn: bool = True,
-        on_line: Callable[[list[Draft]], None] = lambda drafts: None,
+        lines_before: int = 0,  # a line's number seeds its sampling
+        with_confidence: bool = False,
         **decoding: Any,
-    ) -> Iterator[list[list[Translation]]]:
-        """Answers each block of lines before it asks for the next."""
-        drafter = self._drafter(n, decoding)
-        done = warnings = 0
-        for block in blocks:
-            refuse_long_lines(block, "input", done)
-            lines = list(map(self._cut, block))
-            for number, pieces in enumerate(lines, done + 1):
-                if warn and warnings < _MOST_WARNINGS and any(p.unfinished for p in pieces):
-                    warnings += 1
-                    more = " Further such lines are not named." * (warnings == _MOST_WARNINGS)
-                    log.warning("Line %d is too long, and is translated in pieces.%s", number, more)
-            drafted = drafter.drafts(lines, done)
-            for drafts in drafted:
-                on_line(drafts)
-            yield [best_ways(drafts, n, self.target) for drafts in drafted]
-            done += len(block)
+    ) -> Iterator[Result]:
+        searcher, remaining = self._searcher(n, decoding), iter(lines)
+        while block := list(islice(remaining, _BLOCK_LINES)):
+            texts = [line if isinstance(line, str) else line.text for line in block]
+            refuse_long_lines(texts, "input", lines_before)
+            for attempts in searcher.attempts(list(map(self._cut, block)), lines_before):
+                n_best = _best_ways(attempts, n, self.target)
+                confidence = confidence_in(attempts, searcher.tokenizer) if with_confidence else 1
+                yield Result(n_best[0].text, n_best, confidence, reasons_to_review(attempts))
+            lines_before += len(block)
 
-    def translate_segments(
-        self,
-        segments: Sequence[tuple[str, Sequence[Span]]],
-        *,
-        protect: str | Iterable[str] = (),
-        doubts: bool = False,
-        **decoding: Any,
-    ) -> list[Result]:
-        """Texts with the inline pieces that their format found, each of which comes out once.
+    def best_ids(self, lines: list[str], **decoding: Any) -> Iterator[tuple[Chunk, list[int]]]:
+        """Each chunk that has words, and what the model wrote for it, before any repair."""
+        for attempt in chain(*self._searcher(1, decoding).attempts(list(map(self._cut, lines)))):
+            if attempt.hypotheses:
+                yield attempt.chunk, list(attempt.best.ids)
 
-        Only with `doubts` does a result have its confidence.
-        """
-        drafter, patterns, results = self._drafter(1, decoding), compile_patterns(protect), []
-        refuse_long_lines([text for text, _ in segments], "input", 0)
-        for done in range(0, len(segments), _BLOCK_LINES):
-            lines = [
-                self._cut(text, [span._replace(needed=True) for span in spans], patterns)
-                for text, spans in segments[done : done + _BLOCK_LINES]
-            ]
-            for drafts in drafter.drafts(lines, done):
-                (best,) = best_ways(drafts, 1, self.target)
-                results.append(with_doubts(best, drafts, drafter.tokenizer if doubts else None))
-        return results
+    def _cut(self, line: Fragment | str) -> list[Chunk]:
+        fragment = Fragment.of([line]) if isinstance(line, str) else line
+        return self._chunker.cut(protected(fragment, self._protect))
 
-    def best_ids(self, lines: list[str], **decoding: Any) -> Iterator[tuple[Piece, list[int]]]:
-        """Each piece that has words, and what the model wrote for it, before any mending."""
-        for draft in chain(*self._drafter(1, decoding).drafts(list(map(self._cut, lines)))):
-            if draft.hypotheses:
-                yield draft.piece, list(draft.candidates[0].ids)
-
-    def _cut(
-        self, line: str, given: Sequence[Span] = (), protect: Sequence[regex.Pattern] = ()
-    ) -> list[Piece]:
-        spans = with_matches(line, given, [*self._protect, *protect])
-        return self._cutter.cut(line, self._glossary, spans)
-
-    def _drafter(self, n: int, decoding: dict[str, Any]) -> Drafter:
+    def _searcher(self, n: int, decoding: dict[str, Any]) -> Searcher:
         if decoding.keys() & {"temperature", "top_k", "top_p"}:
             decoding = {"sample": True} | decoding
         config = changed(self._decoding, "Decoding options", **decoding)
         if n < 1 or (n > config.beam and not config.sample and "beam" in decoding):
             raise UserError(f"An n-best list holds from 1 to {config.beam}, the beam; not {n}.")
         config = changed(config, "Decoding options", beam=max(config.beam, n))
-        return Drafter(self._engine, self._cutter, self._tokenizers.target, config, n)
+        prefix, tokenizer = self.direction.source_prefix, self._tokenizers.target
+        return Searcher(self._engine, prefix, self._chunker, tokenizer, config, n)
+
+
+def _best_ways(attempts: Sequence[Attempt], n: int, language: str) -> list[Translation]:
+    """The n best ways through a line's chunks. A line scores the mean of its chunks."""
+    ways: list[tuple[Any, float]] = [((), 0.0)]  # a way is (the way before, text), to copy nothing
+    for chunk, _, candidates, _ in attempts:
+        texts = [(chunk.source.with_text(c.text).restored(), c.score) for c in candidates[:n]]
+        ways = [((way, text), total + score) for way, total in ways for text, score in texts]
+        ways = sorted(ways, key=lambda way: -way[1])[:n]
+    scored = max(1, sum(bool(attempt.chunk.ids) for attempt in attempts))
+    return [Translation(join(_texts(way), language), total / scored) for way, total in ways]
+
+
+def _texts(way: Any) -> list[str]:
+    texts = []
+    while way:
+        way, text = way
+        texts.append(text)
+    return texts[::-1]
+
+
+class CutWarnings:
+    """Names the first few lines of a text that were too long."""
+
+    _lines = _warnings = 0
+
+    def watch(self, results: Iterable[Result]) -> Iterator[Result]:
+        for result in results:
+            self._lines += 1
+            if CUT in result.reasons and self._warnings < _MOST_WARNINGS:
+                self._warnings += 1
+                more = " Further such lines are not named." * (self._warnings == _MOST_WARNINGS)
+                log.warning("Line %d is too long, and is translated in parts.%s", self._lines, more)
+            yield result

@@ -98,5 +98,5 @@ def _general_bleu(translator: Translator, config: Config, splits: Path) -> float
 
 def _bleu(translator: Translator, config: Config, sources: list[str], refs: list[str]) -> float:
     mend = config.decoding.mend
-    (found,) = translator.stream([sources], warn=False, beam=1, sample=False, mend=mend)
-    return metrics.bleu([best.text for (best,) in found], refs, config.data.target)
+    found = translator.results(sources, beam=1, sample=False, mend=mend)
+    return metrics.bleu([result.text for result in found], refs, config.data.target)

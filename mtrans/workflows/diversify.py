@@ -24,7 +24,7 @@ from mtrans.data.cleaning import length_fault
 from mtrans.store.folder import ModelDir
 from mtrans.store.saved import SavedModel
 from mtrans.tokenizers import vocabulary
-from mtrans.tokenizers.tokenizer import Tokenizers, ids_of_slots
+from mtrans.tokenizers.tokenizer import Tokenizers, ids_of_placeholders
 from mtrans.training.runtime import Runtime
 from mtrans.workflows.fit import fit
 from mtrans.workflows.resuming import as_begun
@@ -136,7 +136,7 @@ def _translate(config: Config, folder: ModelDir, corpus: Corpus) -> list[IdPair]
     engine = fastest_engine(saved, config.training.device, shortlist=True)
     log.info(f"Translating {count:,} sentences ({engine.name})")
     found = engine.search(sources, config.decoding, [(i,) for i in range(count)])
-    slots = set(chain(*ids_of_slots(saved.tokenizers.target)))
+    slots = set(chain(*ids_of_placeholders(saved.tokenizers.target)))
     return [
         (source, best.ids)
         for source, target, (best, *_) in zip(sources, real, found, strict=True)

@@ -12,11 +12,12 @@ from mtrans.data import held_out, multi30k
 from mtrans.data.readers import Reading, as_corpora, read_pairs
 from mtrans.data.sides import SideWatch
 from mtrans.errors import UserError
+from mtrans.files import Paths, as_list
 from mtrans.metrics import Scores, all_scores
 from mtrans.store.saved import SavedModel, load_together
 from mtrans.translation.translator import Translator
 from mtrans.workflows.prepare import held_out_sets
-from mtrans.workflows.score import Paths, as_list, read_parallel
+from mtrans.workflows.score import read_parallel
 
 log = logging.getLogger(__name__)
 _OF_SAMPLING = {"temperature", "top_k", "top_p"}

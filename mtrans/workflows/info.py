@@ -11,16 +11,17 @@ from mtrans.config.showing import shown
 from mtrans.data.prepared import Prepared
 from mtrans.errors import UserError
 from mtrans.lines import refuse_long_lines
+from mtrans.segments.fragment import Fragment
 from mtrans.store import splits
 from mtrans.store.saved import SavedModel
 from mtrans.store.tensors import count_parameters
-from mtrans.tokenizers.chunker import Cutter
-from mtrans.tokenizers.tokenizer import SLOTS
+from mtrans.tokenizers.chunker import Chunker
+from mtrans.tokenizers.tokenizer import PLACEHOLDERS
 
 Fact = tuple[str, str]
 _SHAPE = {"width", "heads", "feed_forward", "encoder_layers", "decoder_layers"}
 _PARTS = {"positions", "norm", "activation", "tie"}
-_SLOT_NAMES = {ord(slot): f"⟨slot {number}⟩" for number, slot in enumerate(SLOTS, 1)}
+_SHOWN = {ord(each): f"⟨{number}⟩" for number, each in enumerate(PLACEHOLDERS, 1)}
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ def _model(saved: SavedModel) -> Iterator[Fact]:
     is_joint = tokenizers.source.pieces == tokenizers.target.pieces
     pieces = f"{source:,} for both languages" if is_joint else f"{source:,} and {target:,}"
     yield "Vocabulary", f"{config.tokenizer.kind}, {pieces}"
-    yield "Longest", f"{saved.manifest.max_length:,} tokens; a longer sentence goes in pieces"
+    yield "Longest", f"{saved.manifest.max_length:,} tokens; a longer sentence goes in parts"
     if saved.folder.export.exists():
         yield "Export", saved.folder.export_problem() or str(saved.folder.export)
 
@@ -105,13 +106,15 @@ def _scores(saved: SavedModel) -> Iterator[Fact]:
 def _seen(saved: SavedModel, text: str) -> Iterator[Fact]:
     tokenizer, lines = saved.tokenizers.source, text.splitlines()
     refuse_long_lines(lines, "--tokenize", 0)
-    cutter = Cutter(tokenizer, saved.config.data.source, saved.manifest.max_length)
-    if not (pieces := [piece for line in lines for piece in cutter.cut(line, None) if piece.ids]):
+    chunker = Chunker(tokenizer, saved.direction.source, saved.manifest.max_length)
+    chunks = [chunk for line in lines for chunk in chunker.cut(Fragment.of([line])) if chunk.ids]
+    if not chunks:
         raise UserError("The text has no words to translate, so the model sees none of it.")
-    for piece in pieces:
-        ids = [*tokenizer.prompt, *piece.ids, tokenizer.specials.end]
-        yield "Tokens", " ".join(tokenizer.pieces[i] for i in ids).translate(_SLOT_NAMES)
+    for chunk in chunks:
+        ids = [*saved.direction.source_prefix, *chunk.ids, tokenizer.specials.end]
+        yield "Tokens", " ".join(tokenizer.pieces[i] for i in ids).translate(_SHOWN)
         yield "Ids", " ".join(map(str, ids))
-        kept = [f"{f.slot.translate(_SLOT_NAMES)} {f.span.text}" for f in piece.fillings]
-        if kept := [*filter(None, (piece.lead.strip(), *kept, piece.tail.strip()))]:
+        kept = [f"{its.translate(_SHOWN)} {text}" for its, text in chunk.masking.masked_texts()]
+        lead, tail = (chunk.source.with_text(edge).restored() for edge in (chunk.lead, chunk.tail))
+        if kept := [*filter(None, (lead.strip(), *kept, tail.strip()))]:
             yield "Kept aside", ", ".join(kept)

@@ -9,7 +9,7 @@ from mtrans.config.loading import load_config
 from mtrans.config.names import default_folder
 from mtrans.config.schema import Config
 from mtrans.errors import UserError
-from mtrans.workflows.score import as_list
+from mtrans.files import as_list
 from mtrans.workflows.train import train
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from mtrans import files
 from mtrans.errors import UserError
+from mtrans.files import Paths, as_list
 from mtrans.metrics import Counts
 from mtrans.pages.markup import as_page
 from mtrans.pages.quality import example_sections, score_sections
@@ -18,7 +19,6 @@ from mtrans.store.saved import SavedModel
 from mtrans.store.scores import digest_of_set, stored_counts
 from mtrans.workflows.evaluate import read_split
 from mtrans.workflows.report_runs import HeldOut, grouped, run_of
-from mtrans.workflows.score import Paths, as_list
 
 REPORT_BEGINNING = rb"<!doctype html>\n.*<title>mtrans report</title>"
 _BEGINNING_BYTES = 10_000

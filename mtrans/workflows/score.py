@@ -1,15 +1,12 @@
 """Score a file of translations, perhaps against another system's."""
 
-from collections.abc import Sequence
-from os import PathLike
 from pathlib import Path
 
 from mtrans.data.readers import is_bilingual
 from mtrans.errors import UserError
+from mtrans.files import Paths, as_list
 from mtrans.lines import read_lines
 from mtrans.metrics import Scores, all_scores
-
-Paths = str | Path | Sequence[str | Path]
 
 
 def score(
@@ -26,10 +23,6 @@ def score(
     texts = read_parallel([*refs, hyp, *([against] if against else [])], encoding)
     (references, *more), (hypotheses, *other) = texts[: len(refs)], texts[len(refs) :]
     return all_scores(hypotheses, references, lang, other[0] if other else None, more)
-
-
-def as_list(paths: Paths) -> list[str | Path]:
-    return [paths] if isinstance(paths, str | PathLike) else list(paths)
 
 
 def read_parallel(paths: list[str | Path], encoding: str) -> list[list[str]]:

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from pathlib import Path
 from time import monotonic
 
@@ -13,7 +12,6 @@ from mtrans.errors import UserError
 from mtrans.store.saved import SavedModel
 
 log = logging.getLogger(__name__)
-_BLOCK_LINES = 2000
 _REPORT_SECONDS = 30
 
 
@@ -48,11 +46,9 @@ def synthesis_for(config: Config) -> Synthesis | None:
 
         translator = fastest_translator(SavedModel.load(given.model), config.training.device)
         log.info("Translating with %s (%s)", given.model, translator.engine)
-        remaining, done, reported = iter(lines), 0, monotonic()
-        blocks = iter(lambda: list(islice(remaining, _BLOCK_LINES)), [])
-        for block in translator.stream(blocks, warn=False):
-            yield from (best.text for (best,) in block)
-            done += len(block)
+        reported = monotonic()
+        for done, result in enumerate(translator.results(lines), 1):
+            yield result.text
             if monotonic() - reported >= _REPORT_SECONDS:
                 reported = monotonic()
                 log.info(f"{done:,} lines are translated")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from mtrans.errors import Incomplete, UserError
-from mtrans.files import atomic_file
+from mtrans.files import Paths, as_list, atomic_file
 from mtrans.formats.document import File
 from mtrans.formats.registry import TEXT, format_named
 from mtrans.lines import find_encoding, read_checked_blocks
@@ -16,8 +16,7 @@ from mtrans.translation.filling import Filler
 from mtrans.translation.memory import Memory
 from mtrans.translation.review import Review, Summary
 from mtrans.translation.translator import Translator
-from mtrans.workflows.translate_files import FileTranslator, check_text, opened
-from mtrans.workflows.translate_lines import answers, write_each
+from mtrans.workflows.translate_files import FileTranslator, check_text
 from mtrans.workflows.translate_losses import (
     Receipts,
     Resources,
@@ -28,7 +27,6 @@ from mtrans.workflows.translate_losses import (
 from mtrans.workflows.translate_paths import Plan, has_content, plan
 
 log = logging.getLogger(__name__)
-Paths = str | Path | Sequence[str | Path]
 
 
 def translate(
@@ -53,13 +51,14 @@ def translate(
     **decoding: Any,
 ) -> Summary:
     """A dash for a name is standard input or output. Several models make an ensemble."""
-    models, memories = _listed(model), _listed(memory)
-    planned = plan(_listed(path), output, format and format_named(format))
+    models, memories = as_list(model), as_list(memory)
+    planned = plan(as_list(path), output, format and format_named(format))
     first, table = planned.jobs[0], Path(review) if review else None
     picture = Path(attention) if attention else None
+    as_json = as_json or n_best is not None
     is_stream = first.format == TEXT and not planned.folder
     is_plain = is_stream and not memories and not table
-    if not is_plain and (n_best is not None or as_json or attention):
+    if not is_plain and (as_json or attention):
         raise UserError(
             "--json, --n-best and --attention are for one plain text, with no memory or review."
         )
@@ -70,7 +69,7 @@ def translate(
     refuse_collisions(planned, table, picture, resources)
     options = chosen, protect, glossary, engine, device, encoding, sorted(decoding.items())
     receipts, rows = Receipts(options, resources), Review(table) if table else None
-    replaced = list(replaced_documents(planned, receipts, as_json or n_best is not None))
+    replaced = list(replaced_documents(planned, receipts, as_json))
     replaced += [table] if table and rows and rows.is_other_file else []
     replaced += [picture] if picture and _is_other_than_a_picture(picture) else []
     refuse_replacing([] if overwrite else replaced)
@@ -78,12 +77,12 @@ def translate(
     translator = Translator.load(
         models, glossary=glossary, protect=protect, engine=engine, device=device
     )
-    translator.translate_segments([], **decoding)  # refuses a wrong option before any work
-    languages = translator.source, translator.target
-    known = Memory.load(memories, *languages) if memories else None
+    asked = decoding | {"n": 1 if n_best is None else n_best, "with_confidence": bool(table)}
+    list(translator.results([], **asked))  # refuses a wrong option before any work
+    known = Memory.load(memories, translator.direction) if memories else None
     files = FileTranslator(
-        Filler(translator, known, doubts=bool(table), **decoding),
-        File("", b"", *languages, encoding, [name.strip() for name in chosen]),
+        Filler(translator, known, **asked),
+        File("", b"", translator.direction, encoding, [name.strip() for name in chosen]),
         checks_text=not format,
         review=rows,
         receipts=receipts,
@@ -97,17 +96,11 @@ def translate(
     with atomic_file(table) if table else nullcontext() as review_sink:
         if is_stream:
             if not format:
-                check_text(first, translator.source, encoding)
+                check_text(first, translator.direction.source, encoding)
             blocks, count = read_checked_blocks(first.source, encoding)
-            with opened(first.target) as sink:
-                if picture:
-                    blocks = _drawn(Path(models[0]), translator, blocks, picture, decoding)
-                if is_plain:
-                    plain = answers(translator, blocks, n_best, as_json, files.summary, **decoding)
-                    write_each(plain, sink, count)
-                else:
-                    write_each(files.answers(blocks, first.name), sink, count)
-            files.summary.files = 1
+            if picture:
+                blocks = _drawn(Path(models[0]), translator, blocks, picture, decoding)
+            files.stream(blocks, count, first, as_json)
         else:
             files.translate(planned)
         if rows and review_sink:
@@ -121,10 +114,6 @@ def translate(
     if strict and is_incomplete:
         raise Incomplete(f"Not everything was translated. {files.summary}")
     return files.summary
-
-
-def _listed(given: Paths) -> list[str | Path]:
-    return [given] if isinstance(given, str | Path) else list(given)
 
 
 def _check(planned: Plan, columns: list[str], encoding: str) -> None:

@@ -1,5 +1,6 @@
-"""Translate whole files. Small ones share their batches, and a bad one stops no other."""
+"""Translate a stream, or files. Small ones share their batches, and a bad one stops no other."""
 
+import json
 import logging
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,11 +14,12 @@ from tqdm import tqdm
 from mtrans.errors import UserError
 from mtrans.files import atomic_file, open_bytes
 from mtrans.formats.document import MAX_BYTES, Document, File
-from mtrans.formats.plain_text import as_document
+from mtrans.formats.plain_text import of_lines
 from mtrans.formats.registry import TEXT, read_document, refuse_unless_text
 from mtrans.lines import read_lines
-from mtrans.translation.filling import Filler, Outcome
+from mtrans.translation.filling import Filler
 from mtrans.translation.review import Review, Summary
+from mtrans.translation.translator import CutWarnings, Result
 from mtrans.workflows.translate_losses import Receipts
 from mtrans.workflows.translate_paths import Job, Plan
 
@@ -53,23 +55,31 @@ class FileTranslator:
             for group in self._groups(plan):
                 share = sum(sizes[job] for job in group) / sum(sizes.values())
                 segments = [segment for document in group.values() for segment in document.segments]
-                outcomes = iter(self.filler.fill(segments, bar.update, share))
+                results = iter(self.filler.fill(segments, bar.update, share))
                 for job, document in group.items():
-                    own = [next(outcomes) for _ in document.segments]
+                    own = [next(results) for _ in document.segments]
                     with self._surviving(job, plan):
                         self._write(job, document.write(), plan)
                         self._count(document, own)
                         self.summary.files += 1
 
-    def answers(self, blocks: Iterable[list[str]], name: str) -> Iterator[bytes]:
-        """For a text that is streamed."""
-        done = 0
-        for block in blocks:
-            document = as_document(block, name, done)
-            self._count(document, self.filler.fill(document.segments))
-            self.filler.forget()
-            done += len(block)
-            yield document.write()
+    def stream(
+        self, blocks: Iterable[list[str]], count: int | None, job: Job, is_json: bool
+    ) -> None:
+        """Answers each block of plain lines before it asks for the next."""
+        warnings, done = CutWarnings(), 0
+        hidden = not count or not sys.stderr.isatty() or (not job.target and sys.stdout.isatty())
+        bar = tqdm(total=count, unit=" lines", disable=hidden, leave=False, delay=1)
+        with opened(job.target) as sink, bar:
+            for block in blocks:
+                document = of_lines(block, job.name, done)
+                results = list(warnings.watch(self.filler.fill_and_forget(document.segments)))
+                self._count(document, results)
+                sink.write(b"".join(map(_as_json, results)) if is_json else document.write())
+                sink.flush()
+                done += len(block)
+                bar.update(len(block))
+        self.summary.files = 1
 
     def _groups(self, plan: Plan) -> Iterator[dict[Job, Document]]:
         group, count = {}, 0
@@ -84,8 +94,8 @@ class FileTranslator:
     def _read(self, job: Job) -> Document:
         if job.format == TEXT:
             if self.checks_text:
-                check_text(job, self.settings.source, self.settings.encoding)
-            return as_document(read_lines(job.source or Path(), self.settings.encoding), job.name)
+                check_text(job, self.settings.direction.source, self.settings.encoding)
+            return of_lines(read_lines(job.source or Path(), self.settings.encoding), job.name)
         file = self._file(job.source, job.name)._replace(existing=self._existing(job))
         return read_document(file, job.format)
 
@@ -113,10 +123,10 @@ class FileTranslator:
             sink.flush()
         self.receipts.add(job)
 
-    def _count(self, document: Document, outcomes: Sequence[Outcome]) -> None:
-        self.summary.add(document, outcomes)
+    def _count(self, document: Document, results: Sequence[Result]) -> None:
+        self.summary.add(document, results)
         if self.review:
-            self.review.add(document, outcomes)
+            self.review.add(document, results)
 
     @contextmanager
     def _surviving(self, job: Job, plan: Plan) -> Iterator[None]:
@@ -130,6 +140,11 @@ class FileTranslator:
             else:
                 log.warning("%s", error)
             self.failed.append(job.name)
+
+
+def _as_json(result: Result) -> bytes:
+    entries = [{"text": text, "score": round(score, 5)} for text, score in result.n_best]
+    return json.dumps(entries[0] | {"n_best": entries}, ensure_ascii=False).encode() + b"\n"
 
 
 def opened(target: Path | None) -> AbstractContextManager[BinaryIO]:

@@ -18,7 +18,7 @@ from mtrans.formats.registry import CATALOGUES, TEXT, format_of
 from mtrans.store.folder import ModelDir
 from mtrans.workflows.translate_paths import Job, Plan, has_content, real
 
-_FOR_LINES = (None, "csv", "tsv")  # the formats that a name for plain lines may imply
+_FOR_LINES = (None, TEXT, "csv", "tsv")  # the formats that a name for plain lines may imply
 
 
 class Resources(NamedTuple):

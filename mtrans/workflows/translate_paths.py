@@ -66,7 +66,7 @@ def _into_folder(sources: list[Path], folder: Path, format: str | None) -> Plan:
             if not path.exists():
                 broken.append(path)
                 continue
-            own = format_of(path.name) or (TEXT if plain_suffix(path) == ".txt" else None)
+            own = format_of(path.name)
             is_wanted = own and format in (None, own) and path.is_file() and not is_review(path)
             if path is not source and not is_wanted:
                 others += 1

@@ -9,7 +9,7 @@ from mtrans.config.schema import TrainingConfig
 from mtrans.data.arrays import Corpus, IdPair, Sentences
 from mtrans.data.batching import Plan
 from mtrans.data.planning import Pairs
-from mtrans.tokenizers.tokenizer import Tokenizer, ids_of_slots
+from mtrans.tokenizers.tokenizer import Tokenizer, ids_of_placeholders
 
 
 class TextBatches(Pairs, ABC):
@@ -18,7 +18,7 @@ class TextBatches(Pairs, ABC):
 
     def __init__(self, text: Sentences, tokenizer: Tokenizer, config: TrainingConfig) -> None:
         super().__init__(Corpus(text, text), tokenizer.specials, config)
-        *self.word_slots, self.mark_slot = chain(*ids_of_slots(tokenizer))
+        *self.word_slots, self.mark_slot = chain(*ids_of_placeholders(tokenizer))
 
     @abstractmethod
     def example(self, ids: np.ndarray, random: np.random.Generator) -> IdPair:

@@ -12,7 +12,13 @@ from random import Random
 import numpy as np
 
 from mtrans.data.arrays import IdPair
-from mtrans.tokenizers.tokenizer import SLOTS, Tokenizer, Tokenizers, ids_of_slots, reserved_ids
+from mtrans.tokenizers.tokenizer import (
+    PLACEHOLDERS,
+    Tokenizer,
+    Tokenizers,
+    ids_of_placeholders,
+    reserved_ids,
+)
 
 _MIN_DICE = 0.3
 _MIN_COUNT = 3
@@ -20,9 +26,9 @@ _MAX_SHARE_OF_SENTENCES = 0.15  # more frequent words are grammar, and no number
 _MAX_WORDS = 4
 
 
-class SlotLessons:
+class InlineExamples:
     def __init__(self, sample: Sequence[IdPair], tokenizers: Tokenizers) -> None:
-        self._slots = ids_of_slots(tokenizers.source), ids_of_slots(tokenizers.target)
+        self._slots = ids_of_placeholders(tokenizers.source), ids_of_placeholders(tokenizers.target)
         self._finders = _WordFinder(tokenizers.source), _WordFinder(tokenizers.target)
         self._translations = self._link_words(sample, len(tokenizers.target.pieces))
 
@@ -35,7 +41,7 @@ class SlotLessons:
         ]
         if not links:
             return None
-        slots = random.sample(range(len(SLOTS) - 1), _MAX_WORDS)
+        slots = random.sample(range(len(PLACEHOLDERS) - 1), _MAX_WORDS)
         sides = [[[token] for token in side] for side in pair]
         for places in random.sample(links, random.randint(1, min(len(links), _MAX_WORDS))):
             slot = slots.pop()

@@ -1,13 +1,16 @@
-"""The parts of a message that its program fills in, such as %s, and whether two texts agree."""
+"""The variables of a message, which its program fills in, and whether two texts agree on them."""
 
-import re
+import regex
 
-_PRINTF = r"""%% | %(?:\d+\$|\([^()]*\))? [FLAGS]* (?:[1-9]\d*|\*(?:\d+\$)?)?
-    (?:\.(?:\*(?:\d+\$)?|\d*))? (?:hh|ll|[hlLqjzt])? (?:[a-zA-Z@]|<PRI\w+>)"""
-_PER_CENT = _PRINTF.replace("FLAGS", r"-+\#0'\ ") + r"| %\d+%? | %\{\w+\} | %<\w+>\w | %[<>']?"
+from mtrans.segments.grammar import VARIABLE
+
+# Where a catalogue's flag names the program's own syntax, that is the judge.
+_PER_CENT = r"""%% | %(?:\d+\$|\([^()]*\))? [-+\#0'\ ]* (?:[1-9]\d*|\*(?:\d+\$)?)?
+    (?:\.(?:\*(?:\d+\$)?|\d*))? (?:hh|ll|[hlLqjzt])? (?:[a-zA-Z@]|<PRI\w+>)
+    | %\d+%? | %\{\w+\} | %<\w+>\w | %[<>']?"""
 _BRACES = r"\{\{ | \}\} | \{ (?:[^{}]|\{[^{}]*\})* \} | [{}]"
 _BY_FLAG = {
-    flag: re.compile(pattern, re.VERBOSE)
+    flag: regex.compile(pattern, regex.VERBOSE)
     for flags, pattern in {
         "c": _PER_CENT,
         "python-brace perl-brace csharp java c++ rust": _BRACES,
@@ -16,25 +19,24 @@ _BY_FLAG = {
     }.items()
     for flag in flags.split()
 }
-# With no flag to go by, only what could hardly be anything else.
-LIKELY = re.compile(_PRINTF.replace("FLAGS", r"-+\#0'") + r"| \{[^{}\s]*\}", re.VERBOSE)
-_NUMBERED = re.compile(r"%(\d+)\$")
-_IN_TURN = re.compile(r"%(?![({]|<\w+>\w|\d+%?$)|~|\{[:!}]")
-_LOOKS = re.compile(r"[-+#' .\d]")  # a translator may change a column's width
+_NUMBERED = regex.compile(r"%(\d+)\$")
+_IN_TURN = regex.compile(r"%(?![({]|<\w+>\w|\d+%?$)|~|\{[:!}]")
+_LOOKS = regex.compile(r"[-+#' .\d]")  # a translator may change a column's width
 
 
-def for_flags(flags: list[str]) -> re.Pattern[str]:
+def for_flags(flags: list[str]) -> regex.Pattern:
     """For gettext's flags, such as c-format. Most languages have followed C."""
     for flag in flags:
         if flag.endswith("-format") and not flag.startswith("no-"):
             return _BY_FLAG.get(flag.removesuffix("-format"), _BY_FLAG["c"])
-    return LIKELY
+    return VARIABLE
 
 
-def arguments(text: str, pattern: re.Pattern[str] = LIKELY) -> set[tuple[int, str]]:
+def arguments(text: str, pattern: regex.Pattern = VARIABLE) -> set[tuple[int, str]]:
     """Each with its turn, or with 0 if it has a name. `%2$s %1$d` takes the same as `%d %s`."""
     found, turn = set(), 0
-    for directive in pattern.findall(text):
+    for match in pattern.finditer(text):
+        directive = match[0].removesuffix(match.groupdict().get("unit") or "").replace(" ", "")
         if numbered := _NUMBERED.match(directive):
             found.add((int(numbered[1]), _LOOKS.sub("", "%" + directive[numbered.end() :])))
         elif directive in ("%%", "{{", "}}"):

@@ -1,12 +1,10 @@
-"""Slots for a model that never learnt them."""
+"""Placeholders for a model that never learnt them."""
 
 import pytest
 
-from mtrans import Translator
-from mtrans.config.schema import Description, Languages
 from mtrans.tokenizers.imported import Imported
-from mtrans.tokenizers.tokenizer import Specials, Tokenizers
-from mtrans.translation.engines.engine import Hypothesis
+from mtrans.tokenizers.tokenizer import Specials
+from tests.documents import Scripted
 from tests.pretrained import ENGLISH, GERMAN, unigrams
 
 
@@ -14,17 +12,6 @@ from tests.pretrained import ENGLISH, GERMAN, unigrams
 def tokenizer():
     model, pieces = unigrams(*ENGLISH, *GERMAN, size=300)
     return Imported.of(model, ["<pad>", "</s>", "<unk>", *pieces], Specials(2, 0, 0, 1), [])
-
-
-class Scripted:
-    name = "scripted"
-
-    def __init__(self, tokenizer, script):
-        self.tokenizer, self.script = tokenizer, script
-
-    def search(self, sources, config, seeds):
-        written = [self.script[self.tokenizer.decode(ids)] for ids in sources]
-        return [[Hypothesis(ids, -0.1)] for ids in self.tokenizer.encode(written)]
 
 
 @pytest.mark.parametrize(
@@ -51,8 +38,7 @@ class Scripted:
     ],
 )
 def test_what_the_model_sees_and_what_comes_out(line, script, expected, tokenizer):
-    both, config = Tokenizers(tokenizer, tokenizer), Description(data=Languages())
-    translator = Translator(Scripted(tokenizer, script), both, config, 100)
+    translator = Scripted(tokenizer, (script | {"red": "rot"}).__getitem__).translator()
     assert translator.translate([line]) == [expected]
 
 

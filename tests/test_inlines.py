@@ -4,14 +4,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mtrans.segments.inlines import Glossary, find_spans
-from mtrans.tokenizers.chunker import Cutter
-from mtrans.tokenizers.chunks import join
-from mtrans.tokenizers.masking import pair_with_slots
+from mtrans.segments.fragment import Fragment
+from mtrans.segments.inlines import Glossary, with_all_inlines
+from mtrans.segments.sentences import join
+from mtrans.tokenizers.chunker import Chunker
+from mtrans.tokenizers.masking import masked_pair
 from mtrans.tokenizers.subwords import Subwords
-from mtrans.tokenizers.tokenizer import SLOTS
+from mtrans.tokenizers.tokenizer import PLACEHOLDERS
 
-A, B, C, *_, M = SLOTS
+A, B, C, *_, M = PLACEHOLDERS
 KEPT = [
     "$149.95",
     "20417",
@@ -26,10 +27,21 @@ KEPT = [
 
 
 @pytest.fixture(scope="module")
-def cutter():
+def cut():
     text = "the quick brown fox jumps over a lazy dog"
     tokenizer = Subwords.learn([text, text.upper(), ".,;:!?'\"()-/ 你好我有个。，"], vocab_size=200)
-    return Cutter(tokenizer, "en", max_length=40)
+    chunker = Chunker(tokenizer, "en", max_length=40)
+    return lambda line: chunker.cut(Fragment.of([line]))
+
+
+def inlines_in(text, glossary=None):
+    found = with_all_inlines(Fragment.of([text]), glossary)
+    return [found[place : place + 1].restored() for place in found.places()]
+
+
+def unmasked(chunk, translation):
+    text = chunk.masking.unmasked(chunk.recase(translation)) if chunk.ids else ""
+    return chunk.source.with_text(chunk.framed(text)).restored()
 
 
 @pytest.mark.parametrize(
@@ -53,20 +65,20 @@ def cutter():
 def test_what_is_kept(kept, frame):
     if kept[0] in "-@" and " {" not in frame:
         frame = frame.replace("{}", " {}")  # these need a space before them
-    assert [span.text for span in find_spans(frame.format(kept))] == [kept]
+    assert inlines_in(frame.format(kept)) == [kept]
 
 
 @pytest.mark.parametrize(
     "text", ["a < b and c > d", "a T-shirt, e.g. this", "and/or & so on", "% of it"]
 )
 def test_what_is_not_kept(text):
-    assert find_spans(text) == []
+    assert inlines_in(text) == []
 
 
 def test_glossary_terms_are_whole_words_and_the_longest_wins():
     glossary = Glossary({"dog": "Köter", "hot dog": "Hotdog", "US": "USA", "狗": "dog"})
-    spans = find_spans("Dog, hot dog, dogma, us, US, 小狗, www.dog.com", glossary)
-    assert [span.text for span in spans] == ["Köter", "Hotdog", "USA", "dog", "www.dog.com"]
+    found = inlines_in("Dog, hot dog, dogma, us, US, 小狗, www.dog.com", glossary)
+    assert found == ["Köter", "Hotdog", "USA", "dog", "www.dog.com"]
 
 
 @pytest.mark.parametrize(
@@ -97,17 +109,17 @@ def test_glossary_terms_are_whole_words_and_the_longest_wins():
         ("I see Жуков.", f"Ich sehe {A}.", "Ich sehe Жуков."),
     ],
 )
-def test_spans_go_where_the_model_put_their_slots(cutter, line, translation, expected):
-    (piece,) = cutter.cut(line)
-    assert piece.finish(translation) == expected
+def test_inlines_go_where_the_model_put_their_placeholders(cut, line, translation, expected):
+    (chunk,) = cut(line)
+    assert unmasked(chunk, translation) == expected
 
 
-@given(st.permutations(KEPT), st.text("ab .," + SLOTS, max_size=30))
-def test_each_span_comes_out_once_whatever_the_model_writes(cutter, kept, translation):
-    pieces = cutter.cut("A dog " + " and ".join(kept) + " runs.")
-    result = join([piece.finish(translation if piece.ids else "") for piece in pieces], "de")
+@given(st.permutations(KEPT), st.text("ab .," + PLACEHOLDERS, max_size=30))
+def test_each_inline_comes_out_once_whatever_the_model_writes(cut, kept, translation):
+    chunks = cut("A dog " + " and ".join(kept) + " runs.")
+    result = join([unmasked(chunk, translation) for chunk in chunks], "de")
     assert [result.count(text) for text in kept] == [1] * len(kept)
-    assert not set(result) & set(SLOTS)
+    assert not set(result) & set(PLACEHOLDERS)
 
 
 @given(
@@ -116,19 +128,17 @@ def test_each_span_comes_out_once_whatever_the_model_writes(cutter, kept, transl
         max_size=60,
     )
 )
-def test_cutting_loses_nothing_and_every_piece_fits(cutter, parts):
+def test_cutting_loses_nothing_and_every_chunk_fits(cut, parts):
     line = "".join(parts)
-    pieces = cutter.cut(line)
-    assert all(len(piece.ids) <= 40 for piece in pieces)
-    copied = "".join(
-        piece._replace(unfinished=False).finish(piece.text if piece.ids else "") for piece in pieces
-    )
+    chunks = cut(line)
+    assert all(len(chunk.ids) <= 40 for chunk in chunks)
+    copied = "".join(unmasked(chunk, chunk.text) for chunk in chunks)
     assert copied.replace(" ", "") == line.replace(" ", "")
 
 
-def test_sentences(cutter):
-    pieces = cutter.cut("Mr. Fox jumps. See https://example.org/a. <i>The dog</i> doesn’t! 3.")
-    assert [piece.text for piece in pieces] == [
+def test_sentences(cut):
+    chunks = cut("Mr. Fox jumps. See https://example.org/a. <i>The dog</i> doesn’t! 3.")
+    assert [chunk.text for chunk in chunks] == [
         "Mr. Fox jumps.",
         f"See {A}.",
         f"{M} The dog {M} doesn't!",
@@ -136,10 +146,10 @@ def test_sentences(cutter):
     ]
 
 
-def test_a_long_sentence_is_cut_at_commas(cutter):
-    pieces = cutter.cut("the lazy dog jumps, " * 30 + "the fox")
-    assert all(piece.text.endswith(",") and piece.unfinished for piece in pieces[:-1])
-    assert len(pieces) > 3
+def test_a_long_sentence_is_cut_at_commas(cut):
+    chunks = cut("the lazy dog jumps, " * 30 + "the fox")
+    assert all(chunk.text.endswith(",") and chunk.unfinished for chunk in chunks[:-1])
+    assert len(chunks) > 3
 
 
 def test_joining_follows_the_targets_script():
@@ -147,8 +157,8 @@ def test_joining_follows_the_targets_script():
     assert join(["Hello.", "I have. ", "<b>So.</b>"], "en") == "Hello. I have. <b>So.</b>"
 
 
-def test_training_pairs_share_slots_only_for_text_on_both_sides():
-    source, target = pair_with_slots("2 of 10 and %s", "%s und zwei von 10", Random(0))
+def test_training_pairs_share_placeholders_only_for_text_on_both_sides():
+    source, target = masked_pair("2 of 10 and %s", "%s und zwei von 10", Random(0))
     ten, name = source.split()[2::2]
     assert (source, target) == (f"2 of {ten} and {name}", f"{name} und zwei von {ten}")
     assert ten != name

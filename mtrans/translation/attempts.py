@@ -1,0 +1,90 @@
+"""Searching for each chunk's translations, and putting them through the checks."""
+
+import math
+from collections.abc import Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from mtrans.config.schema import DecodingConfig
+from mtrans.segments.fragment import ID
+from mtrans.tokenizers.chunker import Chunk, Chunker
+from mtrans.tokenizers.tokenizer import Tokenizer
+from mtrans.translation.checks import REPAIRS, RETRIES, Retry
+from mtrans.translation.engines.engine import Engine, Hypothesis
+from mtrans.translation.repair import Attempt, Candidate
+
+
+class Searcher(NamedTuple):
+    engine: Engine
+    prefix: Sequence[int]  # of each source
+    chunker: Chunker
+    tokenizer: Tokenizer  # the target's
+    config: DecodingConfig
+    n: int  # candidates for each chunk
+
+    def attempts(self, lines: list[list[Chunk]], lines_before: int = 0) -> list[list[Attempt]]:
+        attempts = [
+            list(map(self._attempt, chunks, found))
+            for chunks, found in zip(lines, self._search(lines, lines_before), strict=True)
+        ]
+        retries = {
+            id(each): retry for ln in attempts for each in ln if (retry := self._retry(each))
+        }
+        if not retries:
+            return attempts
+        found = iter(self.attempts([line for retry in retries.values() for line in retry.lines]))
+        better = {key: r.instead(list(islice(found, len(r.lines)))) for key, r in retries.items()}
+        return [[new for old in line for new in better.get(id(old), [old])] for line in attempts]
+
+    def _retry(self, attempt: Attempt) -> Retry | None:
+        is_checked = attempt.chunk.ids and self.config.mend and not self.config.sample
+        retries = (check(attempt, self.chunker) for check in RETRIES if is_checked)
+        return next(filter(None, retries), None)
+
+    def _search(self, lines: list[list[Chunk]], lines_before: int) -> list[list[list[Hypothesis]]]:
+        """The hypotheses of each chunk of each line."""
+        jobs = [
+            (line, place, draw)
+            for line, chunks in enumerate(lines)
+            for place, chunk in enumerate(chunks)
+            for draw in range(self.n if self.config.sample else 1)
+            if chunk.ids
+        ]
+        jobs.sort(key=lambda job: len(lines[job[0]][job[1]].ids))
+        found: list[list[list[Hypothesis]]] = [[[] for _ in chunks] for chunks in lines]
+        sources = [[*self.prefix, *lines[line][place].ids] for line, place, _ in jobs]
+        seeds = [(self.config.seed, lines_before + line, *rest) for line, *rest in jobs]
+        results = self.engine.search(sources, self.config, seeds)
+        for (line, place, _), hypotheses in zip(jobs, results, strict=True):
+            found[line][place] += hypotheses
+        return found
+
+    def _attempt(self, chunk: Chunk, hypotheses: list[Hypothesis]) -> Attempt:
+        if not chunk.ids:
+            return Attempt(chunk, [], [Candidate(chunk.as_it_was(), 0.0)])
+        hypotheses.sort(key=lambda hypothesis: -hypothesis.score)
+        candidates: list[Candidate] = []
+        for hypothesis in hypotheses or [Hypothesis([], 0.0)]:
+            if len(candidates) >= self.n and hypothesis.score <= candidates[self.n - 1].score:
+                break
+            candidates.append(self._candidate(chunk, hypothesis))
+            candidates.sort(key=lambda candidate: -candidate.score)
+        ids = candidates[0].ids
+        score = next((found.score for found in hypotheses if found.ids == ids), -math.inf)
+        probability = math.exp(score * (len(ids) + 1) ** (self.config.length_penalty - 1))
+        return Attempt(chunk, hypotheses, candidates[: self.n], probability)
+
+    def _candidate(self, chunk: Chunk, hypothesis: Hypothesis) -> Candidate:
+        masking = chunk.masking
+        written = masking.read(self.tokenizer.decode(hypothesis.ids))
+        candidate, left_out = Candidate(written, hypothesis.score, hypothesis.ids), []
+        if self.config.mend:
+            for repair in REPAIRS:
+                candidate = repair(candidate, chunk, self.tokenizer)
+            if not candidate.text:
+                return candidate._replace(text=chunk.as_it_was())
+        else:  # what the model lost stays lost, but for a document's own markup
+            lost = masking.lost(written)
+            left_out = [at for at in lost if not ID.search(chunk.source[at : at + 1].restored())]
+        text = masking.unmasked(chunk.recase(candidate.text), but=left_out)
+        return candidate._replace(text=chunk.framed(text))

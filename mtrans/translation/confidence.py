@@ -1,0 +1,74 @@
+"""Quality estimation: why a translation deserves a look, and how far it can be trusted."""
+
+import math
+from collections.abc import Sequence
+from statistics import fmean
+
+import regex
+
+from mtrans.segments.fragment import ID
+from mtrans.segments.segment import ANY_WORD, UNTRANSLATED
+from mtrans.tokenizers.tokenizer import Tokenizer
+from mtrans.translation.repair import LOST_A_TERM, REPAIRED, Attempt
+
+CUT = "cut"
+# Each sign's weight beside the log-probability's, fitted to chrF on held-out software messages.
+_DISAGREEMENT, _RARITY, _COPIED = 0.55, 0.35, 0.2
+_LONG_TOKEN = 10  # characters
+_WORD = regex.compile(r"\p{L}\p{Ll}{2,}")
+_UNIVERSAL = "ok"  # a label that most languages leave as it is
+_NO_LETTERS = regex.compile(r"\P{L}+")
+
+
+def reasons_to_review(attempts: Sequence[Attempt]) -> tuple[str, ...]:
+    found = {fault for attempt in attempts for fault in attempt.best.faults}
+    found |= {CUT for attempt in attempts if attempt.chunk.unfinished}
+    found |= {UNTRANSLATED for attempt in attempts if _is_untranslated(attempt)}
+    return tuple(reason for reason in (REPAIRED, CUT, UNTRANSLATED, LOST_A_TERM) if reason in found)
+
+
+def confidence_in(attempts: Sequence[Attempt], tokenizer: Tokenizer) -> float:
+    worded = (attempt for attempt in attempts if attempt.chunk.ids)
+    return overall(
+        [(each.chunk.source.restored(), _confidence(each, tokenizer)) for each in worded]
+    )
+
+
+def _is_untranslated(attempt: Attempt) -> bool:
+    """Whether its words came out as they went in, be it with other stops or capitals."""
+    if not (chunk := attempt.chunk).ids:
+        return chunk.is_unknown  # the vocabulary cannot spell them
+    own, its = (_NO_LETTERS.sub("", t).lower() for t in (chunk.as_it_was(), attempt.best.text))
+    return own == its != _UNIVERSAL and bool(ANY_WORD.search(chunk.text))
+
+
+def overall(parts: Sequence[tuple[str, float]]) -> float:
+    """The confidence in a whole, from its texts' own: their geometric mean, weighted by length."""
+    length = sum(len(text) for text, _ in parts) or 1
+    return math.prod((confidence ** (len(text) / length) for text, confidence in parts), start=1.0)
+
+
+def _confidence(attempt: Attempt, tokenizer: Tokenizer) -> float:
+    """The tokens' mean probability, less for each of three signs of trouble."""
+    ids, masked = attempt.best.ids, attempt.chunk.masking.masked_texts()
+    text = tokenizer.decode(ids)
+    others = [tokenizer.decode(found.ids) for found in attempt.hypotheses if found.ids != ids]
+    disagreement = fmean([_difference(text, other) for other in others] or [0])
+    # Words that the model has to spell out in rare subwords are often no words at all.
+    characters = len(text) + sum(len(ID.sub("<g1>", inline)) for _, inline in masked)
+    rarity = math.log(max(1, _LONG_TOKEN * (len(ids) + 1) / max(1, characters)))
+    copied = _share_copied(attempt.chunk.text, text)
+    penalty = _DISAGREEMENT * disagreement + _RARITY * rarity + _COPIED * copied
+    return attempt.probability * math.exp(-penalty)
+
+
+def _difference(one: str, other: str) -> float:
+    """From 0 to 1, by their runs of six characters."""
+    first, second = ({text[i : i + 6] for i in range(len(text))} for text in (one, other))
+    return len(first ^ second) / max(1, len(first) + len(second))
+
+
+def _share_copied(source: str, translation: str) -> float:
+    written = {word.lower() for word in _WORD.findall(translation)}
+    copied = sum(len(word) for word in _WORD.findall(source) if word.lower() in written)
+    return copied / max(1, sum(map(str.isalpha, source)))
