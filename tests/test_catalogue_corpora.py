@@ -95,7 +95,7 @@ def test_a_broken_or_foreign_catalogue_is_refused(tmp_path):
     with pytest.raises(UserError, match=r"a.po:8: not valid PO"):
         read(write_po(tmp_path / "a.po", '\nmsgid "a"\nmsgtsr "b"\n'))
     (path := tmp_path / "b.po").write_bytes(write_po(path).read_text("utf-8").encode("cp1252"))
-    with pytest.raises(UserError, match=r"b.po:8: not utf-8 text.*charset in its header"):
+    with pytest.raises(UserError, match=r"b.po:8: not utf-8 text.*the encoding that it declares"):
         read(path)
     whole = polib.pofile(str(write_po(tmp_path / "a.po"))).to_binary()
     for content in (b"", b"no catalogue", whole[:40], whole[:-5]):

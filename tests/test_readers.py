@@ -279,7 +279,7 @@ def test_finding_the_columns(read_text, name, text, columns):
         ("a.jsonl", '{"en":"a","de":"b"}\n{"en":', "a.jsonl:2: not a JSON object"),
         ("a.jsonl", '{"en":"a","de":["b"]}', "must hold text"),
         ("a.jsonl", '{"id":1,"q":"a","a":"b"}', "1: id .* 2: q .* --columns"),
-        ("a.tmx", "<tmx><body>", "cannot be read as XML"),
+        ("a.tmx", "<tmx><body>", "not valid XML"),
         ("a.tmx", TMX.replace("DE", "fr"), "Its languages are en, fr"),
         ("a.xlsx", "PK", "Save it as CSV"),
     ],

@@ -56,7 +56,7 @@ def test_a_translation_stays_one_cell_of_text(cell, translation, expected):
         ("id;text\n1;a\n", ["3"], "no column 3"),
         ('a,b\n1,2\n"x,3\n', ["a"], "input:3: a quotation mark"),
         ("a,b\nyes, it runs,3\n", ["a"], "input:2: 3 cells where the table has 2"),
-        ("a,b;c\nd,e;f\n", ["1"], "both ',' and ';'"),
+        ("a,b;c\nd,e;f\n", ["1"], "both commas .* and semicolons"),
     ],
 )
 def test_refusals(source, columns, problem):

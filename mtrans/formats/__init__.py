@@ -1,1 +1,1 @@
-"""A file to its segments and back. `formats.py` lists the formats; none of them knows a model."""
+"""A file to its units and back. `registry.py` lists the formats; none of them knows a model."""

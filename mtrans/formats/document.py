@@ -5,12 +5,14 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple, NoReturn
 
 import regex
 import webencodings
 
 from mtrans.errors import UserError
+from mtrans.files import open_bytes
 from mtrans.languages import Direction, is_same
 from mtrans.lines import MAX_LINE_CHARACTERS, find_encoding
 from mtrans.segments import grammar
@@ -30,6 +32,17 @@ class File(NamedTuple):
     encoding: str = "utf-8"
     columns: Sequence[str] = ()
     existing: "File | None" = None  # a catalogue that the translation is merged into
+
+    def read(self, path: Path | None) -> "File":
+        """Another, with these settings. For None, it is standard input."""
+        with open_bytes(path) as file:
+            name, content = str(path or "standard input"), file.read(MAX_BYTES + 1)
+        return self._replace(name=name, content=content).checked()
+
+    def checked(self) -> "File":
+        if len(self.content) > MAX_BYTES:
+            raise UserError(f"{self.name}: a document may be at most {MAX_BYTES // 10**6} MB.")
+        return self
 
     def check_languages(self, source: str | None, target: str | None) -> None:
         """Those that the file states, so that no French catalogue is filled with German."""
@@ -91,8 +104,11 @@ class Text:
     def line_starts(self) -> list[int]:
         return [0, *(end.end() for end in LINE_END.finditer(self.content))]
 
+    def line_at(self, position: int) -> int:
+        return bisect_left(self.line_starts, position + 1)
+
     def place(self, position: int) -> str:
-        return f"{self.name}:{bisect_left(self.line_starts, position + 1)}"
+        return f"{self.name}:{self.line_at(position)}"
 
     def refuse(self, position: int, problem: str) -> NoReturn:
         raise UserError(f"{self.place(position)}: {problem}.")

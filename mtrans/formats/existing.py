@@ -10,8 +10,8 @@ from mtrans.identification import likeness
 from mtrans.languages import is_language, is_same
 
 # The end of fr, app_fr, messages.pt-BR or French.
-_LOCALE = re.compile(r"(?<![^._-])([A-Z]?[a-z]+)(?:[-_](?:[A-Z]{2}|[A-Z][a-z]{3}|\d{3}))*$")
-_SUFFIXES = re.compile(r"(?i)\.(?:po|xlf|xliff|json|arb)(?:\.\w+)?$")
+_LOCALE = re.compile(r"(?<![^._-])([A-Z]?[a-z]+)(?:[-_](?:[A-Z]{2}|[A-Z][a-z]{3}|\d{3})|@\w+)*$")
+_SUFFIXES = re.compile(r"(?i)\.(?:po|mo|xlf|xliff|json|arb)(?:\.\w+)?$")
 _LEAST_LIKENESS = 0.02  # not even one short message of a real catalogue fell below it
 
 
@@ -44,10 +44,14 @@ def _named(existing: File, source: File) -> str | None:
     names = [name for name in path.parts if name not in (*shared, "LC_MESSAGES")] or [path.name]
     is_near = path.is_relative_to(Path.cwd())  # far above, a folder such as /home/it says nothing
     for name in reversed(names if is_near else names[-2:]):
-        name = _SUFFIXES.sub("", name)
-        if any(is_same(source.direction.target, word) for word in re.split(r"[._-]", name)):
+        words = re.split(r"[._-]", _SUFFIXES.sub("", name))
+        if any(is_same(source.direction.target, word) for word in words):
             return source.direction.target
-        code = found[1] if (found := _LOCALE.search(name)) else ""
-        if is_language(code):
-            return code
+        if language := language_in(name):
+            return language
     return None
+
+
+def language_in(name: str) -> str | None:
+    found = _LOCALE.search(_SUFFIXES.sub("", name))
+    return found[0] if found and is_language(found[1]) else None

@@ -8,7 +8,7 @@ from html import escape, unescape
 from mtrans.formats.document import Document, Edit, File, Text, spliced
 from mtrans.formats.html_tags import BLOCKS, CODE, ENDED_BY, Tag, TagReader
 from mtrans.languages import is_same
-from mtrans.segments.fragment import Inline, Kind, Part
+from mtrans.segments.fragment import Inline, Kind, Part, split, word
 from mtrans.segments.grammar import TEMPLATE
 from mtrans.segments.segment import Segment
 
@@ -146,8 +146,7 @@ class Page:
         return any(map(str.isalpha, unescape(text)))
 
     def _words(self, start: int, end: int) -> list[Part]:
-        pieces = TEMPLATE.split(self._text.content[start:end])
-        return [Inline(Kind.WORD, p) if odd % 2 else unescape(p) for odd, p in enumerate(pieces)]
+        return list(split(self._text.content[start:end], TEMPLATE, word, unescape))
 
     def _add(self, found: list, start: int, end: int, parts: list[Part]) -> None:
         if (segment := Segment(parts, self._text.place(start))).lines:

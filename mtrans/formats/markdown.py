@@ -72,14 +72,14 @@ class _Block(Segment):
             if isinstance(part, Inline) and isinstance(part.name, tuple)
         }
 
-    def written(self) -> str:
+    def markdown(self) -> str:
         escapes_all, in_html = self._style
 
         def written(part: Part) -> str:
             if isinstance(part, str):
                 return escaped(part) if escapes_all else part.translate(self._escapes)
             if (image := self.images.get(part.raw)) and image.is_changed:
-                return f"![{image.written()}{part.name[1]}"
+                return f"![{image.markdown()}{part.name[1]}"
             if in_html and part.raw in _EMPHASIS:
                 return f"<{'/' * (part.kind is Kind.CLOSE)}{part.name}>"
             return part.raw
@@ -97,7 +97,7 @@ class _Block(Segment):
             return None
         for style in ((False, False), (True, False), (True, True)):
             self._style = style
-            text = self.written()
+            text = self.markdown()
             env = {"references": ChainMap({}, self._env.get("references", {}))}
             blocks = [(t.type, t.content.strip()) for t in _BLOCKS.parse(self._context + text, env)]
             if blocks[1:-1] == [("inline", text.strip())] and (
@@ -146,7 +146,7 @@ def read(file: File) -> Document:
     def edits() -> Iterator[Edit]:
         for start, end, inline, in_cell in inlines:
             if any(segment.is_changed for segment in (inline, *inline.images.values())):
-                new = inline.written().replace("|", "\\|") if in_cell else inline.written()
+                new = inline.markdown().replace("|", "\\|") if in_cell else inline.markdown()
                 yield start, end, new.replace("\n", _line_break(text.content[start:end]))
         for page in pages:
             yield from page.edits()

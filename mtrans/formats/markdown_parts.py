@@ -8,8 +8,8 @@ from markdown_it import MarkdownIt, rules_inline
 from markdown_it.rules_inline import StateInline
 
 from mtrans.formats.html_tags import CODE
-from mtrans.segments.fragment import Inline, Kind, Part
-from mtrans.segments.grammar import VOID_TAGS
+from mtrans.segments.fragment import Inline, Kind, Part, split, word
+from mtrans.segments.inlines import tag_inline
 
 Rule = Callable[[StateInline, bool], bool]
 
@@ -22,7 +22,6 @@ _EXTENSION = re.compile(
     re.VERBOSE,
 )
 _ADDRESS = re.compile(r"(https?://[^\s<>]*[^\s<>.,;:!?)\]'\"])")
-_TAG = re.compile(r"<(/?)([a-zA-Z][\w-]*)")
 _NOT_TRANSLATED = re.compile(r"""translate\s*=\s*["']?no\b|\bnotranslate\b""")
 
 
@@ -72,8 +71,7 @@ def _parts(source: str, env: dict[str, Any], escapes: dict[str, str]) -> Iterato
     for token in tokens:
         kind = Kind.OPEN if token.nesting > 0 else Kind.CLOSE
         if token.type == "text":
-            for odd, piece in enumerate(_ADDRESS.split(token.content)):
-                yield Inline(Kind.WORD, piece) if odd % 2 else piece
+            yield from split(token.content, _ADDRESS, word)
         elif token.type == "text_special":
             escapes[token.content] = token.markup
             yield token.content
@@ -82,7 +80,7 @@ def _parts(source: str, env: dict[str, Any], escapes: dict[str, str]) -> Iterato
         elif token.type == "hardbreak":
             yield Inline(Kind.BREAK, "\\\n" if "\\\n" in source else "  \n")
         elif token.type == "html_inline":
-            yield _html(token.content)
+            yield tag_inline(token.content)
         elif token.markup == "autolink":
             yield Inline(Kind.WORD, next(t for t in tokens if t.nesting < 0).meta["source"])
         elif token.tag == "a":
@@ -97,28 +95,15 @@ def _parts(source: str, env: dict[str, Any], escapes: dict[str, str]) -> Iterato
             )
 
 
-def _html(markup: str) -> Inline:
-    if not (tag := _TAG.match(markup)):
-        return Inline(Kind.STANDALONE, markup)
-    name = tag[2].lower()
-    if name in VOID_TAGS or markup.endswith("/>"):
-        return Inline(Kind.BREAK if name == "br" else Kind.STANDALONE, markup)
-    return Inline(Kind.CLOSE if tag[1] else Kind.OPEN, markup, name)
-
-
 def _with_code_as_words(found: Iterator[Part]) -> Iterator[Part]:
     """<kbd>, <code> and translate="no" take all up to their end tag with them."""
     parts, done = list(found), 0
     for start, part in enumerate(parts):
         if start < done:
             continue
-        is_tag = isinstance(part, Inline) and part.kind is Kind.OPEN and part.raw[0] == "<"
-        if (
-            isinstance(part, Inline)
-            and is_tag
-            and (part.name in CODE or _NOT_TRANSLATED.search(part.raw))
-        ):
-            ends = (i for i in range(start, len(parts)) if parts[i][::2] == (Kind.CLOSE, part.name))
+        kind, raw, name, _ = word(part) if isinstance(part, str) else part
+        if kind is Kind.OPEN and raw[0] == "<" and (name in CODE or _NOT_TRANSLATED.search(raw)):
+            ends = (i for i in range(start, len(parts)) if parts[i][::2] == (Kind.CLOSE, name))
             done = next(ends, len(parts) - 1) + 1
             inside = (escaped(p) if isinstance(p, str) else p.raw for p in parts[start:done])
             part = Inline(Kind.WORD, "".join(inside))

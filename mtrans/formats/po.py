@@ -1,6 +1,5 @@
 """Gettext catalogues and templates. Only empty translations, their flags and the header change."""
 
-import gettext
 import re
 from collections.abc import Iterator
 from functools import cache
@@ -13,8 +12,9 @@ from babel.messages.plurals import get_plural
 from mtrans.errors import UserError
 from mtrans.formats.document import Document, Edit, File, Text, Unapproved, spliced
 from mtrans.formats.existing import check_language
-from mtrans.formats.po_entries import Catalogue, field
-from mtrans.formats.po_merging import merged, translations
+from mtrans.formats.po_entries import Catalogue, field, plural_forms, state_of, translations
+from mtrans.formats.po_merging import merged
+from mtrans.formats.reading import State
 from mtrans.languages import locale_of
 from mtrans.segments import variables
 from mtrans.segments.messages import Message
@@ -22,8 +22,7 @@ from mtrans.segments.segment import all_or_none
 
 _FLAGS = re.compile(r"^[ \t]*#,.*?(?=\r?$)", re.M)
 _PREVIOUS_OR_END = re.compile(r"^[ \t]*#\||\Z", re.M)
-_RULE = re.compile(r"nplurals\s*=\s*([1-9])\s*;\s*plural\s*=([^;]*)")
-_CREDITS = ("translator-credits", "translator_credits", "Your names", "Your emails")
+_COUNT = re.compile(r"nplurals\s*=\s*([1-9])\s*;")
 
 
 class _Unfinished(NamedTuple):
@@ -42,11 +41,11 @@ def read(file: File) -> Document:
     unfinished, unapproved, skipped = [], [], 0
     for (entry, found), (_, origin) in zip(catalogue.entries, template.entries, strict=True):
         place = template.text.place(origin.start("msgid"))
-        if entry.msgstr or (entry.msgstr_plural and all(entry.msgstr_plural.values())):
-            unapproved += _unapproved(entry, rule, place) if entry.fuzzy else []
-        elif not entry.msgid or entry.msgid in _CREDITS:
+        if (state := state_of(entry)) is State.UNAPPROVED:
+            unapproved += _unapproved(entry, rule, place)
+        elif state is State.SKIPPED:
             skipped += 1
-        else:
+        elif state is State.NEW:
             unfinished.append(_Unfinished(entry, found, _forms(entry, rule, place)))
 
     def write() -> bytes:
@@ -95,13 +94,9 @@ def _completed(header: dict[str, str], file: File) -> dict[str, str]:
 @cache
 def _counts(rule: str) -> list[list[int]]:
     """For each plural form, the small numbers that take it. Nothing, if that is no rule."""
-    if not (found := _RULE.search(rule)):
+    if not (count := _COUNT.search(rule)) or not (forms := plural_forms(rule)):
         return []
-    try:
-        form_of = gettext.c2py(found[2].strip())
-        return [[n for n in range(200) if form_of(n) == form] for form in range(int(found[1]))]
-    except (ValueError, ZeroDivisionError):
-        return []
+    return [[n for n, its in enumerate(forms) if its == form] for form in range(int(count[1]))]
 
 
 def _forms(entry: polib.POEntry, rule: str, place: str) -> list[str | Message]:
@@ -146,7 +141,7 @@ def _filled(unfinished: _Unfinished, text: Text) -> Iterator[Edit]:
     if not all_or_none([form for form in forms if isinstance(form, Message)]):
         return
     apostrophe = "''" if _doubles(entry) else "'"
-    texts = [f if isinstance(f, str) else f.plain().replace("'", apostrophe) for f in forms]
+    texts = [f if isinstance(f, str) else f.written().replace("'", apostrophe) for f in forms]
     fields = (
         field(f"msgstr[{i}]" if entry.msgid_plural else "msgstr", new)
         for i, new in enumerate(texts)

@@ -1,14 +1,18 @@
 """A gettext catalogue's entries: what each says, and where it stands."""
 
 import codecs
+import gettext
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
 from typing import NamedTuple
 
 import polib
 
 from mtrans.errors import UserError
 from mtrans.formats.document import File, Text
+from mtrans.formats.reading import State
 
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 _BAD_LINE = re.compile(rf"^(?![ \t]*(?:#.*|(?:msg[\w\[\]]+[ \t]+)?{_STRING}\s*?|\r?)$)", re.M)
@@ -23,6 +27,7 @@ _ENTRY = re.compile(
 _CHARSET = re.compile(rb'"Content-Type:[^"]*?charset=(?!CHARSET)([\w-]+)')
 _UNKNOWN_TO_POLIB = re.compile(r"\\\\|(?:\\(?:a|[0-3]?[0-7]{1,2}|x[0-9a-fA-F]{2}))+")
 _NOT_LINE_ENDS = re.compile("[\v\f\x1c-\x1e\x85\u2028\u2029]")  # though polib would split there
+_CREDITS = ("translator-credits", "translator_credits", "Your names", "Your emails")
 _CONTROL = re.compile(r"[\0-\t\v-\x1f]")
 
 
@@ -44,6 +49,27 @@ class Catalogue:
         messages = (message for message in parsed if not message.obsolete)
         others = (place for place in places if place is not self.top)
         self.entries = [Entry(*both) for both in zip(messages, others, strict=True)]
+
+
+def state_of(entry: polib.POEntry) -> State:
+    if not entry.msgid or entry.msgid in _CREDITS:
+        return State.SKIPPED
+    if not all(translations(entry)):
+        return State.NEW
+    return State.UNAPPROVED if "fuzzy" in getattr(entry, "flags", ()) else State.FINISHED
+
+
+def translations(entry: polib.POEntry) -> list[str]:
+    return [text for _, text in sorted(entry.msgstr_plural.items())] or [entry.msgstr]
+
+
+@cache
+def plural_forms(rule: str) -> list[int]:
+    """The form that each small number takes. Nothing, for a template's `plural=EXPRESSION`."""
+    with suppress(ValueError, ZeroDivisionError):
+        if found := re.search(r"\bplural\s*=([^;]*)", rule):
+            return list(map(gettext.c2py(found[1].strip()), range(200)))
+    return []
 
 
 def _parsed(text: Text) -> polib.POFile:

@@ -5,7 +5,7 @@ import re
 import polib
 
 from mtrans.formats.document import File
-from mtrans.formats.po_entries import Catalogue, Entry, field
+from mtrans.formats.po_entries import Catalogue, Entry, field, translations
 
 _OBSOLETE = re.compile(r'^[ \t]*#~ ?(?=[ \t]*(?:msg|"))|(?<=^#)~(?=\|)', re.M)
 # After a translator's own comments: a programmer's, places in the code, flags, an earlier source.
@@ -28,10 +28,6 @@ def merged(template: Catalogue, existing: Catalogue, file: File) -> str:
     blocks.append(revived[max(ends, default=0) :])
     content = "\n\n".join(filter(None, map(str.strip, blocks))) + "\n"
     return re.sub(r"\r?\n", existing.text.line_end, content)
-
-
-def translations(entry: polib.POEntry) -> list[str]:
-    return [text for _, text in sorted(entry.msgstr_plural.items())] or [entry.msgstr]
 
 
 def _key(entry: Entry) -> tuple[str | None, str]:

@@ -1,36 +1,48 @@
-"""The table of formats, and the files that are refused. A format is `read(File) -> Document`."""
+"""The table of formats, and the files that are refused."""
 
 import re
 from codecs import BOM_UTF8
+from collections.abc import Iterator
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import NamedTuple
 
 from mtrans.errors import UserError
 from mtrans.files import plain_suffix
-from mtrans.formats.document import MAX_BYTES, Document, File
+from mtrans.formats.document import Document, File
 from mtrans.formats.existing import check_language
+from mtrans.formats.reading import Reading, Unit
 
 
 class Format(NamedTuple):
-    reader: str  # imported when it is needed
-    suffixes: tuple[str, ...]
+    """Its functions are only named here, and imported when they are needed."""
+
+    suffixes: str
+    document: str = ""  # (File) -> Document, to translate it
+    units: str = ""  # (Path, Reading) -> a stream of units, to learn from it
+    holds_messages: bool = False  # a program's, with their layout and accelerators
 
 
 TEXT = "text"
-FORMATS = {
-    TEXT: Format("plain_text:read", (".txt",)),
-    "po": Format("po:read", (".po", ".pot")),
-    "xliff": Format("xliff:read", (".xlf", ".xliff")),
-    "json": Format("json_messages:read", (".json", ".arb")),
-    "markdown": Format("markdown:read", (".md", ".markdown")),
-    "html": Format("html:read", (".html", ".htm", ".xhtml")),
-    "srt": Format("subtitles:read", (".srt",)),
-    "vtt": Format("subtitles:read", (".vtt",)),
-    "csv": Format("table_columns:read", (".csv",)),
-    "tsv": Format("table_columns:read_tsv", (".tsv",)),
-    "docx": Format("docx:read", (".docx",)),
+_FORMATS = {
+    TEXT: Format(".txt", "plain_text:read"),
+    "po": Format(".po .pot", "po:read", "po_units:read_po", holds_messages=True),
+    "mo": Format(".mo .gmo", "", "po_units:read_mo", holds_messages=True),
+    "xliff": Format(".xlf .xliff", "xliff:read", "xliff_units:read_xliff", holds_messages=True),
+    "tmx": Format(".tmx", "", "tmx:read_tmx"),
+    "json": Format(".json .arb", "json_messages:read", "json_records:read_json"),
+    "jsonl": Format(".jsonl .ndjson", "", "json_records:read_json"),
+    "markdown": Format(".md .markdown", "markdown:read"),
+    "html": Format(".html .htm .xhtml", "html:read"),
+    "srt": Format(".srt", "subtitles:read"),
+    "vtt": Format(".vtt", "subtitles:read"),
+    "csv": Format(".csv", "table_columns:read", "table_units:read_csv"),
+    "tsv": Format(".tsv", "table_columns:read_tsv", "table_units:read_tsv"),
+    "docx": Format(".docx", "docx:read"),
 }
+DOCUMENTS = {s: name for name, f in _FORMATS.items() for s in f.suffixes.split() if f.document}
+_CORPORA = {s: name for name, f in _FORMATS.items() for s in f.suffixes.split() if f.units}
+_NO_CORPORA = (".xlsx", ".xls", ".ods", ".parquet", ".zip", ".tar", ".tgz", ".docx", ".pdf")
 CATALOGUES = ("po", "xliff", "json")  # their readers merge into `File.existing`
 
 _REFUSED = {
@@ -50,15 +62,29 @@ _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1a]")
 
 
 def format_of(name: str) -> str | None:
-    suffix = plain_suffix(Path(name))
-    return next((format for format, known in FORMATS.items() if suffix in known.suffixes), None)
+    return DOCUMENTS.get(plain_suffix(Path(name)))
 
 
 def format_named(name: str) -> str:
     """A suffix will do too, such as md."""
-    if found := (name.lower() if name.lower() in FORMATS else format_of(f"a.{name}")):
+    known = dict.fromkeys(DOCUMENTS.values())
+    if found := (name.lower() if name.lower() in known else format_of(f"a.{name}")):
         return found
-    raise UserError(f"There is no format {name!r}. Choose from {', '.join(FORMATS)}.")
+    raise UserError(f"There is no format {name!r}. Choose from {', '.join(known)}.")
+
+
+def corpus_format(path: Path) -> str:
+    if (suffix := plain_suffix(path)) in _NO_CORPORA:
+        raise UserError(f"{path}: mtrans does not read {suffix} files. Save it as CSV or TSV.")
+    return _CORPORA.get(suffix, "tsv")
+
+
+def holds_messages(path: Path) -> bool:
+    return _FORMATS[corpus_format(path)].holds_messages
+
+
+def read_units(path: Path, reading: Reading) -> Iterator[Unit]:
+    return resolve_name(f"mtrans.formats.{_FORMATS[corpus_format(path)].units}")(path, reading)
 
 
 def refuse_unless_text(name: str, start: bytes, language: str, encoding: str) -> None:
@@ -81,10 +107,7 @@ def is_other_kind(name: str, format: str) -> bool:
 
 
 def read_document(file: File, format: str) -> Document:
-    for one in filter(None, (file, file.existing)):
-        if len(one.content) > MAX_BYTES:
-            raise UserError(f"{one.name}: a document may be at most {MAX_BYTES // 10**6} MB.")
     if file.existing and not file.existing.content.removeprefix(BOM_UTF8).strip():
         check_language(file, None, [])
         file = file._replace(existing=None)
-    return resolve_name(f"mtrans.formats.{FORMATS[format].reader}")(file)
+    return resolve_name(f"mtrans.formats.{_FORMATS[format].document}")(file.checked())

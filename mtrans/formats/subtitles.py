@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from html import escape, unescape
 
 import regex
 
 from mtrans.formats.document import Document, Edit, File, Text
-from mtrans.segments.fragment import Inline, Kind, Part
+from mtrans.segments.fragment import Part, split
+from mtrans.segments.inlines import tag_inline
 from mtrans.segments.layout import Layout
 from mtrans.segments.segment import Segment
 
@@ -16,7 +18,7 @@ _TIME = r"(?:\d+:)?\d+:\d+(?:[,.]\d+)?"
 _TIMES = re.compile(rf"\s*{_TIME}[ \t]*-->[ \t]*{_TIME}(?!\S)")
 _LIKE_TIMES = re.compile(r"\s*\d+:\d+\S*\s*\S{0,3}>|\s*\d+:\d+:\d+[,.]\d+\s|\S*\s*-->\s*\d+:")
 _NO_CUE = re.compile(r"(?:WEBVTT|NOTE|STYLE|REGION)(?!\S)")
-_TAG = re.compile(r"<(/?)([a-zA-Z]+|\d)[^<>\r\n]*>|\{(?:\\|[a-zA-Z]:)[^{}\r\n]*\}")
+_TAG = re.compile(r"</?[a-zA-Z\d][^<>\r\n]*>|\{(?:\\|[a-zA-Z]:)[^{}\r\n]*\}")
 _SPEAKER = re.compile(
     rf"\s*(?:(?:{_TAG.pattern})*(?:[-–—](?![-\d])|>>|&gt;&gt;)[ \t]*|<v[ .][^<>]*>)"
 )
@@ -39,7 +41,8 @@ def read(file: File) -> Document:
     def edits() -> Iterator[Edit]:
         for spans, segment in sentences:
             if segment.is_changed:
-                yield from _shared_out(_written(segment, is_vtt), spans, text)
+                new = segment.written(partial(escape, quote=False) if is_vtt else _as_srt)
+                yield from _shared_out(new, spans, text)
 
     return Document([segment for _, segment in sentences], lambda: text.edited(edits()))
 
@@ -102,19 +105,9 @@ def _is_like_times(line: str) -> bool:
 
 
 def _parts(speech: str, is_vtt: bool) -> Iterator[Part]:
-    plain, done = unescape if is_vtt else str, 0
-    for tag in _TAG.finditer(speech):
-        kind = Kind.CLOSE if tag[1] else Kind.OPEN if (tag[2] or "").isalpha() else Kind.STANDALONE
-        yield from (plain(speech[done : tag.start()]), Inline(kind, tag[0], (tag[2] or "").lower()))
-        done = tag.end()
-    yield plain(speech[done:])
+    return split(speech, _TAG, tag_inline, unescape if is_vtt else str)
 
 
-def _written(speech: Segment, is_vtt: bool) -> str:
-    def as_text(words: str) -> str:
-        if is_vtt:
-            return escape(words, quote=False)
-        # SRT has no escapes, so what would be markup is written with look-alikes.
-        return _LIKE_MARKUP.sub(lambda found: {"<": "‹", ">": "›", "\\": "∖"}[found[0]], words)
-
-    return "".join(as_text(p) if isinstance(p, str) else p.raw for p in speech.parts())
+def _as_srt(words: str) -> str:
+    """SRT has no escapes, so what would be markup is written with look-alikes."""
+    return _LIKE_MARKUP.sub(lambda found: {"<": "‹", ">": "›", "\\": "∖"}[found[0]], words)

@@ -1,6 +1,5 @@
-"""XLIFF 1.2 and 2. A new target starts as a copy of its source, so it has the same codes."""
+"""XLIFF 1.2 and 2. A new target starts as a copy of its source, so it has the same inlines."""
 
-import re
 from collections.abc import Iterator
 from copy import deepcopy
 
@@ -8,20 +7,14 @@ from mtrans.errors import UserError
 from mtrans.formats.document import Document, File, Unapproved
 from mtrans.formats.existing import check_language
 from mtrans.formats.icu import IcuMessage, sentence_pairs
+from mtrans.formats.reading import State
 from mtrans.formats.xliff_merging import merge
-from mtrans.formats.xml_files import Element, name_of, parse, serialised
-from mtrans.segments.fragment import Inline, Kind, Part
+from mtrans.formats.xliff_units import units_in
+from mtrans.formats.xml_files import XML_LANG, Element, name_of, parse, serialised
+from mtrans.formats.xml_inlines import parts_of
+from mtrans.segments.fragment import Part
 from mtrans.segments.segment import all_or_none, check_length
 
-_AROUND_TEXT = ("g", "pc", "mrk")
-_KINDS = {
-    **dict.fromkeys(("x", "ph", "mrk"), Kind.WORD),
-    **dict.fromkeys(("bx", "bpt", "sc", "sm"), Kind.OPEN),
-    **dict.fromkeys(("ex", "ept", "ec", "em"), Kind.CLOSE),
-}
-_NOT_STARTED = ("new", "needs-translation", "initial")
-_UNAPPROVED = re.compile(r"^(?:new|initial)$|needs-|fuzzy")  # as a state, or a tool's own subState
-_XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _Filling = list[tuple[Element, IcuMessage]]  # a new target, or each sentence that is marked in it
 
 
@@ -40,21 +33,20 @@ def read(file: File) -> Document:
     unfinished: list[tuple[Element, Element, _Filling]] = []
     unapproved: list[Unapproved] = []
     kept = skipped = 0
-    for unit in root.iter("{*}trans-unit" if is_old else "{*}segment"):
+    for unit, source, state in units_in(root, base.name):
         place = places.get(unit) or f"{base.name}:{unit.sourceline}"
-        if (source := _source(unit)) is None:
-            raise UserError(f"{place}: <{name_of(unit)}> has no <source>.")
-        if not _is_wanted(unit):
+        if state is State.SKIPPED:
             skipped += 1
-        elif _is_done(unit, source):
+        elif state is not State.NEW:
             kept += 1
-            unapproved += _unapproved(unit, source, place, file.direction.target)
+            if state is State.UNAPPROVED:
+                unapproved += _unapproved(unit, source, place, file.direction.target)
         else:
             check_length(int(source.xpath("string-length()")), place)
             target = deepcopy(source)
             holders = _holders(target)
             filling = [
-                (h, IcuMessage(list(_parts(h)), place, file.direction.target)) for h in holders
+                (h, IcuMessage(list(parts_of(h)), place, file.direction.target)) for h in holders
             ]
             unfinished.append((source, target, filling))
 
@@ -106,15 +98,11 @@ def _pairs(root: Element) -> Iterator[tuple[str, str]]:
 
 
 def _unapproved(unit: Element, source: Element, place: str, language: str) -> list[Unapproved]:
-    (target, *_) = unit.findall("{*}target")
-    states = target.get("state", ""), unit.get("state", ""), unit.get("subState", "")
-    if not any(map(_UNAPPROVED.search, states)):
-        return []
-    holders = zip(_holders(source), _holders(target), strict=False)
+    holders = zip(_holders(source), _holders(unit.find("{*}target")), strict=False)
     return [
         Unapproved(place, *pair)
         for one, other in holders
-        for pair in sentence_pairs(list(_parts(one)), list(_parts(other)), language)
+        for pair in sentence_pairs(list(parts_of(one)), list(parts_of(other)), language)
     ]
 
 
@@ -122,48 +110,7 @@ def _holders(text: Element) -> list[Element]:
     return text.findall(".//{*}mrk[@mtype='seg']") or [text]
 
 
-def _source(unit: Element) -> Element | None:
-    return next(iter(unit.findall("{*}seg-source") or unit.findall("{*}source")), None)
-
-
-def _is_wanted(unit: Element) -> bool:
-    wishes = (element.get("translate") for element in (unit, *unit.iterancestors()))
-    return next(filter(None, wishes), "yes") != "no"
-
-
-def _is_done(unit: Element, source: Element) -> bool:
-    """Some tools start a target as a copy of its source, and say so in its state."""
-    if (target := unit.find("{*}target")) is None:
-        return False
-    text, state = "".join(target.itertext()), target.get("state") or unit.get("state")
-    if state in _NOT_STARTED and text == "".join(source.itertext()):
-        return False
-    return bool(text.strip() or target.xpath(".//*[local-name() != 'mrk']"))
-
-
-def _parts(holder: Element) -> Iterator[Part]:
-    yield holder.text or ""
-    for child in holder:
-        name, label = name_of(child), child.get("id") or ""
-        is_protected = child.get("mtype") == "protected" or child.get("translate") == "no"
-        if name in _AROUND_TEXT and not is_protected:
-            yield from (
-                Inline(Kind.OPEN, (child,), child),
-                *_parts(child),
-                Inline(Kind.CLOSE, (), child),
-            )
-        elif child.get("ctype") == "lb" or child.get("subType") == "xlf:lb":
-            yield Inline(Kind.BREAK, child)
-        elif label.startswith(("START_", "CLOSE_")):  # Angular's pairs
-            yield Inline(Kind.OPEN if label[0] == "S" else Kind.CLOSE, child, "pair")
-        else:
-            partner = child.get("rid") or child.get("startRef") or label
-            yield Inline(_KINDS.get(name, Kind.STANDALONE), child, partner)
-        yield child.tail or ""
-
-
 def _fill(holder: Element, parts: list[Part]) -> None:
-    """A code's markup is an element; or a tuple of one that is entered, or of none to leave it."""
     inside = [_emptied(holder)]
     for part in parts:
         if isinstance(part, str) and len(inside[-1]):
@@ -188,8 +135,8 @@ def _emptied(element: Element) -> Element:
 def _add_target(source: Element, target: Element, is_old: bool, language: str) -> None:
     unit = source.getparent()
     target.tag = source.tag.removesuffix(name_of(source)) + "target"
-    if target.get(_XML_LANG):
-        target.set(_XML_LANG, language)
+    if target.get(XML_LANG):
+        target.set(XML_LANG, language)
     if (old := unit.find("{*}target")) is None:
         indent = (unit.text if source.getprevious() is None else source.getprevious().tail) or ""
         target.tail, source.tail = source.tail, indent

@@ -1,30 +1,54 @@
-"""What XLIFF and DOCX share: XML that is read whole, with no entity followed or expanded."""
+"""What XLIFF, TMX and DOCX share: XML, whole or as a stream, with no entity expanded."""
 
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import TypeAlias
 
 from lxml import etree
 
 from mtrans.errors import UserError
+from mtrans.files import open_bytes
 
 Element: TypeAlias = etree._Element
+XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 
 
 def parse(content: bytes, name: str) -> Element:
     parser = etree.XMLParser(resolve_entities=False, no_network=True, strip_cdata=False)
+    with _naming_faults(name):
+        return _without_entities(etree.fromstring(content, parser), name)
+
+
+def elements(path: Path, *names: str) -> Iterator[Element]:
+    """Each element with one of the names, once it is whole."""
+    with open_bytes(path) as file, _naming_faults(str(path)):
+        tags = [f"{{*}}{name}" for name in names]
+        for _, element in etree.iterparse(file, tag=tags, resolve_entities=False):
+            yield _without_entities(element, str(path))
+            element.clear()  # so that memory does not grow with the file
+            while (done := element.getprevious()) is not None and done.tag == element.tag:
+                element.getparent().remove(done)
+
+
+@contextmanager
+def _naming_faults(name: str) -> Iterator[None]:
     try:
-        root = etree.fromstring(content, parser)
+        yield
     except etree.XMLSyntaxError as error:
-        raise UserError(f"{name}:{error.lineno}: not valid XML ({error.msg}).") from None
-    refuse_entities(root, name)
-    return root
+        problem = re.sub(r"(?<=Char value )\d+", lambda code: f"U+{int(code[0]):04X}", error.msg)
+        problem = problem.replace("\n", "")
+        raise UserError(f"{name}:{error.lineno or 1}: not valid XML ({problem}).") from None
 
 
-def refuse_entities(element: Element, name: str) -> None:
+def _without_entities(element: Element, name: str) -> Element:
     for entity in element.iter(etree.Entity):
         raise UserError(
             f"{name}:{entity.getparent().sourceline}: the entity {entity.text} is not expanded. "
             "Write its text in its place."
         )
+    return element
 
 
 def serialised(root: Element) -> bytes:

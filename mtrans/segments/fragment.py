@@ -6,9 +6,10 @@ any string, and its translation is a string with the same ids in other places.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
+from functools import partial
 from typing import Any, NamedTuple
 
 ID = re.compile("[\U000f0000-\U0010ffff]")
@@ -49,8 +50,20 @@ class Inline(NamedTuple):
 
 
 _OWN = Inline(Kind.SYMBOL)  # a private-use character of the text's own, which is its own id
+word = partial(Inline, Kind.WORD)
 Part = str | Inline
 Found = tuple[int, int, Inline]  # with where it starts and ends in a text
+
+
+def split(
+    text: str, pattern: Any, inline: Callable[[str], Inline], plain: Callable[[str], str] = str
+) -> Iterator[Part]:
+    """An inline for each match, and the texts between them."""
+    done = 0
+    for found in pattern.finditer(text):
+        yield from (plain(text[done : found.start()]), inline(found[0]))
+        done = found.end()
+    yield plain(text[done:])
 
 
 @dataclass(frozen=True)

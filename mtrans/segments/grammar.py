@@ -96,7 +96,7 @@ FIXED = regex.compile("|".join(f"(?P<{name}>{rule[0]}\n)" for name, rule in _RUL
 _VOID = "area base br col embed frame hr img input link meta param source track wbr"
 VOID_TAGS = frozenset(_VOID.split())
 
-TEMPLATE = regex.compile(f"({_TEMPLATE})", FLAGS)
+TEMPLATE = regex.compile(_TEMPLATE, FLAGS)
 VARIABLE = regex.compile(rf"{_ORDERED} | {_NAMED}", FLAGS)  # what a program fills in
 LIKE_VARIABLE = regex.compile(rf"{VARIABLE.pattern} | {_ENTITY} | [{{}}]", FLAGS)
 NUMBER = regex.compile(

@@ -7,7 +7,7 @@ import regex
 from mtrans.errors import UserError
 from mtrans.languages import SPACED_LETTER
 from mtrans.segments import grammar
-from mtrans.segments.fragment import ID, Found, Fragment, Inline, Kind
+from mtrans.segments.fragment import ID, Found, Fragment, Inline, Kind, word
 
 UNSPELLABLE = "unspellable"  # the name of an inline whose letters the vocabulary lacks
 _WORD_OR_CHARACTER = regex.compile(rf"{SPACED_LETTER}+|\S\p{{M}}*", regex.V1)
@@ -15,7 +15,7 @@ _BOUNDARY = regex.compile(rf"(?<!{SPACED_LETTER})|(?!{SPACED_LETTER})", regex.V1
 _BETWEEN_IDS = regex.compile(f"[^{ID.pattern[1:]}+")
 _JOINS = regex.compile(r"[-/:.,=@+*|_\\]{0,3}")  # as in %s/%s and %H:%M
 _UNIT = regex.compile(r"\d\p{Zs}(?:[\p{Sc}\p{So}‰°][CF]?|[µμ]\p{L})")
-_TAG_NAME = regex.compile(r"<(/?)([\w:.-]+)[^<>]*(?<!/)>")
+_TAG_NAME = regex.compile(r"<(/?)(\w[\w-]*)")
 
 
 class Glossary:
@@ -33,7 +33,7 @@ class Glossary:
                     continue
                 term = _term_key(text[start:end])
                 if given := self._terms.get(term) or self._terms.get(term.lower()):
-                    yield start, end, Inline(Kind.WORD, given)
+                    yield start, end, word(given)
                     break
 
 
@@ -67,16 +67,21 @@ def _rest(fragment: Fragment, claimed: str) -> str:
 
 
 def _word(found: regex.Match) -> Found:
-    return found.start(), found.end(), Inline(Kind.WORD, found[0])
+    return found.start(), found.end(), word(found[0])
 
 
 def _fixed(found: regex.Match) -> Found:
-    inline = Inline(grammar.KINDS[rule := next(filter(found.group, grammar.KINDS))], found[0])
-    if rule == "tag" and (tag := _TAG_NAME.fullmatch(found[0])):
-        is_empty = tag[2].lower() in grammar.VOID_TAGS
-        kind = Kind.CLOSE if tag[1] else Kind.STANDALONE if is_empty else Kind.OPEN
-        inline = Inline(kind, found[0], tag[2])
+    rule = next(filter(found.group, grammar.KINDS))
+    inline = tag_inline(found[0]) if rule == "tag" else Inline(grammar.KINDS[rule], found[0])
     return found.start(), found.end(), inline
+
+
+def tag_inline(markup: str) -> Inline:
+    """For a tag like HTML's, wherever it is met."""
+    name = tag[2].lower() if (tag := _TAG_NAME.match(markup)) else None
+    if not tag or name in grammar.VOID_TAGS or markup.endswith("/>"):
+        return Inline(Kind.BREAK if name == "br" else Kind.STANDALONE, markup)
+    return Inline(Kind.CLOSE if tag[1] else Kind.OPEN, markup, name)
 
 
 def joined(fragment: Fragment, gap: regex.Pattern = _JOINS) -> Fragment:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import zip_longest
+from functools import partial
+from itertools import chain, zip_longest
 
 import regex
 
 from mtrans.segments import grammar, layout
-from mtrans.segments.fragment import Fragment, Inline, Kind, Part
+from mtrans.segments.fragment import Fragment, Inline, Kind, Part, split
 from mtrans.segments.layout import Gap, Layout
 from mtrans.segments.segment import Segment
 from mtrans.segments.variables import arguments
@@ -32,11 +33,11 @@ class Message(Segment):
         self, parts: Iterable[Part], place: str, variables: regex.Pattern = grammar.VARIABLE
     ) -> None:
         self.variables = variables
-        super().__init__(_with_controls_as_inlines(parts), place, Layout.FIXED)
-
-    def plain(self) -> str:
-        """The translation, for a format whose markup is text."""
-        return "".join(part if isinstance(part, str) else part.raw for part in self.parts())
+        control = partial(Inline, Kind.STANDALONE)
+        cut = (
+            split(part, _CONTROLS, control) if isinstance(part, str) else [part] for part in parts
+        )
+        super().__init__(chain.from_iterable(cut), place, Layout.FIXED)
 
     def _fault(self, translation: str) -> str | None:
         wanted = arguments(self.source.text, self.variables)
@@ -98,11 +99,8 @@ def _accelerator(line: str, message: str) -> regex.Match | None:
 
 
 def _without_accelerators(source: str, target: str) -> tuple[str, str]:
-    """`_File` and `文件(_F)` lose their signs. `Max_size` is the same on both sides, and stays."""
-    if not (sign := _accelerator(source, source) or _accelerator(target, target)):
-        return source, target
-    words = [regex.findall(rf"\w*{sign[0]}\w*", text.casefold()) for text in (source, target)]
-    if len(words[0]) != 1 or len(words[1]) != 1 or words[0] == words[1]:
+    """`_File` and `文件(_F)` lose their signs."""
+    if not (sign := _accelerator(source, source)) or target.count(sign[0]) > 1:
         return source, target
     pattern = rf" ?\({sign[0]}\w\)|{sign[0]}"
     return regex.sub(pattern, "", source), regex.sub(pattern, "", target)
@@ -119,12 +117,3 @@ def _with_accelerator(text: str, sign: str, key: str) -> str:
         if found := regex.search(letter, words, regex.IGNORECASE):
             return text[: found.start()] + sign + text[found.start() :]
     return f"{text} ({sign}{key.upper()})"
-
-
-def _with_controls_as_inlines(parts: Iterable[Part]) -> Iterator[Part]:
-    for part in parts:
-        if isinstance(part, str):
-            for odd, text in enumerate(_CONTROLS.split(part)):
-                yield Inline(Kind.STANDALONE, text) if odd % 2 else text
-        else:
-            yield part

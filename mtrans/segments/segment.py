@@ -1,7 +1,7 @@
 """A paragraph, message, cell or cue: the lines that are translated, and how they are put back."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import regex
 
@@ -45,6 +45,10 @@ class Segment:
     def parts(self) -> list[Part]:
         """Those of the translation; or, where there is none, of the source."""
         return self.source.with_text(self.translation or self.source.text).parts()
+
+    def written(self, escape: Callable[[str], str] = str) -> str:
+        """The same, for a format whose markup is text."""
+        return "".join(escape(part) if isinstance(part, str) else part.raw for part in self.parts())
 
     def put(self, translations: Sequence[str]) -> None:
         """Takes a translation for each of `lines`, and lays them out as the source was."""

@@ -10,7 +10,7 @@ from fastapi import HTTPException
 
 from mtrans.errors import UserError
 from mtrans.formats.document import File
-from mtrans.formats.registry import FORMATS, TEXT, format_of, read_document, refuse_unless_text
+from mtrans.formats.registry import DOCUMENTS, TEXT, format_of, read_document, refuse_unless_text
 from mtrans.formats.table_columns import WhichColumns
 from mtrans.languages import Direction
 from mtrans.segments.fragment import ID
@@ -19,7 +19,7 @@ from mtrans.serve.models import AUTO, Models
 from mtrans.serve.requests import FileQuery, Upload
 from mtrans.workflows.translate_document import filled
 
-SUFFIXES = [suffix for format in FORMATS.values() for suffix in format.suffixes]
+SUFFIXES = list(DOCUMENTS)
 _OPTION = re.compile(r"(?<=with |give )--(encoding|columns)\b")
 
 

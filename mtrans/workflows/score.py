@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from mtrans.data.readers import is_bilingual
 from mtrans.errors import UserError
 from mtrans.files import Paths, as_list
+from mtrans.formats.registry import corpus_format
 from mtrans.lines import read_lines
 from mtrans.metrics import Scores, all_scores
 
@@ -27,7 +27,7 @@ def score(
 
 def read_parallel(paths: list[str | Path], encoding: str) -> list[list[str]]:
     """The lines of each file, untouched, as the `sacrebleu` command would score them."""
-    for given in filter(is_bilingual, map(Path, paths)):
+    for given in (p for p in paths if corpus_format(Path(p)) in ("po", "mo", "xliff", "tmx")):
         raise UserError(
             f"{given} is not a file of lines. To test a model on it: "
             f"mtrans evaluate MODEL --data {given}"

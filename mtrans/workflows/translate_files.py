@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from mtrans.errors import UserError
 from mtrans.files import atomic_file, open_bytes
-from mtrans.formats.document import MAX_BYTES, Document, File
+from mtrans.formats.document import Document, File
 from mtrans.formats.plain_text import of_lines
 from mtrans.formats.registry import TEXT, read_document, refuse_unless_text
 from mtrans.lines import read_lines
@@ -96,7 +96,7 @@ class FileTranslator:
             if self.checks_text:
                 check_text(job, self.settings.direction.source, self.settings.encoding)
             return of_lines(read_lines(job.source or Path(), self.settings.encoding), job.name)
-        file = self._file(job.source, job.name)._replace(existing=self._existing(job))
+        file = self.settings.read(job.source)._replace(existing=self._existing(job))
         return read_document(file, job.format)
 
     def _can_read(self, job: Job) -> bool:
@@ -107,11 +107,7 @@ class FileTranslator:
     def _existing(self, job: Job) -> File | None:
         if not (job.is_merged and job.target and job.target.exists()):
             return None
-        return self._file(job.target, str(job.target))
-
-    def _file(self, path: Path | None, name: str) -> File:
-        with open_bytes(path) as file:
-            return self.settings._replace(name=name, content=file.read(MAX_BYTES + 1))
+        return self.settings.read(job.target)
 
     def _write(self, job: Job, content: bytes, plan: Plan) -> None:
         if (existing := self._existing(job)) and existing.content == content:

@@ -7,9 +7,10 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from mtrans.data.formats.reading import Reading, Record
-from mtrans.data.formats.tables import TOP_ROWS, Row, records
 from mtrans.errors import UserError
+from mtrans.formats.comma_separated import TOP_ROWS, Row
+from mtrans.formats.reading import Reading, Unit
+from mtrans.formats.table_units import units
 from mtrans.lines import read_chunks, read_lines, read_text
 
 # Numbers stay as they were written: 1.50 is text.
@@ -19,7 +20,7 @@ _BETWEEN = re.compile(r"[\s,]*")
 _NOT_TEXT = "\0[…]"
 
 
-def read_json(path: Path, reading: Reading) -> Iterator[Record]:
+def read_json(path: Path, reading: Reading) -> Iterator[Unit]:
     is_array = _ARRAY_OF_RECORDS.match(next(read_chunks(path, reading.encoding)))
     values = (_in_array if is_array else _on_lines)(path, reading)
     found = ((number, _record(value, path, number)) for number, value in values)
@@ -31,10 +32,10 @@ def read_json(path: Path, reading: Reading) -> Iterator[Record]:
     )
     if has_names:
         rows = chain([(0, [str(key) for key in keys])], rows)
-    for number, source, target in records(rows, path, reading, has_header=has_names):
-        if _NOT_TEXT in (source, target):
-            raise UserError(f"{path}:{number}: the source and the target must hold text.")
-        yield number, source, target
+    for unit in units(rows, path, reading, has_header=has_names):
+        if _NOT_TEXT in unit:
+            raise UserError(f"{path}:{unit.line}: the source and the target must hold text.")
+        yield unit
 
 
 def _on_lines(path: Path, reading: Reading) -> Iterator[tuple[int, Any]]:

@@ -4,28 +4,27 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
-from pathlib import Path
+from statistics import mode
 
-from mtrans.data.formats.reading import Reading, Record
-from mtrans.data.formats.tables import TOP_LINES, TOP_ROWS, Row, numbered_lines, records
+from mtrans.formats.comma_separated import TOP_LINES, TOP_ROWS, Lines, Row
 
-_QUOTED = re.compile(r'"(?:[^"]|"")*+"')
-_CELL = re.compile(rf'\t({_QUOTED.pattern}|[^"\t\n]*+)')
+QUOTED = re.compile(r'"(?:[^"]|"")*+"')
+_CELL = re.compile(rf'\t({QUOTED.pattern}|[^"\t\n]*+)')
 _ROW = re.compile(rf"(?:{_CELL.pattern})++")
 _MOST_LINES_WITH_TABS = 200  # in one row; more are rows themselves, between two stray marks
 
 
-def read_tsv(path: Path, reading: Reading) -> Iterator[Record]:
-    rows = _rows(numbered_lines(path, reading))
+def tsv_rows(lines: Lines) -> Iterator[Row]:
+    rows = _rows(lines)
     top = list(islice(rows, TOP_ROWS))
     unquoted = _unquoter([cell for _, cells in top for cell in cells])
-    return records(((number, unquoted(cells)) for number, cells in chain(top, rows)), path, reading)
+    return ((number, unquoted(cells)) for number, cells in chain(top, rows))
 
 
-def _rows(lines: Iterator[tuple[int, str]]) -> Iterator[Row]:
-    """Quotation marks join lines or cells only where that mends a row of the wrong width."""
+def _rows(lines: Lines) -> Iterator[Row]:
+    """Quotation marks join lines or cells only where that repairs a row of the wrong width."""
     ahead = deque(islice(lines, TOP_LINES))
-    width = _usual_width([line.split("\t") for _, line in ahead])
+    width = _usual_width([line for _, line in ahead])
     while ahead:
         number, line = ahead[0]
         cells, used = ('"' in line and _quoted_row(ahead, width)) or (line.split("\t"), 1)
@@ -35,11 +34,12 @@ def _rows(lines: Iterator[tuple[int, str]]) -> Iterator[Row]:
         ahead.extend(islice(lines, used))
 
 
-def _usual_width(lines: list[list[str]]) -> int:
+def _usual_width(lines: list[str]) -> int:
     """By the lines that leave no quotation open, if there are any."""
-    closed = (cells for cells in lines if all(cell.count('"') % 2 == 0 for cell in cells))
-    widths = [len(cells) for cells in closed if len(cells) > 1][:TOP_ROWS]
-    return max(widths, key=widths.count) if widths else max(map(len, lines), default=0)
+    rows = (line.split("\t") for line in lines if "\t" in line)
+    closed = (len(cells) for cells in rows if all(cell.count('"') % 2 == 0 for cell in cells))
+    widths = list(islice(closed, TOP_ROWS))
+    return mode(widths) if widths else 1 + max((line.count("\t") for line in lines), default=0)
 
 
 def _quoted_row(ahead: deque[tuple[int, str]], width: int) -> tuple[list[str], int] | None:
@@ -63,12 +63,12 @@ def _unquoter(sample: list[str]) -> Callable[[list[str]], list[str]]:
 
     It leaves no quotation mark in a bare cell: where there is one, the marks are text.
     """
-    bare = "".join(cell for cell in sample if not _QUOTED.fullmatch(cell))
+    bare = "".join(cell for cell in sample if not QUOTED.fullmatch(cell))
     quotes_all = len(sample) > 2 and not any(map(str.isalpha, bare))
     signs = ["\n", "\t", *(s for s in ('""', ",", ";") if s not in bare and '"' not in bare)]
 
     def unquoted(cells: list[str]) -> list[str]:
-        if not all(_QUOTED.fullmatch(cell) for cell in cells if '"' in cell):
+        if not all(QUOTED.fullmatch(cell) for cell in cells if '"' in cell):
             return cells
         return [
             cell[1:-1].replace('""', '"')

@@ -4,15 +4,13 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from mtrans.data.formats.markup import Element, elements, text_of
-from mtrans.data.formats.reading import Reading, Record
+from mtrans.formats.reading import Reading, Unit
+from mtrans.formats.xml_files import XML_LANG, Element, elements
+from mtrans.formats.xml_inlines import plain_text
 from mtrans.languages import Language, matching
 
-_CODES = ("bpt", "ept", "it", "ph", "ut")
-_XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 
-
-def read_tmx(path: Path, reading: Reading) -> Iterator[Record]:
+def read_tmx(path: Path, reading: Reading) -> Iterator[Unit]:
     wanted = [str(column) for column in reading.columns or (reading.source, reading.target)]
     # Whether zh-CN may stand for zh-TW depends on what all the other units have.
     is_plain = all(Language.of(language).code == language for language in wanted)
@@ -34,10 +32,10 @@ def read_tmx(path: Path, reading: Reading) -> Iterator[Record]:
         seen.update(segments)
         if chosen := choose(tuple(segments)):
             any_pair = True
-            source, target = (text_of(segments[label], _CODES, path) for label in chosen)
-            yield unit.sourceline, source, target
+            source, target = (plain_text(segments[label], path) for label in chosen)
+            yield Unit(source, target, unit.sourceline)
         else:
-            yield unit.sourceline, "", ""
+            yield Unit("", "", unit.sourceline)
     if seen and not any_pair:
         found = f"no unit has both {wanted[0]} and {wanted[1]}"
         raise reading.other_languages(path, f"{found}. Its languages are {', '.join(sorted(seen))}")
@@ -45,4 +43,4 @@ def read_tmx(path: Path, reading: Reading) -> Iterator[Record]:
 
 def _segments(unit: Element) -> dict[str, Element]:
     variants = ((segment.getparent(), segment) for segment in unit.iter("{*}seg"))
-    return {tuv.get(_XML_LANG) or tuv.get("lang", ""): segment for tuv, segment in variants}
+    return {tuv.get(XML_LANG) or tuv.get("lang", ""): segment for tuv, segment in variants}

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import regex
 
-from mtrans.data.formats.headers import Header
-from mtrans.data.formats.reading import Reading
 from mtrans.errors import UserError
+from mtrans.formats.headers import Header
+from mtrans.formats.reading import Reading
 from mtrans.identification import likeness
 from mtrans.languages import Language, is_language
 
@@ -25,20 +25,20 @@ _KEY = regex.compile(r"(?=.*(?:\d|_|\w[./:]\w|[a-z][A-Z]))[!-~]+")
 _CODE = regex.compile(r"(?i:[a-z]{2,3}(?:[-_][a-z]{2,4})*)")
 
 
-class Layout(NamedTuple):
+class Columns(NamedTuple):
     skip: int  # rows before the data, of which the last is the header
     source: int
     target: int
     languages: tuple[int, int] | None = None  # columns that give each row's own two languages
 
 
-def find_layout(top: Rows, reading: Reading, place: str, has_header: bool = False) -> Layout:
+def find_columns(top: Rows, reading: Reading, place: str, has_header: bool = False) -> Columns:
     """From a table's first rows."""
     skip, named = find_header(top, reading, has_header)
     if reading.columns:
         return _as_chosen(top, max(skip, has_header), reading, place)
     if named:
-        return Layout(skip, *named, _language_columns(top[skip:], reading, but=named))
+        return Columns(skip, *named, _language_columns(top[skip:], reading, but=named))
 
     first = next((row for row in top if sum(bool(cell.strip()) for cell in row) > 1), top[0])
     skip = top.index(first) + 1
@@ -66,7 +66,7 @@ def find_layout(top: Rows, reading: Reading, place: str, has_header: bool = Fals
         raise unclear(place, doubt, top, reading)
     if skip and not has_header:  # it may also be a pair whose score is `n/a`
         log.warning("%s: this row is taken as its header: %s", place, _shown(first))
-    return Layout(skip, texts[0], texts[1], languages)
+    return Columns(skip, texts[0], texts[1], languages)
 
 
 def find_header(
@@ -97,7 +97,7 @@ def _shown(cells: list[str]) -> str:
     return " | ".join(shorten(cell[:30], 30) for cell in cells)
 
 
-def _as_chosen(top: Rows, skip: int, reading: Reading, place: str) -> Layout:
+def _as_chosen(top: Rows, skip: int, reading: Reading, place: str) -> Columns:
     source, target = reading.columns or ()
     if isinstance(source, int) and isinstance(target, int):
         chosen = source - 1, target - 1
@@ -115,7 +115,7 @@ def _as_chosen(top: Rows, skip: int, reading: Reading, place: str) -> Layout:
             raise unclear(place, f"no header has the columns {source} and {target}", top, reading)
     if chosen[0] == chosen[1]:
         raise UserError(f"{place}: the source and the target are both column {chosen[0] + 1}.")
-    return Layout(skip, *chosen)
+    return Columns(skip, *chosen)
 
 
 def _columns(rows: Rows) -> list[list[str]]:

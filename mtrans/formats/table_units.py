@@ -1,23 +1,33 @@
-"""From a table's rows to its pairs, whatever format the rows came in."""
+"""From a table's rows to its units, whatever format the rows came in."""
 
 import logging
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
-from mtrans.data.formats.columns import Layout, find_header, find_layout
-from mtrans.data.formats.reading import Directions, Reading, Record
 from mtrans.errors import UserError
+from mtrans.formats.columns import find_columns, find_header
+from mtrans.formats.comma_separated import TOP_ROWS, Lines, Row, csv_rows
+from mtrans.formats.reading import Directions, Reading, Unit
+from mtrans.formats.tab_separated import tsv_rows
 from mtrans.lines import read_lines
 
 log = logging.getLogger(__name__)
 
-Row = tuple[int, list[str]]  # the line number and the cells
-TOP_ROWS = 200  # what a table is judged by
-TOP_LINES = 10_000  # where those rows are sought, as a quoted cell may hold many lines
+
+def read_csv(path: Path, reading: Reading) -> Iterator[Unit]:
+    lines = _numbered_lines(path, reading)
+    separator, rows = csv_rows(lines, str(path), lambda top: find_header(top, reading)[1])
+    # After a comma, a cell too many is more likely half of a term than a remark.
+    return units(rows, path, replace(reading, has_notes=reading.has_notes and separator == "\t"))
 
 
-def numbered_lines(path: Path, reading: Reading) -> Iterator[tuple[int, str]]:
+def read_tsv(path: Path, reading: Reading) -> Iterator[Unit]:
+    return units(tsv_rows(_numbered_lines(path, reading)), path, reading)
+
+
+def _numbered_lines(path: Path, reading: Reading) -> Lines:
     lines: Iterator[str] = read_lines(path, reading.encoding)
     top = list(islice(lines, TOP_ROWS))
     lines = chain(top, lines)
@@ -34,9 +44,9 @@ def _is_comment(line: str) -> bool:
     return line.startswith("#") and (line[1:2] in " #" or not set(line) & set("\t,;|"))
 
 
-def records(
+def units(
     rows: Iterable[Row], path: Path, reading: Reading, has_header: bool = False
-) -> Iterator[Record]:
+) -> Iterator[Unit]:
     filled = (row for row in rows if any(cell.strip() for cell in row[1]))
     top = list(islice(filled, TOP_ROWS))
     if not top:
@@ -50,8 +60,7 @@ def records(
             f"{path}: it has one column. Put a tab between source and target, or name the file "
             f".csv if it has commas{aligned}."
         )
-    layout = find_layout(rows_on_top, reading, str(path), has_header)
-    skip, source, target, _ = layout
+    skip, source, target, languages = find_columns(rows_on_top, reading, str(path), has_header)
     header = top[skip - 1][1] if skip else None
     widths = [len(cells) for _, cells in top[skip:] if len(cells) > 1]
     width = len(header) if header else max(widths, key=widths.count)
@@ -61,30 +70,23 @@ def records(
         if len(cells) == width and cells[source].strip() and cells[target].strip():
             log.warning("%s:%d is above the header, and is left out.", path, number)
 
-    def whole_rows() -> Iterator[Row]:
-        for number, cells in chain(top[skip:], filled):
-            if len(cells) > width and not reading.has_notes and "".join(cells[width:]).strip():
-                raise UserError(
-                    f"{path}:{number}: {len(cells)} cells where the table has {width}. "
-                    "A text holds the separator: put that cell in quotation marks."
-                )
-            if cells != header:  # files that were joined repeat it
-                yield number, cells + [""] * (width - len(cells))
-
-    if layout.languages:
-        yield from _by_own_languages(whole_rows(), layout, path, reading)
-    else:
-        yield from ((number, cells[source], cells[target]) for number, cells in whole_rows())
+    directions = Directions(reading, path)  # as in DeepL's glossaries, a row may state its own
+    for number, cells in chain(top[skip:], filled):
+        if len(cells) > width and not reading.has_notes:
+            require_width(cells, width, f"{path}:{number}")
+        if cells == header:  # files that were joined repeat it
+            continue
+        cells = cells + [""] * (width - len(cells))
+        stated = [cells[place].strip() for place in languages or ()]
+        if (backwards := directions.is_backwards(*stated) if stated else False) is not None:
+            yield Unit(cells[source], cells[target], number).turned(backwards)
+    if languages:
+        directions.require_any("its rows are in")
 
 
-def _by_own_languages(
-    rows: Iterable[Row], layout: Layout, path: Path, reading: Reading
-) -> Iterator[Record]:
-    """Each row states its languages, as in DeepL's glossaries. Rows for others are passed over."""
-    directions = Directions(reading, path)
-    for number, cells in rows:
-        stated = (cells[place].strip() for place in layout.languages or ())
-        if (backwards := directions.is_backwards(*stated)) is not None:
-            first, second = cells[layout.source], cells[layout.target]
-            yield (number, second, first) if backwards else (number, first, second)
-    directions.require_any("its rows are in")
+def require_width(cells: list[str], width: int, place: str) -> None:
+    if "".join(cells[width:]).strip():
+        raise UserError(
+            f"{place}: {len(cells)} cells where the table has {width}. "
+            "A text holds the separator: put that cell in quotation marks."
+        )

@@ -1,16 +1,33 @@
-"""What a reader is asked for, and what it gives."""
+"""What a corpus's reader is asked for, and what it gives."""
 
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from pathlib import Path
+from typing import NamedTuple
 
 from mtrans.errors import UserError
 from mtrans.languages import matching
 
 log = logging.getLogger(__name__)
 
-Record = tuple[int, str, str]  # the line number, the source and the target
+
+class State(Enum):
+    NEW = auto()  # translating fills it
+    UNAPPROVED = auto()
+    FINISHED = auto()  # training and the memory take it
+    SKIPPED = auto()
+
+
+class Unit(NamedTuple):
+    source: str
+    target: str
+    line: int
+    state: State = State.FINISHED
+
+    def turned(self, is_backwards: bool) -> "Unit":
+        return self._replace(source=self.target, target=self.source) if is_backwards else self
 
 
 class OtherLanguages(UserError):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import regex
 
-from mtrans.data.formats.reading import Reading
+from mtrans.formats.reading import Reading
 from mtrans.languages import Language, is_language, matching
 
 _SOURCE = ("source", "src", "original", "orig", "msgid", "input")

@@ -1,0 +1,56 @@
+"""The units of a gettext catalogue, as text (PO) or compiled (MO)."""
+
+import struct
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import polib
+
+from mtrans.errors import UserError
+from mtrans.formats.document import File
+from mtrans.formats.existing import language_in
+from mtrans.formats.po_entries import Catalogue, plural_forms, state_of
+from mtrans.formats.reading import Reading, Unit
+from mtrans.languages import Direction, is_same
+
+_MANY = 100  # a count that takes each language's most general plural
+
+
+def read_po(path: Path, reading: Reading) -> Iterator[Unit]:
+    file = File("", b"", Direction(reading.source, reading.target), reading.encoding or "utf-8")
+    catalogue = Catalogue(file.read(path))
+    lines = (catalogue.text.line_at(found.start("source")) for _, found in catalogue.entries)
+    entries = zip(lines, (entry for entry, _ in catalogue.entries), strict=True)
+    return _units(entries, catalogue.header, path, reading)
+
+
+def read_mo(path: Path, reading: Reading) -> Iterator[Unit]:
+    """It has no lines, so its entries are numbered instead."""
+    content: Any = File("", b"", Direction(reading.source, reading.target)).read(path).content
+    try:
+        if not content.endswith(b"\0"):  # polib would take half of the last text
+            raise ValueError("it does not end as one")
+        catalogue = polib.mofile(content)
+    except (OSError, ValueError, struct.error) as error:
+        raise UserError(f"{path}: not a whole MO file ({error}).") from None
+    return _units(enumerate(catalogue, 1), catalogue.metadata, path, reading)
+
+
+def _units(
+    entries: Iterable[tuple[int, Any]], header: dict[str, str], path: Path, reading: Reading
+) -> Iterator[Unit]:
+    """With no header, its language is in its path: de/LC_MESSAGES/make.mo, po/de.po, de/app.po."""
+    is_installed = path.parent.name == "LC_MESSAGES"
+    named = path.parent.parent.name if is_installed else language_in(path.name)
+    if language := header.get("Language") or named or language_in(path.parent.name):
+        backwards = reading.is_backwards(header.get("X-Source-Language", ""), language, path)
+    else:  # by custom, the messages are in English
+        backwards = is_same(reading.target, "en") and not is_same(reading.source, "en")
+    forms = plural_forms(header.get("Plural-Forms", "")) or plural_forms("plural=n != 1")
+    for line, entry in entries:
+        pairs = [(entry.msgid, entry.msgstr)]
+        if entry.msgid_plural:
+            one, many = (entry.msgstr_plural.get(forms[count], "") for count in (1, _MANY))
+            pairs = [(entry.msgid, one), (entry.msgid_plural, many)]
+        yield from (Unit(*pair, line, state_of(entry)).turned(backwards) for pair in pairs)
