@@ -4,24 +4,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
-__all__ = [
-    "Translator",
-    "UserError",
-    "compare",
-    "distill",
-    "evaluate",
-    "export",
-    "import_model",
-    "info",
-    "load_config",
-    "prepare",
-    "pretrain",
-    "report",
-    "score",
-    "train",
-    "translate",
-    "translate_document",
-]
 
 # Imported on first use, so that `mtrans --help` does not wait for torch.
 _MODULES = {
@@ -35,31 +17,32 @@ _MODULES = {
     "info": "workflows.info",
     "load_config": "config.loading",
     "prepare": "workflows.prepare",
-    "pretrain": "workflows.pretrain",
+    "pretrain": "workflows.train",
     "report": "workflows.report",
     "score": "workflows.score",
     "train": "workflows.train",
     "translate": "workflows.translate",
     "translate_document": "workflows.translate_document",
 }
+__all__ = list(_MODULES)
 
 if TYPE_CHECKING:
-    from mtrans.config.loading import load_config
-    from mtrans.errors import UserError
-    from mtrans.translation.translator import Translator
-    from mtrans.workflows.compare import compare
-    from mtrans.workflows.distill import distill
-    from mtrans.workflows.evaluate import evaluate
-    from mtrans.workflows.export import export
-    from mtrans.workflows.importing import import_model
-    from mtrans.workflows.info import info
-    from mtrans.workflows.prepare import prepare
-    from mtrans.workflows.pretrain import pretrain
-    from mtrans.workflows.report import report
-    from mtrans.workflows.score import score
-    from mtrans.workflows.train import train
-    from mtrans.workflows.translate import translate
-    from mtrans.workflows.translate_document import translate_document
+    from mtrans.config.loading import load_config as load_config
+    from mtrans.errors import UserError as UserError
+    from mtrans.translation.translator import Translator as Translator
+    from mtrans.workflows.compare import compare as compare
+    from mtrans.workflows.distill import distill as distill
+    from mtrans.workflows.evaluate import evaluate as evaluate
+    from mtrans.workflows.export import export as export
+    from mtrans.workflows.importing import import_model as import_model
+    from mtrans.workflows.info import info as info
+    from mtrans.workflows.prepare import prepare as prepare
+    from mtrans.workflows.report import report as report
+    from mtrans.workflows.score import score as score
+    from mtrans.workflows.train import pretrain as pretrain
+    from mtrans.workflows.train import train as train
+    from mtrans.workflows.translate import translate as translate
+    from mtrans.workflows.translate_document import translate_document as translate_document
 
 
 def __getattr__(name: str) -> Any:

@@ -8,7 +8,7 @@ import re
 import shutil
 import sys
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, cast
@@ -18,7 +18,7 @@ from mtrans.errors import UserError
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 _OTHER_ARCHIVES = (".zip", ".7z", ".rar", ".tar", ".tgz", ".lz4", ".lzma", ".br")
 _DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
-_DRAFT = re.compile(r"\.(.*)\.[0-9a-f]{8}\.draft")
+_TEMPORARY = re.compile(r"\.(.*)\.[0-9a-f]{8}\.draft")
 _DAY = 24 * 3600
 Paths = str | Path | Sequence[str | Path]
 
@@ -46,8 +46,22 @@ def sha256(path: Path) -> str:
 
 def sha256_of_folder(folder: Path, leave_out: str = "") -> str:
     paths = sorted(folder.rglob("[!.]*"))  # without what file managers drop there
-    sums = [sha256(path) for path in paths if path.is_file() and path.name != leave_out]
+    return _sha256_of_sums(sha256(p) for p in paths if p.is_file() and p.name != leave_out)
+
+
+def sha256_of_contents(contents: Mapping[str, bytes]) -> str:
+    """That which their folder will have."""
+    return _sha256_of_sums(hashlib.sha256(contents[name]).hexdigest() for name in sorted(contents))
+
+
+def _sha256_of_sums(sums: Iterable[str]) -> str:
     return hashlib.sha256(" ".join(sums).encode()).hexdigest()
+
+
+def write_contents(folder: Path, contents: Mapping[str, bytes]) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in contents.items():
+        write_atomically(folder / name, content)
 
 
 def plain_suffix(path: Path) -> str:
@@ -150,9 +164,9 @@ def _replacing(path: Path) -> Iterator[BinaryIO]:
     if not path.parent.is_dir():
         raise UserError(f"{path}: the folder {path.parent} does not exist.")
     real = Path(os.path.realpath(path))  # write through a symbolic link
-    with _draft_of(real, Path.touch, shown=path) as draft, draft.open("wb") as file:
+    with _temporary_for(real, Path.touch, shown=path) as temporary, temporary.open("wb") as file:
         if real.exists():
-            shutil.copymode(real, draft)
+            shutil.copymode(real, temporary)
         yield file
         file.flush()
         os.fsync(file.fileno())
@@ -167,8 +181,8 @@ def write_atomically(path: Path, content: bytes | str, as_is: bool = False) -> N
 def atomic_folder(path: Path) -> Iterator[Path]:
     """An empty folder that takes the name `path` once it has been filled."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with naming_faults(path), _draft_of(path, Path.mkdir, shown=path) as draft:
-        yield draft
+    with naming_faults(path), _temporary_for(path, Path.mkdir, shown=path) as temporary:
+        yield temporary
 
 
 @contextmanager
@@ -189,54 +203,56 @@ def remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-def remove_drafts(folder: Path) -> None:
+def remove_temporaries(folder: Path) -> None:
     """Clear away what killed writers left in a folder that the caller has locked."""
-    for draft in list(folder.rglob(".*.draft")):
-        remove(draft)
+    for temporary in list(folder.rglob(".*.draft")):
+        remove(temporary)
 
 
 @contextmanager
-def _draft_of(path: Path, create: Callable[[Path], None], shown: Path) -> Iterator[Path]:
+def _temporary_for(path: Path, create: Callable[[Path], None], shown: Path) -> Iterator[Path]:
     """A hidden file or folder that replaces `path` if all goes well, and that no error names."""
-    draft = path.with_name(f".{path.name[:50]}.{os.urandom(4).hex()}.draft")
-    _remove_abandoned_drafts(path)
+    temporary = path.with_name(f".{path.name[:50]}.{os.urandom(4).hex()}.draft")
+    _remove_abandoned(path)
     try:
-        create(draft)
+        create(temporary)
     except OSError as error:
         problem = f"cannot write in its folder ({error.strerror})"
         raise OSError(error.errno, problem, str(shown)) from None
     try:
-        with _held(draft):
-            yield draft
-            draft.replace(path)
+        with _held(temporary):
+            yield temporary
+            temporary.replace(path)
     except OSError as error:
         if error.filename:
-            error.filename = str(error.filename).replace(str(draft), str(shown))
+            error.filename = str(error.filename).replace(str(temporary), str(shown))
         raise
     finally:
         with suppress(OSError):
-            remove(draft)
+            remove(temporary)
 
 
-def _remove_abandoned_drafts(path: Path) -> None:
+def _remove_abandoned(path: Path) -> None:
     """Those of this name at once. Others wait a day: not every cluster shares its locks."""
     with suppress(OSError):
-        for found in filter(None, map(_DRAFT.fullmatch, os.listdir(path.parent))):  # noqa: PTH208
-            draft = path.with_name(found[0])
-            with suppress(OSError), _held(draft) as is_abandoned:
-                is_due = found[1] == path.name[:50] or draft.stat().st_mtime < time.time() - _DAY
+        for found in filter(None, map(_TEMPORARY.fullmatch, os.listdir(path.parent))):  # noqa: PTH208
+            temporary = path.with_name(found[0])
+            with suppress(OSError), _held(temporary) as is_abandoned:
+                is_due = (
+                    found[1] == path.name[:50] or temporary.stat().st_mtime < time.time() - _DAY
+                )
                 if is_abandoned and is_due:
-                    remove(draft)
+                    remove(temporary)
 
 
 @contextmanager
-def _held(draft: Path) -> Iterator[bool]:
+def _held(temporary: Path) -> Iterator[bool]:
     """Whether a lock was to be had. The system lets go of it when a process is killed."""
     with ExitStack() as stack:
         try:
             import fcntl
 
-            descriptor = os.open(draft, os.O_RDONLY | os.O_NONBLOCK)
+            descriptor = os.open(temporary, os.O_RDONLY | os.O_NONBLOCK)
             stack.callback(os.close, descriptor)
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
             is_held = True

@@ -43,7 +43,7 @@ class Language(NamedTuple):
             code = _codes(naming, "languages").get(code, code)
         alias = get_global("language_aliases").get(code)  # as sr_Latn is for sh
         code, *tags = alias.casefold().split("_") if alias else [code]
-        tags += map(_tag, found.captures("tag"))
+        tags += [_tag(given) for given in found.captures("tag")]
         scripts = [tag for tag in tags if tag in _codes("en", "scripts").values()]
         script = next(iter(scripts or (_usual_script(code, tag) for tag in tags)), "")
         return Language(_ALSO_CALLED.get(code, code), script, frozenset([*tags, script]) - {""})

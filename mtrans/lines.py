@@ -14,6 +14,7 @@ from mtrans.errors import UserError
 from mtrans.files import open_bytes
 
 MAX_LINE_CHARACTERS = 100_000
+NAME_IT = "Name its encoding, for example with --encoding cp1252."
 _BLOCK_BYTES = 1 << 17
 # Terminal colours, control characters but for spaces, soft hyphens, zero-width spaces, word
 # joiners, marks of direction, stray BOMs and non-characters. U+200C and U+200D are part of the
@@ -22,13 +23,6 @@ _INVISIBLE = re.compile(
     r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u034f\u061c\u200b\u200e\u200f"
     r"\u202a-\u202e\u2060-\u206f\ufdd0-\ufdef\ufeff\ufff9-\ufffb\ufffe\uffff\ud800-\udfff]"
 )
-
-
-class NotInEncoding(UserError):
-    def __init__(self, problem: str, has_option: bool = False) -> None:
-        option = "Name its encoding, for example with --encoding cp1252."
-        super().__init__(f"{problem} {option if has_option else 'Save it as UTF-8.'}")
-        self.problem = problem
 
 
 def tidy(text: str) -> str:
@@ -95,7 +89,9 @@ def read_chunks(path: Path | None, encoding: str | None = None) -> Iterator[str]
             except UnicodeDecodeError as error:
                 line = done + error.object[: error.start].count(b"\n") + 1
                 problem = f"{path or 'standard input'}:{line}: not {decoder.encoding.name} text."
-                raise NotInEncoding(problem, has_option=bool(encoding)) from None
+                raise UserError(
+                    f"{problem} {NAME_IT if encoding else 'Save it as UTF-8.'}"
+                ) from None
             done += chunk.count("\n")
             yield chunk
             if not block:

@@ -20,13 +20,12 @@ from mtrans.data import prepared
 from mtrans.data.arrays import Corpus
 from mtrans.data.batching import IGNORED
 from mtrans.data.planning import Pairs
-from mtrans.devices import pick_device
+from mtrans.devices import choose_precision, pick_device
 from mtrans.model.positions import Sinusoidal
 from mtrans.model.transformer import Transformer
 from mtrans.speed.twins import twin_of
 from mtrans.tokenizers.tokenizer import Learnt
 from mtrans.training.loss import Objective
-from mtrans.training.precision import choose_precision
 from mtrans.training.runtime import Runtime
 from mtrans.training.trainer import Trainer
 from scripts.measure import device_name, note, report

@@ -16,7 +16,6 @@ from mtrans.config.kinds import OBJECTIVES
 from mtrans.data import multi30k
 from mtrans.lines import read_lines
 from mtrans.training import schedule
-from mtrans.workflows import fit
 from scripts.measure import report, training_lines
 
 WAYS = ("none", *OBJECTIVES, "back-translation", "back-translation-then-pairs")
@@ -76,7 +75,7 @@ def main() -> None:
     if unknown := set(given.ways) - set(WAYS):
         parser.error(f"unknown way {unknown.pop()}")
     torch.set_num_threads(1)
-    schedule.monotonic = fit.monotonic = time.process_time
+    schedule.monotonic = time.process_time
     multi30k.download("en", "de")
     (folder := given.out / str(given.pairs)).mkdir(parents=True, exist_ok=True)
     for way in given.ways or WAYS:

@@ -15,8 +15,8 @@ from pathlib import Path
 from torch import nn
 
 import mtrans.model
-from mtrans import edits
 from mtrans.config import kinds
+from mtrans.speed import edits
 from mtrans.store.own_code import SWITCH
 from mtrans.store.saved import SavedModel
 from mtrans.training.step import Step
@@ -37,8 +37,8 @@ def stock() -> dict[str, list[str]]:
 
 def keeps_its_loss(folder: Path) -> bool:
     saved = SavedModel.load(folder)
-    parts = saved.network(), saved.tokenizers, saved.config, saved.manifest.max_length
-    loss = Validator(*parts, read_split(saved, "val"))().loss
+    parts = saved.network(), saved.tokenizers, saved.direction, saved.config.decoding
+    loss = Validator(*parts, saved.manifest.max_length, *read_split(saved, "val"))().loss
     return any(abs(loss - line.get("val_loss", -1)) < 1e-3 * loss for line in saved.history())
 
 

@@ -15,10 +15,9 @@ import mtrans
 from mtrans import Translator, UserError, load_config
 from mtrans.config.kinds import KINDS, OBJECTIVES
 from mtrans.config.loading import BUNDLED
-from mtrans.devices import has_precision, pick_device
+from mtrans.devices import choose_precision, has_precision, pick_device
 from mtrans.model.attention import Heads
 from mtrans.speed.accelerator import FusedHeads
-from mtrans.training.precision import choose_precision
 from tests.helpers import FROZEN, INPUTS, ROOT, interrupt, metrics_of, toy_config
 from tests.steps import PLAIN, assert_agree, gradients
 

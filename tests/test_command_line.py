@@ -79,3 +79,10 @@ def test_a_result_that_cannot_be_printed_is_an_error(redirection):
 
 def test_with_standard_error_closed_no_message_is_among_the_results():
     assert in_a_shell(["translate", "nowhere"], "2>&-") == (2, "", "")
+
+
+def test_help_groups_the_commands_and_cuts_no_summary(cli):
+    out = cli("--help")[1]
+    assert out.index("Get a model:") < out.index("  train ") < out.index("Score it:")
+    assert all(f"\n  {name} " in out for name in COMMANDS)
+    assert "to start from." in out and "tiny      ten minutes" in cli("train", "--help")[1]

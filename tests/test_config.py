@@ -25,12 +25,9 @@ def test_bundled_configs_load_by_name_and_survive_saving(path, load):
     assert config == load_config(path, data) == load(strict_yaml.dump(config.model_dump()))
 
 
-def test_r_drops_earlier_name_still_works(load):
-    for config in (
-        load("extends: tiny\ntraining: {agreement: 3}"),
-        load_config("tiny", {"training.agreement": 3}),
-    ):
-        assert config.training.r_drop == config.training.agreement == 3
+def test_r_drop_has_one_name(load):
+    with pytest.raises(UserError, match=r"unknown key training\.agreement"):
+        load("extends: tiny\ntraining: {agreement: 3}")
 
 
 def test_base_is_the_classic_recipe():

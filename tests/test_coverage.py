@@ -9,14 +9,16 @@ import mtrans
 from mtrans import Translator, UserError
 from mtrans.config.schema import DecodingConfig
 from mtrans.data.arrays import Corpus
-from mtrans.data.links import Links
+from mtrans.data.lexical_table import LexicalTable
 from mtrans.translation.coverage import WithCoverage
 from mtrans.translation.engines.engine import Hypothesis
 from tests.helpers import FROZEN, toy_config
 
 _random = np.random.default_rng(0)
 _SOURCES = [_random.integers(0, 20, 5) for _ in range(500)]
-LINKS = Links.learn(Corpus.of([(ids, _random.permutation(ids) + 20) for ids in _SOURCES]), 41)
+LINKS = LexicalTable.learn(
+    Corpus.of([(ids, _random.permutation(ids) + 20) for ids in _SOURCES]), 41
+)
 
 
 class Fixed:

@@ -10,7 +10,7 @@ from torch.optim import Optimizer
 
 from mtrans import Translator, UserError, devices, export, train
 from mtrans.devices import pick_device
-from mtrans.translation.engines import products
+from mtrans.translation.engines import matmul
 from tests.helpers import FROZEN, ROOT, toy_config
 
 pytestmark = pytest.mark.skipif(
@@ -82,7 +82,7 @@ def test_an_export_is_used_if_only_ctranslate2_sees_a_gpu(monkeypatch, tmp_path)
 def test_a_missing_private_operator_means_the_plain_way(monkeypatch):
     monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX512")
     monkeypatch.setattr(torch.ops, "mkldnn", object())
-    assert not products.packing_pays(torch.device("cpu"))
+    assert not matmul.packing_pays(torch.device("cpu"))
     assert Translator.load(FROZEN).translate(["The woman buys a hat."]) == [
         "Die Frau kauft einen Hut."
     ]

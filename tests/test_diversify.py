@@ -4,8 +4,6 @@ import pytest
 
 import mtrans
 from mtrans import UserError
-from mtrans.data import held_out
-from mtrans.data.arrays import Corpus
 from mtrans.errors import Interrupted
 from mtrans.workflows import diversify, train
 from tests.helpers import FROZEN, metrics_of, toy_config, toy_config_file
@@ -26,7 +24,7 @@ def helped(tmp_path):
 
 
 def pairs_in(data):
-    sides = ([tuple(s[i]) for i in range(len(s))] for s in Corpus.load(data / "train"))
+    sides = ([tuple(s[i]) for i in range(len(s))] for s in data.corpus)
     return list(zip(*sides, strict=True))
 
 
@@ -35,9 +33,9 @@ def fitted(monkeypatch):
     """The config, pairs and validation set of each model that is trained."""
     seen, real = [], train.fit
 
-    def fit(config, run, data, *others):
-        seen.append((config, pairs_in(data), held_out.read_split(data / "splits", "val")))
-        real(config, run, data, *others)
+    def fit(task, *others):
+        seen.append((task.config, pairs_in(task.data), task.data.splits["val"]))
+        real(task, *others)
 
     for module in (train, diversify):
         monkeypatch.setattr(module, "fit", fit)
@@ -48,7 +46,7 @@ def stop_at_the_second_helper(monkeypatch, config, folder, **options):
     real = diversify.fit
 
     def fit(own, *others):
-        if own.data.source == "de":
+        if own.config.data.source == "de":
             raise Interrupted(2)
         real(own, *others)
 
@@ -61,7 +59,7 @@ def test_the_model_learns_the_real_pairs_and_one_side_of_each_helper(helped, fit
     config = helped(data__val=None, data__tests={}, data__max_ratio=100.0)
     folder = mtrans.train(config, tmp_path / "model")
     (forth, real, val), (back, turned, turned_val), (_, mixed, own_val) = fitted
-    assert (forth.data.direction, back.data.direction) == ("en to de", "de to en")
+    assert (str(forth.data.direction), str(back.data.direction)) == ("en to de", "de to en")
     assert forth.training.steps == back.training.steps == 12
     assert len({each.training.seed for each, *_ in fitted}) == 3
     assert turned == [pair[::-1] for pair in real]

@@ -7,9 +7,10 @@ from importlib import import_module
 import pytest
 import torch
 
-from mtrans import Translator, UserError, edits, export, train
+from mtrans import Translator, UserError, export, train
 from mtrans.model.attention import Heads
 from mtrans.model.transformer import Transformer
+from mtrans.speed import edits
 from mtrans.store.saved import SavedModel
 from scripts.record_stock import stock
 from tests.helpers import toy_config
@@ -198,3 +199,10 @@ def test_an_edited_model_translates_and_is_exported_or_refused(
     else:
         export(folder)
     assert (folder / "ct2").exists() == (not refusal)
+
+
+def test_notes_are_no_edit_and_a_property_is(rewrite):
+    rewrite(ATTENTION, ("self.count = count", '"""Mine."""\n        self.count = count  # H'))
+    assert not edits.edits(Heads(2), constructors=True)
+    rewrite("model.masks", ("torch.tril(allowed)", "torch.tril(allowed, 1)"))  # in Mask.allowed
+    assert "Heads (edited)" in edits.edits(Heads(2)).values()

@@ -75,7 +75,9 @@ def test_a_worse_model_is_never_kept_however_the_run_ends(name, data, tmp_path, 
 
 @pytest.fixture
 def with_and_without_averaging(data, tmp_path, monkeypatch):
-    monkeypatch.setattr("mtrans.workflows.fit.is_rival", lambda *_: False)  # so the child is kept
+    monkeypatch.setattr(
+        "mtrans.training.from_parent.is_rival", lambda *_: False
+    )  # so the child is kept
     settings = {"training__softmax_samples": None, "data__val": str(data / "one.tsv")}
 
     def folder(share, **more):
@@ -134,7 +136,7 @@ def test_marian_is_fine_tuned_with_its_label_and_new_letters(separate, data, tmp
     config = recipe(data, training__beat_parent=False, data__val=str(data / "one.tsv"))
     child = SavedModel.load(train(config, tmp_path / "child", init=parent))
     assert child.tokenizers.target.can_spell("Žena")
-    assert len(child.tokenizers.source.prompt) == (not separate)
+    assert len(child.direction.source_prefix) == (not separate)
     assert export(child.path, quantize="none").agreement.error < 1e-4
 
 

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from mtrans.data.arrays import Corpus
-from mtrans.data.lexicon import learn_lexicon
+from mtrans.data.lexical_table import learn_lexicon
 from mtrans.model.masks import Rows
 from mtrans.model.transformer import Transformer
 from mtrans.training.head_start import give_head_start

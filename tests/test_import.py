@@ -65,7 +65,7 @@ def assert_alike(saved, network, theirs, pairs):
     tokenizers, (_, size) = saved.tokenizers, saved.tokenizers.sizes
     specials = tokenizers.specials
     sources, targets = zip(*pairs, strict=True)
-    sources = [[*tokenizers.source.prompt, *ids] for ids in tokenizers.source.encode(sources)]
+    sources = [[*saved.direction.source_prefix, *ids] for ids in tokenizers.source.encode(sources)]
     corpus = Corpus.of(list(zip(sources, tokenizers.target.encode(targets), strict=True)))
     batch = Plan(corpus, [[i] for i in range(len(pairs))], specials).batch()
     source, target = (Rows(*torch.from_numpy(side)) for side in batch[:2])
@@ -105,10 +105,11 @@ def test_marians_ids_are_those_of_transformers(name, label, originals, tmp_path)
     from transformers import MarianTokenizer
 
     theirs = MarianTokenizer.from_pretrained(folder := originals[name][0])
-    ours = SavedModel.load(import_model(folder, tmp_path / "m", target="de")).tokenizers
+    saved = SavedModel.load(import_model(folder, tmp_path / "m", target="de"))
+    ours, prefix = saved.tokenizers, saved.direction.source_prefix
     for source, target in zip(ENGLISH[:20], GERMAN, strict=False):
         expected = theirs(label + source, text_target=target)
-        assert [*ours.source.prompt, *ours.source.encode([source])[0], 0] == expected["input_ids"]
+        assert [*prefix, *ours.source.encode([source])[0], 0] == expected["input_ids"]
         assert [*ours.target.encode([target])[0], 0] == expected["labels"]
         assert ours.target.decode(expected["labels"][:-1]) == target
 
@@ -123,7 +124,7 @@ def test_the_real_t5_small(t5_small):
     assert_alike(saved, saved.network(), theirs, list(zip(ENGLISH[:3], GERMAN, strict=False)))
     source, text = saved.tokenizers.source, "Zürich's well-known café opened in 1991!"
     expected = AutoTokenizer.from_pretrained(name)(f"translate English to German: {text}")
-    assert [*source.prompt, *source.encode([text])[0], 1] == expected["input_ids"]
+    assert [*saved.direction.source_prefix, *source.encode([text])[0], 1] == expected["input_ids"]
 
 
 def test_verbatim_text_comes_through_the_real_t5_small(t5_small):
@@ -177,7 +178,7 @@ def test_old_weights_in_half_precision_and_a_card(copy, tmp_path):
     )
     assert str(saved.manifest.origin) == "original (licence: cc-by-4.0)"
     source = saved.tokenizers.source
-    assert [source.pieces[i] for i in source.prompt] == [">>cat<<"]
+    assert [source.pieces[i] for i in saved.direction.source_prefix] == [">>cat<<"]
 
 
 def test_a_model_of_many_sources_must_be_told_which(copy, tmp_path):
@@ -256,3 +257,15 @@ def test_no_network(monkeypatch, tmp_path):
         with pytest.raises(UserError, match=r"Could not download some/model .*give their folder"):
             import_model("some/model", tmp_path / "m")
     assert not (tmp_path / "m").exists()
+
+
+def test_a_vocabulary_serves_each_direction_of_its_model(originals, tmp_path):
+    german, french = (
+        SavedModel.load(import_model(originals["marian"][0], tmp_path / target, target=target))
+        for target in ("de", "fr")
+    )
+    assert german.manifest.tokenizer_sha256 == french.manifest.tokenizer_sha256
+    assert german.direction.source_prefix != french.direction.source_prefix
+    own = german.tokenizers, french.direction, german.config.decoding, 200
+    turned = Translator(TorchEngine.load([german], "cpu"), *own)
+    assert turned.n_best(ENGLISH[:1], 1) == Translator.load(french.path).n_best(ENGLISH[:1], 1)

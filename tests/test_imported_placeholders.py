@@ -11,7 +11,7 @@ from tests.pretrained import ENGLISH, GERMAN, unigrams
 @pytest.fixture(scope="module")
 def tokenizer():
     model, pieces = unigrams(*ENGLISH, *GERMAN, size=300)
-    return Imported.of(model, ["<pad>", "</s>", "<unk>", *pieces], Specials(2, 0, 0, 1), [])
+    return Imported.of(model, ["<pad>", "</s>", "<unk>", *pieces], Specials(2, 0, 0, 1))
 
 
 @pytest.mark.parametrize(

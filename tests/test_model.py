@@ -10,7 +10,7 @@ from mtrans.data.arrays import Corpus
 from mtrans.model.masks import Rows
 from mtrans.model.positions import Rotary, Sinusoidal, rotate
 from mtrans.model.transformer import Transformer
-from mtrans.translation.engines.products import PackedLinear, pack_weights
+from mtrans.translation.engines.matmul import PackedLinear, pack_weights
 from tests.helpers import SPECIALS, make_batch
 
 PAIRS = [([5, 6, 7, 8], [9, 10]), ([11], [12, 13, 14, 15, 16]), ([17, 18], [19, 5, 6])]
@@ -148,8 +148,8 @@ def test_rotary_scores_depend_only_on_distance():
     rotary, (query, key) = Rotary(16, 2), torch.randn(2, 1, 1, 1, 8)
 
     def score(*places):
-        turns = [rotary.turns(torch.tensor([[place]])) for place in places]
-        return (rotate(query, turns[0]) * rotate(key, turns[1])).sum().item()
+        angles = [rotary.angles(torch.tensor([[place]])) for place in places]
+        return (rotate(query, angles[0]) * rotate(key, angles[1])).sum().item()
 
     assert score(3, 1) == pytest.approx(score(42, 40), abs=1e-4)
     assert score(3, 1) != pytest.approx(score(3, 2), abs=1e-4)

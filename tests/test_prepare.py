@@ -98,7 +98,7 @@ def test_carved_sets_are_seeded_and_share_no_source(table):
     path = table(DEMO[:400] + variants)
     report = prepared(train=path)
     sources = {
-        name: held_out.read_split(report.folder / "splits", name)[0] for name in ("val", "test")
+        name: held_out.read_splits(report.folder / "splits")[name][0] for name in ("val", "test")
     }
     sources["train"] = [source for source, _ in training_pairs(report)]
     assert sum(map(len, sources.values())) + sum(report.dropped.values()) == 600
@@ -106,7 +106,7 @@ def test_carved_sets_are_seeded_and_share_no_source(table):
     distinct = [{text.lower().rstrip(".") for text in texts} for texts in sources.values()]
     assert sum(map(len, distinct)) == len(set.union(*distinct))
     other = prepared(train=path, split_seed=2)
-    assert held_out.read_split(other.folder / "splits", "val")[0] != sources["val"]
+    assert held_out.read_splits(other.folder / "splits")["val"][0] != sources["val"]
 
 
 def test_the_vocabulary_comes_from_training_data_alone(table):

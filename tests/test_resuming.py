@@ -26,7 +26,7 @@ def clock(monkeypatch):
         return real(*arguments)
 
     monkeypatch.setattr(Trainer, "step", step)
-    for module in ("training.schedule", "workflows.train", "cli.training"):
+    for module in ("training.schedule", "workflows.train", "cli.runs"):
         monkeypatch.setattr(f"mtrans.{module}.monotonic", lambda: now[0])
 
 

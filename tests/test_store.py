@@ -7,6 +7,7 @@ import pytest
 
 from mtrans import Translator, UserError, distill, evaluate, export, load_config, prepare, train
 from mtrans.config import strict_yaml
+from mtrans.source_code import bare
 from mtrans.store.folder import ModelDir
 from mtrans.store.saved import SavedModel
 from mtrans.workflows import prepare as preparing
@@ -45,18 +46,26 @@ def test_a_folder_holds_no_absolute_path_and_still_finds_its_data(tmp_path):
     assert load_config(folder / "config.yaml") == config
 
 
-def test_prepared_data_follows_the_code(monkeypatch):
-    before = prepare(toy_config()).folder
-    assert prepare(toy_config()).folder == before
-    monkeypatch.setattr(preparing, "_CODE", preparing._CODE[1:])
-    assert prepare(toy_config()).folder != before
+def test_prepared_data_follows_the_code_but_not_its_comments(monkeypatch, tmp_path):
+    def prepared_after(change):
+        monkeypatch.setattr(preparing, "bare", lambda source: bare(source + change))
+        return prepare(config).folder
+
+    config = toy_config(data__split_seed=77)
+    first = prepare(config).folder
+    assert prepared_after('\n"""A note."""  # and another') == first
+    interrupt(config, tmp_path, at_step=2)
+    second = prepared_after("\nx = 1")
+    assert first.exists() and second != first  # the run may yet resume with it
+    third = prepared_after("\nx = 2")
+    assert third.exists() and not second.exists()
 
 
 def test_a_run_that_the_first_release_left_unfinished_resumes(tmp_path, caplog):
     caplog.set_level("INFO", "mtrans")
     folder = shutil.copytree(UNFINISHED, tmp_path / "m")
     shutil.rmtree(folder / "as-it-ended")
-    config = load_config(UNFINISHED / "config.yaml")
+    config = ModelDir(UNFINISHED).read_config()
     ModelDir(folder).write_config(config)  # for its paths, which are relative
     train(config, folder, resume=True)
     assert "Resuming at step 15" in caplog.text

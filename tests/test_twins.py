@@ -10,7 +10,6 @@ from mtrans.speed.kernels.functions import (
     DropAndAdd,
     Gate,
     Multiply,
-    MultiplyIntegers,
     NormAndBypass,
 )
 from mtrans.training.loss import Objective
@@ -105,7 +104,7 @@ def test_int16_products_keep_three_digits_at_any_scale(rows, size):
     inputs = x.requires_grad_(), weight.requires_grad_()
     found, expected = (
         (y, *torch.autograd.grad(y, inputs, grad))
-        for y in (MultiplyIntegers.apply(*inputs), x @ weight.T)
+        for y in (Multiply.apply(*inputs, "int16"), x @ weight.T)
     )
     for ours, theirs in zip(found, expected, strict=True):
         assert ((ours - theirs) / size**2).norm() < 2e-3 * (theirs / size**2).norm()
@@ -114,7 +113,7 @@ def test_int16_products_keep_three_digits_at_any_scale(rows, size):
 def test_int16_products_keep_the_digits_of_a_short_vector_among_long_ones():
     torch.manual_seed(0)
     x, weight = torch.randn(9, 64) * 0.1 ** torch.arange(9)[:, None], torch.randn(32, 64)
-    error = MultiplyIntegers.apply(x, weight) - x @ weight.T
+    error = Multiply.apply(x, weight, "int16") - x @ weight.T
     assert (error.norm(dim=1) < 1e-3 * (x @ weight.T).norm(dim=1)).all()
 
 
@@ -122,7 +121,7 @@ def test_int16_products_keep_the_digits_of_a_short_vector_among_long_ones():
 def test_int16_products_do_not_hide_a_number_that_is_not_finite(poison):
     x = torch.ones(8, 32)
     x[3, 5] = poison
-    assert not MultiplyIntegers.apply(x, torch.ones(32, 32)).isfinite().all()
+    assert not Multiply.apply(x, torch.ones(32, 32), "int16").isfinite().all()
 
 
 def test_int16_on_the_cpu(trainer):

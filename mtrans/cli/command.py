@@ -1,9 +1,10 @@
 """What every command does differently from Typer's own."""
 
 from copy import copy
+from itertools import groupby
 from typing import Any
 
-from typer.core import TyperCommand, TyperOption
+from typer.core import TyperCommand, TyperGroup, TyperOption
 
 from mtrans.errors import UserError
 
@@ -33,6 +34,15 @@ class Command(TyperCommand):
             if rows := [row for param in params if (row := param.get_help_record(ctx))]:
                 with formatter.section(f"{kind.title()}s"):
                     formatter.write_dl([(name.partition(" <")[0], text) for name, text in rows])
+
+
+class Sections(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        """Under their headings, and with their summaries whole."""
+        commands: Any = self.commands.values()
+        for heading, own in groupby(commands, lambda command: command.rich_help_panel):
+            with formatter.section(heading):
+                formatter.write_dl([(f"{command.name:9}", command.help) for command in own])
 
 
 def _repeated(flag: str, args: list[str]) -> list[str]:

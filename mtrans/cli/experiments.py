@@ -1,73 +1,14 @@
-"""`mtrans pretrain`, `mtrans compare` and `mtrans info`."""
+"""`mtrans compare` and `mtrans info`."""
 
-import shlex
-from collections.abc import Callable, Iterator
-from inspect import Parameter, signature
 from pathlib import Path
-from time import monotonic
 from typing import Annotated, Any
 
-from mtrans.cli import options, training
-from mtrans.cli.options import argument, option
+from mtrans.cli import options, runs
+from mtrans.cli.options import argument, option, taking
 from mtrans.errors import UserError
 
-_CORPUS_FLAGS = {
-    "data": "--data",
-    "source": "--from",
-    "target": "--to",
-    "columns": "--columns",
-    "encoding": "--encoding",
-    "settings": "--set",
-}
 
-
-def _with_the_options_of_train(command: Callable[..., None]) -> Callable[..., None]:
-    """Those that the command does not declare itself reach it as keywords."""
-    *own, _ = signature(command).parameters.values()
-    taken = {"config", *(parameter.name for parameter in own)}
-    more = (p for p in signature(training.train).parameters.values() if p.name not in taken)
-    parameters = [p.replace(kind=Parameter.KEYWORD_ONLY) for p in (*own, *more)]
-    vars(command)["__signature__"] = signature(command).replace(parameters=parameters)
-    command.__annotations__ = {p.name: p.annotation for p in parameters}
-    return command
-
-
-def _same_corpus(chosen: dict[str, Any]) -> Iterator[str]:
-    """The options without which `train` would take its recipe's own data."""
-    for name, flag in _CORPUS_FLAGS.items():
-        given = chosen[name] or []
-        for value in [given] if isinstance(given, str) else given:
-            yield from (flag, value)
-
-
-@_with_the_options_of_train
-def pretrain(
-    config: training.ConfigName,
-    mono: Annotated[list[Path], option(metavar="FILE...", help="Text, one sentence a line.")],
-    objective: Annotated[
-        str, option(metavar="NAME", help="masked (BERT's), spans (T5's) or causal (GPT's).")
-    ],
-    out: Annotated[
-        Path | None, option(metavar="DIR", help="By default runs/CONFIG-OBJECTIVE.")
-    ] = None,
-    resume: training.Resume = False,
-    overwrite: training.Overwrite = False,
-    init: training.Init = None,
-    **chosen: Any,
-) -> None:
-    """Train on plain text, for `train --init` to start from."""
-    started = monotonic()
-    from mtrans.workflows.pretrain import pretrain, pretraining_folder
-
-    out = out or pretraining_folder(config, objective)
-    checked = training.config_from(config, init, resumed=out if resume else None, **chosen)
-    run = training.how_to_start(config, resume, overwrite, init)
-    next_command = ["mtrans", "train", config, *_same_corpus(chosen), "--init", str(out)]
-    with training.telling_what_next(out, f"Go on with: {shlex.join(next_command)}"):
-        pretrain(checked, out, mono=mono, objective=objective, started=started, **run)
-
-
-@_with_the_options_of_train
+@taking(runs.corpus_options, runs.run_options)
 def compare(
     configs: Annotated[
         list[str], argument("CONFIG", "As for train; each of several is a setting.")
@@ -82,19 +23,18 @@ def compare(
     minutes: Annotated[float | None, option(metavar="N", help="Of training, for each run.")] = None,
     resume: Annotated[bool, option("--resume", help="It always goes on where it stopped.")] = False,
     overwrite: Annotated[bool, option("--overwrite", help="Train every run again.")] = False,
-    init: training.Init = None,
     **chosen: Any,
 ) -> None:
     """Train several settings with several seeds, and test their differences."""
     if resume and overwrite:
         raise UserError("Give --resume or --overwrite, not both.")
     chosen |= {"seed": seed, "minutes": minutes}
-    loaded = [training.config_from(config, init, **chosen) for config in configs]
+    loaded = [runs.config_from(config, chosen) for config in configs]
     varied = _varied(vary or [], chosen)
     from mtrans.workflows.compare import compare, names_of
 
-    named = dict(zip(names_of(configs), loaded, strict=True))
-    with training.telling_how_to_go_on(f"The runs so far are in {out}"):
+    named, init = dict(zip(names_of(configs), loaded, strict=True)), chosen["init"]
+    with runs.telling_how_to_go_on(f"The runs so far are in {out}"):
         print(compare(named, out, vary=varied, seeds=seeds, overwrite=overwrite, init=init))
     print(f"See {out / 'report.html'} and {out / 'results.csv'}.")
 

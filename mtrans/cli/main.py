@@ -3,36 +3,37 @@
 import os
 import signal
 import sys
+from collections.abc import Callable
 from typing import Annotated, NoReturn
 
 import typer
 
 from mtrans import __version__
 from mtrans.cli import experiments, scoring, shipping, training, translating
-from mtrans.cli.command import Command
+from mtrans.cli.command import Command, Sections
 from mtrans.cli.streams import standard_streams
 from mtrans.errors import UserError
 
+_SECTIONS: dict[str, list[Callable[..., None]]] = {
+    "Get a model": [training.prepare, training.train, training.import_model],
+    "Use it": [translating.translate, shipping.serve, shipping.export],
+    "Score it": [scoring.evaluate, scoring.score, scoring.report, experiments.info],
+    "Try ideas": [experiments.compare, training.pretrain, training.distill],
+}
 app = typer.Typer(
+    cls=Sections,
+    epilog=training.RECIPES,
     add_completion=False,
     no_args_is_help=True,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-app.command(cls=Command)(training.prepare)
-app.command(cls=Command)(training.train)
-app.command("import", cls=Command)(training.import_model)
-app.command(cls=Command)(scoring.evaluate)
-app.command(cls=Command)(translating.translate)
-app.command(cls=Command)(scoring.score)
-app.command(cls=Command)(scoring.report)
-app.command(cls=Command)(shipping.export)
-app.command(cls=Command)(experiments.pretrain)
-app.command(cls=Command)(experiments.compare)
-app.command(cls=Command)(experiments.info)
-app.command(cls=Command)(training.distill)
-app.command(cls=Command)(shipping.serve)
+for _section, _commands in _SECTIONS.items():
+    for _command in _commands:
+        _name = _command.__name__.removesuffix("_model")
+        _epilog = training.RECIPES if _name in ("prepare", "train", "pretrain") else None
+        app.command(_name, cls=Command, rich_help_panel=_section, epilog=_epilog)(_command)
 
 
 def _print_version(asked: bool) -> None:
@@ -58,7 +59,7 @@ def main() -> None:
     os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     if hasattr(signal, "SIGPIPE") and sys.argv[1:2] == ["translate"]:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # `| head` ends us quietly
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so drafts are removed
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so temporary files go
     try:
         with standard_streams():
             app(prog_name="mtrans")

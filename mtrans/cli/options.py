@@ -1,5 +1,7 @@
 """The arguments that several commands share."""
 
+from collections.abc import Callable
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,6 +16,21 @@ def option(*names: str, help: str, metavar: str | None = None, **more: Any) -> A
 
 def argument(metavar: str, help: str) -> Any:
     return typer.Argument(metavar=metavar, help=help, show_default=False)
+
+
+def taking(*groups: Callable[..., None]) -> Callable[[Any], Any]:
+    """Gives a command those of the groups' options that it lacks. They reach it as keywords."""
+
+    def with_options(command: Any) -> Any:
+        *own, _ = signature(command).parameters.values()
+        shared = (p for group in groups for p in signature(group).parameters.values())
+        every = [*own, *(p for p in shared if p.name not in signature(command).parameters)]
+        parameters = [parameter.replace(kind=Parameter.KEYWORD_ONLY) for parameter in every]
+        command.__signature__ = Signature(parameters)
+        command.__annotations__ = {p.name: p.annotation for p in parameters}
+        return command
+
+    return with_options
 
 
 def given(**values: Any) -> dict[str, Any]:
@@ -36,19 +53,9 @@ Encoding = Annotated[
     str | None, option(metavar="NAME", help="Of text files without a BOM; by default UTF-8.")
 ]
 Beam = Annotated[int | None, option(metavar="N", help="1 is greedy; by default the model's own.")]
-LengthPenalty = Annotated[
-    float | None, option(metavar="A", help="Scores are divided by length^A; higher is wordier.")
-]
-Coverage = Annotated[
-    float | None, option(metavar="W", help="How much a word left out counts against a translation.")
-]
-Mend = Annotated[
-    bool | None, option("--mend/--no-mend", help="Mend loops and lost pieces; by default on.")
-]
-BatchSize = Annotated[int | None, option(metavar="N", help="Sentences searched at once.")]
 Json = Annotated[bool, option("--json", help="Print JSON.")]
 Engine = Annotated[
-    str | None, option(metavar="NAME", help="torch or ct2; by default the export, on a CPU.")
+    str | None, option(metavar="NAME", help="torch or ct2; by default ct2, once exported.")
 ]
 Ensemble = Annotated[
     list[Path] | None, option(metavar="MODEL", help="Average with this model too; may be repeated.")
@@ -59,3 +66,23 @@ Glossary = Annotated[
 Columns = Annotated[
     str | None, option(metavar="A,B", help="The table's source and target, by name or from 1.")
 ]
+
+
+def search_options(
+    beam: Beam = None,
+    length_penalty: Annotated[
+        float | None, option(metavar="A", help="Scores are divided by length^A; higher is wordier.")
+    ] = None,
+    coverage: Annotated[
+        float | None, option(metavar="W", help="How much a word that is left out counts against.")
+    ] = None,
+    mend: Annotated[
+        bool | None,
+        option("--mend/--no-mend", help="Repair loops, lost numbers and tags; by default on."),
+    ] = None,
+    batch_size: Annotated[int | None, option(metavar="N", help="Sentences at once.")] = None,
+    ensemble: Ensemble = None,
+    engine: Engine = None,
+    device: Device = None,
+    encoding: Encoding = None,
+) -> None: ...

@@ -2,10 +2,10 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from mtrans.cli import options
-from mtrans.cli.options import argument, given, option
+from mtrans.cli.options import argument, given, option, taking
 
 if TYPE_CHECKING:
     from mtrans.metrics import Scores
@@ -17,6 +17,7 @@ _LABELS = {
 }
 
 
+@taking(options.search_options)
 def evaluate(
     model: options.Model,
     split: Annotated[
@@ -32,25 +33,15 @@ def evaluate(
         list[Path] | None,
         option(metavar="FILE", help="...and score against this; may be repeated."),
     ] = None,
-    beam: options.Beam = None,
-    length_penalty: options.LengthPenalty = None,
-    coverage: options.Coverage = None,
-    mend: options.Mend = None,
-    batch_size: options.BatchSize = None,
-    ensemble: options.Ensemble = None,
-    engine: options.Engine = None,
-    device: options.Device = None,
-    encoding: options.Encoding = None,
     as_json: options.Json = False,
+    **chosen: Any,
 ) -> None:
     """Translate held-out text and score it."""
     from mtrans.workflows.evaluate import evaluate
 
-    decoding = given(beam=beam, length_penalty=length_penalty, coverage=coverage, mend=mend)
-    decoding |= given(batch_size=batch_size)
-    reading = given(src=src, ref=ref, encoding=encoding, device=device, engine=engine)
-    reading |= given(data=data, columns=options.split_columns(columns))
-    results = evaluate([model, *(ensemble or [])], split or (), **reading, **decoding)
+    models = [model, *(chosen.pop("ensemble") or [])]
+    sets = given(src=src, ref=ref, data=data, columns=options.split_columns(columns))
+    results = evaluate(models, split or (), **sets, **given(**chosen))
     if as_json:
         print(json.dumps({name: scores.as_dict() for name, scores in results.items()}))
     else:

@@ -22,7 +22,7 @@ def export(
         ),
     ] = False,
 ) -> None:
-    """Convert a model for fast translation on a CPU."""
+    """Convert a model to CTranslate2, which translates faster on a CPU."""
     from mtrans.workflows.export import export
 
     print(export(model, quantize=quantize, shortlist=shortlist))

@@ -1,24 +1,16 @@
 """`mtrans translate`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from mtrans.cli import options
-from mtrans.cli.options import argument, given, option
+from mtrans.cli.options import argument, given, option, taking
 from mtrans.errors import Incomplete
 
 
-def translate(
-    model: options.Model,
-    paths: Annotated[
-        list[Path] | None, argument("[PATH]...", "Files or folders; by default, standard input.")
-    ] = None,
-    output: Annotated[
-        str | None,
-        option("-o", "--output", metavar="FILE|DIR", help="By default, standard output."),
-    ] = None,
+def _options(
     format: Annotated[
         str | None,
         option(
@@ -47,10 +39,6 @@ def translate(
     strict: Annotated[
         bool, option("--strict", help="Exit with 1 if any text is left untranslated.")
     ] = False,
-    beam: options.Beam = None,
-    length_penalty: options.LengthPenalty = None,
-    coverage: options.Coverage = None,
-    mend: options.Mend = None,
     n_best: Annotated[
         int | None, option(metavar="N", help="Give N translations a line, as JSON.")
     ] = None,
@@ -71,22 +59,27 @@ def translate(
         option(metavar="FILE", help="Draw where the model looks: .svg or .html."),
     ] = None,
     glossary: options.Glossary = None,
-    ensemble: options.Ensemble = None,
-    engine: options.Engine = None,
-    batch_size: options.BatchSize = None,
-    device: options.Device = None,
-    encoding: options.Encoding = None,
+) -> None: ...
+
+
+@taking(_options, options.search_options)
+def translate(
+    model: options.Model,
+    paths: Annotated[
+        list[Path] | None, argument("[PATH]...", "Files or folders; by default, standard input.")
+    ] = None,
+    output: Annotated[
+        str | None,
+        option("-o", "--output", metavar="FILE|DIR", help="By default, standard output."),
+    ] = None,
+    **chosen: Any,
 ) -> None:
     """Translate text, documents, catalogues or folders of them."""
     from mtrans.workflows.translate import translate
 
-    settings = given(glossary=glossary, engine=engine, device=device, encoding=encoding)
-    settings |= given(format=format, columns=columns, memory=memory, protect=protect, review=review)
-    settings |= given(n_best=n_best, as_json=as_json, attention=attention, mend=mend)
-    settings |= given(beam=beam, length_penalty=length_penalty, coverage=coverage)
-    settings |= given(batch_size=batch_size, seed=seed, overwrite=overwrite, strict=strict)
-    settings |= given(sample=sample or None, temperature=temperature, top_k=top_k, top_p=top_p)
+    models = [model, *(chosen.pop("ensemble") or [])]
+    chosen["sample"] = chosen["sample"] or None  # or it would overrule the model's own
     try:
-        translate([model, *(ensemble or [])], paths or "-", output or "-", **settings)
+        translate(models, paths or "-", output or "-", **given(**chosen))
     except Incomplete:  # the summary has said what is left
         raise typer.Exit(1) from None

@@ -7,7 +7,7 @@ from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 
-class Kind(NamedTuple):
+class Choice(NamedTuple):
     code: str
     exports: bool = False  # conversion/convert.py can give it to CTranslate2
     packs: bool = True  # it works with several sentences in a row
@@ -15,37 +15,37 @@ class Kind(NamedTuple):
 
 KINDS = {
     "positions": {  # subclasses of Positions
-        "sinusoidal": Kind("mtrans.model.positions:Sinusoidal", exports=True),
-        "learned": Kind("mtrans.model.positions:Learned", exports=True),
-        "rotary": Kind("mtrans.model.positions:Rotary", exports=True),
-        "relative": Kind("mtrans.model.variants.relative:Relative", exports=True),
-        "buckets": Kind("mtrans.model.variants.buckets:Buckets", exports=True),
-        "sines_first": Kind("mtrans.model.variants.sines_first:SinesFirst", exports=True),
+        "sinusoidal": Choice("mtrans.model.positions:Sinusoidal", exports=True),
+        "learned": Choice("mtrans.model.positions:Learned", exports=True),
+        "rotary": Choice("mtrans.model.positions:Rotary", exports=True),
+        "relative": Choice("mtrans.model.variants.relative:Relative", exports=True),
+        "buckets": Choice("mtrans.model.variants.buckets:Buckets", exports=True),
+        "sines_first": Choice("mtrans.model.variants.sines_first:SinesFirst", exports=True),
     },
     "norm_kind": {  # modules that are made from a width and an epsilon
-        "layer": Kind("torch.nn:LayerNorm", exports=True),
-        "rms": Kind("mtrans.model.variants.rms_norm:RmsNorm", exports=True),
+        "layer": Choice("torch.nn:LayerNorm", exports=True),
+        "rms": Choice("mtrans.model.variants.rms_norm:RmsNorm", exports=True),
     },
     "activation": {  # subclasses of FeedForward
-        "relu": Kind("mtrans.model.layers:FeedForward", exports=True),
-        "gelu": Kind("mtrans.model.variants.gelu:Gelu", exports=True),
-        "swiglu": Kind("mtrans.model.variants.swiglu:SwiGlu", exports=True),
-        "silu": Kind("mtrans.model.variants.silu:Silu", exports=True),
-        "geglu": Kind("mtrans.model.variants.geglu:GeGlu", exports=True),
+        "relu": Choice("mtrans.model.layers:FeedForward", exports=True),
+        "gelu": Choice("mtrans.model.variants.gelu:Gelu", exports=True),
+        "swiglu": Choice("mtrans.model.variants.swiglu:SwiGlu", exports=True),
+        "silu": Choice("mtrans.model.variants.silu:Silu", exports=True),
+        "geglu": Choice("mtrans.model.variants.geglu:GeGlu", exports=True),
     },
     "layout": {  # functions that rebuild a Transformer before it gets its first weights
-        "plain": Kind("mtrans.model.transformer:leave_as_it_is", exports=True),
-        "albert": Kind("mtrans.model.variants.albert:remodel"),
-        "mobilebert": Kind("mtrans.model.variants.mobilebert:remodel"),
-        "decoder-only": Kind("mtrans.model.variants.decoder_only:remodel"),
-        "prefix-lm": Kind("mtrans.model.variants.decoder_only:remodel_with_prefix"),
+        "plain": Choice("mtrans.model.transformer:leave_as_it_is", exports=True),
+        "albert": Choice("mtrans.model.variants.albert:remodel"),
+        "mobilebert": Choice("mtrans.model.variants.mobilebert:remodel"),
+        "decoder-only": Choice("mtrans.model.variants.decoder_only:remodel"),
+        "prefix-lm": Choice("mtrans.model.variants.decoder_only:remodel_with_prefix"),
     },
     "encoder_attention": {  # subclasses of SelfAttention
-        "full": Kind("mtrans.model.attention:SelfAttention", exports=True),
-        "longformer": Kind("mtrans.model.variants.longformer:Longformer", packs=False),
-        "bigbird": Kind("mtrans.model.variants.bigbird:BigBird", packs=False),
-        "reformer": Kind("mtrans.model.variants.reformer:Reformer", packs=False),
-        "linear": Kind("mtrans.model.variants.linear:LinearAttention", packs=False),
+        "full": Choice("mtrans.model.attention:SelfAttention", exports=True),
+        "longformer": Choice("mtrans.model.variants.longformer:Longformer", packs=False),
+        "bigbird": Choice("mtrans.model.variants.bigbird:BigBird", packs=False),
+        "reformer": Choice("mtrans.model.variants.reformer:Reformer", packs=False),
+        "linear": Choice("mtrans.model.variants.linear:LinearAttention", packs=False),
     },
 }
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from mtrans.config import places, strict_yaml
 from mtrans.config.checking import checked
-from mtrans.config.schema import Config, Description
+from mtrans.config.schema import Config
 from mtrans.errors import UserError
 from mtrans.lines import read_lines
 
@@ -28,18 +28,18 @@ def load_config(
     if isinstance(config, Config):
         origin, values = "config", config.model_dump(exclude_unset=True)
     else:
-        origin, values = str(config), _read(_find(config, Path()), [], recipe)
+        origin, values = str(config), read_values(_find(config, Path()), recipe)
     if overrides:
         origin += " with the given options"
-        values = _merge(values, places.absolute(_renamed(_nest(overrides)), Path()))
+        values = _merge(values, places.absolute(_nest(overrides), Path()))
+    return checked_config(values, origin)
+
+
+def checked_config(values: dict[str, Any], origin: str) -> Config:
     values.setdefault("data", {})
     if isinstance(training := values.get("training"), dict) and not set(training) & set(BUDGETS):
         training["minutes"] = 10
     return checked(Config, values, origin)
-
-
-def load_description(path: Path) -> Description:
-    return checked(Description, _read(path, children=[]), str(path))
 
 
 def _find(name: str | Path, folder: Path) -> Path:
@@ -52,28 +52,21 @@ def _find(name: str | Path, folder: Path) -> Path:
     raise UserError(f"{name}: no such config. Give a YAML file, or one of: {names}.")
 
 
-def _read(path: Path, children: list[Path], recipe: dict[str, Any] | None = None) -> dict[str, Any]:
+def read_values(
+    path: Path, recipe: dict[str, Any] | None = None, *children: Path
+) -> dict[str, Any]:
     if recipe and path.resolve().is_relative_to(BUNDLED.resolve()):
-        return _merge(_read(path, children), recipe)
+        return _merge(read_values(path, None, *children), recipe)
     if path.resolve() in children:
         raise UserError(f"{path}: `extends` leads back to this file.")
     values = strict_yaml.parse("\n".join(read_lines(path)), str(path))
     if not isinstance(values, dict):
         raise UserError(f"{path}: not a config. It should hold sections such as `data:`.")
     values = {key: value for key, value in values.items() if value is not None}  # empty sections
-    values = places.absolute(_renamed(values), path.parent)
+    values = places.absolute(values, path.parent)
     if parent := values.pop("extends", None):
-        inherited = _read(_find(str(parent), path.parent), [*children, path.resolve()], recipe)
+        inherited = read_values(_find(str(parent), path.parent), recipe, *children, path.resolve())
         return _merge(inherited, values)
-    return values
-
-
-def _renamed(values: dict[str, Any]) -> dict[str, Any]:
-    """A key's earlier name keeps working."""
-    if isinstance(training := values.get("training"), dict) and "agreement" in training:
-        if "r_drop" in training:
-            raise UserError("training.agreement is another name for training.r_drop. Give one.")
-        training["r_drop"] = training.pop("agreement")
     return values
 
 

@@ -8,5 +8,5 @@ def recipe_name(config: object) -> str | None:
     return Path(config).stem if isinstance(config, str | Path) else None
 
 
-def default_folder(config: object) -> Path:
-    return Path("runs", recipe_name(config) or "model")
+def default_folder(config: object, objective: str | None = None) -> Path:
+    return Path("runs", "-".join(filter(None, [recipe_name(config) or "model", objective])))

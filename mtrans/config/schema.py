@@ -243,11 +243,6 @@ class TrainingConfig(Section):
             raise ValueError("only the kernels have int16: set precision to auto")
         return self
 
-    @property
-    def agreement(self) -> float:
-        """The earlier name of r_drop."""
-        return self.r_drop
-
 
 class DecodingConfig(Section):
     beam: Annotated[int, Field(gt=0, le=256)] = 5
@@ -285,8 +280,6 @@ class Config(Description):
     def _sections_agree(self) -> Self:
         if self.model.tie == "all" and self.tokenizer.kind == "words":
             raise ValueError("words have a vocabulary for each language: set model.tie to target")
-        if self.data.general and not self.training.beat_parent:
-            raise ValueError("data.general is for the finetune recipe: use data.tests")
         if self.training.batching == "packed" and (named := kinds.unable(self.model, "packs")):
             raise ValueError(f"{named[0]} cannot be packed: set training.batching to padded")
         return self

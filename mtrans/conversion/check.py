@@ -13,10 +13,10 @@ from mtrans.config import kinds
 from mtrans.config.schema import DecodingConfig
 from mtrans.conversion.convert import convert
 from mtrans.data import held_out
-from mtrans.edits import edits, has_stock_maps
 from mtrans.errors import UserError
 from mtrans.model.attention import Attention
 from mtrans.model.transformer import Transformer
+from mtrans.speed.edits import edits, has_stock_maps
 from mtrans.store.saved import SavedModel
 from mtrans.tokenizers.tokenizer import Specials, reserved_ids
 from mtrans.translation.engines.ct2 import Ct2Engine
@@ -50,7 +50,8 @@ def checked_export(
     def converted(folder: Path, int8: bool) -> tuple[Engine, Agreement]:
         convert(network, saved.config.model, tokenizers, folder, int8)
         engine = Ct2Engine(folder, tokenizers, lambda: TorchEngine(tokenizers.specials, network))
-        sources = [[*tokenizers.source.prompt, *ids] for ids in sources_to_check(saved)[:sentences]]
+        prefix = saved.direction.source_prefix
+        sources = [[*prefix, *ids] for ids in sources_to_check(saved)[:sentences]]
         return engine, compare(engine, network, tokenizers.specials, sources)
 
     if edited := edits(network, constructors=True):
@@ -78,11 +79,10 @@ def _refuse(part: str) -> NoReturn:
 
 
 def sources_to_check(saved: SavedModel) -> list[list[int]]:
-    tokenizer, splits = saved.tokenizers.source, saved.splits
-    if "val" in held_out.split_names(splits):
-        texts = held_out.read_split(splits, "val")[0][:_SENTENCES]
-        if sources := [ids[: saved.manifest.max_length] for ids in tokenizer.encode(texts) if ids]:
-            return sources
+    tokenizer = saved.tokenizers.source
+    texts = held_out.read_splits(saved.splits).get("val", ([], []))[0][:_SENTENCES]
+    if sources := [ids[: saved.manifest.max_length] for ids in tokenizer.encode(texts) if ids]:
+        return sources
     reserved = reserved_ids(tokenizer)  # the splits may be private
     common = [i for i in range(len(tokenizer.pieces)) if i not in reserved]
     return [common[start::_SENTENCES][:8] for start in range(min(len(common), 20))]

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from torch import Tensor
 
+from mtrans.languages import Direction
 from mtrans.tokenizers.tokenizer import Tokenizers
 
 Weights = dict[str, Tensor]
@@ -11,7 +12,6 @@ TABLES = "encoder.embedding.weight", "decoder.embedding.weight", "output.weight"
 
 
 class Described(NamedTuple):
-    source: str
-    target: str
+    direction: Direction
     model: dict[str, Any]  # the keys of that section of a config, but for `tie`
     tokenizers: Tokenizers

@@ -3,13 +3,12 @@
 import re
 
 import torch
-from babel import Locale
 
 from mtrans.config.schema import ModelConfig
 from mtrans.conversion.family import TABLES, Described, Weights
 from mtrans.conversion.repository import Repository
 from mtrans.errors import UserError
-from mtrans.languages import Language, matching
+from mtrans.languages import Direction, Language, is_language, matching
 from mtrans.tokenizers.imported import Imported
 from mtrans.tokenizers.tokenizer import Specials, Tokenizers
 
@@ -50,21 +49,18 @@ def describe(repository: Repository, source: str | None, target: str | None) -> 
     targets = list(labels) or _languages(repository, notes.get("target_lang"))
     target = _language(repository, "--to", target, targets)
     named = [target] if target in labels else [[*labels][i] for i in matching(target, [*labels])]
-    prompt = [labels[label] for label in named[:1]]
+    prefix = [labels[label] for label in named[:1]]
 
     end, pad, start = (config[f"{role}_token_id"] for role in ("eos", "pad", "decoder_start"))
     if sides[0][end] != sides[1][end] or pad >= min(map(len, sides)):
         raise repository.unsupported("other special tokens on each side")
     tokenizers = (
         Imported.of(
-            repository.sentencepiece(file),
-            pieces,
-            Specials(pieces.index("<unk>"), pad, start, end),
-            ids,
+            repository.sentencepiece(file), own, Specials(own.index("<unk>"), pad, start, end)
         )
-        for file, pieces, ids in zip(("source.spm", "target.spm"), sides, (prompt, []), strict=True)
+        for file, own in zip(("source.spm", "target.spm"), sides, strict=True)
     )
-    return Described(source, target, model, Tokenizers(*tokenizers))
+    return Described(Direction(source, target, prefix), model, Tokenizers(*tokenizers))
 
 
 def _pieces(repository: Repository, file: str) -> list[str]:
@@ -75,22 +71,17 @@ def _pieces(repository: Repository, file: str) -> list[str]:
 def _languages(repository: Repository, named: str | None) -> list[str]:
     """For a group, such as "mul" or "ROMANCE", only the card can tell. It may be silent too."""
     codes = (named or "").split("+")
-    if all(map(_is_one_language, codes)):
+    if all(map(is_language, codes)):
         return codes
     listed = repository.card.get("language")
-    return list(filter(_is_one_language, listed)) if isinstance(listed, list) else []
-
-
-def _is_one_language(label: str) -> bool:
-    code = Language.of(label).code
-    return code in Locale("en").languages and code not in ("mul", "und")
+    return list(filter(is_language, listed)) if isinstance(listed, list) else []
 
 
 def _language(repository: Repository, option: str, asked: str | None, offered: list[str]) -> str:
     if not asked and len(offered) == 1:
         code, script, _ = Language.of(offered[0])
         return f"{code}_{script.title()}" if script else code
-    if asked and (matching(asked, offered) if offered else _is_one_language(asked)):
+    if asked and (matching(asked, offered) if offered else is_language(asked)):
         return asked
     way = f"translate{'s' * (not asked)} {option[2:]}"
     if offered:

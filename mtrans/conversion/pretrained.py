@@ -3,7 +3,7 @@
 from mtrans.config.checking import changed, checked
 from mtrans.config.schema import Description
 from mtrans.conversion import marian, t5
-from mtrans.conversion.family import TABLES, Weights
+from mtrans.conversion.family import TABLES, Described, Weights
 from mtrans.conversion.repository import Repository
 from mtrans.errors import UserError
 from mtrans.model.transformer import Transformer
@@ -15,21 +15,21 @@ FAMILIES = {"marian": marian, "t5": t5}
 
 def converted(
     repository: Repository, source: str | None, target: str | None
-) -> tuple[Description, Tokenizers, Transformer]:
+) -> tuple[Description, Described, Transformer]:
     if (kind := repository.config.get("model_type")) not in FAMILIES:
         raise UserError(
             f"{repository.name} is of the type {kind}. mtrans imports Marian (opus-mt) and T5."
         )
     try:
         found = FAMILIES[kind].describe(repository, source, target)
-        languages = {"source": found.source, "target": found.target}
+        languages = {"source": found.direction.source, "target": found.direction.target}
         sections = {"data": languages, "tokenizer": {"kind": "imported"}, "model": found.model}
         config = checked(Description, sections, repository.name)
         weights = FAMILIES[kind].weights(repository, config.model)
     except KeyError as error:
         raise UserError(f"{repository.name} is not a whole model: it lacks {error}.") from None
-    if found.source == found.target:
-        raise UserError(f"--from and --to are both {found.source}.")
+    if config.data.source == config.data.target:
+        raise UserError(f"--from and --to are both {config.data.source}.")
 
     source_size, target_size = found.tokenizers.sizes
     for name in {*TABLES, "output.bias"} & weights.keys():
@@ -41,7 +41,7 @@ def converted(
         set_tensors(own, {name: weights[name] for name in own})
     except Damaged:
         raise UserError(f"{repository.name}: the weights do not fit the other files.") from None
-    return config.model_copy(update={"model": model}), found.tokenizers, network
+    return config.model_copy(update={"model": model}), found, network
 
 
 def _tie(weights: Weights, tokenizers: Tokenizers) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mtrans.data.links import Links
+from mtrans.data.lexical_table import LexicalTable
 from mtrans.tokenizers.tokenizer import Tokenizers, reserved_ids
 from mtrans.translation.engines.engine import USES_SHORTLIST
 
@@ -16,16 +16,16 @@ _FREQUENT = 1000
 _TRANSLATIONS = 40  # of a source piece
 
 
-def write_shortlist(links: Links, tokenizers: Tokenizers, export: Path) -> None:
-    unsampled = np.flatnonzero((links.counts > 0) & (links.chances[:, 0] == 0))
+def write_shortlist(table: LexicalTable, tokenizers: Tokenizers, export: Path) -> None:
+    unsampled = np.flatnonzero((table.counts > 0) & (table.chances[:, 0] == 0))
     always = reserved_ids(tokenizers.target)
-    always |= {*np.argsort(-links.counts)[:_FREQUENT].tolist(), *unsampled.tolist()}
+    always |= {*np.argsort(-table.counts)[:_FREQUENT].tolist(), *unsampled.tolist()}
 
     is_joint = tokenizers.source is tokenizers.target  # a name is then copied piece by piece
     listed = [[i] * is_joint for i in range(tokenizers.sizes[0])]
-    targets, ranks = np.nonzero(links.chances)
-    order = np.argsort(-links.chances[targets, ranks] * links.counts[targets])
-    for source, target in np.stack([links.sources[targets, ranks], targets], 1)[order].tolist():
+    targets, ranks = np.nonzero(table.chances)
+    order = np.argsort(-table.chances[targets, ranks] * table.counts[targets])
+    for source, target in np.stack([table.sources[targets, ranks], targets], 1)[order].tolist():
         if len(listed[source]) < _TRANSLATIONS and target not in always:
             listed[source].append(target)
     pieces = tokenizers.target.pieces

@@ -9,7 +9,7 @@ from mtrans.config.schema import ModelConfig
 from mtrans.conversion.family import TABLES, Described, Weights
 from mtrans.conversion.repository import Repository
 from mtrans.errors import UserError
-from mtrans.languages import is_same
+from mtrans.languages import Direction, is_same
 from mtrans.model.variants.buckets import BUCKETS, FARTHEST
 from mtrans.tokenizers.imported import Imported
 from mtrans.tokenizers.tokenizer import Specials, Tokenizers
@@ -45,11 +45,8 @@ def describe(repository: Repository, source: str | None, target: str | None) -> 
     pieces = cutter.id_to_piece(list(range(len(cutter))))
     pad, end = config.get("pad_token_id", 0), config.get("eos_token_id", 1)
     specials = Specials(cutter.unk_id(), pad, config.get("decoder_start_token_id", pad), end)
-    sides = (
-        Imported.of(proto, pieces, specials, cutter.encode(prompt)),
-        Imported.of(proto, pieces, specials, []),
-    )
-    return Described(source, target, model, Tokenizers(*sides))
+    tokenizers = Tokenizers(*(Imported.of(proto, pieces, specials) for _ in range(2)))
+    return Described(Direction(source, target, cutter.encode(prompt)), model, tokenizers)
 
 
 def _task(repository: Repository, source: str | None, target: str | None) -> tuple[str, str, str]:

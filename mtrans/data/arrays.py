@@ -1,10 +1,9 @@
 """Sentences of ids, end to end in a memory-mapped file."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -58,38 +57,17 @@ class Corpus(NamedTuple):
     def turned(self) -> "Corpus":
         return Corpus(self.target, self.source)
 
-    def save(self, folder: Path) -> None:
+    def append_to(self, folder: Path) -> None:
+        lengths = np.stack([side.lengths for side in self], axis=1)
+        arrays = {"source": self.source.ids, "target": self.target.ids, "lengths": lengths}
         folder.mkdir(exist_ok=True)
-        with corpus_writer(folder) as writer:
-            writer.append(self)
+        for name, array in arrays.items():
+            with (folder / f"{name}.i32").open("ab") as file:
+                file.write(array.astype(_ID).tobytes())
 
     @property
     def longest(self) -> int:
         return int(max(side.lengths.max(initial=0) for side in self))
-
-
-class CorpusWriter(NamedTuple):
-    source: BinaryIO
-    target: BinaryIO
-    lengths: BinaryIO
-
-    def write(self, pairs: Sequence[IdPair]) -> None:
-        self.append(Corpus.of(pairs))
-
-    def append(self, corpus: Corpus) -> None:
-        self.source.write(corpus.source.ids.tobytes())
-        self.target.write(corpus.target.ids.tobytes())
-        self.lengths.write(np.stack([side.lengths for side in corpus], 1).astype(_ID).tobytes())
-
-
-@contextmanager
-def corpus_writer(folder: Path) -> Iterator[CorpusWriter]:
-    with (
-        (folder / "source.i32").open("wb") as source,
-        (folder / "target.i32").open("wb") as target,
-        (folder / "lengths.i32").open("wb") as lengths,
-    ):
-        yield CorpusWriter(source, target, lengths)
 
 
 def count_up(sizes: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import TextIO
 
 from mtrans.config.schema import DataConfig
+from mtrans.data.arrays import IdPair
 from mtrans.data.readers import Pair
 
 _RATIO_SLACK = 6  # tokens; a short phrase may well have a long translation
@@ -38,8 +39,8 @@ def without_empty_or_repeated(pairs: Iterable[Pair], dropped: Dropped) -> Iterat
             yield pair
 
 
-def length_fault(source_length: int, target_length: int, data: DataConfig) -> str | None:
-    shorter, longer = sorted((source_length, target_length))
+def length_fault(ids: IdPair, data: DataConfig) -> str | None:
+    shorter, longer = sorted(map(len, ids))
     if longer > data.max_length:
         return "too long"
     if longer > data.max_ratio * shorter + _RATIO_SLACK:

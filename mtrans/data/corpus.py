@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 from random import Random
-from tempfile import TemporaryFile
 
 import numpy as np
 
@@ -16,15 +15,16 @@ from mtrans.data.encoding import encode_pairs, write_training_set
 from mtrans.data.prepared import Prepared, Side
 from mtrans.data.readers import Pair, read_pairs
 from mtrans.data.shift import ShiftWatch
-from mtrans.data.sides import SideWatch
+from mtrans.data.sides import SideWatch, read_set
 from mtrans.data.spool import Spool
-from mtrans.data.synthesis import Synthesis
 from mtrans.errors import UserError
+from mtrans.files import write_contents
+from mtrans.languages import Direction
 from mtrans.tokenizers import vocabulary
 from mtrans.tokenizers.tokenizer import Tokenizers
 
 _VOCABULARY_SAMPLE = 200_000  # pairs
-_LESSON_SAMPLE = 10_000
+_EXAMPLE_SAMPLE = 10_000
 _LONGEST_SAMPLED = 2000  # characters; a longer text is dropped later, and would stall BPE
 _HIGH_UNKNOWN_RATE = 0.05
 _MANY_DROPPED = 0.1
@@ -32,52 +32,49 @@ _MANY_DROPPED = 0.1
 
 def build(
     config: Config,
+    direction: Direction,
     tokenizers: Tokenizers | None,
     grow: bool,
-    synthesis: Synthesis | None,
+    translate: mono.Translate,
     folder: Path,
 ) -> Prepared:
     data = config.data
     warnings: list[str] = []
     first_pairs: list[str] = []
     splits = _given_splits(data, warnings)
-    if synthesis:
-        synthesis.check_files()
-    with (
-        (folder / prepared.DROPPED).open("w", encoding="utf-8", errors="replace") as listing,
-        TemporaryFile("w+", encoding="utf-8", newline="\n", dir=folder) as scratch,
-        TemporaryFile("w+", encoding="utf-8", newline="\n", dir=folder) as more_scratch,
-        TemporaryFile("w+", encoding="utf-8", newline="\n", dir=folder) as text_scratch,
-    ):
+    for model in data.synthetic:  # so that a fault does not wait until half has been translated
+        sum(1 for _ in mono.read(model.text, data.encoding))
+    with (folder / prepared.DROPPED).open("w", encoding="utf-8", errors="replace") as listing:
         dropped = Dropped(listing)
         given = _read(data, first_pairs, warnings)
-        spool = Spool(scratch, without_empty_or_repeated(given, dropped))
+        spool = Spool(without_empty_or_repeated(given, dropped), folder)
         read = len(spool.source_keys) + dropped.reasons.total()
         _require_pairs(len(spool.source_keys), dropped, data)
         warnings += _overlaps(splits, spool.source_keys)
-        carved, in_training = _carve(spool, data)
-        splits = carved | splits
-        real = int(in_training.sum())
-        if synthesis:  # only now, so that what is held out is real
-            made = synthesis.pairs(spool.select(in_training), list(chain(*splits.values())))
-            spool = Spool(more_scratch, without_empty_or_repeated(made, dropped))
+        taken, in_training = _hold_out(spool, data)
+        splits = taken | splits
+        real, unseen = int(in_training.sum()), list(chain(*splits.values()))
+        if data.synthetic:  # only now, so that what is held out is real
+            made = mono.with_synthetic(spool.select(in_training), unseen, data, translate)
+            spool = Spool(without_empty_or_repeated(made, dropped), folder)
             in_training = np.ones(len(spool.source_keys), bool)
         synthetic = int(in_training.sum()) - (0 if data.teacher else real)
 
         sample = _sample(spool, in_training)
         _require_pairs(len(sample), dropped, data)
         sampled = [pair.source for pair in sample], [pair.target for pair in sample]
-        text = mono.Text(data, list(chain(*splits.values())), text_scratch) if data.mono else None
+        text = mono.MonolingualText(data, unseen, folder) if data.mono else None
         if text:
             sampled[0].extend(line.source for line in _sample(text.spool, text.in_training))
         if not tokenizers:
-            tokenizers = vocabulary.learn(config.tokenizer, data, *sampled)
+            tokenizers = vocabulary.learn(config.tokenizer, direction, *sampled)
         elif grow:
             tokenizers = vocabulary.grown(tokenizers, *sampled)
         counts = write_training_set(
             spool.select(in_training),
-            sample[:_LESSON_SAMPLE],
+            sample[:_EXAMPLE_SAMPLE],
             tokenizers,
+            direction,
             data,
             dropped,
             folder / prepared.TRAIN,
@@ -85,17 +82,16 @@ def build(
         _require_pairs(counts["kept"], dropped, data)
         sentences = text.write(tokenizers.target, folder) if text else {}
 
-    vocabulary.save(tokenizers, folder / prepared.TOKENIZER)
-    for name, pairs in splits.items():
-        texts = [pair.source for pair in pairs], [pair.target for pair in pairs]
-        held_out.write_split(folder / prepared.SPLITS, name, *texts)
+    texts = {name: ([p.source for p in s], [p.target for p in s]) for name, s in splits.items()}
+    write_contents(folder / prepared.TOKENIZER, vocabulary.contents(tokenizers))
+    write_contents(folder / prepared.SPLITS, held_out.contents(texts))
     sides = _describe(Corpus.load(folder / prepared.TRAIN), splits["val"], tokenizers, data)
     return Prepared(
         folder=folder,
         read=read,
         dropped=dict(dropped.reasons),
         pairs={"train": counts["kept"]} | {name: len(pairs) for name, pairs in splits.items()},
-        lessons=counts["lessons"],
+        lessons=counts["added"],
         sides=sides,
         synthetic=max(0, synthetic),
         first_pairs=first_pairs,
@@ -108,17 +104,13 @@ def _given_splits(data: DataConfig, warnings: list[str]) -> dict[str, list[Pair]
     splits = {}
     for name, files in ({"val": data.val, "general": data.general} | data.tests).items():
         if files:
-            sides = SideWatch(data.source, data.target)
-            splits[name] = [p for p in sides.watch(read_pairs(files, data)) if p.source or p.target]
-            warnings += sides.warnings()
-            if not any(pair.source and pair.target for pair in splits[name]):
-                raise UserError(f"{files.paths[0]}: the {name} set has no pairs.")
+            splits[name] = read_set(files, data, warnings.append)
     return splits
 
 
 def _read(data: DataConfig, first_pairs: list[str], warnings: list[str]) -> Iterator[Pair]:
     for files in data.train:
-        lengths, sides = ShiftWatch(), SideWatch(data.source, data.target)
+        lengths, sides = ShiftWatch(), SideWatch(data.direction)
         yield from lengths.watch(sides.watch(read_pairs(files, data)))
         first_pairs += sides.first_pair()
         warnings += sides.warnings()
@@ -135,17 +127,17 @@ def _require_pairs(count: int, dropped: Dropped, data: DataConfig) -> None:
         raise UserError(f"{data.train[0].paths[0]}: no pairs to train on{reasons}.")
 
 
-def _carve(spool: Spool, data: DataConfig) -> tuple[dict[str, list[Pair]], np.ndarray]:
+def _hold_out(spool: Spool, data: DataConfig) -> tuple[dict[str, list[Pair]], np.ndarray]:
     """The sets that the config does not give, and which pairs are left for training."""
     splits: dict[str, list[Pair]] = {}
     if data.val:
         return splits, np.ones(len(spool.source_keys), bool)
     names = ["val"] if data.tests else ["val", "test"]
-    chosen = held_out.carve(spool.source_keys, names, data.split_seed)
-    is_carved = np.isin(spool.source_keys, np.fromiter(chosen, np.uint64))
-    for pair in spool.select(is_carved):
+    chosen = held_out.hold_out(spool.source_keys, names, data.split_seed)
+    is_hold_outd = np.isin(spool.source_keys, np.fromiter(chosen, np.uint64))
+    for pair in spool.select(is_hold_outd):
         splits.setdefault(chosen[held_out.source_key(pair.source)], []).append(pair)
-    return {name: splits[name] for name in names if name in splits}, ~is_carved
+    return {name: splits[name] for name in names if name in splits}, ~is_hold_outd
 
 
 def _sample(spool: Spool, in_training: np.ndarray) -> list[Pair]:

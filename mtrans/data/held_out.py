@@ -1,16 +1,16 @@
-"""Validation and test sets: carving them from a corpus, and keeping them as text."""
+"""Validation and test sets: taking them from a corpus, and keeping them as text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from mtrans.data.cleaning import fingerprint
 from mtrans.errors import UserError
-from mtrans.files import write_atomically
 from mtrans.lines import read_lines
 
+Split = tuple[list[str], list[str]]  # sources and references
 _MOST_PAIRS = 1000
 _SHARE = 0.05
 _NOT_WORDS = re.compile(r"\W+")
@@ -21,7 +21,7 @@ def source_key(source: str) -> int:
     return fingerprint(_NOT_WORDS.sub("", source.casefold()) or source)
 
 
-def carve(keys: np.ndarray, names: Sequence[str], seed: int) -> dict[int, str]:
+def hold_out(keys: np.ndarray, names: Sequence[str], seed: int) -> dict[int, str]:
     """The set that each chosen source goes to. All pairs with that source go with it."""
     distinct, counts = np.unique(keys, return_counts=True)
     if len(distinct) < 2:
@@ -43,16 +43,16 @@ def split_paths(folder: Path, name: str) -> tuple[Path, Path]:
     return folder / f"{name}.source", folder / f"{name}.target"
 
 
-def write_split(folder: Path, name: str, sources: Sequence[str], targets: Sequence[str]) -> None:
-    folder.mkdir(exist_ok=True)
-    for path, texts in zip(split_paths(folder, name), (sources, targets), strict=True):
-        write_atomically(path, "".join(f"{text}\n" for text in texts))
+def contents(splits: Mapping[str, Split]) -> dict[str, bytes]:
+    return {
+        path.name: "".join(f"{text}\n" for text in texts).encode()
+        for name, split in splits.items()
+        for path, texts in zip(split_paths(Path(), name), split, strict=True)
+    }
 
 
-def read_split(folder: Path, name: str) -> tuple[list[str], list[str]]:
-    sources, targets = (list(read_lines(path)) for path in split_paths(folder, name))
-    return sources, targets
-
-
-def split_names(folder: Path) -> list[str]:
-    return sorted(path.stem for path in folder.glob("*.source"))
+def read_splits(folder: Path) -> dict[str, Split]:
+    paths = {path.stem: split_paths(folder, path.stem) for path in sorted(folder.glob("*.source"))}
+    return {
+        name: ([*read_lines(one)], [*read_lines(other)]) for name, (one, other) in paths.items()
+    }

@@ -1,6 +1,6 @@
-"""Extra training pairs that teach the model to copy slots, even if the corpus has no numbers.
+"""Extra training pairs that teach the model to copy placeholders, even with no numbers at hand.
 
-A word and its translation are replaced by one slot, or have marks put around them:
+A word and its translation are replaced by one placeholder, or have tags put around them:
 
     A black dog runs.           Ein schwarzer Hund rennt.
     A ⟨⟩ black ⟨⟩ ⟨5⟩ runs.     Ein ⟨⟩ schwarzer ⟨⟩ ⟨5⟩ rennt.
@@ -28,7 +28,10 @@ _MAX_WORDS = 4
 
 class InlineExamples:
     def __init__(self, sample: Sequence[IdPair], tokenizers: Tokenizers) -> None:
-        self._slots = ids_of_placeholders(tokenizers.source), ids_of_placeholders(tokenizers.target)
+        self._placeholders = (
+            ids_of_placeholders(tokenizers.source),
+            ids_of_placeholders(tokenizers.target),
+        )
         self._finders = _WordFinder(tokenizers.source), _WordFinder(tokenizers.target)
         self._translations = self._link_words(sample, len(tokenizers.target.pieces))
 
@@ -41,14 +44,14 @@ class InlineExamples:
         ]
         if not links:
             return None
-        slots = random.sample(range(len(PLACEHOLDERS) - 1), _MAX_WORDS)
+        placeholders = random.sample(range(len(PLACEHOLDERS) - 1), _MAX_WORDS)
         sides = [[[token] for token in side] for side in pair]
         for places in random.sample(links, random.randint(1, min(len(links), _MAX_WORDS))):
-            slot = slots.pop()
+            placeholder = placeholders.pop()
             form = random.choices(("word", "around", "before"), weights=(7, 2, 1))[0]
-            for side, place, ids in zip(sides, places, self._slots, strict=True):
-                word, mark = side[place], ids[-1]
-                forms = {"word": ids[slot], "around": mark + word + mark, "before": mark + word}
+            for side, place, ids in zip(sides, places, self._placeholders, strict=True):
+                word, tag = side[place], ids[-1]
+                forms = {"word": ids[placeholder], "around": tag + word + tag, "before": tag + word}
                 side[place] = forms[form]
         source, target = ([token for part in side for token in part] for side in sides)
         return source, target

@@ -1,6 +1,6 @@
 """An endless, seeded stream of batches, either packed into full rows or padded."""
 
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,28 +21,13 @@ class Place(NamedTuple):
     offset: int = 0
 
 
-class BatchSource(Protocol):
-    """All that training knows of its data. Setting `place` resumes it."""
-
-    place: Place
-
-    @property
-    def epoch(self) -> int:
-        """From 0."""
-
-    @property
-    def epochs_done(self) -> float: ...
-
-    def next(self) -> Plan: ...
-
-
 def row_length(corpus: Corpus) -> int:
     """Room for the longest sentence and its <eos>."""
     return max(_SHORTEST_ROW, -(-(corpus.longest + 1) // 8) * 8)
 
 
 class Pairs:
-    """A corpus's pairs, in an order that depends only on the seed."""
+    """A corpus's pairs, in an order that depends only on the seed. Setting `place` resumes it."""
 
     def __init__(self, corpus: Corpus, specials: Specials, config: TrainingConfig) -> None:
         self.place = Place()

@@ -3,19 +3,39 @@
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
+from mtrans.data.arrays import Corpus
+from mtrans.data.held_out import Split, read_splits
 from mtrans.files import write_atomically
+from mtrans.languages import Direction
+from mtrans.tokenizers import vocabulary
+from mtrans.tokenizers.tokenizer import Tokenizers
 
 FORMAT = 1
-TOKENIZER, TRAIN, SPLITS, DROPPED, _REPORT = (
-    "tokenizer",
-    "train",
-    "splits",
-    "dropped.txt",
-    "report.json",
-)
+TOKENIZER, TRAIN, SPLITS = "tokenizer", "train", "splits"
+DROPPED, _REPORT = "dropped.txt", "report.json"
 TEXT, TEXT_VAL = "text", "text-val"  # to pre-train on
+
+
+class TrainingData(NamedTuple):
+    folder: Path
+    direction: Direction
+    corpus: Corpus
+    tokenizers: Tokenizers
+    splits: dict[str, Split]
+
+    @classmethod
+    def load(cls, folder: Path, direction: Direction) -> Self:
+        corpus, tokenizers = Corpus.load(folder / TRAIN), vocabulary.load(folder / TOKENIZER)
+        return cls(folder, direction, corpus, tokenizers, read_splits(folder / SPLITS))
+
+    def turned(self) -> "TrainingData":
+        """The same pairs, vocabulary and held-out sets, so that nothing held out can leak."""
+        tokenizers = Tokenizers(self.tokenizers.target, self.tokenizers.source)
+        splits = {name: (targets, sources) for name, (sources, targets) in self.splits.items()}
+        corpus = self.corpus.turned()
+        return TrainingData(self.folder, self.direction.reversed(), corpus, tokenizers, splits)
 
 
 @dataclass(frozen=True)
@@ -58,8 +78,9 @@ class Prepared:
             reasons = ", ".join(f"{count:,} {reason}" for reason, count in self.dropped.items())
             lines.append(f"Dropped: {reasons}; their lines are in {self.folder / DROPPED}")
         splits = ", ".join(f"{name} {count:,}" for name, count in self.pairs.items())
-        lessons = f"; {self.lessons:,} more teach verbatim copying" if self.lessons else ""
-        lines.append(f"Splits: {splits}{lessons}")
+        lines.append(f"Splits: {splits}")
+        if self.lessons:
+            lines.append(f"Added: {self.lessons:,} pairs that teach it to copy numbers and tags")
         if self.text:
             lines.append(f"Text: {', '.join(f'{name} {n:,}' for name, n in self.text.items())}")
         lines += [

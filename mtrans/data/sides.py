@@ -1,19 +1,33 @@
 """Showing how a corpus was read, and noticing that its two sides have changed places."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
-from mtrans.data.readers import Pair
+from mtrans.config.schema import DataConfig, Files
+from mtrans.data.readers import Pair, Reading, read_pairs
+from mtrans.errors import UserError
 from mtrans.identification import identify
+from mtrans.languages import Direction
 
 _SAMPLE = 2000  # characters
 _SURE = 0.99
 _SHOWN = 80
 
 
+def read_set(files: Files, wanted: DataConfig | Reading, warn: Callable[[str], None]) -> list[Pair]:
+    """To validate or to test on."""
+    sides = SideWatch(Direction(wanted.source, wanted.target))
+    pairs = [pair for pair in sides.watch(read_pairs(files, wanted)) if pair.source or pair.target]
+    for warning in sides.warnings():
+        warn(warning)
+    if not any(pair.source and pair.target for pair in pairs):
+        raise UserError(f"{files.table or files.source}: no finished translation to score against.")
+    return pairs
+
+
 class SideWatch:
-    def __init__(self, source: str, target: str) -> None:
-        self._languages = source, target
+    def __init__(self, direction: Direction) -> None:
+        self._languages = direction.source, direction.target
         self._first: Pair | None = None
         self._samples: dict[str, list[str]] = defaultdict(lambda: ["", ""])  # by file
 

@@ -1,8 +1,10 @@
 """A corpus that can be read several times without being held in memory."""
 
+import weakref
 from array import array
 from collections.abc import Iterable, Iterator
-from typing import IO
+from pathlib import Path
+from tempfile import TemporaryFile
 
 import numpy as np
 
@@ -11,8 +13,10 @@ from mtrans.data.readers import Pair
 
 
 class Spool:
-    def __init__(self, scratch: IO[str], pairs: Iterable[Pair]) -> None:
+    def __init__(self, pairs: Iterable[Pair], folder: Path) -> None:
+        scratch = TemporaryFile("w+", encoding="utf-8", newline="\n", dir=folder)  # noqa: SIM115
         self._scratch = scratch
+        weakref.finalize(self, scratch.close)
         files: dict[str, int] = {}
         keys = array("Q")
         for source, target, file, line in pairs:  # tidy text has no tab or line feed

@@ -14,7 +14,7 @@ import webencodings
 from mtrans.errors import UserError
 from mtrans.files import open_bytes
 from mtrans.languages import Direction, is_same
-from mtrans.lines import MAX_LINE_CHARACTERS, find_encoding
+from mtrans.lines import MAX_LINE_CHARACTERS, NAME_IT, find_encoding
 from mtrans.segments import grammar
 from mtrans.segments.segment import ANY_WORD, Segment, check_length
 
@@ -91,11 +91,9 @@ class Text:
             self.content: str = decoder.decode(file.content, final=True)
         except UnicodeDecodeError as error:
             line = error.object[: error.start].count(b"\n") + 1
-            fix = "Correct the encoding that it declares"
-            if not declared_encoding:
-                fix = "Name its encoding, for example with --encoding cp1252"
+            fix = "Correct the encoding that it declares." if declared_encoding else NAME_IT
             raise UserError(
-                f"{self.name}:{line}: not {decoder.encoding.name} text. {fix}."
+                f"{self.name}:{line}: not {decoder.encoding.name} text. {fix}"
             ) from None
         self._codec = decoder.encoding.codec_info
         self.line_end = found[0] if (found := LINE_END.search(self.content)) else "\n"

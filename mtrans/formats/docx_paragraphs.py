@@ -34,7 +34,7 @@ class _Atom(NamedTuple):
     run: Element | None  # that it was in
 
 
-class _Pair(NamedTuple):
+class _Frame(NamedTuple):
     """The markup of an OPEN or CLOSE: what the text inside is written into, and how it looks."""
 
     holder: Element | None
@@ -50,21 +50,21 @@ class Paragraph(Segment):
         super().__init__(_parts(atoms, self._look), place, Layout.WRAPPED)
 
     def rewrite(self) -> None:
-        inside = [_Pair(_emptied(self._element), self._look)]
+        inside = [_Frame(_emptied(self._element), self._look)]
         for part in self.parts():
             holder, look = inside[-1]
             if isinstance(part, str):
                 _add(holder, _Atom(part, look))
-            elif not isinstance(part.raw, _Pair):
+            elif not isinstance(part.raw, _Frame):
                 for atom in part.raw:
                     _add(holder, atom)
             elif part.kind is Kind.CLOSE:
                 inside.pop()
             elif part.raw.holder is None:
-                inside.append(_Pair(holder, part.raw.look))
+                inside.append(_Frame(holder, part.raw.look))
             else:
                 _add(holder, _Atom(part.raw.holder, None))
-                inside.append(_Pair(_emptied(_content(part.raw.holder)), part.raw.look))
+                inside.append(_Frame(_emptied(_content(part.raw.holder)), part.raw.look))
 
 
 def _atoms(holder: Element) -> list[_Atom]:
@@ -105,28 +105,28 @@ def _commonest(atoms: list[_Atom]) -> Element | None:
 
 def _parts(atoms: list[_Atom], look: Element | None) -> Iterator[Part]:
     usual = current = _formatting(look)
-    end = Inline(Kind.CLOSE, _Pair(None, None), "look")
+    end = Inline(Kind.CLOSE, _Frame(None, None), "look")
     waiting: list[Inline] = []  # those that need not end a stretch of one formatting
-    for piece in _with_fields(atoms):
-        if isinstance(piece, Inline) and piece.kind not in (Kind.OPEN, Kind.CLOSE):
-            waiting.append(piece)
+    for item in _with_fields(atoms):
+        if isinstance(item, Inline) and item.kind not in (Kind.OPEN, Kind.CLOSE):
+            waiting.append(item)
             continue
-        is_text = isinstance(piece, _Atom) and isinstance(piece.content, str)
-        new = _formatting(piece.run) if isinstance(piece, _Atom) and is_text else usual
+        is_text = isinstance(item, _Atom) and isinstance(item.content, str)
+        new = _formatting(item.run) if isinstance(item, _Atom) and is_text else usual
         yield from [end] * (usual != current != new) + waiting
-        if isinstance(piece, Inline):
-            yield piece
-        elif isinstance(piece.content, str):
-            yield from [Inline(Kind.OPEN, _Pair(None, piece.run), "look")] * (
+        if isinstance(item, Inline):
+            yield item
+        elif isinstance(item.content, str):
+            yield from [Inline(Kind.OPEN, _Frame(None, item.run), "look")] * (
                 usual != new != current
             )
-            yield piece.content
+            yield item.content
         else:
-            inner = _atoms(_content(piece.content))
-            pair = _Pair(piece.content, _commonest(inner))
-            yield Inline(Kind.OPEN, pair, piece.content)
+            inner = _atoms(_content(item.content))
+            pair = _Frame(item.content, _commonest(inner))
+            yield Inline(Kind.OPEN, pair, item.content)
             yield from _parts(inner, pair.look)
-            yield Inline(Kind.CLOSE, pair, piece.content)
+            yield Inline(Kind.CLOSE, pair, item.content)
         current, waiting = new, []
     yield from [end] * (current != usual) + waiting
 
@@ -189,8 +189,8 @@ def _add(holder: Element, atom: _Atom) -> None:
     if not isinstance(atom.content, str):
         holder.append(atom.content)
         return
-    for piece in filter(None, re.split("([\t\u2011])", atom.content)):
-        if piece in "\t\u2011":
-            etree.SubElement(holder, W + ("tab" if piece == "\t" else "noBreakHyphen"))
+    for item in filter(None, re.split("([\t\u2011])", atom.content)):
+        if item in "\t\u2011":
+            etree.SubElement(holder, W + ("tab" if item == "\t" else "noBreakHyphen"))
         else:
-            etree.SubElement(holder, f"{W}t", _PRESERVE).text = piece
+            etree.SubElement(holder, f"{W}t", _PRESERVE).text = item

@@ -43,14 +43,21 @@ def _units(
     """With no header, its language is in its path: de/LC_MESSAGES/make.mo, po/de.po, de/app.po."""
     is_installed = path.parent.name == "LC_MESSAGES"
     named = path.parent.parent.name if is_installed else language_in(path.name)
-    if language := header.get("Language") or named or language_in(path.parent.name):
-        backwards = reading.is_backwards(header.get("X-Source-Language", ""), language, path)
-    else:  # by custom, the messages are in English
-        backwards = is_same(reading.target, "en") and not is_same(reading.source, "en")
+    target = header.get("Language") or named or language_in(path.parent.name) or ""
+    # By custom, the messages are in English.
+    is_into_english = is_same(reading.target, "en") and not is_same(reading.source, "en")
+    source = header.get("X-Source-Language", "") if target else "en" * is_into_english
     forms = plural_forms(header.get("Plural-Forms", "")) or plural_forms("plural=n != 1")
-    for line, entry in entries:
-        pairs = [(entry.msgid, entry.msgstr)]
-        if entry.msgid_plural:
-            one, many = (entry.msgstr_plural.get(forms[count], "") for count in (1, _MANY))
-            pairs = [(entry.msgid, one), (entry.msgid_plural, many)]
-        yield from (Unit(*pair, line, state_of(entry)).turned(backwards) for pair in pairs)
+    units = (
+        (source, target, Unit(message, translation, line, state_of(entry)))
+        for line, entry in entries
+        for message, translation in _pairs(entry, forms)
+    )
+    return reading.in_direction(units, path, "it is")
+
+
+def _pairs(entry: Any, forms: list[int]) -> list[tuple[str, str]]:
+    if not entry.msgid_plural:
+        return [(entry.msgid, entry.msgstr)]
+    one, many = (entry.msgstr_plural.get(forms[count], "") for count in (1, _MANY))
+    return [(entry.msgid, one), (entry.msgid_plural, many)]

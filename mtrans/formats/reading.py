@@ -1,9 +1,10 @@
 """What a corpus's reader is asked for, and what it gives."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,9 +26,6 @@ class Unit(NamedTuple):
     target: str
     line: int
     state: State = State.FINISHED
-
-    def turned(self, is_backwards: bool) -> "Unit":
-        return self._replace(source=self.target, target=self.source) if is_backwards else self
 
 
 class OtherLanguages(UserError):
@@ -65,38 +63,29 @@ class Reading:
             log.warning("%s has no %s, so %s is taken for it.", path, language, taken)
         return [labels[place] for place in places]
 
-    def is_backwards(self, source: str, target: str, path: Path) -> bool:
-        """For a file that states its two languages, or leaves one blank."""
-        found = " to ".join(filter(None, (source, target)))
-        for or_nearest in (False, True)[: 2 - self.in_folder]:
-            for backwards, wanted in enumerate(
-                ((self.source, self.target), (self.target, self.source))
-            ):
-                stated = zip(wanted, (source, target), strict=True)
-                if all(matching(code, [label], or_nearest) for code, label in stated if label):
-                    if or_nearest:
-                        log.warning("%s is in %s, which is taken as near enough.", path, found)
-                    return bool(backwards)
-        raise self.other_languages(path, f"it is in {found}")
+    def in_direction(
+        self, stated: Iterable[tuple[str, str, Unit]], path: Path, its: str
+    ) -> Iterator[Unit]:
+        """Of units that each state two languages, or leave one blank. Others are passed over."""
+        backwards: dict[tuple[str, str], bool | None] = {}
+        for source, target, unit in stated:
+            if (source, target) not in backwards:
+                backwards[source, target] = self._is_backwards(source, target, path)
+            if backwards[source, target]:
+                yield unit._replace(source=unit.target, target=unit.source)
+            elif backwards[source, target] is not None:
+                yield unit
+        if set(backwards.values()) == {None}:
+            found = ", ".join(" to ".join(filter(None, each)) for each in backwards)
+            raise self.other_languages(path, f"{its} in {found}")
 
-
-class Directions:
-    """For a file whose parts each state their languages. Parts in others are passed over."""
-
-    def __init__(self, reading: Reading, path: Path) -> None:
-        self._reading, self._path = reading, path
-        self._found: dict[tuple[str, str], bool | None] = {}
-
-    def is_backwards(self, source: str, target: str) -> bool | None:
-        """None for other languages."""
-        if (source, target) not in self._found:
-            try:
-                self._found[source, target] = self._reading.is_backwards(source, target, self._path)
-            except OtherLanguages:
-                self._found[source, target] = None
-        return self._found[source, target]
-
-    def require_any(self, its_parts_are_in: str) -> None:
-        if all(backwards is None for backwards in self._found.values()):
-            found = ", ".join(" to ".join(filter(None, stated)) for stated in self._found)
-            raise self._reading.other_languages(self._path, f"{its_parts_are_in} {found}")
+    def _is_backwards(self, source: str, target: str, path: Path) -> bool | None:
+        ways = (self.source, self.target), (self.target, self.source)
+        for or_nearest, wanted in product([False] if self.in_folder else [False, True], ways):
+            sides = zip(wanted, (source, target), strict=True)
+            if all(matching(code, [label], or_nearest) for code, label in sides if label):
+                if or_nearest:
+                    found = " to ".join(filter(None, (source, target)))
+                    log.warning("%s is in %s, which is taken as near enough.", path, found)
+                return wanted != ways[0]
+        return None

@@ -9,7 +9,7 @@ from pathlib import Path
 from mtrans.errors import UserError
 from mtrans.formats.columns import find_columns, find_header
 from mtrans.formats.comma_separated import TOP_ROWS, Lines, Row, csv_rows
-from mtrans.formats.reading import Directions, Reading, Unit
+from mtrans.formats.reading import Reading, Unit
 from mtrans.formats.tab_separated import tsv_rows
 from mtrans.lines import read_lines
 
@@ -70,18 +70,17 @@ def units(
         if len(cells) == width and cells[source].strip() and cells[target].strip():
             log.warning("%s:%d is above the header, and is left out.", path, number)
 
-    directions = Directions(reading, path)  # as in DeepL's glossaries, a row may state its own
-    for number, cells in chain(top[skip:], filled):
-        if len(cells) > width and not reading.has_notes:
-            require_width(cells, width, f"{path}:{number}")
-        if cells == header:  # files that were joined repeat it
-            continue
-        cells = cells + [""] * (width - len(cells))
-        stated = [cells[place].strip() for place in languages or ()]
-        if (backwards := directions.is_backwards(*stated) if stated else False) is not None:
-            yield Unit(cells[source], cells[target], number).turned(backwards)
-    if languages:
-        directions.require_any("its rows are in")
+    def stated() -> Iterator[tuple[str, str, Unit]]:
+        """As in DeepL's glossaries, a row may have its own languages."""
+        for number, cells in chain(top[skip:], filled):
+            if len(cells) > width and not reading.has_notes:
+                require_width(cells, width, f"{path}:{number}")
+            if cells != header:  # files that were joined repeat it
+                cells = cells + [""] * (width - len(cells))
+                own = [cells[place].strip() for place in languages] if languages else ("", "")
+                yield own[0], own[1], Unit(cells[source], cells[target], number)
+
+    yield from reading.in_direction(stated(), path, "its rows are")
 
 
 def require_width(cells: list[str], width: int, place: str) -> None:

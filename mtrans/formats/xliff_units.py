@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from mtrans.errors import UserError
-from mtrans.formats.reading import Directions, Reading, State, Unit
+from mtrans.formats.reading import Reading, State, Unit
 from mtrans.formats.xml_files import Element, elements, name_of
 from mtrans.formats.xml_inlines import plain_text
 
@@ -41,17 +41,18 @@ def _inherited(element: Element, *names: str) -> str:
 
 
 def read_xliff(path: Path, reading: Reading) -> Iterator[Unit]:
-    directions, holder = Directions(reading, path), None
+    return reading.in_direction(_stated(path), path, "its units are")
+
+
+def _stated(path: Path) -> Iterator[tuple[str, str, Unit]]:
+    """Each <file> of XLIFF 1.2 has its own languages."""
+    holder = None
     for holder in elements(path, "trans-unit", "unit"):
-        backwards = directions.is_backwards(  # each <file> of XLIFF 1.2 has its own languages
-            _inherited(holder, "source-language", "srcLang"),
-            _inherited(holder, "target-language", "trgLang"),
-        )
-        for unit, source, state in units_in(holder, str(path)) if backwards is not None else ():
+        source_language = _inherited(holder, "source-language", "srcLang")
+        target_language = _inherited(holder, "target-language", "trgLang")
+        for unit, source, state in units_in(holder, str(path)):
             target = "" if (found := unit.find("{*}target")) is None else plain_text(found, path)
-            yield Unit(plain_text(source, path), target, unit.sourceline, state).turned(
-                bool(backwards)
-            )
+            own = Unit(plain_text(source, path), target, unit.sourceline, state)
+            yield source_language, target_language, own
     if holder is None:
         raise UserError(f"{path}: it has no XLIFF units.")
-    directions.require_any("its units are in")

@@ -33,13 +33,13 @@ class Heads(nn.Module):
         queries: Tensor,  # (B, T, D)
         keys_values: Tensor,  # (B, S, 2D)
         mask: Mask | None,
-        turns: Tensor | None = None,
+        angles: Tensor | None = None,
         past: Past | None = None,
     ) -> Tensor:
         queries = self.split(queries)
         keys, values = (self.split(half) for half in keys_values.chunk(2, dim=-1))
-        if turns is not None:
-            queries, keys = rotate(queries, turns), rotate(keys, turns)
+        if angles is not None:
+            queries, keys = rotate(queries, angles), rotate(keys, angles)
         if past is not None:
             keys, values = past.extend(keys, values)
         mixed = self.attend(queries, keys, values, mask)
@@ -66,9 +66,9 @@ class Attention(nn.Module):
 
 class SelfAttention(Attention):
     def forward(
-        self, x: Tensor, mask: Mask | None, turns: Tensor | None, past: Past | None = None
+        self, x: Tensor, mask: Mask | None, angles: Tensor | None, past: Past | None = None
     ) -> Tensor:
-        return self.output(self.heads(self.query(x), self.key_value(x), mask, turns, past))
+        return self.output(self.heads(self.query(x), self.key_value(x), mask, angles, past))
 
 
 class CrossAttention(Attention):

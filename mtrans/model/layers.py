@@ -51,8 +51,8 @@ class EncoderLayer(nn.Module):
         self.feed_forward = feed_forward(config)
         self.residuals = nn.ModuleList(Residual(config) for _ in range(2))
 
-    def forward(self, x: Tensor, mask: Mask, turns: Tensor | None) -> Tensor:
-        x = self.residuals[0](x, lambda x: self.self_attention(x, mask, turns))
+    def forward(self, x: Tensor, mask: Mask, angles: Tensor | None) -> Tensor:
+        x = self.residuals[0](x, lambda x: self.self_attention(x, mask, angles))
         return self.residuals[1](x, self.feed_forward)
 
 
@@ -70,10 +70,10 @@ class DecoderLayer(nn.Module):
         memory: Tensor,
         self_mask: Mask | None,
         cross_mask: Mask,
-        turns: Tensor | None,
+        angles: Tensor | None,
         past: Past | None = None,
     ) -> Tensor:
-        x = self.residuals[0](x, lambda x: self.self_attention(x, self_mask, turns, past))
+        x = self.residuals[0](x, lambda x: self.self_attention(x, self_mask, angles, past))
         x = self.residuals[1](x, lambda x: self.cross_attention(x, memory, cross_mask))
         return self.residuals[2](x, self.feed_forward)
 

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 MAX_POSITIONS = 1024
 
 
-def angles(width: int) -> Tensor:
+def angle_table(width: int) -> Tensor:
     """(MAX_POSITIONS, width/2): each pair of dimensions turns at its own rate, fast to slow."""
     rates = 10_000.0 ** (-torch.arange(0, width, 2) / width)
     return torch.outer(torch.arange(MAX_POSITIONS), rates)
@@ -23,7 +23,7 @@ class Positions(nn.Module):
     def add(self, x: Tensor, positions: Tensor) -> Tensor:
         return x
 
-    def turns(self, positions: Tensor) -> Tensor | None:
+    def angles(self, positions: Tensor) -> Tensor | None:
         return None
 
     def attach(self, layer: nn.Module) -> None:
@@ -37,7 +37,7 @@ class Sinusoidal(Positions):
 
     def __init__(self, width: int, heads: int) -> None:
         super().__init__(width, heads)
-        waves = torch.stack([angles(width).sin(), angles(width).cos()], dim=-1)
+        waves = torch.stack([angle_table(width).sin(), angle_table(width).cos()], dim=-1)
         self.register_buffer("table", waves.flatten(1), persistent=False)  # (MAX_POSITIONS, D)
 
     def add(self, x: Tensor, positions: Tensor) -> Tensor:
@@ -63,15 +63,17 @@ class Rotary(Positions):
 
     def __init__(self, width: int, heads: int) -> None:
         super().__init__(width, heads)
-        turn = angles(width // heads)
-        self.register_buffer("table", torch.stack([turn.cos(), turn.sin()], -1), persistent=False)
+        angles = angle_table(width // heads)
+        self.register_buffer(
+            "table", torch.stack([angles.cos(), angles.sin()], -1), persistent=False
+        )
 
-    def turns(self, positions: Tensor) -> Tensor:
-        return self.table[positions]  # (B, T, D/H/2, 2)
+    def angles(self, positions: Tensor) -> Tensor:
+        return self.table[positions]  # (B, T, D/H/2, 2), as cosines and sines
 
 
-def rotate(x: Tensor, turns: Tensor) -> Tensor:
+def rotate(x: Tensor, angles: Tensor) -> Tensor:
     """Read each pair of dimensions as a complex number, and multiply it by cos + i sin."""
     pairs = x.float().unflatten(-1, (-1, 2))  # (B, H, T, D/H) -> (B, H, T, D/H/2, 2)
-    turned = torch.view_as_complex(pairs) * torch.view_as_complex(turns[:, None])
+    turned = torch.view_as_complex(pairs) * torch.view_as_complex(angles[:, None])
     return torch.view_as_real(turned).flatten(-2).type_as(x)  # (B, H, T, D/H)

@@ -45,9 +45,9 @@ class Encoder(Stack):
     def forward(self, source: Rows) -> Tensor:
         x = self.embed(source.tokens, source.positions)
         mask = Mask(source.segments, source.segments)
-        turns = self.positions.turns(source.positions)
+        angles = self.positions.angles(source.positions)
         for layer in self.layers:
-            x = layer(x, mask, turns)
+            x = layer(x, mask, angles)
         return self.norm(x)  # (B, S, D)
 
 
@@ -66,9 +66,9 @@ class Decoder(Stack):
         x = self.embed(target.tokens, target.positions)
         self_mask = Mask(target.segments, target.segments, causal=True)
         cross_mask = Mask(target.segments, source_segments)
-        turns = self.positions.turns(target.positions)
+        angles = self.positions.angles(target.positions)
         for layer, memory in zip(self.layers, self.memories(encoded), strict=True):
-            x = layer(x, memory, self_mask, cross_mask, turns)
+            x = layer(x, memory, self_mask, cross_mask, angles)
         return self.norm(x)  # (B, T, D)
 
     def step(self, last: Tensor, cache: Cache) -> Tensor:
@@ -77,9 +77,9 @@ class Decoder(Stack):
         place = torch.full_like(tokens, cache.length)
         x = self.embed(tokens, place)
         cross_mask = Mask(cache.source_segments[:, :1], cache.source_segments)
-        turns = self.positions.turns(place)
+        angles = self.positions.angles(place)
         for layer, memory, past in zip(self.layers, cache.memories, cache.pasts, strict=True):
-            x = layer(x, memory, None, cross_mask, turns, past)
+            x = layer(x, memory, None, cross_mask, angles, past)
         cache.length += 1
         return self.norm(x)[:, 0]  # (B, D)
 

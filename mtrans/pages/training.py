@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element
 from mtrans.config.showing import shown
 from mtrans.pages.charts import Line, line_chart
 from mtrans.pages.markup import table, tag
-from mtrans.pages.run import Run, Setting
+from mtrans.pages.run import Setting
 
 _AXES = ("minutes", "seconds", 1 / 60), ("steps", "step", 1)
 _FIRST_DROP = 0.1  # of a run, whose loss would flatten the rest of the curve
@@ -36,18 +36,10 @@ def training_sections(settings: Sequence[Setting]) -> Iterator[Element]:
 def _totals(setting: Setting) -> list[Element | str]:
     runs = setting.runs
     steps, seconds = (mean(run.last(key) for run in runs) for key in ("step", "seconds"))
-    rates = [rate for run in runs if (rate := _rate(run))]
+    rates = [rate for run in runs if (rate := run.tokens_per_second)]
     figures = [f"{steps:,.0f}", f"{seconds / 60:.1f}"] if steps else ["", ""]
     speed = f"{mean(rates):,.0f}" if rates else ""
     return [setting.label(), str(len(runs)), f"{setting.first.parameters:,}", *figures, speed]
-
-
-def _rate(run: Run) -> float:
-    if len(steps := [line for line in run.log if "target_tokens" in line]) < 2:
-        return 0
-    first, *_, last = steps
-    seconds = max(last["seconds"] - first["seconds"], 1e-3)
-    return (last["target_tokens"] - first["target_tokens"]) / seconds
 
 
 def _curves(settings: Sequence[Setting]) -> Iterator[Element]:

@@ -54,11 +54,8 @@ def with_all_inlines(
     if any(map(str.isdigit, fragment.text)):
         fragment = fragment.with_inlines(map(_word, grammar.NUMBER.finditer(_rest(fragment, "\t"))))
     if can_spell and not can_spell(rest := _rest(fragment, " ")):
-        fragment = fragment.with_inlines(
-            (*m.span(), Inline(Kind.WORD if m[0][0].isalnum() else Kind.SYMBOL, m[0], UNSPELLABLE))
-            for m in _WORD_OR_CHARACTER.finditer(rest)
-            if not can_spell(m[0])
-        )
+        unknown = (found for found in _WORD_OR_CHARACTER.finditer(rest) if not can_spell(found[0]))
+        fragment = fragment.with_inlines(map(_unspellable, unknown))
     return joined(fragment)
 
 
@@ -68,6 +65,11 @@ def _rest(fragment: Fragment, claimed: str) -> str:
 
 def _word(found: regex.Match) -> Found:
     return found.start(), found.end(), word(found[0])
+
+
+def _unspellable(found: regex.Match) -> Found:
+    kind = Kind.WORD if found[0][0].isalnum() else Kind.SYMBOL
+    return found.start(), found.end(), Inline(kind, found[0], UNSPELLABLE)
 
 
 def _fixed(found: regex.Match) -> Found:

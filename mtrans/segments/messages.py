@@ -55,7 +55,7 @@ class Message(Segment):
             at for found in grammar.VARIABLE.finditer(line.text) for at in range(*found.span())
         }
         return line.with_inlines(
-            (*found.span(), Inline(Kind.POSITIONAL, found[0]))
+            (found.start(), found.end(), Inline(Kind.POSITIONAL, found[0]))
             for found in self.variables.finditer(line.text)
             if not known.issuperset(range(*found.span()))
         )
@@ -69,11 +69,11 @@ class Message(Segment):
 
 def line_pairs(source: str, target: str, gap: Gap = Gap.PARAGRAPH) -> Iterator[tuple[str, str]]:
     """A message and its translation, cut as it would be to translate it, where both sides agree."""
-    sides = (
+    sources, targets = (
         [text[start:end] for start, end in layout.cuts(text, Layout.FIXED, gap) if start < end]
         for text in (source, target)
     )
-    pairs = list(zip_longest(*sides, fillvalue=""))
+    pairs = list(zip_longest(sources, targets, fillvalue=""))
     if not gap or (pairs[1:] and not all(map(_are_alike, pairs))):
         one, other = (_BROKEN_AT_HYPHEN.sub("", text) for text in (source, target))
         yield _without_accelerators(one, other)

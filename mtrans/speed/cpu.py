@@ -20,17 +20,10 @@ from mtrans.model.variants.rms_norm import RmsNorm
 from mtrans.model.variants.swiglu import SwiGlu
 from mtrans.speed.fused_loss import Bf16Objective, FusedObjective, Int16Objective, SparseEmbedding
 from mtrans.speed.kernels import tiles
-from mtrans.speed.kernels.functions import (
-    Attend,
-    DropAndAdd,
-    Gate,
-    Multiply,
-    MultiplyIntegers,
-    NormAndBypass,
-)
+from mtrans.speed.kernels.functions import Attend, DropAndAdd, Gate, Multiply, NormAndBypass
 from mtrans.speed.kernels.lanes import HAS_BF16, LANES
-from mtrans.speed.kernels.products import COLUMNS
-from mtrans.training.dice import dice
+from mtrans.speed.kernels.matmul import COLUMNS
+from mtrans.training.generator import generator
 from mtrans.training.loss import Objective
 
 _WIDE = 384  # from this size on, on both sides, a matrix is large
@@ -43,15 +36,15 @@ class KernelHeads(Heads):
         queries: Tensor,
         keys_values: Tensor,
         mask: Mask | None,
-        turns: Tensor | None = None,
+        angles: Tensor | None = None,
         past: Past | None = None,
     ) -> Tensor:
-        fits = not past and Attend.fits(queries, keys_values, self.count, turns)
+        fits = not past and Attend.fits(queries, keys_values, self.count, angles)
         if mask is None or not fits or not (spans := _spans(mask, queries, keys_values)):
-            return super().forward(queries, keys_values, mask, turns, past)
+            return super().forward(queries, keys_values, mask, angles, past)
         bias = self.bias_by_distance(queries, mask.causal)
         first, *padding = (
-            Attend.apply(queries, keys_values, each, self.count, mask.causal, turns, bias)
+            Attend.apply(queries, keys_values, each, self.count, mask.causal, angles, bias)
             for each in spans
         )
         return sum(padding, first)
@@ -105,7 +98,7 @@ def _runs(segments: Tensor) -> tuple[np.ndarray, np.ndarray]:
 class KernelDropout(Dropout):
     def forward(self, input: Tensor, bypass: Tensor | None = None) -> Tensor:
         if self.training and self.p:
-            return DropAndAdd.apply(input, bypass, self.p, int(dice.random.integers(2**32)))
+            return DropAndAdd.apply(input, bypass, self.p, int(generator.random.integers(2**32)))
         return input if bypass is None else input + bypass
 
 
@@ -133,13 +126,13 @@ class KernelSwiGlu(SwiGlu):
 
 
 class Bf16Linear(nn.Linear):
-    multiply = Multiply.apply
+    precision = "bf16"
 
     def forward(self, input: Tensor) -> Tensor:
         rows, columns = (weight := self.weight).shape
         if rows % COLUMNS or columns % COLUMNS or input.size(-1) != columns or not input.numel():
             return super().forward(input)
-        out = type(self).multiply(input, weight)
+        out = Multiply.apply(input, weight, self.precision)
         return out if self.bias is None else out + self.bias
 
 
@@ -155,7 +148,7 @@ class WideBf16Linear(nn.Linear):
 
 
 class Int16Linear(Bf16Linear):
-    multiply = MultiplyIntegers.apply
+    precision = "int16"
 
 
 def twins(

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from mtrans.data.batching import IGNORED
 from mtrans.model.masks import Rows
 from mtrans.speed.kernels import functions
-from mtrans.speed.kernels.products import COLUMNS
+from mtrans.speed.kernels.matmul import COLUMNS
 from mtrans.training.loss import Objective
 
 SoftmaxGradients = Callable[..., tuple[Tensor, Tensor, Tensor]]

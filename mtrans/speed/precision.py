@@ -9,11 +9,20 @@ from time import perf_counter
 import torch
 
 from mtrans import files
-from mtrans.speed.kernels import integers, lanes, products, tiles
+from mtrans.config.schema import TrainingConfig
+from mtrans.devices import choose_precision
+
+
+def precision_for(config: TrainingConfig, device: torch.device) -> str:
+    """Chosen afresh when a run resumes, for it may be on another device."""
+    has_kernels = (config.precision, device.type, config.kernels) == ("auto", "cpu", True)
+    return fastest_precision() if has_kernels else choose_precision(config.precision, device)
 
 
 def fastest_precision() -> str:
     """Timed once and remembered, so that noise cannot make two runs with one seed differ."""
+    from mtrans.speed.kernels import integers, lanes, matmul, tiles  # late: a GPU needs no Numba
+
     if tiles.HAS_TILES:
         return "bf16"
     if torch.backends.cpu.get_cpu_capability() not in ("AVX2", "AVX512"):
@@ -32,7 +41,7 @@ def fastest_precision() -> str:
         fp32 = _seconds(lambda: torch.mm(x, weight, out=out))
         torch.set_num_threads(threads)
         if lanes.HAS_BF16:
-            narrow, seconds = "bf16", _seconds(lambda: products.linear(*arrays, False))
+            narrow, seconds = "bf16", _seconds(lambda: matmul.linear(*arrays, False))
         else:
             narrow, seconds = "int16", _seconds(lambda: integers.linear(*arrays))
         known[machine] = narrow if seconds < fp32 else "fp32"

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 
 from mtrans.model.masks import Rows
 from mtrans.speed.memory import ask_for_huge_pages
-from mtrans.training.dice import dice
+from mtrans.training.generator import generator
 from mtrans.training.step import Step
 
 Share = tuple[Rows, Rows, Tensor]
@@ -49,15 +49,15 @@ class Threaded(nn.Module):
     def forward(self, source: Rows, target: Rows, labels: Tensor) -> Tensor:
         shares = list(self._split(source, target, labels, self._count))
         trained = [weight for weight in self._weights if weight.requires_grad]
-        dices = dice.random.spawn(len(shares))
-        results = self.pool.map(partial(self._both_ways, trained), shares, dices)
+        generators = generator.random.spawn(len(shares))
+        results = self.pool.map(partial(self._both_ways, trained), shares, generators)
         return _Sum.apply(self.pool, *zip(*results, strict=True), *trained)
 
     def _both_ways(
         self, weights: Sequence[Tensor], share: Share, random: np.random.Generator
     ) -> Any:
         """The backward pass follows at once, while the activations are still in the cache."""
-        dice.random = random
+        generator.random = random
         loss = self.objective(*share)
         return loss.detach(), torch.autograd.grad(loss, weights, allow_unused=True)
 

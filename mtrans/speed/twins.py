@@ -9,13 +9,12 @@ from functools import partial
 from torch import nn
 
 from mtrans.config.schema import TrainingConfig
-from mtrans.devices import traits_of
-from mtrans.edits import edits
+from mtrans.devices import autocast_for, traits_of
 from mtrans.speed import accelerator
+from mtrans.speed.edits import edits
 from mtrans.speed.memory import keep_freed_memory
 from mtrans.speed.threads import Threaded
 from mtrans.training.loss import Objective
-from mtrans.training.precision import autocast_for
 from mtrans.training.runtime import Runtime
 from mtrans.training.step import Step
 

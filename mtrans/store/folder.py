@@ -1,26 +1,32 @@
 """A model folder: all that is needed to translate, wherever it is moved. See docs/formats.md."""
 
+import hashlib
 import json
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from mtrans import __version__, files
 from mtrans.config import places, strict_yaml
-from mtrans.config.loading import load_config, load_description
+from mtrans.config.checking import checked
+from mtrans.config.loading import checked_config, read_values
 from mtrans.config.schema import Config, Description
+from mtrans.data.lexical_table import LexicalTable
 from mtrans.errors import UserError
+from mtrans.store import migrations
+from mtrans.tokenizers import vocabulary
+from mtrans.tokenizers.tokenizer import Tokenizers
 
-FORMAT = 2  # the newest
+FORMAT = 3  # the newest
 _STAMP = "mtrans.json"
 
 
 def format_for(config: Description) -> int:
     """The oldest that can hold the model."""
-    return 2 if config.tokenizer.kind == "imported" else 1
+    return FORMAT if config.tokenizer.kind == "imported" else 1
 
 
 class Origin(BaseModel):
@@ -43,7 +49,8 @@ class Manifest(BaseModel):
     format: int = 1
     mtrans: str = __version__
     tokenizer_sha256: str = ""
-    max_length: int = 0  # of a source, in tokens; longer ones are translated in pieces
+    max_length: int = 0  # of a source, in tokens; longer ones are translated in parts
+    source_prefix: list[int] = []  # of its direction, whose languages are in the config
     data: str  # stands for the corpus and its settings
     prepared: str | None = None  # its folder in the cache, if that is not named as `data`
     splits: dict[str, int] = {}  # the held-out sets' sizes
@@ -58,53 +65,25 @@ class Manifest(BaseModel):
     finished: bool = False
 
 
+@dataclass
+class _Part:
+    name: str
+
+    def __get__(self, folder: "ModelDir", _: type) -> Path:
+        return folder.path / self.name
+
+
 @dataclass(frozen=True)
 class ModelDir:
     path: Path
 
-    @property
-    def manifest_file(self) -> Path:
-        return self.path / "manifest.json"
-
-    @property
-    def config_file(self) -> Path:
-        return self.path / "config.yaml"
-
-    @property
-    def tokenizer(self) -> Path:
-        return self.path / "tokenizer"
-
-    @property
-    def weights(self) -> Path:
-        return self.path / "model.safetensors"
-
-    @property
-    def links(self) -> Path:
-        return self.path / "links.npz"
-
-    @property
-    def metrics(self) -> Path:
-        return self.path / "metrics.jsonl"
-
-    @property
-    def events(self) -> Path:
-        return self.path / "tensorboard"
-
-    @property
-    def splits(self) -> Path:
-        return self.path / "splits"
-
-    @property
-    def checkpoints(self) -> Path:
-        return self.path / "checkpoints"
-
-    @property
-    def export(self) -> Path:
-        return self.path / "ct2"
-
-    @property
-    def helpers(self) -> Path:
-        return self.path / "helper-runs"
+    manifest_file, config_file = _Part("manifest.json"), _Part("config.yaml")
+    tokenizer, weights = _Part("tokenizer"), _Part("model.safetensors")
+    lexical_table = _Part("links.npz")
+    metrics, events = _Part("metrics.jsonl"), _Part("tensorboard")
+    splits, export = _Part("splits"), _Part("ct2")
+    checkpoints, helpers = _Part("checkpoints"), _Part("helper-runs")
+    replacement = _Part("replacement")
 
     @property
     def has_begun(self) -> bool:
@@ -112,8 +91,11 @@ class ModelDir:
         return self.manifest_file.exists() or self.helpers.exists()
 
     @property
-    def replacement(self) -> Path:
-        return self.path / "replacement"
+    def helpers_pairs(self) -> Path:
+        """This helper's. They hold the corpus, so only earlier releases kept them here."""
+        name = hashlib.sha256(bytes(self.path.resolve()) + self.weights.read_bytes()).hexdigest()
+        own = self.path / "pairs"
+        return own if own.exists() else files.cache_dir() / "helper-pairs" / name[:16]
 
     @property
     def latest_run(self) -> "ModelDir":
@@ -147,33 +129,46 @@ class ModelDir:
                 raise UserError(f"{self.path}: made by a newer mtrans. Upgrade to open it.")
             if not (content["tokenizer_sha256"] and content["max_length"]):
                 raise ValueError
-            return Manifest.model_validate(content)
+            return Manifest.model_validate(migrations.manifest(content, self.tokenizer))
         except (ValueError, TypeError, KeyError, ValidationError):
             self.damaged("manifest.json cannot be read")
 
     def write_manifest(self, manifest: Manifest) -> None:
         files.write_atomically(self.manifest_file, manifest.model_dump_json(indent=2) + "\n")
 
+    def put_vocabulary(
+        self, tokenizers: Tokenizers, table: LexicalTable | None, longest: int
+    ) -> None:
+        """What goes with the weights. A child's vocabulary may have more than its parent's."""
+        sha256 = files.sha256_of_contents(contents := vocabulary.contents(tokenizers))
+        if files.sha256_of_folder(self.tokenizer) != sha256:
+            files.remove(self.weights)  # so that a kill leaves no mixture
+            files.write_contents(self.tokenizer, contents)
+        if table:
+            table.save(self.lexical_table)
+        own = {"tokenizer_sha256": sha256, "max_length": longest}
+        self.write_manifest(self.read_manifest().model_copy(update=own))
+
     def read_description(self) -> Description:
-        return load_description(self._existing_config())
+        return checked(Description, self.read_settings(), str(self.config_file))
 
     def read_config(self) -> Config:
         """The run's whole config, with its data and its recipe."""
-        return load_config(self._existing_config())
+        return checked_config(self.read_settings(), str(self.config_file))
 
     def write_config(self, config: Description) -> None:
         values = places.portable(config.model_dump(), self.path)
         files.write_atomically(self.config_file, strict_yaml.dump(values))
 
-    def _existing_config(self) -> Path:
+    def read_settings(self) -> dict[str, Any]:
         if not self.config_file.is_file():
             self.damaged("config.yaml is missing")
-        return self.config_file
+        return migrations.config(read_values(self.config_file))
 
     def clear(self) -> None:
         """Remove what training wrote, but for the manifest, and nothing that the user put here."""
         written = (self.checkpoints, self.weights, self.metrics, self.splits, self.tokenizer)
-        for path in (self.config_file, self.export, self.events, self.links, *written):
+        for path in (self.config_file, self.export, self.events, self.lexical_table, *written):
             files.remove(path)
 
     def damaged(self, problem: str) -> NoReturn:

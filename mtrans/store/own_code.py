@@ -14,8 +14,8 @@ from torch import nn
 
 from mtrans.config import kinds
 from mtrans.config.schema import ModelConfig
-from mtrans.edits import digests, edits
 from mtrans.errors import UserError
+from mtrans.speed.edits import digests, edits
 
 SWITCH = "MTRANS_OTHER_CODE"
 

@@ -11,7 +11,7 @@ from zipfile import BadZipFile
 
 from mtrans import files
 from mtrans.config.schema import Description
-from mtrans.data.links import Links
+from mtrans.data.lexical_table import LexicalTable
 from mtrans.errors import UserError
 from mtrans.languages import Direction
 from mtrans.lines import read_lines
@@ -54,7 +54,7 @@ class SavedModel:
 
     @property
     def direction(self) -> Direction:
-        return self.config.data.direction._replace(source_prefix=self.tokenizers.source.prompt)
+        return self.config.data.direction._replace(source_prefix=self.manifest.source_prefix)
 
     @property
     def splits(self) -> Path:
@@ -67,11 +67,12 @@ class SavedModel:
         return vocabulary.load(self.folder.tokenizer)
 
     @cached_property
-    def links(self) -> Links | None:
+    def lexical_table(self) -> LexicalTable | None:
+        path = self.folder.lexical_table
         try:
-            return Links.load(self.folder.links) if self.folder.links.exists() else None
+            return LexicalTable.load(path) if path.exists() else None
         except (BadZipFile, zlib.error, EOFError, KeyError, ValueError):
-            self.folder.damaged(f"{self.folder.links.name} cannot be read")
+            self.folder.damaged(f"{path.name} cannot be read")
 
     @property
     def objective(self) -> str:

@@ -21,7 +21,7 @@ class Imported:
         self._content = content = json.loads(vocabulary)
         self.pieces: list[str] = content["pieces"] + content["added"]
         self.specials = Specials(**content["specials"])
-        self.prompt: Sequence[int] = content["prompt"]
+        self.spellings: Sequence[str] = ()
         self.placeholders: Sequence[str] = content["stand_ins"]
         self._ids = {piece: i for i, piece in enumerate(self.pieces) if i not in self.specials}
 
@@ -34,8 +34,8 @@ class Imported:
         self._shown = str.maketrans(shown)
 
     @classmethod
-    def of(cls, model: bytes, pieces: list[str], specials: Specials, prompt: Sequence[int]) -> Self:
-        content = {"specials": specials._asdict(), "prompt": prompt, "stand_ins": _COPIED}
+    def of(cls, model: bytes, pieces: list[str], specials: Specials) -> Self:
+        content = {"specials": specials._asdict(), "stand_ins": _COPIED}
         return cls(model, _as_json(content | {"added": [], "pieces": pieces}))
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:

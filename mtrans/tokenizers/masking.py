@@ -30,7 +30,7 @@ def masked_pair(source: str, target: str, random: Random) -> tuple[str, str]:
     if not (one := with_all_inlines(Fragment.of([source]))).inlines:
         return source, target
     other = with_all_inlines(Fragment.of([target]))
-    unmatched, twins = _texts(other), {}
+    unmatched, twins = _texts(other), dict[int, int]()
     for place, text in _texts(one).items():
         twin = next((its for its in unmatched if unmatched[its] == text), None)
         if twin is not None and len(twins) < len(FOR_WORDS):

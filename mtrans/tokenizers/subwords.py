@@ -25,6 +25,7 @@ class Subwords(Learnt):
         self._model = model
         self._processor = sentencepiece.SentencePieceProcessor(model_proto=model)
         self.pieces: list[str] = self._processor.id_to_piece(list(range(len(self._processor))))
+        self.spellings: Sequence[str] = self.pieces
         self._alphabet = {piece for piece in self.pieces if len(piece) == 1} | {" "}
 
     @classmethod

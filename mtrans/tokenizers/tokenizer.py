@@ -30,14 +30,13 @@ class Learnt:
 
     special_pieces = ("<unk>", "<pad>", "<sos>", "<eos>")
     specials = Specials(*range(4))
-    prompt: Sequence[int] = ()
     placeholders: Sequence[str] = ()
 
 
 class Tokenizer(Protocol):
     pieces: list[str]  # the vocabulary, in order of id
     specials: Specials
-    prompt: Sequence[int]  # what the model must see before each sentence, such as >>deu<<
+    spellings: Sequence[str]  # of its pieces, with ▁ before a word, if they may learn together
     placeholders: Sequence[str]  # the texts that it sees for them, if it never learnt ours
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:

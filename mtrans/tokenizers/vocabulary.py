@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from mtrans.config.schema import Languages, TokenizerConfig
+from mtrans.config.schema import TokenizerConfig
 from mtrans.errors import UserError
-from mtrans.files import write_atomically
+from mtrans.languages import Direction
 from mtrans.tokenizers.imported import Imported
 from mtrans.tokenizers.subwords import Subwords
 from mtrans.tokenizers.tokenizer import Tokenizers
@@ -17,7 +17,7 @@ _IMPORTED = (("source.spm", "source-vocabulary.json"), ("target.spm", "target-vo
 
 
 def learn(
-    settings: TokenizerConfig, languages: Languages, sources: Sequence[str], targets: Sequence[str]
+    settings: TokenizerConfig, direction: Direction, sources: Sequence[str], targets: Sequence[str]
 ) -> Tokenizers:
     if settings.kind == "imported":
         raise UserError("An imported vocabulary comes with its model: give that as --init.")
@@ -25,8 +25,8 @@ def learn(
         joint = Subwords.learn([*sources, *targets], settings.vocab_size)
         return Tokenizers(joint, joint)
     return Tokenizers(
-        Words.learn(sources, languages.source, settings.vocab_size, settings.min_frequency),
-        Words.learn(targets, languages.target, settings.vocab_size, settings.min_frequency),
+        Words.learn(sources, direction.source, settings.vocab_size, settings.min_frequency),
+        Words.learn(targets, direction.target, settings.vocab_size, settings.min_frequency),
     )
 
 
@@ -39,15 +39,16 @@ def grown(tokenizers: Tokenizers, sources: Sequence[str], targets: Sequence[str]
     return Tokenizers(tokenizers.source.grown(sources), tokenizers.target.grown(targets))
 
 
-def save(tokenizers: Tokenizers, folder: Path) -> None:
-    folder.mkdir(exist_ok=True)
+def contents(tokenizers: Tokenizers) -> dict[str, bytes]:
+    """Its files, by name."""
+    found: dict[str, bytes] = {}
     for side, tokenizer in enumerate((tokenizers.source, tokenizers.target)):
         if isinstance(tokenizer, Imported):
-            write_atomically(folder / _IMPORTED[side][0], tokenizer.model)
-            write_atomically(folder / _IMPORTED[side][1], tokenizer.vocabulary)
+            found |= zip(_IMPORTED[side], (tokenizer.model, tokenizer.vocabulary), strict=True)
         else:
             name = _SUBWORDS if isinstance(tokenizer, Subwords) else _WORDS[side]
-            write_atomically(folder / name, tokenizer.to_bytes())
+            found[name] = tokenizer.to_bytes()
+    return found
 
 
 def load(folder: Path) -> Tokenizers:

@@ -31,6 +31,8 @@ class Words(Learnt):
         self._ids = {piece: i for i, piece in enumerate(self.pieces) if i not in self.specials}
         self._alphabet = {*"".join(self._ids), " "} - {_GLUE}
         self._split = _splitter(content["rules"])
+        marked = ("▁" * self.starts_word(piece) + piece for piece in self.pieces)
+        self.spellings: Sequence[str] = [piece.replace(_GLUE, "") for piece in marked]
 
     @classmethod
     def learn(cls, texts: Sequence[str], language: str, vocab_size: int, min_count: int) -> Self:
@@ -53,10 +55,6 @@ class Words(Learnt):
 
     def starts_word(self, piece: str) -> bool:
         return not piece.removeprefix(_GLUE)[:1].isalnum() or not piece.startswith(_GLUE)
-
-    def as_subwords(self) -> list[str]:
-        """The pieces, with SentencePiece's mark for the start of a word in the place of ours."""
-        return ["▁" * self.starts_word(piece) + piece.replace(_GLUE, "") for piece in self.pieces]
 
     def grown(self, texts: Sequence[str]) -> Self:
         counts = Counter(word for text in texts for word in self._split(text))

@@ -66,11 +66,6 @@ def newest_whole(folder: Path) -> Path | None:
     return None
 
 
-def shares_spelling(path: Path) -> bool:
-    """Earlier releases left it out for words, whatever the config said."""
-    return any(name.startswith("spelling.") for name in load_tensors(path)[0])
-
-
 def load(path: Path) -> tuple[dict[str, Tensor], Progress]:
     tensors, notes = load_tensors(path)
     return tensors, Progress(**notes)

@@ -14,12 +14,12 @@ from torch.nn.functional import normalize
 
 from mtrans.config.schema import ModelConfig
 from mtrans.data.arrays import Corpus, Sentences, count_up
-from mtrans.data.lexicon import Lexicon, learn_lexicon, sample_pairs
-from mtrans.edits import has_stock_maps
+from mtrans.data.lexical_table import Lexicon, learn_lexicon, sample_pairs
 from mtrans.model.attention import Attention, CrossAttention
 from mtrans.model.layers import FeedForward
 from mtrans.model.transformer import Transformer
 from mtrans.model.variants.rms_norm import RmsNorm
+from mtrans.speed.edits import has_stock_maps
 
 log = logging.getLogger(__name__)
 

@@ -2,13 +2,8 @@
 
 import logging
 import math
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NoReturn
-
-from torch import Tensor
 
 from mtrans.config.schema import TrainingConfig
 from mtrans.data.planning import Place
@@ -22,8 +17,9 @@ from mtrans.training.interrupts import deferred_signals
 from mtrans.training.journal import Journal, announce_length
 from mtrans.training.runtime import Runtime
 from mtrans.training.schedule import Budget, rate_factor, slowdown
+from mtrans.training.task import Task
 from mtrans.training.trainer import Trainer
-from mtrans.training.validation import LossValidator, Validation, Validators
+from mtrans.training.validation import LossValidator, Validation
 
 log = logging.getLogger(__name__)
 
@@ -37,22 +33,17 @@ _LATE_SECONDS = 6  # less is not worth a message
 _FEWEST_STEPS = 30
 
 
-@dataclass
 class Loop:
-    config: TrainingConfig
-    runtime: Runtime
-    trainer: Trainer
-    validators: Validators
-    budget: Budget
-    folder: ModelDir
-    keep: Callable[[dict[str, Tensor], object], None]  # makes weights and notes the folder's model
-    to_beat: float | None = None  # the BLEU of a model that the folder holds from the start
-    as_kept: Callable[[], AbstractContextManager[None]] = nullcontext  # changes the weights a while
-    progress: Progress = field(default_factory=Progress)
-    _journal: Journal | None = None
-    _began: float = 0.0  # when this process took its first step
-    _has_estimated: bool = False
-    _samples_after: float = 30.0  # seconds of steps; each wait is longer than the last
+    def __init__(
+        self, task: Task, trainer: Trainer, budget: Budget, runtime: Runtime, folder: ModelDir
+    ):
+        self.task, self.trainer, self.budget = task, trainer, budget
+        self.runtime, self.folder = runtime, folder
+        self.config, self.validators, self.progress = budget.config, task.validators, Progress()
+        self._journal: Journal | None = None
+        self._began = 0.0  # when this process took its first step
+        self._has_estimated = False
+        self._samples_after = 30.0  # seconds of steps; each wait is longer than the last
 
     def resume(self, path: Path, earlier: TrainingConfig) -> None:
         tensors, self.progress = checkpoint.load(path)
@@ -61,7 +52,7 @@ class Loop:
         except Damaged as error:
             raise UserError(f"Cannot resume {self.folder.path}: {error}.") from None
         self.trainer.batches.place = Place(*self.progress.place)
-        self.budget.started -= self.progress.seconds
+        self.budget.spent = self.progress.seconds
         log.info(f"Resuming at step {self.progress.step:,}.")
         if (earlier.minutes, earlier.steps) != (self.config.minutes, self.config.steps):
             self.budget.take_over(earlier, self.progress)
@@ -135,7 +126,7 @@ class Loop:
         progress = self.progress
         is_out_of_time = self.config.minutes and progress.target_tokens < self.budget.most_tokens
         is_short = progress.step < _FEWEST_STEPS and not self._has_stalled()
-        if is_out_of_time and is_short and self.to_beat is None:
+        if is_out_of_time and is_short and self.task.to_beat is None:
             times = math.ceil(2 * _FEWEST_STEPS / progress.step)
             raise UserError(
                 f"The time ran out after step {progress.step}, too soon to learn anything. Start "
@@ -147,7 +138,7 @@ class Loop:
         reserve = self._validation_seconds()  # for the last validation
         if progress.validation_seconds is None:
             reserve = min(reserve, 30 * (self.config.minutes or 0))
-        return self.budget.done(progress, reserve)
+        return self.budget.done(progress, reserve + self.task.seconds_to_close)
 
     def _validation_seconds(self) -> float:
         token_seconds = self._training_seconds() / max(self.progress.target_tokens, 1)
@@ -172,7 +163,9 @@ class Loop:
 
     def _give_up(self, problem: str) -> NoReturn:
         if self._has_no_model():
-            self.runtime.on_main(lambda: self.keep(self.trainer.last_good_weights, None))
+            self.runtime.on_main(
+                lambda: self.task.keep(self.folder, self.trainer.last_good_weights)
+            )
         raise UserError(
             f"{problem}. Lower training.lr, lengthen training.warmup_steps or set "
             f"training.precision=fp32, and start again with --overwrite. The last good weights "
@@ -189,7 +182,7 @@ class Loop:
         if is_best:
             progress.best_step, progress.best_bleu = progress.step, bleu
             progress.best_loss = result.loss
-        if is_kept := is_best and bleu >= (self.to_beat or 0):
+        if is_kept := is_best and bleu >= (self.task.to_beat or 0):
             self.runtime.on_main(lambda: self._save_model(result.notes))
         progress.seconds = self.budget.seconds()
         progress.validation_seconds = progress.seconds - began
@@ -221,17 +214,17 @@ class Loop:
             self._journal.samples(self.progress, result)
 
     def _score(self, validator: LossValidator) -> Validation:
-        with self.as_kept():
+        with self.task.as_kept():
             result = self.runtime.on_main(validator)
         forget_shapes(self.runtime.device)
         return result
 
     def _save_model(self, notes: object = None) -> None:
-        with self.as_kept():
-            self.keep(weights_of(self.trainer.model), notes)
+        with self.task.as_kept():
+            self.task.keep(self.folder, weights_of(self.trainer.model), notes)
 
     def _has_no_model(self) -> bool:
-        return not self.progress.best_step and self.to_beat is None
+        return not self.progress.best_step and self.task.to_beat is None
 
     def _save(self) -> None:
         def save() -> None:

@@ -29,7 +29,7 @@ class Optimizers:
         matrices = {module.weight for module in in_layers if isinstance(module, nn.Linear)}
         tables = {module.weight for module in model.modules() if isinstance(module, nn.Embedding)}
         sides = zip(stacks, spellings if config.share_spelling else (), strict=False)
-        spelt = {stack.embedding.weight: pieces for stack, pieces in sides}
+        spelt = {stack.embedding.weight: spelling for stack, spelling in sides}
 
         roles: dict[str, list[Tensor]] = defaultdict(list)
         for weight in filter(lambda weight: weight.requires_grad, model.parameters()):

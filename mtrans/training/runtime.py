@@ -16,9 +16,9 @@ from torch.nn.parallel import DistributedDataParallel
 from mtrans.config.schema import ModelConfig
 from mtrans.data.batching import Batch
 from mtrans.devices import memory_of, pick_device
-from mtrans.edits import edits
 from mtrans.errors import UserError
 from mtrans.model.masks import Rows
+from mtrans.speed.edits import edits
 
 T = TypeVar("T")
 _BYTES_A_WEIGHT, _BYTES_A_LAYER = 16, 100_000  # with its gradient and Adam's two; Python's objects

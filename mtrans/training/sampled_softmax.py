@@ -11,7 +11,7 @@ from torch import Tensor
 
 from mtrans.data.arrays import Sentences
 from mtrans.data.batching import IGNORED
-from mtrans.training.dice import dice
+from mtrans.training.generator import generator
 
 _MOST_COUNTED = 10_000_000
 
@@ -30,7 +30,7 @@ class Sampler:
     def draw(self, labels: Tensor) -> Candidates:
         chances, given = self.chances.copy(), labels.numpy()
         chances[given[given != IGNORED]] = 1
-        drawn = dice.random.random(len(chances)) < chances
+        drawn = generator.random.random(len(chances)) < chances
         # A piece with one chance in ten stands for ten, so the softmax's sum is right on average.
         offsets = -np.log(chances[drawn], dtype=np.float32)
         places = np.where(given == IGNORED, IGNORED, (drawn.cumsum() - 1)[given.clip(0)])

@@ -12,7 +12,6 @@ from mtrans.training.checkpoint import Progress
 log = logging.getLogger(__name__)
 _LONGEST_WARMUP = 0.2  # of the run
 _NOAM_COOLDOWN = 0.2
-_SHARE_TO_GET_READY = 0.25
 
 
 def rate_factor(config: TrainingConfig, step: int, done: float) -> float:
@@ -48,12 +47,16 @@ class Budget:
     """A number of steps, or minutes on a clock that began with the command and spans resumes."""
 
     config: TrainingConfig
-    started: float  # by `monotonic`
+    started: float | None  # by `monotonic`; None, if the minutes are for training alone
+    spent: float = 0.0  # seconds, by earlier commands
+    share_to_get_ready: float = 0.25
     most_tokens: float = math.inf  # that `max_epochs` allows
-    kept_back: float = 0.0  # seconds, for what comes after the loop
+
+    def start(self) -> None:
+        self.started = monotonic() if self.started is None else self.started
 
     def seconds(self) -> float:
-        return monotonic() - self.started
+        return self.spent + (0 if self.started is None else monotonic() - self.started)
 
     def ends_at(self, progress: Progress) -> float:
         """On the clock. It is never, for a run that is counted in steps."""
@@ -61,8 +64,8 @@ class Budget:
 
     def late(self, progress: Progress) -> float:
         """Seconds that are added, because getting ready would take too much of the minutes."""
-        share = min(0.9, _SHARE_TO_GET_READY + 2 * self.config.helpers * self.config.helper_share)
-        return max(0.0, progress.first_step_at - share * 60 * (self.config.minutes or math.inf))
+        allowed = self.share_to_get_ready * 60 * (self.config.minutes or math.inf)
+        return max(0.0, progress.first_step_at - allowed)
 
     def done(self, progress: Progress, reserve: float) -> float:
         """From 0 to 1. With minutes, it is 1 when only `reserve` seconds are left.
@@ -76,7 +79,7 @@ class Budget:
             share = 0.0
         else:
             start = max(seconds, progress.first_step_at)
-            available = self.ends_at(progress) - reserve - self.kept_back - start
+            available = self.ends_at(progress) - reserve - start
             share = (progress.seconds - start) / available if available > 0 else 1.0
         by_epochs = progress.target_tokens / self.most_tokens
         return min(1.0, max(before + (1 - before) * share, by_epochs))

@@ -11,16 +11,15 @@ from torch.amp import GradScaler
 
 from mtrans.config.schema import TrainingConfig
 from mtrans.data.batching import Plan
-from mtrans.data.planning import BatchSource
-from mtrans.devices import is_out_of_memory
+from mtrans.data.planning import Pairs
+from mtrans.devices import autocast_for, is_out_of_memory
 from mtrans.errors import UserError
 from mtrans.model.dropout import Dropout
 from mtrans.model.masks import Rows
 from mtrans.store.tensors import set_tensors, weights_of
-from mtrans.training.dice import dice
+from mtrans.training.generator import generator
 from mtrans.training.loss import Objective
 from mtrans.training.optim import Optimizers
-from mtrans.training.precision import autocast_for
 from mtrans.training.runtime import Runtime, sharing_gradients
 from mtrans.training.schedule import dropout_factor
 from mtrans.training.spelling import Spellings
@@ -35,7 +34,7 @@ class Trainer:
     def __init__(
         self,
         objective: Objective,
-        batches: BatchSource,
+        batches: Pairs,
         config: TrainingConfig,
         runtime: Runtime,
         precision: str,
@@ -117,7 +116,7 @@ class Trainer:
         while True:
             # No random state is kept, so that a resumed run takes the very same steps.
             seed = np.random.SeedSequence([self._config.seed, number, self._runtime.rank])
-            dice.random = np.random.default_rng(seed)
+            generator.random = np.random.default_rng(seed)
             self._runtime.seed(int(seed.generate_state(1)[0]))
             parts = [part for plan in plans for part in plan.parts(self._parts)]
             try:

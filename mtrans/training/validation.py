@@ -5,18 +5,20 @@ import numpy as np
 import torch
 
 from mtrans import metrics
-from mtrans.config.schema import Description
+from mtrans.config.schema import DecodingConfig
 from mtrans.data.arrays import Corpus
 from mtrans.data.batching import Plan
-from mtrans.data.encoding import encode_pairs, prompted
+from mtrans.data.encoding import encode_pairs, prefixed
 from mtrans.data.planning import bucket
+from mtrans.languages import Direction
 from mtrans.model.transformer import Transformer
 from mtrans.store.scores import as_notes
 from mtrans.tokenizers.tokenizer import Tokenizers
 from mtrans.training.loss import cross_entropy
 from mtrans.training.runtime import Runtime
-from mtrans.translation.engines.products import packed_for_now
+from mtrans.translation.engines.matmul import packed_for_now
 from mtrans.translation.engines.pytorch import TorchEngine
+from mtrans.translation.scoring import GREEDY, scored
 from mtrans.translation.translator import Translator
 
 SAMPLES = 2  # lines that are shown
@@ -68,26 +70,24 @@ class Validator(LossValidator):
         self,
         model: Transformer,
         tokenizers: Tokenizers,
-        config: Description,
+        direction: Direction,
+        decoding: DecodingConfig,
         max_length: int,
-        texts: tuple[list[str], list[str]],
+        sources: list[str],
+        references: list[str],
     ) -> None:
-        self._language = config.data.target
-        self._sources, self._references = texts
-        direction = config.data.direction._replace(source_prefix=tokenizers.source.prompt)
+        self._sources, self._references = sources, references
         engine = TorchEngine(tokenizers.specials, model)
-        self._translator = Translator(engine, tokenizers, direction, config.decoding, max_length)
+        self._translator = Translator(engine, tokenizers, direction, decoding, max_length)
         # BLEU covers every pair, however long. The loss covers as much of each as fits.
-        ids = encode_pairs(zip(*texts, strict=True), tokenizers)
-        corpus = Corpus.of(prompted(((s[:max_length], t[:max_length]) for s, t in ids), tokenizers))
+        ids = encode_pairs(zip(sources, references, strict=True), tokenizers)
+        corpus = Corpus.of(prefixed(((s[:max_length], t[:max_length]) for s, t in ids), direction))
         groups = bucket(corpus, np.arange(len(ids)), MOST_TOKENS)
         plans = [Plan(corpus, [[pair] for pair in g], tokenizers.specials) for g in groups]
         super().__init__(model, plans)
 
     def _measure(self) -> Validation:
-        found = self._translator.results(self._sources, beam=1, sample=False)
-        translations = [result.text for result in found]
-        counts = metrics.bleu_counts(translations, self._references, self._language)
+        translations, counts = scored(self._translator, self._sources, self._references, **GREEDY)
         notes = as_notes(counts, self._sources, self._references)
         samples = list(map(Sample, self._sources[:SAMPLES], translations))
         return Validation(self._loss(), metrics.bleu_of_counts(counts), samples, notes)

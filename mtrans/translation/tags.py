@@ -46,10 +46,9 @@ def realigned(source: Fragment, text: str, alone: Mapping[str, str]) -> str:
         if not _words(inside) or enough < _weight(clues, text):
             wrong.append((opener, closer, clues, len(_words(translation)), start))
             bare = _without(_without(bare, closer), opener)
-    for opener, closer, *wanted in wrong:
-        moved = (
-            bare[:a] + opener + bare[a:b] + closer + bare[b:] for a, b in _places(bare, *wanted)
-        )
+    for opener, closer, clues, most_words, old in wrong:
+        places = _places(bare, clues, most_words, old)
+        moved = (bare[:a] + opener + bare[a:b] + closer + bare[b:] for a, b in places)
         fitting = (
             m for m in moved if source.with_text(m).nesting()[opener[0]] == nesting[opener[0]]
         )

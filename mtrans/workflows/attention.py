@@ -1,6 +1,7 @@
 """Draw where a model looks as it translates a few lines."""
 
 from collections.abc import Iterable
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -11,36 +12,29 @@ from mtrans.pages.markup import as_page, as_picture
 from mtrans.store.saved import SavedModel
 from mtrans.translation.attention_maps import attention_maps
 from mtrans.translation.translator import Translator
+from mtrans.workflows.translate_paths import has_content
 
 _MOST_LINES, _MOST_CHARACTERS = 20, 5000
 _SIGNATURE = "<!-- An attention map by mtrans -->\n"
 
 
-def check_name(out: Path) -> None:
+def is_other_than_a_picture(out: Path) -> bool:
+    """An earlier one may be replaced."""
     if out.suffix.lower() not in (".svg", ".html"):
         raise UserError(f"{out}: end the name of an attention map with .svg or .html.")
-
-
-def is_picture(path: Path) -> bool:
-    """Whether it is an earlier one, which may be replaced."""
-    return path.read_bytes().endswith(_SIGNATURE.encode())
-
-
-def lines_to_draw(blocks: Iterable[list[str]]) -> list[str]:
-    lines: list[str] = []
-    for block in blocks:
-        lines += block
-        if len(lines) > _MOST_LINES or sum(map(len, lines)) > _MOST_CHARACTERS:
-            raise UserError(
-                f"--attention draws at most {_MOST_LINES} lines and {_MOST_CHARACTERS:,} "
-                "characters. Give it just the sentences that you want to see."
-            )
-    return lines
+    return has_content(out) and not out.read_bytes().endswith(_SIGNATURE.encode())
 
 
 def draw_attention(
-    model: Path, translator: Translator, lines: list[str], out: Path, **decoding: Any
-) -> None:
+    model: Path, translator: Translator, blocks: Iterable[list[str]], out: Path, **decoding: Any
+) -> list[str]:
+    """Returns the lines."""
+    lines = list(islice(chain.from_iterable(blocks), _MOST_LINES + 1))
+    if len(lines) > _MOST_LINES or sum(map(len, lines)) > _MOST_CHARACTERS:
+        raise UserError(
+            f"--attention draws at most {_MOST_LINES} lines and {_MOST_CHARACTERS:,} "
+            "characters. Give it just the sentences that you want to see."
+        )
     if not (maps := attention_maps(SavedModel.load(model), translator, lines, **decoding)):
         raise UserError("The input has no words, or the model no attention weights to draw.")
     if out.suffix.lower() == ".svg":
@@ -48,3 +42,4 @@ def draw_attention(
     else:
         text = as_page("Attention", key_to_maps(), *heat_maps_for_page(maps))
     files.write_atomically(out, text + _SIGNATURE)
+    return lines

@@ -4,37 +4,32 @@ Short runs in both directions, the helpers, translate the training pairs. The mo
 the real pairs together with each helper's version of them.
 """
 
-import hashlib
 import logging
-import shutil
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from itertools import chain
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from time import monotonic
 
 from mtrans import files
 from mtrans.config.loading import BUDGETS
 from mtrans.config.schema import Config
 from mtrans.conversion.fastest import fastest_engine
-from mtrans.data import held_out, prepared
 from mtrans.data.arrays import Corpus, IdPair
 from mtrans.data.cleaning import length_fault
+from mtrans.data.prepared import TrainingData
+from mtrans.languages import Direction
 from mtrans.store.folder import ModelDir
 from mtrans.store.saved import SavedModel
-from mtrans.tokenizers import vocabulary
-from mtrans.tokenizers.tokenizer import Tokenizers, ids_of_placeholders
+from mtrans.tokenizers.tokenizer import ids_of_placeholders
 from mtrans.training.runtime import Runtime
-from mtrans.workflows.fit import fit
+from mtrans.training.schedule import Budget
+from mtrans.training.task import Task
+from mtrans.workflows.fit import fit, new_network, rehearsed
 from mtrans.workflows.resuming import as_begun
-from mtrans.workflows.run_folder import Run, claim
+from mtrans.workflows.run_folder import RunFolder, claim
 
 log = logging.getLogger(__name__)
 _SEED_STRIDE = 1000
-_LINES_A_STEP = (
-    20  # that a helper translates at most, so that a large corpus cannot use up the time
-)
+_LINES_A_STEP = 20  # that a helper translates at most, or a large corpus would use up the time
 
 
 def has_helpers(config: Config, parent: SavedModel | None) -> bool:
@@ -45,44 +40,42 @@ def has_helpers(config: Config, parent: SavedModel | None) -> bool:
     return bool(config.training.helpers and not has_more)
 
 
-def seconds_spent(run: Run) -> float:
-    """On helpers, by earlier commands. A checkpoint's own clock has already counted them."""
-    saved = (path.parent for path in run.folder.helpers.glob("*/model.safetensors"))
-    lines = (line for path in saved for line in SavedModel.load(path).history()[-1:])
-    return 0.0 if run.checkpoint else sum(line["seconds"] for line in lines)
+def with_helpers_pairs(
+    config: Config,
+    data: TrainingData,
+    budget: Budget,
+    main: RunFolder,
+    runtime: Runtime,
+    precision: str,
+) -> TrainingData:
+    """Whatever an earlier command has done of the work is kept, and counts in the budget."""
+    count, parts = 2 * config.training.helpers, [data.corpus]
+    budget.start()
+    share = budget.share_to_get_ready + count * config.training.helper_share
+    budget.share_to_get_ready = min(0.9, share)
+    for weights in main.folder.helpers.glob("*/model.safetensors"):
+        history = SavedModel.load(weights.parent).history()
+        budget.spent += history[-1]["seconds"] if history else 0
+    if not main.checkpoint:  # so that a fault does not wait for the helpers
+        with rehearsed(
+            Task(new_network(config, data, True), config, data), main, runtime, precision
+        ):
+            pass
+    for number in range(1, count + 1):
+        own_data = data.turned() if (is_reverse := number % 2 == 0) else data
+        folder = ModelDir(main.folder.helpers / str(number))
+        own = _helper_config(config, number, own_data.direction, folder)
+        log.info("Helper %d of %d: %s", number, count, own_data.direction)
+        pairs = _pairs_of_helper(own, own_data, folder, main, runtime, precision)
+        parts.append(pairs.turned() if is_reverse else pairs)
+    log.info(f"The helpers add {sum(len(part.source) for part in parts[1:]):,} pairs.")
+    return data._replace(corpus=Corpus.joined(parts))
 
 
-@contextmanager
-def diversified(
-    config: Config, run: Run, data: Path, runtime: Runtime, precision: str
-) -> Iterator[Path]:
-    """A copy of the prepared data, with the helpers' pairs added."""
-    count, parts = 2 * config.training.helpers, [Corpus.load(data / prepared.TRAIN)]
-    stored = []
-    with TemporaryDirectory() as scratch:
-        backwards = _turned_round(data, Path(scratch, "backwards", data.name))
-        for number in range(1, count + 1):
-            is_reverse = number % 2 == 0
-            own_data = backwards if is_reverse else data
-            folder = ModelDir(run.folder.helpers / str(number))
-            own = _helper_config(config, number, is_reverse, folder)
-            log.info("Helper %d of %d: %s", number, count, own.data.direction)
-            pairs = _pairs_of_helper(own, folder, run, own_data, runtime, precision)
-            parts.append(pairs.turned() if is_reverse else pairs)
-            stored += [_place_of_pairs(folder)] if runtime.is_main else []
-        mixed = shutil.copytree(data, Path(scratch, data.name))
-        Corpus.joined(parts).save(mixed / prepared.TRAIN)
-        log.info(f"The helpers add {sum(len(part.source) for part in parts[1:]):,} pairs.")
-        yield mixed
-    for path in stored:
-        files.remove(path)
-
-
-def _helper_config(config: Config, number: int, is_reverse: bool, folder: ModelDir) -> Config:
+def _helper_config(config: Config, number: int, direction: Direction, folder: ModelDir) -> Config:
     """The helpers' recipe, with the run's data and machine and a share of its budget."""
-    training, data = config.training, config.data.model_dump()
-    if is_reverse:
-        data |= {"source": data["target"], "target": data["source"]}
+    training = config.training
+    data = config.data.model_dump() | {"source": direction.source, "target": direction.target}
     share, seed = training.helper_share, (training.seed + _SEED_STRIDE * number) % 2**63
     own = training.model_dump(include={"device", "precision", "kernels", "checkpoint_steps"}) | {
         "minutes": training.minutes and share * training.minutes,
@@ -94,38 +87,33 @@ def _helper_config(config: Config, number: int, is_reverse: bool, folder: ModelD
     if folder.config_file.exists():  # one that has begun keeps its budget
         own |= folder.read_config().training.model_dump(include=set(BUDGETS))
     sections = {"data": data, "tokenizer": config.tokenizer.model_dump(), "training": own}
-    return as_begun(training.helper_recipe, sections | {"model.tie": config.model.tie}, folder)
+    return as_begun(training.helper_recipe, sections | {"model.tie": config.model.tie}, folder.path)
 
 
 def _pairs_of_helper(
-    config: Config, folder: ModelDir, main: Run, data: Path, runtime: Runtime, precision: str
+    config: Config,
+    data: TrainingData,
+    folder: ModelDir,
+    main: RunFolder,
+    runtime: Runtime,
+    precision: str,
 ) -> Corpus:
-    """Whatever an earlier command has done of the work is kept."""
-
-    def claimed() -> Run:
+    def claimed() -> RunFolder:
         wanted = main.manifest.model_copy(update={"finished": False, "recipe": None})
         return held.enter_context(claim(folder, config, wanted, folder.path.exists(), False))
 
     def translated() -> Corpus:
-        if not (stored := _place_of_pairs(folder)).exists():
-            pairs = _translate(config, folder, Corpus.load(data / prepared.TRAIN))
-            with files.atomic_folder(stored) as draft:
-                Corpus.of(pairs).save(draft)
+        if not (stored := folder.helpers_pairs).exists():
+            with files.atomic_folder(stored) as temporary:
+                Corpus.of(_translate(config, folder, data.corpus)).append_to(temporary)
         return Corpus.joined([Corpus.load(stored)])  # in memory, to be removable
 
     with ExitStack() as held:
         started, run = monotonic(), runtime.on_main(claimed)
         if not run.manifest.finished:
-            fit(config, run, data, runtime, precision, started)
+            task = Task(new_network(config, data, bool(run.checkpoint)), config, data)
+            fit(task, Budget(config.training, started), run, runtime, precision)
         return runtime.on_main(translated)
-
-
-def _place_of_pairs(helper: ModelDir) -> Path:
-    """They hold the corpus, so they stay out of the model's folder."""
-    if (own := helper.path / "pairs").exists():  # where earlier releases stored them
-        return own
-    name = hashlib.sha256(bytes(helper.path.resolve()) + helper.weights.read_bytes()).hexdigest()
-    return files.cache_dir() / "helper-pairs" / name[:16]
 
 
 def _translate(config: Config, folder: ModelDir, corpus: Corpus) -> list[IdPair]:
@@ -136,21 +124,10 @@ def _translate(config: Config, folder: ModelDir, corpus: Corpus) -> list[IdPair]
     engine = fastest_engine(saved, config.training.device, shortlist=True)
     log.info(f"Translating {count:,} sentences ({engine.name})")
     found = engine.search(sources, config.decoding, [(i,) for i in range(count)])
-    slots = set(chain(*ids_of_placeholders(saved.tokenizers.target)))
+    placeholders = set(chain(*ids_of_placeholders(saved.tokenizers.target)))
     return [
         (source, best.ids)
         for source, target, (best, *_) in zip(sources, real, found, strict=True)
-        if slots & {*best.ids} == slots & {*target}
-        and not length_fault(len(source), len(best.ids), config.data)
+        if placeholders & {*best.ids} == placeholders & {*target}
+        and not length_fault((source, best.ids), config.data)
     ]
-
-
-def _turned_round(data: Path, folder: Path) -> Path:
-    """The same pairs, vocabulary and validation set, so that nothing held out can leak."""
-    folder.mkdir(parents=True)
-    Corpus.load(data / prepared.TRAIN).turned().save(folder / prepared.TRAIN)
-    tokenizers = vocabulary.load(data / prepared.TOKENIZER)
-    vocabulary.save(Tokenizers(tokenizers.target, tokenizers.source), folder / prepared.TOKENIZER)
-    texts = held_out.read_split(data / prepared.SPLITS, "val")
-    held_out.write_split(folder / prepared.SPLITS, "val", *reversed(texts))
-    return folder

@@ -9,8 +9,8 @@ from typing import Any
 from mtrans.config.checking import checked
 from mtrans.config.schema import Files
 from mtrans.data import held_out, multi30k
-from mtrans.data.readers import Reading, as_corpora, read_pairs
-from mtrans.data.sides import SideWatch
+from mtrans.data.readers import Reading, as_corpora
+from mtrans.data.sides import read_set
 from mtrans.errors import UserError
 from mtrans.files import Paths, as_list
 from mtrans.metrics import Scores, all_scores
@@ -77,13 +77,8 @@ def _read_corpora(corpora: list[Files], reading: Reading) -> dict[str, Sequence[
     names = [path.absolute().name for path in paths]
     sets: dict[str, Sequence[list[str]]] = {}
     for files, path, name in zip(corpora, paths, names, strict=True):
-        sides = SideWatch(reading.source, reading.target)
-        pairs = [p for p in sides.watch(read_pairs(files, reading)) if p.source or p.target]
-        for warning in sides.warnings():
-            log.warning("%s", warning)
+        pairs = read_set(files, reading, log.warning)
         whole = [pair for pair in pairs if pair.source and pair.target]
-        if not whole:
-            raise UserError(f"{path}: it holds no finished translation to score against.")
         if halves := len(pairs) - len(whole):
             log.warning("%s: pairs with an empty side are left out: %d.", path, halves)
         if (key := name if names.count(name) == 1 else str(path)) in sets:
@@ -99,7 +94,7 @@ def read_split(saved: SavedModel, name: str) -> tuple[list[str], list[str]]:
 
 def _split_paths(saved: SavedModel, name: str) -> Sequence[str | Path]:
     data = saved.config.data
-    stored = [*dict.fromkeys([*held_out.split_names(saved.splits), *saved.manifest.splits])]
+    stored = [*dict.fromkeys([*held_out.read_splits(saved.splits), *saved.manifest.splits])]
     published = multi30k.splits(data.source, data.target) if data.corpus else []
     if name in stored:
         return held_out.split_paths(held_out_sets(saved), name)

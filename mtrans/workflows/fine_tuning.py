@@ -9,13 +9,12 @@ import torch
 from mtrans.config import kinds
 from mtrans.config.loading import load_config
 from mtrans.config.schema import Config, Description, Languages
-from mtrans.data.arrays import Corpus
+from mtrans.data.prepared import TrainingData
 from mtrans.errors import UserError
 from mtrans.languages import is_same
 from mtrans.model.transformer import Transformer
 from mtrans.store.saved import SavedModel
 from mtrans.store.tensors import set_tensors, weights_of
-from mtrans.tokenizers.tokenizer import Tokenizers
 
 log = logging.getLogger(__name__)
 
@@ -58,18 +57,16 @@ def _same_task(parent: SavedModel, config: Config) -> dict[str, Any]:
 
 
 @torch.no_grad()
-def network_for(
-    parent: SavedModel, config: Config, tokenizers: Tokenizers, corpus: Corpus
-) -> Transformer:
-    """With the parent's weights, and with rows like its others for any new pieces."""
-    directions = parent.config.data.direction, config.data.direction
-    if directions[0] != directions[1]:
+def network_for(parent: SavedModel, config: Config, data: TrainingData) -> Transformer:
+    """With the parent's weights, and with rows like its others for any new tokens."""
+    torch.manual_seed(config.training.seed)
+    tokenizers, directions = data.tokenizers, (parent.direction, data.direction)
+    if not parent.direction.is_same(data.direction):
         log.warning("%s translates %s, but this run trains %s.", parent.path, *directions)
-    languages = config.data.source, config.data.target
     sizes = zip(parent.tokenizers.sizes, tokenizers.sizes, strict=True)
-    for language, side, (old, new) in zip(languages, corpus, sizes, strict=True):
+    for language, side, (old, new) in zip(data.direction[:2], data.corpus, sizes, strict=True):
         known = ((side.ids < old) & (side.ids != tokenizers.specials.unknown)).mean()
-        added = f", and gains {new - old:,} pieces" if new > old else ""
+        added = f", and gains {new - old:,} tokens" if new > old else ""
         log.info(f"The parent's vocabulary covers {known:.2%} of the new {language} tokens{added}.")
 
     network = Transformer(config.model, *tokenizers.sizes)

@@ -23,23 +23,24 @@ def import_model(
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise UserError(f"{out} already exists. Remove it, or choose another --out.")
     repository = Repository.open(name)
-    config, tokenizers, network = converted(repository, source, target)
+    config, found, network = converted(repository, source, target)
     licence = repository.card.get("license")
     origin = Origin(
         name=repository.name if repository.revision else repository.folder.resolve().name,
         revision=repository.revision,
         licence=(", ".join(map(str, licence)) if isinstance(licence, list) else licence) or None,
     )
-    with files.atomic_folder(out.resolve()) as draft:
-        folder = ModelDir(draft)
-        vocabulary.save(tokenizers, folder.tokenizer)
+    with files.atomic_folder(out.resolve()) as temporary:
+        folder, contents = ModelDir(temporary), vocabulary.contents(found.tokenizers)
+        files.write_contents(folder.tokenizer, contents)
         save_tensors(folder.weights, weights_of(network))
         folder.write_config(config)
         folder.write_manifest(
             Manifest(
                 format=format_for(config),
-                tokenizer_sha256=files.sha256_of_folder(folder.tokenizer),
+                tokenizer_sha256=files.sha256_of_contents(contents),
                 max_length=_MAX_LENGTH,
+                source_prefix=list(found.direction.source_prefix),
                 data="",
                 origin=origin,
                 finished=True,

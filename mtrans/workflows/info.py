@@ -8,11 +8,11 @@ from pathlib import Path
 from mtrans import files
 from mtrans.config.schema import DataConfig, ModelConfig
 from mtrans.config.showing import shown
+from mtrans.data.held_out import read_splits
 from mtrans.data.prepared import Prepared
 from mtrans.errors import UserError
 from mtrans.lines import refuse_long_lines
 from mtrans.segments.fragment import Fragment
-from mtrans.store import splits
 from mtrans.store.saved import SavedModel
 from mtrans.store.tensors import count_parameters
 from mtrans.tokenizers.chunker import Chunker
@@ -74,7 +74,7 @@ def _data(saved: SavedModel) -> Iterator[Fact]:
     with suppress(OSError):  # only the cache knows the size of the training set
         made = saved.manifest.prepared or saved.manifest.data
         sizes["train"] = Prepared.load(files.cache_dir() / "prepared" / made).pairs["train"]
-    sizes |= saved.manifest.splits or splits.described(saved.splits)["splits"]
+    sizes |= saved.manifest.splits or {n: len(s[0]) for n, s in read_splits(saved.splits).items()}
     if sizes:
         yield "Pairs", ", ".join(f"{name} {size:,}" for name, size in sizes.items())
 

@@ -3,6 +3,9 @@
 import hashlib
 import json
 import logging
+import os
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock
@@ -10,19 +13,27 @@ from filelock import FileLock
 from mtrans import files
 from mtrans.config.loading import load_config
 from mtrans.config.schema import Config, DataConfig, Files
-from mtrans.data import corpus, multi30k, prepared
+from mtrans.data import corpus, held_out, multi30k, prepared
 from mtrans.data.prepared import Prepared
 from mtrans.errors import UserError
+from mtrans.source_code import bare
 from mtrans.store import splits
 from mtrans.store.folder import ModelDir
 from mtrans.store.saved import SavedModel
 from mtrans.tokenizers import vocabulary
 from mtrans.tokenizers.tokenizer import Tokenizers
-from mtrans.workflows.synthetic import describe_models, synthesis_for
+from mtrans.workflows.synthetic import describe_models, translations
 
 log = logging.getLogger(__name__)
 _CHECKSUM = "sha256"
-_CODE = ("*.py", "data/**/*.py", "formats/*.py", "segments/*.py", "t*/**/*.py")
+_CODE = (
+    "languages.py",
+    "lines.py",
+    "data/*.py",
+    "formats/*.py",
+    "segments/*.py",
+    "tokenizers/*.py",
+)
 
 
 def prepare(config: str | Path | Config) -> Prepared:
@@ -30,24 +41,42 @@ def prepare(config: str | Path | Config) -> Prepared:
     return prepare_with(load_config(config), tokenizers=None)
 
 
-def prepare_with(config: Config, tokenizers: Tokenizers | None, grow: bool = False) -> Prepared:
+def prepare_with(
+    config: Config, tokenizers: Tokenizers | None, prefix: Sequence[int] = (), grow: bool = False
+) -> Prepared:
     """With `tokenizers`, no vocabulary is learnt, but it may `grow` by what the text needs."""
-    way = f"{_key_of_code()}{'-grown' if tokenizers and grow else ''}"
-    folder = files.cache_dir() / "prepared" / f"{key_of_inputs(config, tokenizers)}-{way}"
+    inputs, code = key_of_inputs(config, tokenizers), _key_of_code(bool(config.data.synthetic))
+    way = "-grown" * bool(tokenizers and grow) + f"-{_digest(str(list(prefix)))}" * bool(prefix)
+    folder = files.cache_dir() / "prepared" / f"{inputs}-{code}{way}"
     config = config.model_copy(update={"data": _with_multi30k_files(config.data)})
+    direction = config.data.direction._replace(source_prefix=prefix)
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_suffix(".lock")):  # another process may be at the same work
         if not _is_whole(folder):
             log.info("Preparing the data")
-            for stale in (folder, *folder.parent.glob(f".{folder.name}.*")):
+            older = (old for old in folder.parent.glob(f"{inputs}-{'?' * 8}{way}") if _is_idle(old))
+            for stale in (folder, *folder.parent.glob(f".{folder.name}.*"), *older):
                 files.remove(stale)
-            with files.atomic_folder(folder) as draft:
-                corpus.build(config, tokenizers, grow, synthesis_for(config), draft).save(draft)
-                files.write_atomically(draft / _CHECKSUM, _checksum(draft))
+            translate = partial(translations, device=config.training.device)
+            with files.atomic_folder(folder) as new:
+                corpus.build(config, direction, tokenizers, grow, translate, new).save(new)
+                files.write_atomically(new / _CHECKSUM, _checksum(new))
     result = Prepared.load(folder)
     for warning in result.warnings:
         log.warning("%s", warning)
     return result
+
+
+def note_user(data: Path, run: ModelDir) -> None:
+    """So that other code does not remove the data while the run may yet resume with it."""
+    with data.with_suffix(".users").open("ab") as users:
+        users.write(bytes(run.path.resolve()) + b"\0")
+
+
+def _is_idle(data: Path) -> bool:
+    users = data.with_suffix(".users")
+    paths = users.read_bytes().split(b"\0")[:-1] if users.exists() else []
+    return not any(ModelDir(Path(os.fsdecode(path))).checkpoints.exists() for path in paths)
 
 
 def as_prepared_for(run: ModelDir, config: Config | None = None) -> Prepared:
@@ -56,7 +85,8 @@ def as_prepared_for(run: ModelDir, config: Config | None = None) -> Prepared:
     if _is_whole(folder := files.cache_dir() / "prepared" / (manifest.prepared or manifest.data)):
         return Prepared.load(folder)
     is_parent = run.weights.exists() and files.sha256(run.weights) == manifest.parent_sha256
-    return prepare_with(config or run.read_config(), vocabulary.load(run.tokenizer), grow=is_parent)
+    own = vocabulary.load(run.tokenizer), manifest.source_prefix
+    return prepare_with(config or run.read_config(), *own, grow=is_parent)
 
 
 def held_out_sets(saved: SavedModel) -> Path:
@@ -77,7 +107,7 @@ def held_out_sets(saved: SavedModel) -> Path:
             f"{saved.path} holds none of its corpus, so its held-out sets must come from the "
             f"corpus itself. {problem} `mtrans evaluate` scores your own pairs with --data."
         )
-    splits.remember(found)
+    splits.remember(held_out.contents(held_out.read_splits(found)))
     return saved.splits
 
 
@@ -89,10 +119,15 @@ def _with_multi30k_files(data: DataConfig) -> DataConfig:
     return data.model_copy(update={"train": [train, *data.train], "val": data.val or val})
 
 
-def _key_of_code() -> str:
+def _key_of_code(translates: bool) -> str:
     """Of all the code that has a hand in the result."""
-    paths = sorted(path for place in _CODE for path in Path(__file__).parents[1].glob(place))
-    return hashlib.sha256(b"".join(map(Path.read_bytes, paths))).hexdigest()[:8]
+    places = [*_CODE, *["translation/**/*.py"] * translates]
+    paths = sorted(path for place in places for path in Path(__file__).parents[1].glob(place))
+    return _digest("".join(bare(path.read_text("utf-8")) for path in paths))
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:8]
 
 
 def key_of_inputs(config: Config, tokenizers: Tokenizers | None) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mtrans import files
+from mtrans.data.held_out import Split
 from mtrans.errors import UserError
 from mtrans.files import Paths, as_list
 from mtrans.metrics import Counts
@@ -18,7 +19,7 @@ from mtrans.store.own_code import SWITCH, is_other_code_allowed
 from mtrans.store.saved import SavedModel
 from mtrans.store.scores import digest_of_set, stored_counts
 from mtrans.workflows.evaluate import read_split
-from mtrans.workflows.report_runs import HeldOut, grouped, run_of
+from mtrans.workflows.report_runs import grouped, run_of
 
 REPORT_BEGINNING = rb"<!doctype html>\n.*<title>mtrans report</title>"
 _BEGINNING_BYTES = 10_000
@@ -68,7 +69,7 @@ def _require_free(out: Path, models: Sequence[SavedModel]) -> None:
 
 def _by_held_out_text(
     models: Sequence[SavedModel], split: str
-) -> list[tuple[HeldOut, list[SavedModel]]]:
+) -> list[tuple[Split, list[SavedModel]]]:
     """An imported model has none, so it is scored on each text in its languages."""
     texts = {saved.path: read_split(saved, split) for saved in models if saved.config.training}
     groups = []
@@ -86,7 +87,7 @@ def _by_held_out_text(
     return groups
 
 
-def _stored_counts(models: Sequence[SavedModel], text: HeldOut, split: str) -> dict[Path, Counts]:
+def _stored_counts(models: Sequence[SavedModel], text: Split, split: str) -> dict[Path, Counts]:
     """Of those that must not be run, because the code at hand is not theirs."""
     found = {}
     for saved in models:

@@ -5,20 +5,20 @@ import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
 
 from mtrans import metrics
+from mtrans.data.held_out import Split
 from mtrans.errors import UserError
 from mtrans.pages.run import Run, Setting
 from mtrans.store.saved import SavedModel
 from mtrans.store.scores import digest_of_set
 from mtrans.store.tensors import count_parameters
 from mtrans.translation.attention_maps import attention_maps
+from mtrans.translation.scoring import GREEDY, scored
 from mtrans.translation.translator import Translator
 from mtrans.workflows.evaluate import read_split
 
 log = logging.getLogger(__name__)
-HeldOut = tuple[list[str], list[str]]  # sources and references
 
 _MAPS = 2
 _MAP_TOKENS = 11  # long enough to show reordering, and short enough to fit the page
@@ -27,7 +27,7 @@ _SEED_IN_NAME = re.compile(r"[-_./\\ ]*(seed)?[-_=]?\d+$")
 
 def run_of(
     saved: SavedModel,
-    text: HeldOut,
+    text: Split,
     device: str,
     greedy: bool = False,
     stored: metrics.Counts | None = None,
@@ -35,14 +35,14 @@ def run_of(
     """With `stored` counts, the model is not run."""
     sources, references = text
     lengths = [len(ids) for ids in saved.tokenizers.source.encode(sources)]
-    translations, maps = [], []
+    translations, maps, counts = list[str](), [], stored or []
     notice: str | None = f"is shown by the scores that its run stored: it {saved.code_difference}"
     if not stored:
         notice = saved.require_own_code()
         log.info("Translating with %s", saved.path)
         translator = Translator.load(saved.path, device=device, engine="torch")
-        search: dict[str, Any] = {"beam": 1, "sample": False} if greedy else {}
-        translations = translator.translate(sources, **search)
+        search = GREEDY if greedy else {}
+        translations, counts = scored(translator, sources, references, **search)
         shown = sorted(range(len(sources)), key=lambda i: abs(lengths[i] - _MAP_TOKENS))[:_MAPS]
         maps = attention_maps(saved, translator, [sources[i] for i in shown], **search)[:_MAPS]
     return Run(
@@ -55,7 +55,7 @@ def run_of(
         references=references,
         validation_set=_validation_set(saved),
         beam=1 if greedy else saved.config.decoding.beam,
-        counts=stored or metrics.bleu_counts(translations, references, saved.config.data.target),
+        counts=counts,
         translations=translations,
         maps=maps,
         notice=notice,

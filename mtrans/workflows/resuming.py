@@ -30,16 +30,20 @@ _NOT_INHERITED = {
 }
 
 
-def as_begun(name: str | Path, overrides: Mapping[str, Any], out: ModelDir) -> Config:
-    """With the run's own settings in the place of a bundled recipe's, which upgrades change."""
-    config, folder = load_config(name, overrides), out.latest_run
+def as_begun(name: str | Path, overrides: Mapping[str, Any], out: Path | None) -> Config:
+    """With the settings of any run in `out` in the place of a bundled recipe's, which change."""
+    if not out:
+        return load_config(name, overrides)
+    if Path(name).resolve() == (folder := ModelDir(out).latest_run).config_file.resolve():
+        return load_config(folder.read_config(), overrides)
+    config = load_config(name, overrides)
     if not (folder.manifest_file.exists() and folder.config_file.exists()):
         return config
     if folder.read_manifest().recipe not in (None, recipe_name(name)):
         return config
     own = load_config(name, overrides, folder.read_config().model_dump(exclude=_NOT_INHERITED))
     if unlike := ", ".join(f"{key}={shown(own.flat()[key])}" for key in _changed(own, config)):
-        log.warning("%s keeps its own settings, and not those of %s: %s.", out.path, name, unlike)
+        log.warning("%s keeps its own settings, and not those of %s: %s.", out, name, unlike)
     return own
 
 

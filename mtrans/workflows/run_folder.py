@@ -9,51 +9,64 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
 from mtrans import files
 from mtrans.config.schema import Config
-from mtrans.data import prepared
+from mtrans.data import held_out
+from mtrans.data.prepared import TrainingData
 from mtrans.errors import UserError
 from mtrans.store import splits
 from mtrans.store.folder import Manifest, ModelDir
 from mtrans.store.saved import SavedModel
+from mtrans.tokenizers import vocabulary
 from mtrans.training import checkpoint
+from mtrans.workflows import prepare
 from mtrans.workflows.resuming import require_same_run
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Run:
+class RunFolder:
     out: ModelDir
     folder: ModelDir  # where it writes until it has finished
     manifest: Manifest
     checkpoint: Path | None = None
 
-    def begin(self, config: Config, manifest: Manifest, data: Path) -> None:
+    def begin(self, config: Config, data: TrainingData, made: dict[str, Any]) -> None:
+        """`made` is what else its manifest says."""
+        tokenizer, sets = vocabulary.contents(data.tokenizers), held_out.contents(data.splits)
+        made = made | {
+            "tokenizer_sha256": files.sha256_of_contents(tokenizer),
+            "prepared": data.folder.name,
+            "splits": {name: len(sources) for name, (sources, _) in data.splits.items()},
+            "splits_sha256": files.sha256_of_contents(sets),
+        }
         if not (is_public := splits.are_public(config.data)):
-            splits.remember(data / prepared.SPLITS)
-        if self.checkpoint:
-            self.folder.write_manifest(manifest)
-            self.folder.write_config(config)  # whose budget may be new
-            return
-        if self.folder != self.out:
+            splits.remember(sets)
+        prepare.note_user(data.folder, self.folder)
+        if self.folder != self.out and not self.checkpoint:
             log.info("The old model stays until this one has finished in %s.", self.folder.path)
             self.folder.path.mkdir(exist_ok=True)
         # In this order, a folder that a kill leaves half made can be taken up again.
-        self.folder.clear()
-        self.folder.write_manifest(manifest)
-        shutil.copytree(data / prepared.TOKENIZER, self.folder.tokenizer)
-        if is_public:
-            shutil.copytree(data / prepared.SPLITS, self.folder.splits)
-        self.folder.write_config(config)
+        if not self.checkpoint:
+            self.folder.clear()
+        self.folder.write_manifest(self.manifest.model_copy(update=made))
+        if not self.checkpoint:
+            files.write_contents(self.folder.tokenizer, tokenizer)
+            if is_public:
+                files.write_contents(self.folder.splits, sets)
+        self.folder.write_config(config)  # whose budget may be new
 
     def finish(self) -> None:
         folder, out = self.folder, self.out
         manifest = folder.read_manifest().model_copy(update={"finished": True})
         folder.write_manifest(manifest)
+        for weights in folder.helpers.glob(f"*/{folder.weights.name}"):
+            files.remove(ModelDir(weights.parent).helpers_pairs)
         files.remove(folder.helpers)
         files.remove(folder.checkpoints)
         if folder != out:  # copied and not moved, so that after a kill it can be done again
@@ -74,7 +87,7 @@ def claim(
     resume: bool,
     overwrite: bool,
     may_refit: bool = True,
-) -> Iterator[Run]:
+) -> Iterator[RunFolder]:
     """An unfinished run that `may_refit` can resume with another budget."""
     if resume and overwrite:
         raise UserError("Give --resume or --overwrite, not both.")
@@ -88,15 +101,15 @@ def claim(
                 f"{out.path} already holds a run. Use --resume to go on with it, --overwrite "
                 "to replace it, or --out for another folder."
             )
-        files.remove_drafts(out.path)
+        files.remove_temporaries(out.path)
         staged = ModelDir(out.replacement)
         if staged.manifest_file.exists() and staged.read_manifest().finished and not overwrite:
-            Run(out, staged, wanted).finish()  # a kill came as it took the old model's place
+            RunFolder(out, staged, wanted).finish()  # a kill came as it took the old model's place
         if overwrite:
             files.remove(out.helpers)
             files.remove(staged.helpers)
         found = _resumed(out, config, wanted, may_refit) if resume else None
-        yield found or Run(out, staged if out.weights.exists() else out.latest_run, wanted)
+        yield found or RunFolder(out, staged if out.weights.exists() else out.latest_run, wanted)
 
 
 @contextmanager
@@ -119,7 +132,7 @@ def _locked(path: Path) -> Iterator[None]:
                     parent.rmdir()
 
 
-def _resumed(out: ModelDir, config: Config, wanted: Manifest, may_refit: bool) -> Run | None:
+def _resumed(out: ModelDir, config: Config, wanted: Manifest, may_refit: bool) -> RunFolder | None:
     """None if there is nothing to resume."""
     folder = out.latest_run
     stored = folder.read_manifest() if folder.manifest_file.exists() else wanted
@@ -129,7 +142,7 @@ def _resumed(out: ModelDir, config: Config, wanted: Manifest, may_refit: bool) -
     if saved or folder.config_file.exists():
         require_same_run(out, folder, config, wanted, may_refit)
     if saved or stored.finished:
-        return Run(out, folder, stored, saved)
+        return RunFolder(out, folder, stored, saved)
     if not folder.helpers.exists():
         log.info("There is nothing to resume in %s, so training starts afresh.", folder.path)
     return None

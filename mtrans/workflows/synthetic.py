@@ -6,8 +6,7 @@ from pathlib import Path
 from time import monotonic
 
 from mtrans import files
-from mtrans.config.schema import Config, DataConfig, Synthetic
-from mtrans.data.synthesis import Synthesis
+from mtrans.config.schema import DataConfig, Synthetic
 from mtrans.errors import UserError
 from mtrans.store.saved import SavedModel
 
@@ -40,17 +39,13 @@ def describe_models(data: DataConfig) -> list[object]:
     return described
 
 
-def synthesis_for(config: Config) -> Synthesis | None:
-    def translate(given: Synthetic, lines: Iterable[str]) -> Iterator[str]:
-        from mtrans.conversion.fastest import fastest_translator  # late: it imports torch
+def translations(given: Synthetic, lines: Iterable[str], device: str) -> Iterator[str]:
+    from mtrans.conversion.fastest import fastest_translator  # late: it imports torch
 
-        translator = fastest_translator(SavedModel.load(given.model), config.training.device)
-        log.info("Translating with %s (%s)", given.model, translator.engine)
-        reported = monotonic()
-        for done, result in enumerate(translator.results(lines), 1):
-            yield result.text
-            if monotonic() - reported >= _REPORT_SECONDS:
-                reported = monotonic()
-                log.info(f"{done:,} lines are translated")
-
-    return Synthesis(config.data, translate) if config.data.synthetic else None
+    translator, reported = fastest_translator(SavedModel.load(given.model), device), monotonic()
+    log.info("Translating with %s (%s)", given.model, translator.engine)
+    for done, result in enumerate(translator.results(lines), 1):
+        yield result.text
+        if monotonic() - reported >= _REPORT_SECONDS:
+            reported = monotonic()
+            log.info(f"{done:,} lines are translated")

@@ -4,20 +4,27 @@ import logging
 from contextlib import ExitStack
 from pathlib import Path
 from time import monotonic
+from typing import Any
 
 from mtrans import files
+from mtrans.config import kinds
 from mtrans.config.loading import load_config
 from mtrans.config.names import default_folder, recipe_name
 from mtrans.config.schema import Config
+from mtrans.data.prepared import TrainingData
 from mtrans.errors import UserError
+from mtrans.speed.precision import precision_for
 from mtrans.store.folder import Manifest, ModelDir, format_for
 from mtrans.store.saved import SavedModel
 from mtrans.training import runtime as runtimes
+from mtrans.training.from_parent import FromParent, is_rival
 from mtrans.training.runtime import Runtime
+from mtrans.training.schedule import Budget
+from mtrans.training.task import Pretraining, Task
 from mtrans.workflows import diversify, fine_tuning, prepare
-from mtrans.workflows.fit import fit, precision_for, try_out
+from mtrans.workflows.fit import fit, new_network
 from mtrans.workflows.resuming import as_begun
-from mtrans.workflows.run_folder import Run, claim
+from mtrans.workflows.run_folder import RunFolder, claim
 
 log = logging.getLogger(__name__)
 _WIDE = 512  # a narrower model gains more from the CPU's kernels than from a laptop's own GPU
@@ -46,7 +53,7 @@ def train(
         raise UserError(f"{init} is both --init and --out. Fine-tune into a new folder.")
     if not isinstance(config, Config):
         recipe = recipe_name(config)
-        config = as_begun(config, {}, folder) if resume else config
+        config = as_begun(config, {}, folder.path if resume else None)
     config = load_config(config)
     if any(Path(given.model).resolve() == folder.path.resolve() for given in config.data.synthetic):
         raise UserError(f"{folder.path} makes this run's data, so it cannot be --out as well.")
@@ -57,6 +64,8 @@ def train(
     training = config.training
     if training.beat_parent and not parent:
         raise UserError("This config fine-tunes a model. Name one with --init.")
+    if config.data.general and not (parent and is_rival(parent, config)):
+        raise UserError("data.general shows what a model from --init forgets. Use data.tests.")
     suits_any_gpu = config.model.width >= _WIDE and training.batching == "packed"
 
     with runtimes.start(training.device, suits_any_gpu) as runtime, ExitStack() as held:
@@ -70,18 +79,42 @@ def train(
             log.info("The run in %s has already finished.", folder.path)
             return folder.path
 
-        data = runtime.on_main(lambda: _data(config, parent, run))
-        data = data if data.is_dir() else _data(config, parent, run)  # a cache that is not shared
+        place = runtime.on_main(lambda: _prepared(config, parent, run))
+        place = place if place.is_dir() else _prepared(config, parent, run)  # an unshared cache
+        direction = config.data.direction._replace(source_prefix=wanted.source_prefix)
+        data = TrainingData.load(place, direction)
         if config.data.synthetic:  # translating may well take longer than the whole budget
             started = monotonic()
+        budget = Budget(training, started if count_setup else None)
         if diversify.has_helpers(config, parent):
-            started = (started if count_setup else monotonic()) - diversify.seconds_spent(run)
-            count_setup = True
-            if not run.checkpoint:
-                try_out(config, run, data, runtime, precision)
-            data = held.enter_context(diversify.diversified(config, run, data, runtime, precision))
-        fit(config, run, data, runtime, precision, started if count_setup else None, parent)
+            data = diversify.with_helpers_pairs(config, data, budget, run, runtime, precision)
+        fit(_task(config, data, parent, run), budget, run, runtime, precision)
     return folder.path
+
+
+def pretrain(
+    config: str | Path | Config,
+    out: str | Path | None = None,
+    *,
+    mono: files.Paths,
+    objective: str,
+    **training: Any,
+) -> Path:
+    """On plain text, for `train` to start from. Other keywords are those of `train`."""
+    if objective not in kinds.OBJECTIVES:
+        raise UserError(f"Unknown objective {objective!r}. Use {', '.join(kinds.OBJECTIVES)}.")
+    chosen = {"data.mono": list(map(str, files.as_list(mono))), "training.objective": objective}
+    return train(load_config(config, chosen), out or default_folder(config, objective), **training)
+
+
+def _task(config: Config, data: TrainingData, parent: SavedModel | None, run: RunFolder) -> Task:
+    if parent:
+        network = fine_tuning.network_for(parent, config, data)
+    else:
+        network = new_network(config, data, is_resumed=bool(run.checkpoint))
+    if config.training.objective != "translation":
+        return Pretraining(network, config, data, parent.manifest.max_length if parent else 0)
+    return FromParent(network, config, data, parent) if parent else Task(network, config, data)
 
 
 def _origins(
@@ -91,6 +124,7 @@ def _origins(
     return Manifest(
         format=format_for(config),
         origin=parent.manifest.origin if parent else None,
+        source_prefix=parent.manifest.source_prefix if parent else [],
         data=prepare.key_of_inputs(config, parent.tokenizers if parent else None),
         parent_sha256=files.sha256(parent.folder.weights) if parent else None,
         processes=runtime.world,
@@ -98,10 +132,11 @@ def _origins(
     )
 
 
-def _data(config: Config, parent: SavedModel | None, run: Run) -> Path:
-    if not run.checkpoint:
-        report = prepare.prepare_with(config, parent.tokenizers if parent else None, grow=True)
-    else:  # a newer mtrans might prepare it otherwise
+def _prepared(config: Config, parent: SavedModel | None, run: RunFolder) -> Path:
+    if run.checkpoint:  # a newer mtrans might prepare it otherwise
         report = prepare.as_prepared_for(run.folder, config)
+    else:
+        tokenizers = parent.tokenizers if parent else None
+        report = prepare.prepare_with(config, tokenizers, run.manifest.source_prefix, grow=True)
     log.info("%s", report)
     return report.folder

@@ -24,7 +24,7 @@ from mtrans.workflows.translate_losses import (
     refuse_replacing,
     replaced_documents,
 )
-from mtrans.workflows.translate_paths import Plan, has_content, plan
+from mtrans.workflows.translate_paths import Jobs, plan
 
 log = logging.getLogger(__name__)
 
@@ -71,13 +71,19 @@ def translate(
     receipts, rows = Receipts(options, resources), Review(table) if table else None
     replaced = list(replaced_documents(planned, receipts, as_json))
     replaced += [table] if table and rows and rows.is_other_file else []
-    replaced += [picture] if picture and _is_other_than_a_picture(picture) else []
+    if picture:
+        from mtrans.workflows import attention as maps  # late, as it needs torch
+
+        replaced += [picture] * maps.is_other_than_a_picture(picture)
     refuse_replacing([] if overwrite else replaced)
 
     translator = Translator.load(
         models, glossary=glossary, protect=protect, engine=engine, device=device
     )
-    asked = decoding | {"n": 1 if n_best is None else n_best, "with_confidence": bool(table)}
+    asked: dict[str, Any] = decoding | {
+        "n": 1 if n_best is None else n_best,
+        "with_confidence": bool(table),
+    }
     list(translator.results([], **asked))  # refuses a wrong option before any work
     known = Memory.load(memories, translator.direction) if memories else None
     files = FileTranslator(
@@ -99,7 +105,10 @@ def translate(
                 check_text(first, translator.direction.source, encoding)
             blocks, count = read_checked_blocks(first.source, encoding)
             if picture:
-                blocks = _drawn(Path(models[0]), translator, blocks, picture, decoding)
+                lines = maps.draw_attention(
+                    Path(models[0]), translator, blocks, picture, **decoding
+                )
+                blocks = iter([lines])
             files.stream(blocks, count, first, as_json)
         else:
             files.translate(planned)
@@ -116,7 +125,7 @@ def translate(
     return files.summary
 
 
-def _check(planned: Plan, columns: list[str], encoding: str) -> None:
+def _check(planned: Jobs, columns: list[str], encoding: str) -> None:
     find_encoding(encoding)
     first = planned.jobs[0]
     if columns and not any(job.format in ("csv", "tsv") for job in planned.jobs):
@@ -125,18 +134,3 @@ def _check(planned: Plan, columns: list[str], encoding: str) -> None:
         raise UserError("A Word file cannot be shown here. Name a file with -o.")
     if first.target and not planned.folder and not first.target.parent.is_dir():
         raise UserError(f"{first.target}: the folder {first.target.parent} does not exist.")
-
-
-def _is_other_than_a_picture(path: Path) -> bool:
-    from mtrans.workflows.attention import check_name, is_picture  # late, as it needs torch
-
-    check_name(path)
-    return has_content(path) and not is_picture(path)
-
-
-def _drawn(model: Path, translator: Translator, blocks: Any, page: Path, decoding: dict) -> Any:
-    from mtrans.workflows.attention import draw_attention, lines_to_draw
-
-    lines = lines_to_draw(blocks)
-    draw_attention(model, translator, lines, page, **decoding)
-    return [lines]

@@ -21,7 +21,7 @@ from mtrans.translation.filling import Filler
 from mtrans.translation.review import Review, Summary
 from mtrans.translation.translator import CutWarnings, Result
 from mtrans.workflows.translate_losses import Receipts
-from mtrans.workflows.translate_paths import Job, Plan
+from mtrans.workflows.translate_paths import Job, Jobs
 
 log = logging.getLogger(__name__)
 _GROUP_SEGMENTS = 5000
@@ -38,7 +38,7 @@ class FileTranslator:
     summary: Summary = field(default_factory=Summary)
     failed: list[str] = field(default_factory=list)
 
-    def check_merges(self, plan: Plan) -> None:
+    def check_merges(self, plan: Jobs) -> None:
         """A catalogue that cannot be merged stops all files, as the folder may be the wrong one."""
         for job in plan.jobs if len(plan.jobs) > 1 else []:
             try:
@@ -48,7 +48,7 @@ class FileTranslator:
                 if self._can_read(job._replace(target=None)):  # a bad source stops no other
                     raise
 
-    def translate(self, plan: Plan) -> None:
+    def translate(self, plan: Jobs) -> None:
         sizes = {job: job.source.stat().st_size + 1 if job.source else 1 for job in plan.jobs}
         hidden = not sys.stderr.isatty()
         with tqdm(total=1.001, bar_format=_BAR, disable=hidden, leave=False, delay=1) as bar:
@@ -81,7 +81,7 @@ class FileTranslator:
                 bar.update(len(block))
         self.summary.files = 1
 
-    def _groups(self, plan: Plan) -> Iterator[dict[Job, Document]]:
+    def _groups(self, plan: Jobs) -> Iterator[dict[Job, Document]]:
         group, count = {}, 0
         for job in plan.jobs:
             with self._surviving(job, plan):
@@ -109,7 +109,7 @@ class FileTranslator:
             return None
         return self.settings.read(job.target)
 
-    def _write(self, job: Job, content: bytes, plan: Plan) -> None:
+    def _write(self, job: Job, content: bytes, plan: Jobs) -> None:
         if (existing := self._existing(job)) and existing.content == content:
             return
         if plan.folder and job.target:
@@ -125,7 +125,7 @@ class FileTranslator:
             self.review.add(document, results)
 
     @contextmanager
-    def _surviving(self, job: Job, plan: Plan) -> Iterator[None]:
+    def _surviving(self, job: Job, plan: Jobs) -> Iterator[None]:
         try:
             yield
         except (UserError, OSError) as error:

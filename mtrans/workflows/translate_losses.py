@@ -16,7 +16,7 @@ from mtrans.data.readers import corpus_files
 from mtrans.errors import UserError
 from mtrans.formats.registry import CATALOGUES, TEXT, format_of
 from mtrans.store.folder import ModelDir
-from mtrans.workflows.translate_paths import Job, Plan, has_content, real
+from mtrans.workflows.translate_paths import Job, Jobs, has_content, real
 
 _FOR_LINES = (None, TEXT, "csv", "tsv")  # the formats that a name for plain lines may imply
 
@@ -51,7 +51,7 @@ class Resources(NamedTuple):
 
 
 def refuse_collisions(
-    plan: Plan, review: Path | None, picture: Path | None, resources: Resources
+    plan: Jobs, review: Path | None, picture: Path | None, resources: Resources
 ) -> None:
     """Nothing lands on what is read, or on another output."""
     read = {_identity(path): str(path) for path in resources.files()}
@@ -79,7 +79,7 @@ def refuse_collisions(
         written[identity] = name, target
 
 
-def _is_in_place(job: Job, plan: Plan) -> bool:
+def _is_in_place(job: Job, plan: Jobs) -> bool:
     """PO and XLIFF hold their source, so they may be filled where they are. So may one text."""
     if not (job.source and job.target) or files.is_stream(job.target):
         return False
@@ -128,7 +128,7 @@ class Receipts:
         return hashlib.sha256(repr([self._command, job.format, sums]).encode()).digest()
 
 
-def replaced_documents(plan: Plan, receipts: Receipts, is_json: bool) -> Iterator[Path]:
+def replaced_documents(plan: Jobs, receipts: Receipts, is_json: bool) -> Iterator[Path]:
     """Plain lines replace a file that is named for them, unless its name is a document's."""
     for job in plan.jobs:
         if not job.target or job.is_merged or not has_content(job.target):

@@ -28,14 +28,14 @@ class Job(NamedTuple):
         return self.format in CATALOGUES and plain_suffix(self.target) != ".pot"
 
 
-class Plan(NamedTuple):
+class Jobs(NamedTuple):
     jobs: list[Job]
     folder: Path | None = None  # that they are written to
     other_files: int = 0
     broken_links: Sequence[Path] = ()
 
 
-def plan(paths: Sequence[str | Path], output: str | Path, format: str | None) -> Plan:
+def plan(paths: Sequence[str | Path], output: str | Path, format: str | None) -> Jobs:
     sources = [None if str(path) == "-" else Path(path) for path in paths]
     target = None if str(output) == "-" else Path(output)
     for source in filter(None, sources):
@@ -48,7 +48,7 @@ def plan(paths: Sequence[str | Path], output: str | Path, format: str | None) ->
             raise UserError(
                 f"{target}: a translation keeps the same format as {job.name}. Name it to match."
             )
-        return Plan([job])
+        return Jobs([job])
     if None in sources:
         raise UserError("Standard input has no name, so it cannot go to a folder.")
     if not target or (target.exists() and not target.is_dir()):
@@ -56,7 +56,7 @@ def plan(paths: Sequence[str | Path], output: str | Path, format: str | None) ->
     return _into_folder(list(filter(None, sources)), target, format)
 
 
-def _into_folder(sources: list[Path], folder: Path, format: str | None) -> Plan:
+def _into_folder(sources: list[Path], folder: Path, format: str | None) -> Jobs:
     """The tree is kept from where the paths part. In a folder, a format picks its own files."""
     root = os.path.commonpath([_absolute(p if p.is_dir() else p.parent) for p in sources])
     jobs: dict[tuple[Path, Path], Job] = {}
@@ -79,7 +79,7 @@ def _into_folder(sources: list[Path], folder: Path, format: str | None) -> Plan:
     if not jobs:
         names = ", ".join(map(str, sources))
         raise UserError(f"{names}: no file in it is in {format or 'a format that mtrans reads'}.")
-    return Plan(list(jobs.values()), folder, others, broken)
+    return Jobs(list(jobs.values()), folder, others, broken)
 
 
 def _files_in(source: Path, output: Path) -> list[Path]:

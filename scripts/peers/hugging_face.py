@@ -18,7 +18,7 @@ class Original:
         name, source = imported.manifest.origin.name, imported.tokenizers.source
         self.model = AutoModelForSeq2SeqLM.from_pretrained(name, dtype=dtype, use_kernels=False)
         self.tokenizer = AutoTokenizer.from_pretrained(name)
-        self.prompt = f"{source.decode(source.prompt)} ".lstrip()
+        self.prompt = f"{source.decode(imported.direction.source_prefix)} ".lstrip()
 
     @torch.inference_mode()
     def translate(self, lines: list[str], beam: int) -> list[str]:

@@ -35,7 +35,7 @@ class Masked(TextBatches):
         for place in random.permutation(len(ids))[: self.how_many(ids, random)]:
             labels[place], luck = source[place], random.random()
             if luck < _MASKED:
-                source[place] = self.mark_slot
+                source[place] = self.for_tags
             elif luck < _MASKED + _SWAPPED:
                 text = self._corpus.target.ids
                 source[place] = text[random.integers(len(text))]

@@ -3,7 +3,7 @@
 source  A ⟨1⟩ runs on ⟨2⟩ .
 target  ⟨1⟩ big dog ⟨2⟩ the grass
 
-The sentinels are the slots that stand for verbatim text in translation.
+The sentinels are the placeholders that mask inlines in translation.
 """
 
 import numpy as np
@@ -16,7 +16,7 @@ _MEAN_SPAN = 3
 
 class Spans(TextBatches):
     def example(self, ids: np.ndarray, random: np.random.Generator) -> IdPair:
-        sentinels, hidden = self.word_slots, self.how_many(ids, random)
+        sentinels, hidden = self.for_words, self.how_many(ids, random)
         kept = len(ids) - hidden
         spans = min(max(round(hidden / _MEAN_SPAN), 1), kept, len(sentinels))
         # Where the hidden tokens divide into spans, and how many kept ones come before each span.

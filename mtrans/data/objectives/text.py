@@ -18,7 +18,7 @@ class TextBatches(Pairs, ABC):
 
     def __init__(self, text: Sentences, tokenizer: Tokenizer, config: TrainingConfig) -> None:
         super().__init__(Corpus(text, text), tokenizer.specials, config)
-        *self.word_slots, self.mark_slot = chain(*ids_of_placeholders(tokenizer))
+        *self.for_words, self.for_tags = chain(*ids_of_placeholders(tokenizer))
 
     @abstractmethod
     def example(self, ids: np.ndarray, random: np.random.Generator) -> IdPair:

@@ -35,9 +35,9 @@ class CausalLayer(EncoderLayer):
     """With no cross-attention, it is an encoder's layer that can keep its past."""
 
     def forward(
-        self, x: Tensor, mask: Mask, turns: Tensor | None, past: Past | None = None
+        self, x: Tensor, mask: Mask, angles: Tensor | None, past: Past | None = None
     ) -> Tensor:
-        x = self.residuals[0](x, lambda x: self.self_attention(x, mask, turns, past))
+        x = self.residuals[0](x, lambda x: self.self_attention(x, mask, angles, past))
         return self.residuals[1](x, self.feed_forward)
 
 
@@ -55,10 +55,10 @@ class CausalStack(Stack):
         # Sorting by sentence puts any padding first, and each target right behind its source.
         segments, order = torch.cat([source_segments, target.segments], dim=1).sort(stable=True)
         positions = torch.cat([_positions(source_segments), target.positions], dim=1)
-        x, turns = _pick(x, order), self.positions.turns(positions.gather(1, order))
+        x, angles = _pick(x, order), self.positions.angles(positions.gather(1, order))
         mask = self.mask(segments, is_source=order < prompt.size(1))
         for layer in self.layers:
-            x = layer(x, mask, turns)
+            x = layer(x, mask, angles)
         return self.norm(_pick(x, order.argsort()[:, prompt.size(1) :]))  # (B, T, D)
 
     def memories(self, prompt: Tensor) -> list[Tensor]:
@@ -70,18 +70,18 @@ class CausalStack(Stack):
         segments, order = cache.source_segments.repeat_interleave(beams, dim=0).sort(stable=True)
         if cache.memories:  # the source becomes the past, which is called prefilling
             x = _pick(cache.memories[0].repeat_interleave(beams, dim=0), order)
-            mask, turns = self.mask(segments, segments > 0), self.positions.turns(order)
+            mask, angles = self.mask(segments, segments > 0), self.positions.angles(order)
             for layer, past in zip(self.layers, cache.pasts, strict=True):
-                x = layer(x, mask, turns, past)
+                x = layer(x, mask, angles, past)
             cache.memories = []
 
         place = torch.full_like(last[:, None], cache.length)  # (B, 1)
-        x, turns = self.embed(last[:, None], place), self.positions.turns(place)
+        x, angles = self.embed(last[:, None], place), self.positions.angles(place)
         cache.length += 1
         seen = F.pad(segments, (0, cache.length), value=1)  # (B, S+T)
         mask = Mask(seen[:, -1:], seen)
         for layer, past in zip(self.layers, cache.pasts, strict=True):
-            x = layer(x, mask, turns, past)
+            x = layer(x, mask, angles, past)
         return self.norm(x)[:, 0]  # (B, D)
 
 

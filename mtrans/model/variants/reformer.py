@@ -68,9 +68,9 @@ class Reformer(SelfAttention):
         del self.key_value
 
     def forward(
-        self, x: Tensor, mask: Mask | None, turns: Tensor | None, past: Past | None = None
+        self, x: Tensor, mask: Mask | None, angles: Tensor | None, past: Past | None = None
     ) -> Tensor:
         queries = self.query(x)
         return self.output(
-            self.heads(queries, torch.cat([queries, self.value(x)], -1), mask, turns)
+            self.heads(queries, torch.cat([queries, self.value(x)], -1), mask, angles)
         )

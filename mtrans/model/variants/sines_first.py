@@ -2,10 +2,10 @@
 
 import torch
 
-from mtrans.model.positions import Sinusoidal, angles
+from mtrans.model.positions import Sinusoidal, angle_table
 
 
 class SinesFirst(Sinusoidal):
     def __init__(self, width: int, heads: int) -> None:
         super().__init__(width, heads)
-        self.table = torch.cat([angles(width).sin(), angles(width).cos()], dim=-1)
+        self.table = torch.cat([angle_table(width).sin(), angle_table(width).cos()], dim=-1)

@@ -2,7 +2,7 @@
 
 Arrays have a row for each token. `bounds` (sentences, 4) holds the first and the end row of
 each sentence's queries, then of its keys. `bias` (H, 2L - 1) is added to the scores before they
-are scaled, by how far the key lies ahead of the query, from 1 - L on. It and `turns`, the rotary
+are scaled, by how far the key lies ahead of the query, from 1 - L on. It and `angles`, the rotary
 positions, may have no columns.
 
 Scores have a row for each key and a lane for each query, so a softmax never sums across lanes.
@@ -21,7 +21,7 @@ from mtrans.speed.kernels.lanes import (
     store,
     transpose_square,
 )
-from mtrans.speed.kernels.products import COLUMNS, aligned
+from mtrans.speed.kernels.matmul import COLUMNS, aligned
 
 Array = np.ndarray
 
@@ -50,12 +50,12 @@ def product(out: Array, left: Array, right: Array) -> None:
 
 
 @kernel
-def _turn(out: Array, x: Array, width: int, turns: Array, back: int = 0) -> Array:
+def _rotate(out: Array, x: Array, width: int, angles: Array, back: int = 0) -> Array:
     """Copies x, with rotary positions on each head in the first `width` columns."""
-    size, way = turns.shape[1], load(_FORTH_AND_BACK, back, 0)
+    size, way = angles.shape[1], load(_FORTH_AND_BACK, back, 0)
     for i in range(len(x)):
         for c in range(0, size, LANES):
-            turn = load(turns, i, c) * way
+            turn = load(angles, i, c) * way
             for place in range(c, width, size):
                 store(out, i, place, complex_product(load(x, i, place), turn))
         for c in range(width if size else 0, x.shape[1], LANES):
@@ -133,7 +133,7 @@ def forward(
     queries: Array,
     keys_values: Array,
     bounds: Array,
-    turns: Array,
+    angles: Array,
     causal: bool,
     bias: Array,
     out: Array,
@@ -148,8 +148,8 @@ def forward(
         own, seen = slice(bounds[s, 0], bounds[s, 1]), slice(bounds[s, 2], bounds[s, 3])
         count, start, at = bounds[s, 1] - bounds[s, 0], at, at + heads * keys[s] * lanes[s]
         weights = all_weights[start:at].reshape(heads, keys[s], lanes[s])
-        _transpose(across, _turn(own_room, queries[own], width, turns[own]))
-        memory = _turn(seen_room, keys_values[seen], width, turns[seen])
+        _transpose(across, _rotate(own_room, queries[own], width, angles[own]))
+        memory = _rotate(seen_room, keys_values[seen], width, angles[seen])
         for h in range(heads):
             head, value = slice(h * size, (h + 1) * size), width + h * size
             product(weights[h], memory[:, head], across[head])
@@ -165,7 +165,7 @@ def backward(
     queries: Array,
     keys_values: Array,
     bounds: Array,
-    turns: Array,
+    angles: Array,
     all_weights: Array,
     out_grad: Array,
     queries_grad: Array,
@@ -181,9 +181,9 @@ def backward(
         own, seen = slice(bounds[s, 0], bounds[s, 1]), slice(bounds[s, 2], bounds[s, 3])
         count, start, at = bounds[s, 1] - bounds[s, 0], at, at + heads * keys[s] * lanes[s]
         weights = all_weights[start:at].reshape(heads, keys[s], lanes[s])
-        asked = _turn(own_room, queries[own], width, turns[own])
-        memory = _turn(seen_room, keys_values[seen], width, turns[seen])
-        given = _turn(grad_room, out_grad[own], width, turns[:0, :0])
+        asked = _rotate(own_room, queries[own], width, angles[own])
+        memory = _rotate(seen_room, keys_values[seen], width, angles[seen])
+        given = _rotate(grad_room, out_grad[own], width, angles[:0, :0])
         _transpose(across, given)
         grad = scores_room[: keys[s], : lanes[s]]
         for h in range(heads):
@@ -196,6 +196,6 @@ def backward(
                 _sum_by_distance(grad[:, :count], bias_grad[h])
             product(queries_grad[own, head], grad[:, :count].T, memory[:, head])
             product(keys_values_grad[seen, head], grad[:, :count], asked[:, head])
-        if turns.size:
-            _turn(queries_grad[own], queries_grad[own], width, turns[own], 1)
-            _turn(keys_values_grad[seen], keys_values_grad[seen], width, turns[seen], 1)
+        if angles.size:
+            _rotate(queries_grad[own], queries_grad[own], width, angles[own], 1)
+            _rotate(keys_values_grad[seen], keys_values_grad[seen], width, angles[seen], 1)

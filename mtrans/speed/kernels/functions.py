@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.autograd import Function
 from torch.autograd.function import once_differentiable
 
-from mtrans.speed.kernels import attention, gate, integers, output, products, residual, tiles
+from mtrans.speed.kernels import attention, gate, integers, matmul, output, residual, tiles
 from mtrans.speed.kernels.lanes import LANES
 
 _NOTHING, _NO_ROWS = np.empty(0, np.float32), np.empty((0, 0), np.float32)
@@ -33,12 +33,12 @@ def _empty(like: Tensor) -> Tensor:
 
 class Attend(Function):
     @staticmethod
-    def fits(queries: Tensor, keys_values: Tensor, heads: int, turns: Tensor | None) -> bool:
+    def fits(queries: Tensor, keys_values: Tensor, heads: int, angles: Tensor | None) -> bool:
         size, spare = divmod(width := queries.size(-1), heads)
         fits = not spare and size % LANES == 0 and keys_values.size(-1) == 2 * width
-        if turns is None:
+        if angles is None:
             return fits
-        is_own = turns.shape == (*queries.shape[:2], size // 2, 2) and not turns.requires_grad
+        is_own = angles.shape == (*queries.shape[:2], size // 2, 2) and not angles.requires_grad
         return fits and is_own and queries.shape[:2] == keys_values.shape[:2]
 
     @staticmethod
@@ -49,19 +49,19 @@ class Attend(Function):
         bounds: np.ndarray,
         heads: int,
         causal: bool,
-        turns: Tensor | None,
+        angles: Tensor | None,
         bias: Tensor | None = None,
     ) -> Tensor:
         """Rows that `bounds` leaves out come out as zeros."""
         covered = (bounds[:, 1::2] - bounds[:, ::2]).sum(axis=0).tolist()
         rows = [x.numel() // x.size(-1) for x in (queries, keys_values)]
-        _require(Attend.fits(queries, keys_values, heads, turns), queries, keys_values)
+        _require(Attend.fits(queries, keys_values, heads, angles), queries, keys_values)
         _require(bool((bounds[:, 1::2].max(axis=0) <= rows).all()), queries, keys_values)
         if bias is not None:
             longest = (bounds[:, 1::2] - bounds[:, ::2]).max()
             _require(len(bias) == heads and bias.size(1) >= 2 * longest - 1, queries, bias)
         context.bias = np.empty((heads, 0), np.float32) if bias is None else _rows(bias)
-        context.places = bounds, _NO_ROWS if turns is None else _rows(turns.flatten(-2))
+        context.places = bounds, _NO_ROWS if angles is None else _rows(angles.flatten(-2))
         context.blank = torch.empty if covered == rows else torch.zeros
         context.save_for_backward(queries, keys_values)
         out, inputs = context.blank(queries.shape), (_rows(queries), _rows(keys_values))
@@ -82,48 +82,31 @@ class Attend(Function):
 
 
 class Multiply(Function):
-    """x Wᵀ in bf16."""
+    """x Wᵀ in bf16 or int16."""
 
     @staticmethod
-    def forward(context: Any, x: Tensor, weight: Tensor) -> Tensor:
-        out = _begin_product(context, x, weight)
-        products.linear(_rows(x), _rows(weight), _rows(out), tiles.HAS_TILES)
+    def forward(context: Any, x: Tensor, weight: Tensor, precision: str = "bf16") -> Tensor:
+        rows, columns = weight.shape
+        is_whole = rows % matmul.COLUMNS == columns % matmul.COLUMNS == 0
+        _require(x.size(-1) == columns and is_whole, x, weight)
+        context.save_for_backward(x, weight)
+        context.is_integers, out = precision == "int16", torch.empty(*x.shape[:-1], rows)
+        if context.is_integers:
+            integers.linear(_rows(x), _rows(weight), _rows(out))
+        else:
+            matmul.linear(_rows(x), _rows(weight), _rows(out), tiles.HAS_TILES)
         return out
 
     @staticmethod
     @once_differentiable
-    def backward(context: Any, *grads: Tensor) -> tuple[Tensor, ...]:
+    def backward(context: Any, *grads: Tensor) -> tuple[Tensor | None, ...]:
         results = tuple(map(_empty, inputs := context.saved_tensors))
-        products.linear_backward(*map(_rows, (*inputs, *grads, *results)), tiles.HAS_TILES)
-        return results
-
-
-class MultiplyIntegers(Function):
-    """x Wᵀ in int16."""
-
-    @staticmethod
-    def forward(context: Any, x: Tensor, weight: Tensor) -> Tensor:
-        out = _begin_product(context, x, weight)
-        integers.linear(_rows(x), _rows(weight), _rows(out))
-        return out
-
-    @staticmethod
-    @once_differentiable
-    def backward(context: Any, *grads: Tensor) -> tuple[Tensor, ...]:
-        results = tuple(map(_empty, inputs := context.saved_tensors))
-        integers.linear_backward(*map(_rows, (*inputs, *grads, *results)), (False, False))
-        return results
-
-
-def _begin_product(context: Any, x: Tensor, weight: Tensor) -> Tensor:
-    rows, columns = weight.shape
-    _require(
-        x.size(-1) == columns and not (rows % products.COLUMNS or columns % products.COLUMNS),
-        x,
-        weight,
-    )
-    context.save_for_backward(x, weight)
-    return torch.empty(*x.shape[:-1], rows)
+        arrays = map(_rows, (*inputs, *grads, *results))
+        if context.is_integers:
+            integers.linear_backward(*arrays, (False, False))
+        else:
+            matmul.linear_backward(*arrays, tiles.HAS_TILES)
+        return *results, None
 
 
 def softmax_gradients(
@@ -137,23 +120,15 @@ def softmax_gradients(
 ) -> tuple[Tensor, Tensor, Tensor]:
     """The function of that name in fused_loss.py, with its products in bf16 or int16."""
     _require(
-        states.size(1) == weight.size(1) and weight.size(1) % products.COLUMNS == 0, states, weight
+        states.size(1) == weight.size(1) and weight.size(1) % matmul.COLUMNS == 0, states, weight
     )
     spare = -len(weight) % output.PIECES  # pieces that fill the last block, and are never chosen
     table = F.pad(weight, (0, 0, 0, spare))
     offsets = F.pad(offsets, (0, spare), value=-torch.inf)
     label_probs, states_grad, table_grad = torch.empty(len(labels)), _empty(states), _empty(table)
-    arguments = (
-        *map(_rows, (states, table, offsets)),
-        labels.numpy(),
-        eps,
-        float(r_drop),
-        (label_probs.numpy(), _rows(states_grad), _rows(table_grad)),
-    )
-    if precision == "int16":
-        output.softmax_gradients_in_integers(*arguments)
-    else:
-        output.softmax_gradients(*arguments, tiles.HAS_TILES)
+    inputs = *map(_rows, (states, table, offsets)), labels.numpy(), eps, float(r_drop)
+    results = label_probs.numpy(), _rows(states_grad), _rows(table_grad)
+    output.softmax_gradients(*inputs, results, None if precision == "int16" else tiles.HAS_TILES)
     return label_probs, states_grad, table_grad[: len(weight)]
 
 

@@ -20,7 +20,7 @@ from mtrans.speed.kernels.lanes import (
     store,
     total,
 )
-from mtrans.speed.kernels.products import ROWS, aligned, pair_columns, pair_rows, transposed
+from mtrans.speed.kernels.matmul import ROWS, aligned, pair_columns, pair_rows, transposed
 
 Array = np.ndarray
 

@@ -19,7 +19,7 @@ from mtrans.speed.kernels.lanes import (
     store,
     total,
 )
-from mtrans.speed.kernels.products import (
+from mtrans.speed.kernels.matmul import (
     ROWS,
     aligned,
     pair_columns,
@@ -43,55 +43,38 @@ def softmax_gradients(
     eps: float,
     r_drop: float,
     results: tuple[Array, Array, Array],
-    amx: bool,
+    amx: bool | None,
 ) -> None:
-    """As in loss.py. `table` (V, D) and `offsets` (1, V) must be in whole blocks."""
+    """As in loss.py. `table` (V, D) and `offsets` (1, V) must be in whole blocks.
+
+    With None for `amx` it is in int16, where a rare token's small probabilities have their own
+    scale. Numba then compiles nothing of bf16's.
+    """
     label_probs, states_grad, table_grad = results
     blocks = len(table) // PIECES
     powers = aligned(blocks * ROWS, PIECES)
     tops, masses = aligned(ROWS, blocks * LANES), aligned(ROWS, blocks * LANES)
     for start in range(0, len(states), ROWS):
         rows, count = slice(start, start + ROWS), min(ROWS, len(states) - start)
-        left, right = pair_columns(states[rows]), pair_rows(states[rows])
+        if amx is not None:
+            left, right = pair_columns(states[rows]), pair_rows(states[rows])
         for b in range(blocks):
             block, pieces = powers[b * ROWS :][:count], slice(b * PIECES, (b + 1) * PIECES)
-            product(block, left, transposed(pair_columns(table[pieces])), False, amx)
-            _exponentiate(block, b, offsets, tops, masses)
-        _to_shares(tops[:count, : blocks * LANES], masses)
-        for b in range(blocks):
-            block, pieces = powers[b * ROWS :][:count], slice(b * PIECES, (b + 1) * PIECES)
-            _to_gradient(block, b, tops, labels[rows], eps, r_drop, label_probs[rows])
-            product(states_grad[rows], pair_columns(block), pair_rows(table[pieces]), b > 0, amx)
-            transposed_product(table_grad[pieces], pair_rows(block), right, start > 0, amx)
-
-
-@kernel
-def softmax_gradients_in_integers(
-    states: Array,
-    table: Array,
-    offsets: Array,
-    labels: Array,
-    eps: float,
-    r_drop: float,
-    results: tuple[Array, Array, Array],
-) -> None:
-    """The same in int16. A rare piece's small probabilities survive, having their own scale."""
-    label_probs, states_grad, table_grad = results
-    blocks = len(table) // PIECES
-    powers = aligned(blocks * ROWS, PIECES)
-    tops, masses = aligned(ROWS, blocks * LANES), aligned(ROWS, blocks * LANES)
-    for start in range(0, len(states), ROWS):
-        rows, count = slice(start, start + ROWS), min(ROWS, len(states) - start)
-        for b in range(blocks):
-            block, pieces = powers[b * ROWS :][:count], slice(b * PIECES, (b + 1) * PIECES)
-            integers.linear(states[rows], table[pieces], block)
+            if amx is None:
+                integers.linear(states[rows], table[pieces], block)
+            else:
+                product(block, left, transposed(pair_columns(table[pieces])), False, amx)
             _exponentiate(block, b, offsets, tops, masses)
         _to_shares(tops[:count, : blocks * LANES], masses)
         for b in range(blocks):
             block, pieces = powers[b * ROWS :][:count], slice(b * PIECES, (b + 1) * PIECES)
             _to_gradient(block, b, tops, labels[rows], eps, r_drop, label_probs[rows])
             inputs, grads = (states[rows], table[pieces]), (states_grad[rows], table_grad[pieces])
-            integers.linear_backward(*inputs, block, *grads, (b > 0, start > 0))
+            if amx is None:
+                integers.linear_backward(*inputs, block, *grads, (b > 0, start > 0))
+            else:
+                product(grads[0], pair_columns(block), pair_rows(inputs[1]), b > 0, amx)
+                transposed_product(grads[1], pair_rows(block), right, start > 0, amx)
 
 
 @kernel

@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 
 
 def load_engine(models: Sequence[SavedModel], name: str, device: str) -> Engine:
-    return WithCoverage(_chosen(models, name, device), models[0].links)
+    return WithCoverage(_chosen(models, name, device), models[0].lexical_table)
 
 
 def _chosen(models: Sequence[SavedModel], name: str, device: str) -> Engine:

@@ -17,7 +17,7 @@ from mtrans.model.transformer import Transformer
 from mtrans.store.saved import SavedModel
 from mtrans.tokenizers.tokenizer import Specials
 from mtrans.translation.engines.engine import Hypothesis, batches, longest_translation
-from mtrans.translation.engines.products import pack_weights, packing_pays
+from mtrans.translation.engines.matmul import pack_weights, packing_pays
 from mtrans.translation.ensemble import Ensemble
 from mtrans.translation.search import beam_search, sample
 

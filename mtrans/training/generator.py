@@ -3,11 +3,11 @@ import threading
 import numpy as np
 
 
-class _Dice(threading.local):
+class _Generator(threading.local):
     """Each thread draws from its own generator, so that timing cannot change what it gets."""
 
     def __init__(self) -> None:
         self.random = np.random.default_rng(0)
 
 
-dice = _Dice()
+generator = _Generator()

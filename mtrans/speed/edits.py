@@ -5,7 +5,6 @@ changed. Comparing results cannot tell: dropout and stopped gradients hide from 
 itself is compared, with a digest of each stock class. `make stock` records those.
 """
 
-import ast
 import hashlib
 import inspect
 import json
@@ -22,6 +21,8 @@ from typing import Any
 from torch import nn
 from torch.nn.modules import module as every_module
 
+from mtrans.source_code import bare
+
 RECORD = Path(__file__).with_name("stock.json")
 _FROM_TORCH = (nn.Linear, nn.Embedding, nn.LayerNorm, nn.Identity, nn.ModuleList, nn.Sequential)
 _HOOKS = ("forward_hooks", "forward_pre_hooks", "backward_hooks", "backward_pre_hooks")
@@ -30,7 +31,7 @@ _LIBRARIES = {"mtrans", "torch", "numpy", *sys.stdlib_module_names}  # any other
 _AS_IMPORTED = {  # people go on editing while a run goes on
     str(path): linecache.getlines(str(path))
     for pattern in ("model/**/*.py", "training/loss.py", "training/step.py")
-    for path in RECORD.parent.glob(pattern)
+    for path in RECORD.parents[1].glob(pattern)
 }
 
 
@@ -123,21 +124,9 @@ def _source(code: CodeType) -> str:
     for lines in (linecache.getlines(file), _AS_IMPORTED.get(file, [])):
         with suppress(SyntaxError):
             if code in _compiled("".join(lines)):
-                return _bare("".join(inspect.getblock(lines[code.co_firstlineno - 1 :])))
+                return bare("".join(inspect.getblock(lines[code.co_firstlineno - 1 :])))
     constants = [each for each in code.co_consts if not isinstance(each, CodeType)]
     return repr((code.co_code, code.co_names, constants))
-
-
-@cache
-def _bare(source: str) -> str:
-    """Without comments, docstrings or layout."""
-    tree = ast.parse(f"if 1:\n{source}" if source[0].isspace() else source)
-    return ast.unparse(_WithoutDocstrings().visit(tree))
-
-
-class _WithoutDocstrings(ast.NodeTransformer):
-    def visit_Expr(self, node: ast.Expr) -> ast.Expr | None:
-        return None if isinstance(node.value, ast.Constant) else node
 
 
 @cache

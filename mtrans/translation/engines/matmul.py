@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import torch
 from torch import Tensor, nn
 
-from mtrans.edits import edits
+from mtrans.speed.edits import edits
 
 _FEWEST_ROWS = 32  # with fewer, a call to oneDNN costs more than it saves
 _USUAL_ROWS = 256

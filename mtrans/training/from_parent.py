@@ -1,0 +1,94 @@
+"""A run from a parent never ends below it: the folder holds the parent until it is beaten."""
+
+import logging
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from time import monotonic
+
+from mtrans import files, metrics
+from mtrans.config.schema import Config
+from mtrans.data.held_out import Split
+from mtrans.data.prepared import TrainingData
+from mtrans.model.transformer import Transformer
+from mtrans.store.folder import ModelDir
+from mtrans.store.saved import SavedModel
+from mtrans.store.tensors import load_tensors
+from mtrans.training.averaging import ParentAverage
+from mtrans.training.checkpoint import Progress
+from mtrans.training.runtime import Runtime
+from mtrans.training.task import Task
+from mtrans.translation.scoring import GREEDY, scored
+from mtrans.translation.translator import Translator
+
+log = logging.getLogger(__name__)
+_MOST_GENERAL = 250  # lines, spread evenly: they are translated twice within the run's minutes
+_FORGETS = 1.0  # BLEU
+
+
+def is_rival(parent: SavedModel, config: Config) -> bool:
+    """Whether it already does what the run is to learn."""
+    both_translate = parent.objective == config.training.objective == "translation"
+    return both_translate and parent.direction.is_same(config.data.direction)
+
+
+class FromParent(Task):
+    def __init__(
+        self, network: Transformer, config: Config, data: TrainingData, parent: SavedModel
+    ):
+        super().__init__(network, config, data, parent.manifest.max_length)
+        self._parent, self._average = parent, None
+        if share := config.training.parent_share:
+            old, _ = load_tensors(parent.folder.weights)
+            self._average = ParentAverage(network, old, data.corpus, share)
+
+    def get_ready(self, runtime: Runtime) -> None:
+        super().get_ready(runtime)
+        if is_rival(self._parent, self.config):
+            path = self._parent.path
+            self.to_beat = runtime.on_main(lambda: self._bleu(path, self.data.splits["val"]))
+            log.info(f"The parent: greedy validation BLEU {self.to_beat:.2f}")
+            began = monotonic()
+            self._general = runtime.on_main(lambda: self._general_bleu(path))
+            self.seconds_to_close = monotonic() - began
+
+    def begin(self, folder: ModelDir, progress: Progress) -> None:
+        if self.to_beat is not None and progress.best_bleu < self.to_beat:
+            parent = self._parent
+            table = parent.lexical_table or self.table
+            folder.put_vocabulary(parent.tokenizers, table, parent.manifest.max_length)
+            files.write_atomically(folder.weights, parent.folder.weights.read_bytes())
+
+    def as_kept(self) -> AbstractContextManager[None]:
+        return self._average.in_place() if self._average else nullcontext()
+
+    def close(self, folder: ModelDir, progress: Progress) -> str:
+        if self.to_beat is None:
+            return super().close(folder, progress)
+        parent, bleu = self._parent.path, progress.best_bleu
+        log.info(f"Greedy validation BLEU: {self.to_beat:.2f} before, {bleu:.2f} after.")
+        if bleu < self.to_beat:
+            log.warning(
+                f"Training brought no gain, so the model that is kept is a copy of {parent}. "
+                "It may need more pairs, more minutes or lower rates."
+            )
+            return "the parent"
+        if (after := self._general_bleu(folder.path)) is not None and self._general is not None:
+            log.info(f"On general text: {self._general:.2f} before, {after:.2f} after.")
+            if (lost := self._general - after) > _FORGETS:
+                log.warning(
+                    f"The model has forgotten {lost:.1f} BLEU of general text. Use {parent} for "
+                    "that, or add general pairs to --data."
+                )
+        return super().close(folder, progress)
+
+    def _general_bleu(self, model: Path) -> float | None:
+        if not self.config.data.general:
+            return None
+        sources, references = self.data.splits["general"]
+        stride = -(-len(sources) // _MOST_GENERAL)
+        return self._bleu(model, (sources[::stride], references[::stride]))
+
+    def _bleu(self, model: Path, split: Split) -> float:
+        translator = Translator.load(model, device=self.config.training.device, engine="torch")
+        _, counts = scored(translator, *split, mend=self.config.decoding.mend, **GREEDY)
+        return metrics.bleu_of_counts(counts)
