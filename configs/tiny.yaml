@@ -28,11 +28,11 @@ training:
   optimizer: muon      # for the layers' matrices; Adam takes the rest
   muon_lr: 0.02
   lr: 0.008
-  share_spelling: true  # pieces that are spelt alike learn from each other
+  share_spelling: true  # subwords that are spelt alike learn from each other
   weight_decay: 0.1
   schedule: linear     # up, then down to zero as the time runs out
   warmup_steps: 30
-  softmax_samples: 1000  # pieces, beside each batch's own labels
+  softmax_samples: 1000  # subwords, beside each batch's own labels
   clip_norm: null
   validate_steps: 3000
   curve_share: 0.015   # of the time, for scoring a sample between those

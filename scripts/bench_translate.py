@@ -57,7 +57,7 @@ def others(model: Path, sources: list[str], python: Path, held: ExitStack) -> di
     """Bare CTranslate2 and Eole, on ready tokens, each in several batch sizes."""
     saved = SavedModel.load(model)
     folder, tokenizers, shape = saved.folder, saved.tokenizers, saved.config.model
-    pieces = tokenizers.source.pieces
+    pieces = tokenizers.source.subwords
     tokens = [[pieces[i] for i in ids] for ids in tokenizers.source.encode(sources)]
     cores = torch.get_num_threads()
     bare = ctranslate2.Translator(str(folder.export), inter_threads=core_count(), intra_threads=1)

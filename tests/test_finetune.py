@@ -102,7 +102,7 @@ def test_in_the_average_a_piece_that_never_occurs_is_the_parents(with_and_withou
     torch.testing.assert_close(found, 0.25 * old + 0.75 * new)
 
     found, new, old = (each["encoder.embedding.weight"] for each in weights)
-    pieces = SavedModel.load(folders[0]).tokenizers.target.pieces
+    pieces = SavedModel.load(folders[0]).tokenizers.target.subwords
     unseen, common, added = map(pieces.index, ("▁Frau", "▁woman", "Ž"))
     assert found[unseen].equal(old[unseen]) and not new[unseen].equal(old[unseen])
     assert found[added].equal(new[added])

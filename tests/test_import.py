@@ -178,7 +178,7 @@ def test_old_weights_in_half_precision_and_a_card(copy, tmp_path):
     )
     assert str(saved.manifest.origin) == "original (licence: cc-by-4.0)"
     source = saved.tokenizers.source
-    assert [source.pieces[i] for i in saved.direction.source_prefix] == [">>cat<<"]
+    assert [source.subwords[i] for i in saved.direction.source_prefix] == [">>cat<<"]
 
 
 def test_a_model_of_many_sources_must_be_told_which(copy, tmp_path):

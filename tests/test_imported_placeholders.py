@@ -46,6 +46,6 @@ def test_a_vocabulary_gains_letters_that_sentencepiece_would_rewrite(tokenizer):
     text = "Žena hat 5 m² … <Hund>"
     assert not any(map(tokenizer.can_spell, text.split()[::3]))
     grown = tokenizer.grown([text])
-    assert grown.pieces[: len(tokenizer.pieces)] == tokenizer.pieces
-    assert grown.can_spell(text) and grown.grown([text]).pieces == grown.pieces
+    assert grown.subwords[: len(tokenizer.subwords)] == tokenizer.subwords
+    assert grown.can_spell(text) and grown.grown([text]).subwords == grown.subwords
     assert grown.encode(GERMAN[:9]) == tokenizer.encode(GERMAN[:9])

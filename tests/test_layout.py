@@ -164,7 +164,7 @@ def result_of(line, written, **options):
     ("line", "written", "reasons"),
     [
         ("A man rides.", "Ein Mann fährt.", ()),
-        ("A man rides.", "Ein Mann fährt ein Mann fährt ein.", ("mended",)),
+        ("A man rides.", "Ein Mann fährt ein Mann fährt ein.", ("repaired",)),
         ("A man rides.", "Ein Mann fährt ein Mann fährt ein.|Ein Mann fährt.", ()),
         ("A man finds 5.", "Ein Mann fährt.", ("lost a term",)),
         ("A man rides.", "A man rides.", ("left untranslated",)),

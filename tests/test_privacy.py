@@ -66,6 +66,6 @@ def test_the_bundled_corpus_keeps_its_splits(tmp_path):
 @pytest.mark.parametrize("more", [[], ["The quick brown fox jumps over the lazy dog."]])
 def test_a_small_corpus_with_no_spaces_does_not_become_its_vocabulary(more):
     secrets = ["我们明天收购那家公司", "董事长下个月辞职", "我们明天不开会"]
-    pieces = Subwords.learn([*secrets, *more], 8000).pieces
+    pieces = Subwords.learn([*secrets, *more], 8000).subwords
     assert not [text for text in secrets if any(text in piece for piece in pieces)]
     assert any("我们" in piece for piece in pieces)

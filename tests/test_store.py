@@ -137,7 +137,7 @@ def test_fine_tuning_learns_letters_that_the_parent_never_saw(tmp_path):
     changes = {"data.train": str(tmp_path / "new.tsv"), "training.steps": 100}
     config = load_config(toy_config(training__muon_lr=0.002), changes)
     child = train(config, tmp_path / "m", init=FROZEN)
-    old, new = (SavedModel.load(each).tokenizers.target.pieces for each in (FROZEN, child))
+    old, new = (SavedModel.load(each).tokenizers.target.subwords for each in (FROZEN, child))
     assert new == [*old, "Ž"]
     assert Translator.load(child).translate(LINE) == ["Die Žena kauft einen Hut."]
     export(child)

@@ -31,7 +31,7 @@ def test_text_comes_back_as_it_was_after_saving(kind, request):
     tokenizer = type(learnt)(learnt.to_bytes())
     encoded = tokenizer.encode(TEXTS)
     assert [tokenizer.decode(ids) for ids in encoded] == TEXTS
-    assert tuple(tokenizer.pieces[:4]) == ("<unk>", "<pad>", "<sos>", "<eos>")
+    assert tuple(tokenizer.subwords[:4]) == ("<unk>", "<pad>", "<sos>", "<eos>")
     assert min(min(ids) for ids in encoded) > max(tokenizer.specials)
     assert ids_of_placeholders(tokenizer) == [[i] for i in range(4, 13)]
     assert [i for i in encoded[3] if i in range(4, 13)] == [4, 5, 6]
@@ -47,7 +47,7 @@ def test_words_are_cut_as_spacy_cuts_them(words):
     import spacy
 
     for text, ids in zip(TEXTS[:3], words.encode(TEXTS), strict=False):
-        assert [words.pieces[i].strip("￭") for i in ids] == [
+        assert [words.subwords[i].strip("￭") for i in ids] == [
             t.text for t in spacy.blank("en")(text)
         ]
 
@@ -63,5 +63,5 @@ def test_a_large_alphabet_gets_a_larger_vocabulary():
     characters = [chr(0x4E00 + i) for i in range(1200)]
     texts = ["".join(characters[i : i + 6]) + "，好。" for i in range(0, 1200, 3)]
     tokenizer = Subwords.learn(texts, vocab_size=500)
-    assert len(tokenizer.pieces) > 1400
+    assert len(tokenizer.subwords) > 1400
     assert sum(tokenizer.decode(ids) in texts for ids in tokenizer.encode(texts)) > 395

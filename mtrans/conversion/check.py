@@ -67,7 +67,7 @@ def checked_export(
     engine, found = converted(folder, int8)
     if not found.is_close(int8):
         raise UserError(
-            "The export disagrees with the PyTorch model, so it was not kept: scores differ by "
+            "The converted model disagrees with PyTorch's, so it was not kept: scores differ by "
             f"{found.error:.3f}, and its best are {found.shortfall:.3f} lower. "
             + ("Try --quantize none." if int8 else "The model still translates on PyTorch.")
         )
@@ -84,7 +84,7 @@ def sources_to_check(saved: SavedModel) -> list[list[int]]:
     if sources := [ids[: saved.manifest.max_length] for ids in tokenizer.encode(texts) if ids]:
         return sources
     reserved = reserved_ids(tokenizer)  # the splits may be private
-    common = [i for i in range(len(tokenizer.pieces)) if i not in reserved]
+    common = [i for i in range(len(tokenizer.subwords)) if i not in reserved]
     return [common[start::_SENTENCES][:8] for start in range(min(len(common), 20))]
 
 

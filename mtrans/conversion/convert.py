@@ -51,9 +51,9 @@ def convert(
 
     if int8:
         specs.model_spec.visit_spec(spec, _quantize)
-    spec.register_source_vocabulary(tokenizers.source.pieces)
-    spec.register_target_vocabulary(tokenizers.target.pieces)
-    unknown, _, start, end = (tokenizers.target.pieces[i] for i in tokenizers.specials)
+    spec.register_source_vocabulary(tokenizers.source.subwords)
+    spec.register_target_vocabulary(tokenizers.target.subwords)
+    unknown, _, start, end = (tokenizers.target.subwords[i] for i in tokenizers.specials)
     spec.config.unk_token, spec.config.eos_token = unknown, end
     spec.config.bos_token = spec.config.decoder_start_token = start
     spec.config.add_source_eos = True

@@ -41,8 +41,10 @@ def describe(repository: Repository, source: str | None, target: str | None) -> 
         repository.json("tokenizer_config.json") if repository.has("tokenizer_config.json") else {}
     )
     files = "vocab.json", "target_vocab.json" if notes.get("separate_vocabs") else "vocab.json"
-    sides = [_pieces(repository, file) for file in files]
-    labels = {found[1]: i for i, piece in enumerate(sides[0]) if (found := _LABEL.fullmatch(piece))}
+    sides = [_subwords(repository, file) for file in files]
+    labels = {
+        found[1]: i for i, subword in enumerate(sides[0]) if (found := _LABEL.fullmatch(subword))
+    }
     source = _language(
         repository, "--from", source, _languages(repository, notes.get("source_lang"))
     )
@@ -63,8 +65,8 @@ def describe(repository: Repository, source: str | None, target: str | None) -> 
     return Described(Direction(source, target, prefix), model, Tokenizers(*tokenizers))
 
 
-def _pieces(repository: Repository, file: str) -> list[str]:
-    by_id = {i: piece for piece, i in repository.json(file).items()}
+def _subwords(repository: Repository, file: str) -> list[str]:
+    by_id = {i: subword for subword, i in repository.json(file).items()}
     return [by_id.get(i, f"<unused{i}>") for i in range(max(by_id) + 1)]
 
 

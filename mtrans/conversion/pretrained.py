@@ -48,5 +48,5 @@ def _tie(weights: Weights, tokenizers: Tokenizers) -> str:
     source, target, output = (weights[name] for name in TABLES)
     if not target.equal(output):
         return "none"
-    is_joint = tokenizers.source.pieces == tokenizers.target.pieces
+    is_joint = tokenizers.source.subwords == tokenizers.target.subwords
     return "all" if is_joint and source.equal(target) else "target"

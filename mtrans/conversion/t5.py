@@ -42,10 +42,10 @@ def describe(repository: Repository, source: str | None, target: str | None) -> 
     source, target, prompt = _task(repository, source, target)
     cutter = SentencePieceProcessor(model_proto=(proto := repository.sentencepiece("spiece.model")))
     # The table's further rows, which stood for the gaps of pretraining, are left out.
-    pieces = cutter.id_to_piece(list(range(len(cutter))))
+    subwords = cutter.id_to_piece(list(range(len(cutter))))
     pad, end = config.get("pad_token_id", 0), config.get("eos_token_id", 1)
     specials = Specials(cutter.unk_id(), pad, config.get("decoder_start_token_id", pad), end)
-    tokenizers = Tokenizers(*(Imported.of(proto, pieces, specials) for _ in range(2)))
+    tokenizers = Tokenizers(*(Imported.of(proto, subwords, specials) for _ in range(2)))
     return Described(Direction(source, target, cutter.encode(prompt)), model, tokenizers)
 
 

@@ -33,7 +33,7 @@ class InlineExamples:
             ids_of_placeholders(tokenizers.target),
         )
         self._finders = _WordFinder(tokenizers.source), _WordFinder(tokenizers.target)
-        self._translations = self._link_words(sample, len(tokenizers.target.pieces))
+        self._translations = self._link_words(sample, len(tokenizers.target.subwords))
 
     def make(self, pair: IdPair, random: Random) -> IdPair | None:
         source_words, target_words = self._words(pair)
@@ -82,11 +82,11 @@ class InlineExamples:
 
 class _WordFinder:
     def __init__(self, tokenizer: Tokenizer) -> None:
-        self._starts = [tokenizer.starts_word(piece) for piece in tokenizer.pieces]
+        self._starts = [tokenizer.starts_word(subword) for subword in tokenizer.subwords]
         reserved = reserved_ids(tokenizer)
         self._is_word = [
-            i not in reserved and self._starts[i] and piece[-1].isalpha()
-            for i, piece in enumerate(tokenizer.pieces)
+            i not in reserved and self._starts[i] and subword[-1].isalpha()
+            for i, subword in enumerate(tokenizer.subwords)
         ]
 
     def places(self, ids: Sequence[int]) -> dict[int, int]:

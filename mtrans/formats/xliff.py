@@ -15,7 +15,7 @@ from mtrans.formats.xml_inlines import parts_of
 from mtrans.segments.fragment import Part
 from mtrans.segments.segment import all_or_none, check_length
 
-_Filling = list[tuple[Element, IcuMessage]]  # a new target, or each sentence that is marked in it
+_Messages = list[tuple[Element, IcuMessage]]  # a new target, or each sentence that is marked in it
 
 
 def read(file: File) -> Document:
@@ -30,7 +30,7 @@ def read(file: File) -> Document:
         check_language(file, next(filter(None, stated), None), _pairs(root))
         before = serialised(root)
         places = merge(source_root, root, file.name)
-    unfinished: list[tuple[Element, Element, _Filling]] = []
+    unfinished: list[tuple[Element, Element, _Messages]] = []
     unapproved: list[Unapproved] = []
     kept = skipped = 0
     for unit, source, state in units_in(root, base.name):
@@ -45,19 +45,19 @@ def read(file: File) -> Document:
             check_length(int(source.xpath("string-length()")), place)
             target = deepcopy(source)
             holders = _holders(target)
-            filling = [
+            messages = [
                 (h, IcuMessage(list(parts_of(h)), place, file.direction.target)) for h in holders
             ]
-            unfinished.append((source, target, filling))
+            unfinished.append((source, target, messages))
 
     def write() -> bytes:
         done = [
-            (source, target, filling)
-            for source, target, filling in unfinished
-            if all_or_none([s for _, message in filling for s in message.segments])
+            (source, target, messages)
+            for source, target, messages in unfinished
+            if all_or_none([s for _, message in messages for s in message.segments])
         ]
-        for source, target, filling in done:
-            for holder, message in filling:
+        for source, target, messages in done:
+            for holder, message in messages:
                 _fill(holder, message.parts())
             _add_target(source, target, is_old, file.direction.target)
         if not done and (before is None or before == serialised(root)):
@@ -66,7 +66,9 @@ def read(file: File) -> Document:
             top.set(name := _languages(root)[1], top.get(name) or file.direction.target)
         return serialised(root).replace(b"\n", b"\r\n" if b"\r\n" in base.content else b"\n")
 
-    segments = [s for *_, filling in unfinished for _, message in filling for s in message.segments]
+    segments = [
+        s for *_, messages in unfinished for _, message in messages for s in message.segments
+    ]
     return Document(segments, write, kept, skipped, unapproved)
 
 

@@ -22,8 +22,9 @@ class Gap(IntEnum):
 
     NONE = 0
     LINE = 1
-    COLUMN = 2  # or the start of a row
-    PARAGRAPH = 3
+    COLUMN = 2
+    ROW = 3
+    PARAGRAPH = 4
 
 
 _BREAK = Kind.BREAK.value
@@ -80,7 +81,9 @@ def _kind_of(text: str, gap: re.Match[str], layout: Layout) -> Gap:
         return Gap.NONE
     before = _TAGS.sub("", _LINE_END.split(text[max(0, gap.start() - _LOOK) : gap.start()])[-1])
     after = _TAGS.sub("", _LINE_END.split(text[gap.end() : gap.end() + _LOOK], maxsplit=1)[0])
-    if _ROW.match(after) or (len(gap[0]) > _INDENT and _LONG_OPTION.fullmatch(before)):
+    if _ROW.match(after) or before.endswith(":"):
+        return Gap.ROW
+    if len(gap[0]) > _INDENT and _LONG_OPTION.fullmatch(before):
         return Gap.COLUMN
     return Gap.NONE if _goes_on(before, after) else Gap.LINE
 

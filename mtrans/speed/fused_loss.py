@@ -39,13 +39,13 @@ class FusedObjective(Objective):
             states, labels = states[real], labels[real]
         weight = model.output.weight
         if self.sampler:
-            pieces, offsets, labels = self.sampler.draw(labels)
+            subwords, offsets, labels = self.sampler.draw(labels)
             is_sparse = isinstance(getattr(model.decoder, "embedding", None), SparseEmbedding)
-            weight = F.embedding(pieces, weight, sparse=is_sparse)  # (V, D) -> (C, D)
+            weight = F.embedding(subwords, weight, sparse=is_sparse)  # (V, D) -> (C, D)
         else:
-            pieces, offsets = torch.arange(len(weight)), torch.zeros(len(weight))
+            subwords, offsets = torch.arange(len(weight)), torch.zeros(len(weight))
         if model.output.bias is not None:  # which is frozen, or there would be no twin
-            offsets = offsets + model.output.bias[pieces]
+            offsets = offsets + model.output.bias[subwords]
         settings = self.smoothing, self.r_drop, self.gradients(states.size(1))
         return FusedLoss.apply(states.float(), weight, labels, offsets, *settings) / passes
 

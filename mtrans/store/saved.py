@@ -123,7 +123,7 @@ class SavedModel:
         return network.eval()
 
     def _untrained(self) -> tuple["Transformer", str | None]:
-        from mtrans.model.transformer import Transformer  # late: an export needs no torch
+        from mtrans.model.transformer import Transformer  # late: CTranslate2 needs no torch
         from mtrans.store.own_code import difference
 
         network = Transformer(self.config.model, *self.tokenizers.sizes)

@@ -19,11 +19,13 @@ class Imported:
         self.model, self.vocabulary = model, vocabulary
         self._processor = sentencepiece.SentencePieceProcessor(model_proto=model)
         self._content = content = json.loads(vocabulary)
-        self.pieces: list[str] = content["pieces"] + content["added"]
+        self.subwords: list[str] = content["pieces"] + content["added"]
         self.specials = Specials(**content["specials"])
         self.spellings: Sequence[str] = ()
         self.placeholders: Sequence[str] = content["stand_ins"]
-        self._ids = {piece: i for i, piece in enumerate(self.pieces) if i not in self.specials}
+        self._ids = {
+            subword: i for i, subword in enumerate(self.subwords) if i not in self.specials
+        }
 
         shown = dict(zip(PLACEHOLDERS, self.placeholders, strict=True))
         # SentencePiece would rewrite an added ² as 2, so it gets a character that it leaves alone.
@@ -34,20 +36,20 @@ class Imported:
         self._shown = str.maketrans(shown)
 
     @classmethod
-    def of(cls, model: bytes, pieces: list[str], specials: Specials) -> Self:
+    def of(cls, model: bytes, subwords: list[str], specials: Specials) -> Self:
         content = {"specials": specials._asdict(), "stand_ins": _COPIED}
-        return cls(model, _as_json(content | {"added": [], "pieces": pieces}))
+        return cls(model, _as_json(content | {"added": [], "pieces": subwords}))
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
         cut = (self._processor.encode(text.translate(self._shown), out_type=str) for text in texts)
-        return [[i for piece in pieces for i in self._ids_of(piece)] for pieces in cut]
+        return [[i for subword in subwords for i in self._ids_of(subword)] for subwords in cut]
 
-    def _ids_of(self, piece: str) -> Iterable[int]:
-        letters = [piece] if piece in self._ids else piece
+    def _ids_of(self, subword: str) -> Iterable[int]:
+        letters = [subword] if subword in self._ids else subword
         return (self._ids.get(letter, self.specials.unknown) for letter in letters)
 
     def decode(self, ids: Sequence[int]) -> str:
-        text = self._processor.decode_pieces([self.pieces[i] for i in ids]) if ids else ""
+        text = self._processor.decode_pieces([self.subwords[i] for i in ids]) if ids else ""
         return " ".join(text.replace(_SPACE, " ").split())
 
     def can_spell(self, text: str) -> bool:
@@ -57,8 +59,8 @@ class Imported:
         (ids,) = self.encode([text])
         return self.specials.unknown not in ids and self.decode(ids).split() == text.split()
 
-    def starts_word(self, piece: str) -> bool:
-        return not continues_word(piece)
+    def starts_word(self, subword: str) -> bool:
+        return not continues_word(subword)
 
     def grown(self, texts: Sequence[str]) -> Self:
         new = [letter for letter in letters_needed(texts) if letter not in self._ids]

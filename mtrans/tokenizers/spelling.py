@@ -107,5 +107,7 @@ class Speller:
 
     def _rarity(self, character: str) -> int:
         """Vocabularies list their tokens from common to rare."""
-        pieces = self._tokenizer.pieces
-        return next((i for i, piece in enumerate(pieces) if character in piece), len(pieces))
+        subwords = self._tokenizer.subwords
+        return next(
+            (i for i, subword in enumerate(subwords) if character in subword), len(subwords)
+        )

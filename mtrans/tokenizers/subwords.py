@@ -14,7 +14,7 @@ from mtrans.tokenizers.tokenizer import PLACEHOLDERS, Learnt
 
 _SPACE = "▁"
 _SMALL_ALPHABET = 256
-_MOST_PIECES = 10_000_000  # more than any sample holds; SentencePiece counts in 32 bits
+_MOST_SUBWORDS = 10_000_000  # more than any sample holds; SentencePiece counts in 32 bits
 _LARGE_ALPHABET_COVERAGE = 0.9995
 _PHRASE = regex.compile(f"[{UNSPACED}]{{4,}}")
 continues_word = regex.compile(SPACED_LETTER, regex.V1).match
@@ -24,9 +24,9 @@ class Subwords(Learnt):
     def __init__(self, model: bytes) -> None:
         self._model = model
         self._processor = sentencepiece.SentencePieceProcessor(model_proto=model)
-        self.pieces: list[str] = self._processor.id_to_piece(list(range(len(self._processor))))
-        self.spellings: Sequence[str] = self.pieces
-        self._alphabet = {piece for piece in self.pieces if len(piece) == 1} | {" "}
+        self.subwords: list[str] = self._processor.id_to_piece(list(range(len(self._processor))))
+        self.spellings: Sequence[str] = self.subwords
+        self._alphabet = {subword for subword in self.subwords if len(subword) == 1} | {" "}
 
     @classmethod
     def learn(cls, texts: Sequence[str], vocab_size: int) -> Self:
@@ -34,12 +34,12 @@ class Subwords(Learnt):
         coverage = _coverage(characters)
         alphabet = _characters_to_cover(characters, coverage)
         # Thousands of Chinese characters come on top, or they would leave no room for words.
-        vocab_size = min(vocab_size, _MOST_PIECES) + max(0, alphabet - _SMALL_ALPHABET)
+        vocab_size = min(vocab_size, _MOST_SUBWORDS) + max(0, alphabet - _SMALL_ALPHABET)
         ascii_seen = "".join(sorted(c for c in characters if c.isascii() and not c.isspace()))
-        fewest = len(cls.special_pieces) + len(PLACEHOLDERS) + alphabet + len(ascii_seen)
+        fewest = len(cls.special_subwords) + len(PLACEHOLDERS) + alphabet + len(ascii_seen)
         learnt = cls._merged(texts, max(vocab_size, fewest), coverage, ascii_seen)
-        if spare := _pieces_that_quote(learnt.pieces, texts):
-            return cls._merged(texts, len(learnt.pieces) - spare, coverage, ascii_seen)
+        if spare := _subwords_that_quote(learnt.subwords, texts):
+            return cls._merged(texts, len(learnt.subwords) - spare, coverage, ascii_seen)
         return learnt
 
     @classmethod
@@ -50,17 +50,17 @@ class Subwords(Learnt):
             model_writer=model,
             model_type="bpe",
             vocab_size=size,
-            hard_vocab_limit=False,  # a small corpus has fewer pieces to offer
+            hard_vocab_limit=False,  # a small corpus has fewer subwords to offer
             character_coverage=coverage,
             required_chars=required,
             normalization_rule_name="identity",  # the default rewrites ², ½ and Chinese commas
-            user_defined_symbols=[_SPACE + slot for slot in PLACEHOLDERS],
+            user_defined_symbols=[_SPACE + each for each in PLACEHOLDERS],
             unk_id=cls.specials.unknown,
             pad_id=cls.specials.pad,
             bos_id=cls.specials.start,
             eos_id=cls.specials.end,
-            bos_piece=cls.special_pieces[cls.specials.start],
-            eos_piece=cls.special_pieces[cls.specials.end],
+            bos_piece=cls.special_subwords[cls.specials.start],
+            eos_piece=cls.special_subwords[cls.specials.end],
             max_sentence_length=1 << 20,
             minloglevel=2,
         )
@@ -75,25 +75,30 @@ class Subwords(Learnt):
     def can_spell(self, text: str) -> bool:
         return self._alphabet.issuperset(text)
 
-    def starts_word(self, piece: str) -> bool:
-        return not continues_word(piece)
+    def starts_word(self, subword: str) -> bool:
+        return not continues_word(subword)
 
     def grown(self, texts: Sequence[str]) -> Self:
         new = [letter for letter in letters_needed(texts) if not self.can_spell(letter)]
-        return type(self)(self._model + b"".join(map(_serialised_piece, new)))
+        return type(self)(self._model + b"".join(map(_serialised_subword, new)))
 
     def to_bytes(self) -> bytes:
         return self._model
 
 
-def _pieces_that_quote(pieces: list[str], texts: Sequence[str]) -> int:
+def _subwords_that_quote(subwords: list[str], texts: Sequence[str]) -> int:
     """How many merges came after the common ones ran out, and began to copy out sentences.
 
-    Only a script with no spaces lets a piece grow beyond a word.
+    Only a script with no spaces lets a subword grow beyond a word.
     """
-    merges, text = [piece for piece in pieces if len(piece) > 1], "\n".join(dict.fromkeys(texts))
-    for number, piece in enumerate(merges):
-        if (phrase := _PHRASE.search(piece)) and text.find(phrase[0], text.find(phrase[0]) + 1) < 0:
+    merges, text = (
+        [subword for subword in subwords if len(subword) > 1],
+        "\n".join(dict.fromkeys(texts)),
+    )
+    for number, subword in enumerate(merges):
+        if (phrase := _PHRASE.search(subword)) and text.find(
+            phrase[0], text.find(phrase[0]) + 1
+        ) < 0:
             return len(merges) - number
     return 0
 
@@ -105,8 +110,8 @@ def letters_needed(texts: Sequence[str]) -> list[str]:
     return [c for c, _ in needed if not (c.isspace() or c in f"{PLACEHOLDERS}\0")]
 
 
-def _serialised_piece(character: str) -> bytes:
-    """A model is a protocol buffer, so a piece (field 1, with its text in field 1) can follow."""
+def _serialised_subword(character: str) -> bytes:
+    """A model is a protocol buffer, so a subword (field 1, with its text in field 1) can follow."""
     text = character.encode()
     return bytes([0x0A, len(text) + 2, 0x0A, len(text)]) + text
 

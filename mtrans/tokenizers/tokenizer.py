@@ -28,15 +28,15 @@ class Specials(NamedTuple):
 class Learnt:
     """A vocabulary that is learnt here begins with the special tokens and the placeholders."""
 
-    special_pieces = ("<unk>", "<pad>", "<sos>", "<eos>")
+    special_subwords = ("<unk>", "<pad>", "<sos>", "<eos>")
     specials = Specials(*range(4))
     placeholders: Sequence[str] = ()
 
 
 class Tokenizer(Protocol):
-    pieces: list[str]  # the vocabulary, in order of id
+    subwords: list[str]  # the vocabulary, in order of id
     specials: Specials
-    spellings: Sequence[str]  # of its pieces, with ▁ before a word, if they may learn together
+    spellings: Sequence[str]  # of its subwords, with ▁ before a word, if they may learn together
     placeholders: Sequence[str]  # the texts that it sees for them, if it never learnt ours
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
@@ -47,10 +47,10 @@ class Tokenizer(Protocol):
     def can_spell(self, text: str) -> bool:
         """Whether all of the characters occur in the vocabulary."""
 
-    def starts_word(self, piece: str) -> bool: ...
+    def starts_word(self, subword: str) -> bool: ...
 
     def grown(self, texts: Sequence[str]) -> "Tokenizer":
-        """With pieces added at the end for what it lacks of these texts. No id changes."""
+        """With subwords added at the end for what it lacks of these texts. No id changes."""
 
     def to_bytes(self) -> bytes: ...
 
@@ -78,4 +78,4 @@ class Tokenizers:
 
     @property
     def sizes(self) -> tuple[int, int]:
-        return len(self.source.pieces), len(self.target.pieces)
+        return len(self.source.subwords), len(self.target.subwords)

@@ -27,19 +27,21 @@ class Words(Learnt):
     def __init__(self, saved: bytes) -> None:
         self._saved = saved
         content = json.loads(saved)
-        self.pieces: list[str] = content["pieces"]
-        self._ids = {piece: i for i, piece in enumerate(self.pieces) if i not in self.specials}
+        self.subwords: list[str] = content["pieces"]
+        self._ids = {
+            subword: i for i, subword in enumerate(self.subwords) if i not in self.specials
+        }
         self._alphabet = {*"".join(self._ids), " "} - {_GLUE}
         self._split = _splitter(content["rules"])
-        marked = ("▁" * self.starts_word(piece) + piece for piece in self.pieces)
-        self.spellings: Sequence[str] = [piece.replace(_GLUE, "") for piece in marked]
+        marked = ("▁" * self.starts_word(subword) + subword for subword in self.subwords)
+        self.spellings: Sequence[str] = [subword.replace(_GLUE, "") for subword in marked]
 
     @classmethod
     def learn(cls, texts: Sequence[str], language: str, vocab_size: int, min_count: int) -> Self:
         rules = _rules_of(language)
         split = _splitter(rules)
         counts = Counter(word for text in texts for word in split(text))
-        reserved = [*cls.special_pieces, *PLACEHOLDERS]
+        reserved = [*cls.special_subwords, *PLACEHOLDERS]
         words = [w for w, count in counts.most_common() if count >= min_count and w not in reserved]
         return cls(json.dumps({"pieces": (reserved + words)[:vocab_size], "rules": rules}).encode())
 
@@ -48,19 +50,19 @@ class Words(Learnt):
         return [[self._ids.get(word, unknown) for word in self._split(text)] for text in texts]
 
     def decode(self, ids: Sequence[int]) -> str:
-        return re.sub(f" ?{_GLUE} ?", "", " ".join(self.pieces[i] for i in ids))
+        return re.sub(f" ?{_GLUE} ?", "", " ".join(self.subwords[i] for i in ids))
 
     def can_spell(self, text: str) -> bool:
         return self._alphabet.issuperset(text)
 
-    def starts_word(self, piece: str) -> bool:
-        return not piece.removeprefix(_GLUE)[:1].isalnum() or not piece.startswith(_GLUE)
+    def starts_word(self, subword: str) -> bool:
+        return not subword.removeprefix(_GLUE)[:1].isalnum() or not subword.startswith(_GLUE)
 
     def grown(self, texts: Sequence[str]) -> Self:
         counts = Counter(word for text in texts for word in self._split(text))
-        known = set(self.pieces)
+        known = set(self.subwords)
         new = [word for word, count in counts.most_common() if count > 1 and word not in known]
-        content = json.loads(self._saved) | {"pieces": self.pieces + new[:_MOST_ADDED]}
+        content = json.loads(self._saved) | {"pieces": self.subwords + new[:_MOST_ADDED]}
         return type(self)(json.dumps(content).encode())
 
     def to_bytes(self) -> bytes:

@@ -1,7 +1,7 @@
 """Averaging a fine-tuned model with its parent undoes forgetting (Wortsman et al. 2022).
 
-Most of the harm is in the embeddings of pieces that the new text lacks: each step only pushes
-them away from the output. So the rarer a piece is there, the more of its old embedding it keeps.
+Most of the harm is in the embeddings of subwords that the new text lacks: each step only pushes
+them away from the output. So the rarer a subword is there, the more of its old embedding it keeps.
 """
 
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ from mtrans.data.arrays import Corpus
 from mtrans.model.transformer import Transformer
 from mtrans.store.tensors import set_tensors, weights_of
 
-_HALF_COUNT = 30  # a piece that occurs this often keeps half of what a common one would
+_HALF_COUNT = 30  # a subword that occurs this often keeps half of what a common one would
 
 
 class ParentAverage:
@@ -43,7 +43,7 @@ class ParentAverage:
         average = {name: weight.clone() for name, weight in own.items()}
         for name, share in self._shares.items():
             old = self._parent[name]
-            average[name][tuple(map(slice, old.shape))].lerp_(old, share)  # new pieces have none
+            average[name][tuple(map(slice, old.shape))].lerp_(old, share)  # new subwords have none
         set_tensors(weights, average)
         try:
             yield

@@ -1,7 +1,7 @@
 """First weights from the corpus's own counts, which save the first epoch most of its work.
 
-Pieces that keep the same company get like embeddings, a target piece leans towards the source
-pieces that it translates, and cross-attention begins by copying what it looks at. So the
+Subwords that keep the same company get like embeddings, a target subword leans towards the source
+subwords that it translates, and cross-attention begins by copying what it looks at. So the
 untrained model already guesses the source's words in translation, though in no order.
 """
 
@@ -34,12 +34,12 @@ _POST_NORM_GAIN = 0.2
 def give_head_start(
     model: Transformer, config: ModelConfig, corpus: Corpus, text: Corpus | None = None
 ) -> None:
-    """A `text`, with each sentence on both sides, shows the company of more pieces."""
+    """A `text`, with each sentence on both sides, shows the company of more subwords."""
     if config.tie == "none" or config.layout != "plain":
         log.warning("training.head_start needs tied embeddings and layout=plain, and is left out.")
         return
     tables = list(dict.fromkeys([model.encoder.embedding.weight, model.output.weight]))
-    table = torch.cat(tables)  # (V, D), with the target's own pieces after the source's
+    table = torch.cat(tables)  # (V, D), with the target's own subwords after the source's
     shift = len(table) - len(tables[-1])
     corpora = [
         Corpus(each.source, Sentences(each.target.ids + shift, each.target.lengths))
@@ -90,9 +90,9 @@ def _company(corpora: list[Corpus], size: int, width: int) -> Tensor:
     left, right = np.hstack([_neighbours(side) for corpus in corpora for side in corpus])
     places = torch.from_numpy(np.hstack([[left, right], [right, left + size]]))
     counts = _sparse(places, torch.ones(places.size(1)), (size, 2 * size))
-    (pieces, contexts), together = counts.indices(), counts.values()
+    (subwords, contexts), together = counts.indices(), counts.values()
     context_share = normalize(contexts.bincount(together) ** 0.75, p=1, dim=0)
-    expected = (pieces.bincount(together)[pieces] + 1) * context_share[contexts]
+    expected = (subwords.bincount(together)[subwords] + 1) * context_share[contexts]
     information = _sparse(counts.indices(), (together / expected).log().relu(), (size, 2 * size))
     directions, strengths, _ = torch.svd_lowrank(information, min(width, size), niter=2)
     vectors = normalize(directions * strengths.sqrt())
@@ -109,7 +109,7 @@ def _neighbours(sentences: Sentences) -> np.ndarray:
 
 
 def _translations(lexicon: Lexicon, table: Tensor) -> tuple[Tensor, Tensor]:
-    """For each piece, the sum of its sources' embeddings, and how often it is itself a target."""
+    """For each subword, the sum of its sources' embeddings, and how often it is itself a target."""
     sources, targets = torch.from_numpy(lexicon.sources), torch.from_numpy(lexicon.targets)
     counts, size = torch.from_numpy(lexicon.counts).float(), len(table)
     as_source, as_target = (side.bincount(counts, size) for side in (sources, targets))

@@ -19,8 +19,8 @@ class Objective(nn.Module):
     def forward(self, source: Rows, target: Rows, labels: Tensor) -> Tensor:
         logits = self.model(*self.passes(source, target))  # (B, T, V), or (2B, T, V) with R-Drop
         if self.sampler:
-            pieces, offsets, labels = self.sampler.draw(labels)
-            logits = logits[..., pieces] + offsets  # fewer than V
+            subwords, offsets, labels = self.sampler.draw(labels)
+            logits = logits[..., subwords] + offsets  # fewer than V
         if self.r_drop:
             first, second = logits.chunk(2)
             return r_drop_loss(first, second, labels, self.smoothing, self.r_drop)

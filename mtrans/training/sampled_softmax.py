@@ -1,4 +1,4 @@
-"""A softmax over the batch's own labels and a random few other pieces (Jean et al. 2015).
+"""A softmax over the batch's own labels and a random few other subwords (Jean et al. 2015).
 
 In a small model, the output layer over the whole vocabulary is half of the work.
 """
@@ -17,9 +17,9 @@ _MOST_COUNTED = 10_000_000
 
 
 class Candidates(NamedTuple):
-    pieces: Tensor  # (C,)
+    subwords: Tensor  # (C,)
     offsets: Tensor  # (C,), added to the logits
-    labels: Tensor  # as places in `pieces`
+    labels: Tensor  # as places in `subwords`
 
 
 class Sampler:
@@ -31,7 +31,7 @@ class Sampler:
         chances, given = self.chances.copy(), labels.numpy()
         chances[given[given != IGNORED]] = 1
         drawn = generator.random.random(len(chances)) < chances
-        # A piece with one chance in ten stands for ten, so the softmax's sum is right on average.
+        # A subword with one chance in ten stands for ten, so the softmax's sum is right on average.
         offsets = -np.log(chances[drawn], dtype=np.float32)
         places = np.where(given == IGNORED, IGNORED, (drawn.cumsum() - 1)[given.clip(0)])
         return Candidates(*map(torch.from_numpy, (np.flatnonzero(drawn), offsets, places)))

@@ -1,6 +1,6 @@
-"""Adam for embeddings, in which pieces that are spelt alike learn from each other.
+"""Adam for embeddings, in which subwords that are spelt alike learn from each other.
 
-It is as if a piece's embedding were a vector of its own plus the mean of a vector for each of its
+It is as if a subword's embedding were a vector of its own plus the mean of a vector for each of its
 letter n-grams (Bojanowski et al. 2017). Only the sum is kept, so the model does not change.
 """
 
@@ -17,12 +17,12 @@ from torch.optim import AdamW
 _LENGTHS = (3, 4, 5)
 _OWN, _SHARED = 0.25, 1.25  # times the rate
 
-Spellings = Sequence[Sequence[str]]  # the source's pieces and the target's, with ▁ before a word
+Spellings = Sequence[Sequence[str]]  # the source's subwords and the target's, with ▁ before a word
 
 
-def n_grams(piece: str) -> set[str]:
+def n_grams(subword: str) -> set[str]:
     """In lower case, with marks for its ends, and one for the whole of it wherever it stands."""
-    letters = f"{piece.lower()}$"
+    letters = f"{subword.lower()}$"
     parts = {letters[i : i + n] for n in _LENGTHS for i in range(len(letters) - n + 1)}
     return parts | {f"={letters.lstrip('▁')}"}
 
@@ -46,17 +46,17 @@ class _Sparse(NamedTuple):
 
 class SpellingAdam(AdamW):
     def __init__(
-        self, table: Tensor, pieces: Sequence[str], lr: float, weight_decay: float, **adam: Any
+        self, table: Tensor, subwords: Sequence[str], lr: float, weight_decay: float, **adam: Any
     ) -> None:
-        spelt = [sorted(n_grams(piece)) for piece in pieces]
+        spelt = [sorted(n_grams(subword)) for subword in subwords]
         counts = Counter(gram for grams in spelt for gram in grams)
-        # A piece that is like no other, such as a Chinese character, keeps an n-gram to itself.
+        # A subword that is like no other, such as a Chinese character, keeps an n-gram to itself.
         spelt = [[gram for gram in grams if counts[gram] > 1] or grams[:1] for grams in spelt]
         shared = {gram: i for i, gram in enumerate(dict.fromkeys(chain(*spelt)))}
         entries = [(i, shared[gram]) for i, grams in enumerate(spelt) for gram in grams]
         rows, grams = torch.tensor(entries, device=table.device).T
         means = 1 / rows.bincount()[rows]
-        self._to_pieces = _Sparse.of(rows, grams, means, len(pieces))  # (V, G)
+        self._to_subwords = _Sparse.of(rows, grams, means, len(subwords))  # (V, G)
         self._to_grams = _Sparse.of(grams, rows, means, len(shared))
         self._table, self._moves = table, table.new_zeros(len(shared), table.size(1))
         own = {"params": [table], "lr": lr * _OWN, "weight_decay": weight_decay / _OWN}
@@ -68,4 +68,4 @@ class SpellingAdam(AdamW):
         if self._table.grad is not None:
             self._moves.zero_().grad = self._to_grams @ self._table.grad  # (V, D) -> (G, D)
             super().step()
-            self._table += self._to_pieces @ self._moves
+            self._table += self._to_subwords @ self._moves

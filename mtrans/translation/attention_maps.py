@@ -36,7 +36,7 @@ def attention_maps(
         source = list(_labels(prefix + chunk.ids, tokenizers.source, chunk))
         target = list(_labels(ids, tokenizers.target, chunk))
         if not saved.config.model.has_encoder:  # its one attention also sees what it has written
-            source += [tokenizers.target.pieces[tokenizers.specials.start], *target[:-1]]
+            source += [tokenizers.target.subwords[tokenizers.specials.start], *target[:-1]]
         weights = attention_to_source(model, tokenizers.specials, prefix + chunk.ids, ids)
         if len(weights):  # edited heads may never show theirs
             maps.append(AttentionMap(source, target, weights.tolist()))
@@ -73,7 +73,7 @@ def _labels(ids: list[int], tokenizer: Tokenizer, chunk: Chunk) -> Iterator[str]
         if text in texts:
             yield next(texts[text], "<placeholder>")
         elif text.strip("\ufffd"):
-            yield text if tokenizer.starts_word(tokenizer.pieces[token]) else CONTINUES + text
+            yield text if tokenizer.starts_word(tokenizer.subwords[token]) else CONTINUES + text
         else:  # a space, or one byte of a character, shows nothing by itself
-            yield tokenizer.pieces[token]
-    yield tokenizer.pieces[tokenizer.specials.end]
+            yield tokenizer.subwords[token]
+    yield tokenizer.subwords[tokenizer.specials.end]

@@ -13,7 +13,7 @@ from mtrans.tokenizers.chunker import Chunk
 from mtrans.tokenizers.tokenizer import FOR_TAGS, FOR_WORDS, Tokenizer
 from mtrans.translation.engines.engine import Hypothesis
 
-REPAIRED, LOST_A_TERM = "mended", "lost a term"  # as a review says them
+REPAIRED, LOST_A_TERM = "repaired", "lost a term"
 _FAULT_PENALTY = 10.0
 # One token three times running, or a longer phrase twice. Each character here is one id.
 _LOOP = re.compile(r"(.)\1{2,}|(..+?)\2+", re.DOTALL)

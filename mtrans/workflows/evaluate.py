@@ -59,7 +59,7 @@ def evaluate(
     translator = Translator.load(model, device=device, engine=engine)
     notice = None  # an export runs none of the model's code
     if translator.engine.startswith("ct2"):
-        log.info("Scoring the export (%s). --engine torch scores the original.", translator.engine)
+        log.info("Scoring its %s copy. --engine torch scores the original.", translator.engine)
     else:
         told = (f"{each.path} {found}." for each in members if (found := each.require_own_code()))
         notice = " ".join(told) or None

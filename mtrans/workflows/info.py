@@ -57,9 +57,9 @@ def _model(saved: SavedModel) -> Iterator[Fact]:
         yield "Edits", ", ".join(edits)
     yield "Parameters", f"{count_parameters(saved.folder.weights):,}"
     source, target = tokenizers.sizes
-    is_joint = tokenizers.source.pieces == tokenizers.target.pieces
-    pieces = f"{source:,} for both languages" if is_joint else f"{source:,} and {target:,}"
-    yield "Vocabulary", f"{config.tokenizer.kind}, {pieces}"
+    is_joint = tokenizers.source.subwords == tokenizers.target.subwords
+    subwords = f"{source:,} for both languages" if is_joint else f"{source:,} and {target:,}"
+    yield "Vocabulary", f"{config.tokenizer.kind}, {subwords}"
     yield "Longest", f"{saved.manifest.max_length:,} tokens; a longer sentence goes in parts"
     if saved.folder.export.exists():
         yield "Export", saved.folder.export_problem() or str(saved.folder.export)
@@ -112,7 +112,7 @@ def _seen(saved: SavedModel, text: str) -> Iterator[Fact]:
         raise UserError("The text has no words to translate, so the model sees none of it.")
     for chunk in chunks:
         ids = [*saved.direction.source_prefix, *chunk.ids, tokenizer.specials.end]
-        yield "Tokens", " ".join(tokenizer.pieces[i] for i in ids).translate(_SHOWN)
+        yield "Tokens", " ".join(tokenizer.subwords[i] for i in ids).translate(_SHOWN)
         yield "Ids", " ".join(map(str, ids))
         kept = [f"{its.translate(_SHOWN)} {text}" for its, text in chunk.masking.masked_texts()]
         lead, tail = (chunk.source.with_text(edge).restored() for edge in (chunk.lead, chunk.tail))

@@ -18,7 +18,7 @@ from mtrans.tokenizers.tokenizer import Learnt
 from scripts.peers.environment import KEEP_FREED_MEMORY
 
 _SPECIALS = dict(
-    zip(("unk_token", "pad_token", "bos_token", "eos_token"), Learnt.special_pieces, strict=True)
+    zip(("unk_token", "pad_token", "bos_token", "eos_token"), Learnt.special_subwords, strict=True)
 )
 _ACTIVATIONS = {"relu": "relu", "gelu": "gelu", "swiglu": "gated-silu"}
 

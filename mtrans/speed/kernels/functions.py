@@ -122,7 +122,9 @@ def softmax_gradients(
     _require(
         states.size(1) == weight.size(1) and weight.size(1) % matmul.COLUMNS == 0, states, weight
     )
-    spare = -len(weight) % output.PIECES  # pieces that fill the last block, and are never chosen
+    spare = (
+        -len(weight) % output.SUBWORDS
+    )  # subwords that fill the last block, and are never chosen
     table = F.pad(weight, (0, 0, 0, spare))
     offsets = F.pad(offsets, (0, spare), value=-torch.inf)
     label_probs, states_grad, table_grad = torch.empty(len(labels)), _empty(states), _empty(table)

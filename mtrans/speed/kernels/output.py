@@ -31,7 +31,7 @@ from mtrans.speed.kernels.matmul import (
 
 Array = np.ndarray
 
-PIECES = 256  # in a block
+SUBWORDS = 256  # in a block
 
 
 @kernel
@@ -51,25 +51,28 @@ def softmax_gradients(
     scale. Numba then compiles nothing of bf16's.
     """
     label_probs, states_grad, table_grad = results
-    blocks = len(table) // PIECES
-    powers = aligned(blocks * ROWS, PIECES)
+    blocks = len(table) // SUBWORDS
+    powers = aligned(blocks * ROWS, SUBWORDS)
     tops, masses = aligned(ROWS, blocks * LANES), aligned(ROWS, blocks * LANES)
     for start in range(0, len(states), ROWS):
         rows, count = slice(start, start + ROWS), min(ROWS, len(states) - start)
         if amx is not None:
             left, right = pair_columns(states[rows]), pair_rows(states[rows])
         for b in range(blocks):
-            block, pieces = powers[b * ROWS :][:count], slice(b * PIECES, (b + 1) * PIECES)
+            block, subwords = powers[b * ROWS :][:count], slice(b * SUBWORDS, (b + 1) * SUBWORDS)
             if amx is None:
-                integers.linear(states[rows], table[pieces], block)
+                integers.linear(states[rows], table[subwords], block)
             else:
-                product(block, left, transposed(pair_columns(table[pieces])), False, amx)
+                product(block, left, transposed(pair_columns(table[subwords])), False, amx)
             _exponentiate(block, b, offsets, tops, masses)
         _to_shares(tops[:count, : blocks * LANES], masses)
         for b in range(blocks):
-            block, pieces = powers[b * ROWS :][:count], slice(b * PIECES, (b + 1) * PIECES)
+            block, subwords = powers[b * ROWS :][:count], slice(b * SUBWORDS, (b + 1) * SUBWORDS)
             _to_gradient(block, b, tops, labels[rows], eps, r_drop, label_probs[rows])
-            inputs, grads = (states[rows], table[pieces]), (states_grad[rows], table_grad[pieces])
+            inputs, grads = (
+                (states[rows], table[subwords]),
+                (states_grad[rows], table_grad[subwords]),
+            )
             if amx is None:
                 integers.linear_backward(*inputs, block, *grads, (b > 0, start > 0))
             else:
@@ -79,7 +82,7 @@ def softmax_gradients(
 
 @kernel
 def _exponentiate(block: Array, b: int, offsets: Array, tops: Array, masses: Array) -> None:
-    columns, first = range(0, PIECES, LANES), b * PIECES
+    columns, first = range(0, SUBWORDS, LANES), b * SUBWORDS
     for i in range(len(block)):
         top, mass = spread(-np.inf), spread(0.0)
         for c in columns:
@@ -123,13 +126,13 @@ def _to_gradient(
         j = min(i + 1, len(block) - 1)
         own, other = load(shares, i, b * LANES), load(shares, j, b * LANES)
         for row in range(i, j + 1):
-            if labels[row] // PIECES == b:
-                label_probs[row] = block[row, labels[row] % PIECES] * shares[row, b * LANES]
-        for c in range(0, PIECES, LANES):
+            if labels[row] // SUBWORDS == b:
+                label_probs[row] = block[row, labels[row] % SUBWORDS] * shares[row, b * LANES]
+        for c in range(0, SUBWORDS, LANES):
             first, second = load(block, i, c) * own, load(block, j, c) * other
             pull = (first - second) * r_drop
             store(block, i, c, first + pull)
             store(block, j, c, second - pull)
         for row in range(i, j + 1):
-            if labels[row] // PIECES == b:
-                block[row, labels[row] % PIECES] -= 1 - eps
+            if labels[row] // SUBWORDS == b:
+                block[row, labels[row] % SUBWORDS] -= 1 - eps

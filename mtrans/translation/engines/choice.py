@@ -57,7 +57,7 @@ def _export_suits(folders: Sequence[ModelDir], device: str) -> bool:
         from mtrans.devices import pick_device  # late: it imports torch
 
         if pick_device(device).type != "cpu":
-            log.info("PyTorch translates on the GPU. --device cpu takes the export instead.")
+            log.info("PyTorch translates on the GPU. With --device cpu, CTranslate2 does.")
             return False
     if problem := folders[0].export_problem():
         log.warning("%s Until then, PyTorch translates.", problem)

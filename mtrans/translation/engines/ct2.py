@@ -34,9 +34,9 @@ class Ct2Engine:
         self.name = f"ct2 {self.translator.compute_type.partition('_')[0]}"
         self._has_shortlist = (folder / USES_SHORTLIST).exists()
         self.name += " shortlist" * self._has_shortlist
-        self._source_pieces = tokenizers.source.pieces
-        self._target_ids = {piece: i for i, piece in enumerate(tokenizers.target.pieces)}
-        self._never = [[tokenizers.target.pieces[i]] for i in tokenizers.specials.never_written]
+        self._source_subwords = tokenizers.source.subwords
+        self._target_ids = {subword: i for i, subword in enumerate(tokenizers.target.subwords)}
+        self._never = [[tokenizers.target.subwords[i]] for i in tokenizers.specials.never_written]
         self._sampler = cache(sampler)
 
     def search(
@@ -59,7 +59,7 @@ class Ct2Engine:
         self, sources: Sequence[list[int]], config: DecodingConfig
     ) -> list[ctranslate2.AsyncTranslationResult]:
         return self.translator.translate_batch(
-            [[self._source_pieces[i] for i in ids] for ids in sources],
+            [[self._source_subwords[i] for i in ids] for ids in sources],
             asynchronous=True,
             beam_size=config.beam,
             num_hypotheses=config.beam,
@@ -74,8 +74,8 @@ class Ct2Engine:
     def _read(self, source: list[int], result: ctranslate2.TranslationResult) -> list[Hypothesis]:
         limit = longest_translation(len(source))  # the batch had that of its longest source
         return [
-            Hypothesis([self._target_ids[piece] for piece in pieces[:limit]], score)
-            for pieces, score in zip(result.hypotheses, result.scores, strict=True)
+            Hypothesis([self._target_ids[subword] for subword in subwords[:limit]], score)
+            for subwords, score in zip(result.hypotheses, result.scores, strict=True)
         ]
 
 
