@@ -1,5 +1,5 @@
 class UserError(Exception):
-    """A problem that the user can put right. The message names the cause and, if it can, the fix."""
+    """A problem that the user can solve. The message names the cause and, if it can, the fix."""
 
 
 class Incomplete(UserError):
