@@ -97,11 +97,11 @@ def _fault(device: torch.device) -> str | None:
 def choose_precision(asked: str, device: torch.device) -> str:
     if asked == "auto":
         worth_trying = DTYPES if traits_of(device).mixes_precision else {}
-        return next((name for name in worth_trying if _has_precision(device, name)), "fp32")
+        return next((name for name in worth_trying if has_precision(device, name)), "fp32")
     if device.type == "cpu":
         if asked == "fp16":
             log.warning("fp16 is very slow on a CPU. Set training.precision to auto.")
-    elif asked == "int16" or (asked in DTYPES and not _has_precision(device, asked)):
+    elif asked == "int16" or (asked in DTYPES and not has_precision(device, asked)):
         raise UserError(f"The device {device} has no {asked}. Set training.precision to auto.")
     return asked
 
@@ -112,7 +112,7 @@ def autocast_for(precision: str, device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, DTYPES.get(precision), mixed, cache_enabled=False)
 
 
-def _has_precision(device: torch.device, precision: str) -> bool:
+def has_precision(device: torch.device, precision: str) -> bool:
     """Whether autocast multiplies in it there. Not every backend says so, so it is tried."""
     is_doubtful = precision == "bf16" and traits_of(device).emulates_bf16
     module = torch.get_device_module(device)

@@ -50,7 +50,8 @@ def test_it_learns_and_says_what_it_gained_and_forgot(parent, data, cli):
     ]
     child, parent = SavedModel.load("m"), SavedModel.load(parent)
     assert child.config.decoding == parent.config.decoding
-    for key in ("format", "origin", "max_length"):
+    assert child.manifest.format == (3 if parent.manifest.origin else 1)
+    for key in ("source_prefix", "origin", "max_length"):
         assert getattr(child.manifest, key) == getattr(parent.manifest, key)
 
 
@@ -122,7 +123,7 @@ def test_the_languages_are_the_parents(data, tmp_path):
     config = parent / "config.yaml"
     config.write_text(config.read_text().replace("target: de", "target: lb"))
     child = train(recipe(data), tmp_path / "child", init=parent)
-    assert SavedModel.load(child).config.data.direction == "en to lb"
+    assert str(SavedModel.load(child).direction) == "en to lb"
     with pytest.raises(UserError, match="translates en to lb"):
         train(recipe(data, data__target="de"), tmp_path / "other", init=parent)
     with pytest.raises(UserError, match="--init"):

@@ -95,7 +95,7 @@ def test_a_random_model_is_the_same_here_and_in_its_export(name, originals, tmp_
     assert_alike(saved, saved.network(), theirs, [*zip(ENGLISH[:3], GERMAN, strict=False), long])
     assert export(saved.path, quantize="none").agreement.error < 1e-4
     tie = {"t5": "all", "marian": "all", "marian with two vocabularies": "target"}.get(name, "none")
-    assert (saved.config.model.tie, saved.config.data.direction) == (tie, "en to de")
+    assert (saved.config.model.tie, str(saved.direction)) == (tie, "en to de")
 
 
 @pytest.mark.parametrize(
@@ -191,7 +191,7 @@ def test_a_model_of_many_sources_must_be_told_which(copy, tmp_path):
     with pytest.raises(UserError, match=r"from fi\. Give --from one of: ca, no, en"):
         import_model(folder, tmp_path / "m", source="fi")
     saved = SavedModel.load(import_model(folder, tmp_path / "m", source="no"))
-    assert saved.config.data.direction == "no to en"
+    assert str(saved.direction) == "no to en"
 
 
 def cut_short(name):

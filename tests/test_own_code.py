@@ -170,7 +170,7 @@ def test_a_comparison_does_not_mix_runs_of_other_code(change, stock, rewrite, cl
 
 def test_a_run_does_not_resume_in_other_code(rewrite, tmp_path):
     unfinished = FROZEN.with_name("format-1-unfinished")
-    config = mtrans.load_config(unfinished / "config.yaml")
+    config = ModelDir(unfinished).read_config()
     ModelDir(folder := shutil.copytree(unfinished, tmp_path / "m")).write_config(config)
     rewrite(*HALVED)
     with pytest.raises(UserError, match=r"Cannot resume .* Residual \(edited\)"):

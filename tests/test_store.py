@@ -141,3 +141,8 @@ def test_fine_tuning_learns_letters_that_the_parent_never_saw(tmp_path):
     assert new == [*old, "Ž"]
     assert Translator.load(child).translate(LINE) == ["Die Žena kauft einen Hut."]
     export(child)
+
+
+def test_the_config_of_an_earlier_releases_folder_still_serves(cli):
+    assert "agreement" in (UNFINISHED / "config.yaml").read_text()
+    assert cli("prepare", UNFINISHED / "config.yaml")[0] == 0

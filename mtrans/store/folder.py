@@ -90,7 +90,6 @@ class ModelDir:
         """Helpers run before there is a manifest."""
         return self.manifest_file.exists() or self.helpers.exists()
 
-    @property
     def helpers_pairs(self) -> Path:
         """This helper's. They hold the corpus, so only earlier releases kept them here."""
         name = hashlib.sha256(bytes(self.path.resolve()) + self.weights.read_bytes()).hexdigest()

@@ -103,7 +103,7 @@ def _pairs_of_helper(
         return held.enter_context(claim(folder, config, wanted, folder.path.exists(), False))
 
     def translated() -> Corpus:
-        if not (stored := folder.helpers_pairs).exists():
+        if not (stored := folder.helpers_pairs()).exists():
             with files.atomic_folder(stored) as temporary:
                 Corpus.of(_translate(config, folder, data.corpus)).append_to(temporary)
         return Corpus.joined([Corpus.load(stored)])  # in memory, to be removable

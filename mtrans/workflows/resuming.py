@@ -32,11 +32,13 @@ _NOT_INHERITED = {
 
 def as_begun(name: str | Path, overrides: Mapping[str, Any], out: Path | None) -> Config:
     """With the settings of any run in `out` in the place of a bundled recipe's, which change."""
-    if not out:
-        return load_config(name, overrides)
-    if Path(name).resolve() == (folder := ModelDir(out).latest_run).config_file.resolve():
-        return load_config(folder.read_config(), overrides)
+    its = ModelDir(Path(name).parent)
+    if Path(name) == its.config_file and its.manifest_file.exists():  # perhaps an earlier release's
+        return load_config(its.read_config(), overrides)
     config = load_config(name, overrides)
+    if not out:
+        return config
+    folder = ModelDir(out).latest_run
     if not (folder.manifest_file.exists() and folder.config_file.exists()):
         return config
     if folder.read_manifest().recipe not in (None, recipe_name(name)):

@@ -66,7 +66,7 @@ class RunFolder:
         manifest = folder.read_manifest().model_copy(update={"finished": True})
         folder.write_manifest(manifest)
         for weights in folder.helpers.glob(f"*/{folder.weights.name}"):
-            files.remove(ModelDir(weights.parent).helpers_pairs)
+            files.remove(ModelDir(weights.parent).helpers_pairs())
         files.remove(folder.helpers)
         files.remove(folder.checkpoints)
         if folder != out:  # copied and not moved, so that after a kill it can be done again
