@@ -28,6 +28,7 @@ def tokenizer():
         ),
         ("he sees four seven", {"he sees four seven": "er sieht 47 Hunde"}, "er sieht 47 Hunde"),
         ("a <b>red</b> dog", {"a * red * dog": "ein *roter* Hund"}, "ein <b>roter</b> Hund"),
+        ("a * or <b>5</b> *", {"a * or 47": "ein * oder 47 * *"}, "ein * oder <b>5</b> *"),
         ("a * <b>red</b> dog", {"a * red * dog": "ein * roter * Hund"}, "ein * <b>roter</b> Hund"),
         (
             "he sees 3 dogs",

@@ -31,6 +31,9 @@ def memory(*pairs):
         ("A dog", "Ein Hund", "a dog", None),
         ("Hello {name}", "Hallo", "Hello {name}", None),
         ("Hello {{ name }}", "Hallo", "Hello {{ name }}", None),
+        ("Wait 5 min", "Warte 5 min (300 s)", "Wait 9 min", None),
+        ("a <i>dog</i>", "ein Hund", "a <i>dog</i>", None),
+        ("a <i>dog</i>", "ein </i>Hund<i>", "a <i>dog</i>", None),
         ("Hello $USER", "Hallo", "Hello $USER", None),
     ],
 )

@@ -105,6 +105,7 @@ def test_escapes_and_encodings():
     ("msgid", "seen", "translation", "expected"),
     [
         ("Save _As…", "Save As…", "Speichern als …", "Speichern _als …"),
+        ("Find && &Go", "Find && Go", "Such && geh", "Such && &geh"),
         ("E&xit", "Exit", "Beenden", "&Beenden"),
         ("Pre_view %s", "Preview %s", "%s als Vorschau", "%s als _Vorschau"),
         ("_File: ", "File:", "文件：", "文件(_F)： "),
@@ -153,6 +154,7 @@ def test_a_wrapped_sentence_is_one_but_rows_are_not():
         ('msgid "a"\nmsgstr ""\n\nmsgid "b"\n', "input:4: not valid PO"),
         ('msgid "a"\n\nmsgid "b"\nmsgstr ""\n', "input:3: not valid PO"),
         ('msgid "a"\nmsgstr ""\n<<<<<<< HEAD\n', "input:3: not valid PO"),
+        ('msgid "a"\nmsgstr "Gr\\366\\337e"\n', "input:2: .* is not utf-8"),
         (TEMPLATE.replace("\n", "\r"), "input:1: a line ends in CR alone"),
         (TEMPLATE.replace("Language: ", "Language: fr"), "into fr, but the model"),
     ],
@@ -160,3 +162,10 @@ def test_a_wrapped_sentence_is_one_but_rows_are_not():
 def test_refusals(source, message):
     with pytest.raises(UserError, match=message):
         translated(source, "po")
+
+
+def test_a_catalogue_with_no_header_is_in_the_language_of_its_name():
+    source = 'msgid "dog"\nmsgstr "gos"\n\n' + entry("cat")
+    with pytest.raises(UserError, match="into ca, but the model"):
+        translated(source, "po", name="po/ca.po")
+    assert all("CAT" in translated(source, "po", name=name) for name in ("de.po", "app.po"))

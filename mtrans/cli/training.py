@@ -12,7 +12,7 @@ from mtrans.cli.options import argument, option, taking
 from mtrans.errors import UserError
 
 RECIPES = """\b
-Recipes for CONFIG, with their times on two cores:
+Recipes for `mtrans train`, with their times on two cores:
   demo      half a minute, on synthetic text
   tiny      ten minutes: the one to start with
   finetune  ten minutes, from the model in --init

@@ -25,7 +25,7 @@ def _options(
     ] = None,
     memory: Annotated[
         list[Path] | None,
-        option(metavar="FILE", help="A corpus whose translations come first; may be repeated."),
+        option(metavar="PATH", help="A corpus whose translations come first; may be repeated."),
     ] = None,
     protect: Annotated[
         list[str] | None, option(metavar="REGEX", help="What matches stays as is; may be repeated.")
@@ -66,7 +66,7 @@ def _options(
 def translate(
     model: options.Model,
     paths: Annotated[
-        list[Path] | None, argument("[PATH]...", "Files or folders; by default, standard input.")
+        list[Path] | None, argument("PATH", "Files or folders; by default, standard input.")
     ] = None,
     output: Annotated[
         str | None,

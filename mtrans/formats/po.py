@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 from itertools import zip_longest
+from pathlib import Path
 from typing import NamedTuple
 
 import polib
@@ -11,11 +12,11 @@ from babel.messages.plurals import get_plural
 
 from mtrans.errors import UserError
 from mtrans.formats.document import Document, Edit, File, Text, Unapproved, spliced
-from mtrans.formats.existing import check_language
+from mtrans.formats.existing import check_language, language_in
 from mtrans.formats.po_entries import Catalogue, field, plural_forms, state_of, translations
 from mtrans.formats.po_merging import merged
 from mtrans.formats.reading import State
-from mtrans.languages import locale_of
+from mtrans.languages import is_same, locale_of
 from mtrans.segments import variables
 from mtrans.segments.messages import Message
 from mtrans.segments.segment import all_or_none
@@ -33,7 +34,7 @@ class _Unfinished(NamedTuple):
 
 def read(file: File) -> Document:
     catalogue = template = Catalogue(file)
-    file.check_languages(*map(template.header.get, ("X-Source-Language", "Language")))
+    file.check_languages(template.header.get("X-Source-Language"), _language(template, file))
     if file.existing:
         file, catalogue = _merged(file, file.existing, template)
     text, top, header = catalogue.text, catalogue.top, _completed(catalogue.header, file)
@@ -62,6 +63,14 @@ def read(file: File) -> Document:
     segments = [form for entry in unfinished for form in entry.forms if isinstance(form, Message)]
     kept = len(catalogue.entries) - len(unfinished) - skipped
     return Document(list(segments), write, kept, skipped, unapproved)
+
+
+def _language(catalogue: Catalogue, file: File) -> str | None:
+    """Of its translations. With no header, its name says; but en.po may be the source's own."""
+    named = language_in(Path(file.name).name)
+    has_some = any(any(translations(entry)) for entry, _ in catalogue.entries)
+    is_other = named and has_some and not is_same(named, file.direction.source)
+    return catalogue.header.get("Language") or (named if is_other else None)
 
 
 def _merged(file: File, existing: File, template: Catalogue) -> tuple[File, Catalogue]:

@@ -9,6 +9,7 @@ from functools import cache
 from typing import NamedTuple
 
 import polib
+import webencodings
 
 from mtrans.errors import UserError
 from mtrans.formats.document import File, Text
@@ -41,8 +42,8 @@ class Catalogue:
 
     def __init__(self, file: File) -> None:
         declared = _CHARSET.search(file.content)
-        self.text = Text(file, declared[1].decode() if declared else None)
-        parsed = _parsed(self.text)
+        self.text = Text(file, charset := declared[1].decode() if declared else None)
+        parsed = _parsed(self.text, webencodings.lookup(charset or "") or webencodings.UTF8)
         places = list(_places(self.text))
         self.header: dict[str, str] = parsed.metadata
         self.top = next((p for p in places if re.fullmatch(r'msgid\s*""', p["source"])), None)
@@ -72,9 +73,13 @@ def plural_forms(rule: str) -> list[int]:
     return []
 
 
-def _parsed(text: Text) -> polib.POFile:
+def _parsed(text: Text, charset: webencodings.Encoding) -> polib.POFile:
     def decoded(found: re.Match[str]) -> str:
-        return polib.escape(codecs.escape_decode(found[0].encode())[0].decode(errors="replace"))
+        escaped, _ = codecs.escape_decode(found[0].encode())
+        try:
+            return polib.escape(charset.codec_info.decode(escaped)[0])
+        except UnicodeDecodeError:
+            text.refuse(found.start(), f"{found[0]} is not {charset.name}, the catalogue's charset")
 
     for found in _MESSAGE.finditer(text.content):  # polib's time grows with its square
         text.check_length(len(found[1]) - 3 * (1 + found[1].count("\n")), found.start())

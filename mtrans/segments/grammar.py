@@ -84,7 +84,7 @@ _SYMBOL = rf"""(?:{_PICTURE}|[\d\#*]\ufe0f?\u20e3)
 
 _RULES = {  # the first that matches wins
     "address": (_ADDRESS, Kind.WORD),
-    "code": ("\n|".join([_CODE_SPAN, _OPTION, _PATH, _IDENTIFIER]), Kind.WORD),
+    "code": ("\n|".join([_CODE_SPAN, _OPTION, _PATH, _IDENTIFIER, "&&"]), Kind.WORD),
     "tag": (TAG, Kind.STANDALONE),
     "ordered": (_ORDERED, Kind.POSITIONAL),
     "named": (f"{_NAMED} | {_ENTITY}", Kind.WORD),

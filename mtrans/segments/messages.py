@@ -48,7 +48,7 @@ class Message(Segment):
 
     def _line(self, original: str) -> Fragment:
         if sign := _accelerator(original, self.source.text):
-            original = original.replace(sign[0], "")
+            original = original[: sign.start()] + original[sign.end() :]
         line = super()._line(original)
         # Left to itself, the translator would take the `% s` of "100% sure" for words.
         known = {
@@ -95,20 +95,20 @@ def _accelerator(line: str, message: str) -> regex.Match | None:
     if "\n" in line or ("_" not in line and "&" not in line):
         return None
     found = _ACCELERATOR.search(line)
-    return found if found and message.count(found[0]) == 1 else None
+    return found if found and message.replace("&&", "").count(found[0]) == 1 else None
 
 
 def _without_accelerators(source: str, target: str) -> tuple[str, str]:
     """`_File` and `文件(_F)` lose their signs."""
-    if not (sign := _accelerator(source, source)) or target.count(sign[0]) > 1:
+    if not (sign := _accelerator(source, source)) or target.replace("&&", "").count(sign[0]) > 1:
         return source, target
-    pattern = rf" ?\({sign[0]}\w\)|{sign[0]}"
+    pattern = rf" ?\({sign[0]}\w\)|(?<!&){sign[0]}(?!&)"
     return regex.sub(pattern, "", source), regex.sub(pattern, "", target)
 
 
 def _with_accelerator(text: str, sign: str, key: str) -> str:
     """On the same letter if there is one, best at the start of a word. Else on the first."""
-    text = text.replace(sign, "")
+    text = regex.sub(f"(?<!&){sign}(?!&)", "", text)
     words = grammar.blanked(text)
     if _NO_CASE.search(words) and _LATIN.match(key):  # no key types it, so the custom is 文件(_F)
         end = _LAST_WORD_END.match(text).start()

@@ -12,12 +12,13 @@ from random import Random
 import regex
 
 from mtrans.languages import SPACED_LETTER, UNSPACED
-from mtrans.segments.fragment import ID, Fragment, Inline, Kind
+from mtrans.segments.fragment import ID, TAG, Fragment, Inline, Kind
 from mtrans.segments.inlines import with_all_inlines
 from mtrans.tokenizers.tokenizer import FOR_TAGS, FOR_WORDS, PLACEHOLDERS, Tokenizer
 
 _PLACEHOLDER = regex.compile(f"( ?[{PLACEHOLDERS}] ?)")
 _PLAIN = regex.compile(r"[0-9]{1,9}(?:[.,][0-9]{1,9}){0,3}|\p{L}{2,}(?:[ -]\p{L}+){0,3}")
+_TAG = regex.compile(TAG)
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
 _SPACED_LETTER = regex.compile(SPACED_LETTER, regex.V1)
 _OPENED = regex.compile(r"""(?:\p{Ps}|\p{L}-|(?<!\S)["'\p{Pi}\p{Pf}])$""")
@@ -100,7 +101,7 @@ class Masking:
                 like = "[0-9]" if shown[0].isdigit() else SPACED_LETTER
                 pattern = f"(?<!{like}){pattern}(?!{like})"
             # A disguise that comes twice must not show, but a number may come again.
-            most = int((placeholder, shown) in self.masked_texts())
+            most = int(placeholder != FOR_TAGS and (placeholder, shown) in self.masked_texts())
             written = regex.sub(f"(?V1) ?{pattern}", f" {placeholder}", written, count=most)
         return written.strip()
 
@@ -176,7 +177,10 @@ class Masking:
         if _UNSPACED.match(before):  # there everything touches, so go by the kind of tag
             touched = self._text_at(place).shadow().startswith(Kind.CLOSE.value)
         begins_word = after.isalnum() and not before.isalnum()  # as in "(<b>red"
-        if touched and not self.inlines[place].kind.is_word and not begins_word:
+        is_attached = before.isalnum() and _TAG.match(
+            self._text_at(place).shadow()
+        )  # m<sup>2</sup>
+        if touched and (is_attached or not self.inlines[place].kind.is_word) and not begins_word:
             return ""
         if touched and not previous.isalnum() and not before.isalnum():  # as in "(5)"
             return "" if not _CLOSES.match(previous) or previous == before else " "
@@ -188,7 +192,10 @@ class Masking:
         touched = bool(_SPACED_LETTER.match(self.source.text, place + 1))
         if _UNSPACED.match(self.source.text, place + 1):
             touched = self._text_at(place).shadow().endswith(Kind.OPEN.value)
-        if touched and not self.inlines[place].kind.is_word:  # as in "<b>black"
+        is_tag = not self.inlines[place].kind.is_word or _TAG.match(
+            self._text_at(place).shadow()[-1]
+        )
+        if touched and is_tag:  # as in "<b>black"
             return ""
         return " " if model_put_a_space or (following.isalnum() and not touched) else ""
 

@@ -14,6 +14,7 @@ from mtrans.errors import UserError
 from mtrans.languages import Direction
 from mtrans.lines import tidy
 from mtrans.segments.fragment import Fragment, Inline, Kind
+from mtrans.segments.inlines import with_all_inlines
 from mtrans.segments.messages import line_pairs
 from mtrans.segments.sentences import sentence_starts
 from mtrans.segments.variables import arguments
@@ -40,7 +41,7 @@ class Memory:
                 row for p in ranked for row in (line_pairs(*p) if _HAS_LAYOUT.search(p[0]) else [p])
             )
             for source, target in [*ranked, *((tidy(one), tidy(other)) for one, other in rows)]:
-                if source and target and arguments(source) == arguments(target):
+                if source and target and _outline(source) == _outline(target):
                     self._exact.setdefault(source, target)
         self._templates = Templates(self._exact.items())
 
@@ -76,3 +77,9 @@ class Memory:
             if known:
                 return line.with_inlines(known), list(known.values())
         return line, []
+
+
+def _outline(text: str) -> object:
+    """What a translation must keep. A lone <file> is a word, and may well become <Datei>."""
+    inlines = with_all_inlines(Fragment.of([text])).inlines.values() if "</" in text else ()
+    return arguments(text), sorted(inline.name for inline in inlines if inline.partner)

@@ -83,5 +83,6 @@ def _aligned(source: list[str], target: list[str]) -> tuple[list[_Condition], _P
         return list(range(len(source))), tuple(range(len(source)))
     first = {variable: place for place, variable in reversed(list(enumerate(source)))}
     in_source, in_target = Counter(source), Counter(target)
-    conditions = [first[v] if in_source[v] == in_target[v] else v for v in source]
+    has_more = len(target) > len(source)  # as "5 Minuten (300 s)" has, which no other 5 shares
+    conditions = [first[v] if in_source[v] == in_target[v] and not has_more else v for v in source]
     return conditions, tuple(map(first.get, target))

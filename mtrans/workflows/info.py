@@ -16,12 +16,12 @@ from mtrans.segments.fragment import Fragment
 from mtrans.store.saved import SavedModel
 from mtrans.store.tensors import count_parameters
 from mtrans.tokenizers.chunker import Chunker
-from mtrans.tokenizers.tokenizer import PLACEHOLDERS
+from mtrans.tokenizers.tokenizer import FOR_TAGS, FOR_WORDS, PLACEHOLDERS
 
 Fact = tuple[str, str]
 _SHAPE = {"width", "heads", "feed_forward", "encoder_layers", "decoder_layers"}
 _PARTS = {"positions", "norm", "activation", "tie"}
-_SHOWN = {ord(each): f"⟨{number}⟩" for number, each in enumerate(PLACEHOLDERS, 1)}
+_SHOWN = str.maketrans({its: f"⟨{n}⟩" for n, its in enumerate(FOR_WORDS, 1)} | {FOR_TAGS: "⟨⟩"})
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,12 @@ def _seen(saved: SavedModel, text: str) -> Iterator[Fact]:
         ids = [*saved.direction.source_prefix, *chunk.ids, tokenizer.specials.end]
         yield "Tokens", " ".join(tokenizer.subwords[i] for i in ids).translate(_SHOWN)
         yield "Ids", " ".join(map(str, ids))
-        kept = [f"{its.translate(_SHOWN)} {text}" for its, text in chunk.masking.masked_texts()]
+        shown = {its: its.translate(_SHOWN) for its in PLACEHOLDERS} | chunk.masking.shown_as
+        kept = [
+            f"{shown[its]} {text}"
+            for its, text in chunk.masking.masked_texts()
+            if shown[its] != text
+        ]
         lead, tail = (chunk.source.with_text(edge).restored() for edge in (chunk.lead, chunk.tail))
         if kept := [*filter(None, (lead.strip(), *kept, tail.strip()))]:
             yield "Kept aside", ", ".join(kept)
