@@ -133,9 +133,9 @@ def tags(model: Path, sentences: list[str]) -> dict[str, float]:
     translator = Translator.load(model)
     words = [found[-1] for text in sentences if (found := list(KNOWN.finditer(text)))]
     lines = [f"{w.string[: w.start()]}<b>{w[0]}</b>{w.string[w.end() :]}" for w in words]
-    as_page = translate_document(translator, "<p>".join(lines), "html").split("<p>")
     figures = {}
-    for name, german in (("as_plain_lines", translator.translate(lines)), ("as_a_page", as_page)):
+    for name, mend in (("as_the_model_put_them", False), ("realigned", True)):
+        german = translate_document(translator, "<p>".join(lines), "html", mend=mend).split("<p>")
         pairs = [(WORDS[word[1]], text.lower()) for word, text in zip(words, german, strict=True)]
         hits = [bool(re.search(f"<b>.*{word}.*</b>", text)) for word, text in pairs if word in text]
         figures |= {name: round(sum(hits) / len(hits), 3), f"{name}_count": len(hits)}

@@ -29,13 +29,9 @@ class Kind(Enum):
     OPEN = "\ufdd3"
     CLOSE = "\ufdd4"
 
-    @property
-    def is_word(self) -> bool:
-        return self in (Kind.WORD, Kind.POSITIONAL)
-
-    @property
-    def keeps_order(self) -> bool:
-        return self not in (Kind.WORD, Kind.SYMBOL)
+    def __init__(self, _: str) -> None:
+        self.is_word = self.name in ("WORD", "POSITIONAL")
+        self.keeps_order = self.name not in ("WORD", "SYMBOL")
 
 
 TAG = "[\ufdd0-\ufdd4]"  # in a shadow, any inline that is no word
@@ -66,8 +62,10 @@ def split(
     yield plain(text[done:])
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Fragment:
+    """Never changed, though not frozen: that would make each of its many cuts slower."""
+
     text: str
     inlines: Mapping[str, Inline] = field(default_factory=dict, hash=False)
 

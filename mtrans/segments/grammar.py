@@ -97,7 +97,8 @@ _VOID = "area base br col embed frame hr img input link meta param source track 
 VOID_TAGS = frozenset(_VOID.split())
 
 TEMPLATE = regex.compile(_TEMPLATE, FLAGS)
-VARIABLE = regex.compile(rf"{_ORDERED} | {_NAMED}", FLAGS)  # what a program fills in
+# What a program fills in. A look at the first character saves most of the time.
+VARIABLE = regex.compile(rf"(?=[%{{$@\#]) (?:{_ORDERED} | {_NAMED})", FLAGS)
 LIKE_VARIABLE = regex.compile(rf"{VARIABLE.pattern} | {_ENTITY} | [{{}}]", FLAGS)
 NUMBER = regex.compile(
     r"""(?:(?<!\S)[-+−])? [\p{Sc}\#]? (?:(?<!\p{Latin})\p{Latin}++|(?<!\S)\.)?

@@ -60,7 +60,9 @@ class Chunker:
         if not (line := line.with_text(self._cleaned(line.text))).text.strip():
             return []
         line = with_all_inlines(line, self._glossary, self._speller.can_spell)
-        starts = [start for start, end in layout.cuts(line.shadow(), Layout.LINE) if start < end]
+        has_gaps = "\t" in line.text or "  " in line.text  # most lines need no closer look
+        cuts = layout.cuts(line.shadow(), Layout.LINE) if has_gaps else []
+        starts = [start for start, end in cuts if start < end]
         columns = (line[start:end] for start, end in pairwise([0, *starts[1:], len(line.text)]))
         return [chunk for column in columns for chunk in self._sentences(column)]
 

@@ -38,7 +38,7 @@ def source_for_a_guess(attempt: Attempt, chunker: Chunker) -> Retry | None:
 def tags_onto_their_words(attempt: Attempt, chunker: Chunker) -> Retry | None:
     """The words inside each pair are translated alone, and looked for in the sentence."""
     source = attempt.chunk.source.with_text(attempt.chunk.as_it_was())
-    if not (phrases := tags.phrases_in_pairs(source)):
+    if not source.inlines or not (phrases := tags.phrases_in_pairs(source)):
         return None
 
     def realigned(found: list[list[Attempt]]) -> list[Attempt]:

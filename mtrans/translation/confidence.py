@@ -17,7 +17,6 @@ _DISAGREEMENT, _RARITY, _COPIED = 0.55, 0.35, 0.2
 _LONG_TOKEN = 10  # characters
 _WORD = regex.compile(r"\p{L}\p{Ll}{2,}")
 _UNIVERSAL = "ok"  # a label that most languages leave as it is
-_NO_LETTERS = regex.compile(r"\P{L}+")
 
 
 def reasons_to_review(attempts: Sequence[Attempt]) -> tuple[str, ...]:
@@ -38,7 +37,8 @@ def _is_untranslated(attempt: Attempt) -> bool:
     """Whether its words came out as they went in, be it with other stops or capitals."""
     if not (chunk := attempt.chunk).ids:
         return chunk.is_unknown  # the vocabulary cannot spell them
-    own, its = (_NO_LETTERS.sub("", t).lower() for t in (chunk.as_it_was(), attempt.best.text))
+    texts = chunk.as_it_was(), attempt.best.text
+    own, its = ("".join(filter(str.isalpha, text)).lower() for text in texts)
     return own == its != _UNIVERSAL and bool(ANY_WORD.search(chunk.text))
 
 
