@@ -12,6 +12,7 @@ from mtrans.config.schema import DecodingConfig
 from mtrans.formats.document import File
 from mtrans.formats.registry import read_document
 from mtrans.languages import Direction
+from mtrans.segments.fragment import Fragment
 from mtrans.tokenizers.subwords import Subwords
 from mtrans.tokenizers.tokenizer import Tokenizers
 from mtrans.translation.engines.engine import Hypothesis
@@ -41,7 +42,7 @@ class Fake:
 
     def results(self, lines, **_):
         self.asked.append(list(map(str, lines)))
-        for line in lines:
+        for line in (Fragment.of([each]) if isinstance(each, str) else each for each in lines):
             text = self._one(str(line))
             for id, label in line.labels().items():
                 text = text.replace(label, id, 1)

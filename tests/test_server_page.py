@@ -340,7 +340,7 @@ def test_an_upload_waits_its_turn_and_is_sent_once(browser, translator):
 
 
 def test_a_document_with_untranslated_texts_says_so(browser, translator, monkeypatch):
-    monkeypatch.setattr(Route, "results", Fake({"%s b": "y"}).results)
+    monkeypatch.setattr(Route, "results", Fake(lambda line: "y").results)
     with serving_here(translator) as port:
         page = Page(browser, port)
         page.drop("a.json", '["%s b"]')
