@@ -8,6 +8,7 @@ import regex
 
 from mtrans.languages import SPACED_LETTER, UNSPACED
 from mtrans.segments.fragment import Kind
+from mtrans.segments.template_code import TEMPLATE_CODE
 
 FLAGS = regex.V1 | regex.VERBOSE
 
@@ -36,12 +37,11 @@ _ORDERED = rf"""
       %% | %[A-Z][A-Z_]{{1,50}}%(?![a-zA-Z]) | (?!(?<=\d)%[a-z]{{3}}) %{_CONVERSION}
     | (?<!\d\s?) %\ [\d.]{{0,9}}l{{0,2}}[dif](?![a-zA-Z])
     | \{{ (?:[:!](?:[^{{}}]|\{{\w{{0,50}}\}}){{0,20}})? \}}"""
-_TEMPLATE = r"\$?\{\{[^{}]{0,500}\}\} | \{%[^{}]{0,500}%\}"
 _REFERENCE = (
     r"\$t\([^()]{0,200}\) | \$\w{1,100}+\$ | @(?:\.\w{1,20})?:[\w.]{0,200}\w"  # to a message
 )
 _NAMED = rf"""
-      {_TEMPLATE} | {_REFERENCE} | \$\{{[^{{}}]{{1,100}}\}}
+      {TEMPLATE_CODE} | {_REFERENCE} | \$\{{[^{{}}]{{1,100}}\}}
     | [%\#]?\{{ [^{{}}\s]{{1,100}}+
       (?:(?<=:)\ [^{{}}\s]{{1,20}}|\{{\w{{0,50}}\}}[^{{}}\s]{{0,9}})? \}}
     | \$[a-zA-Z_][a-zA-Z0-9_]* | \$\([^()]{{1,100}}\)
@@ -96,7 +96,7 @@ FIXED = regex.compile("|".join(f"(?P<{name}>{rule[0]}\n)" for name, rule in _RUL
 _VOID = "area base br col embed frame hr img input link meta param source track wbr"
 VOID_TAGS = frozenset(_VOID.split())
 
-TEMPLATE = regex.compile(_TEMPLATE, FLAGS)
+TEMPLATE = regex.compile(TEMPLATE_CODE, FLAGS)
 # What a program fills in. A look at the first character saves most of the time.
 VARIABLE = regex.compile(rf"(?=[%{{$@\#]) (?:{_ORDERED} | {_NAMED})", FLAGS)
 LIKE_VARIABLE = regex.compile(rf"{VARIABLE.pattern} | {_ENTITY} | [{{}}]", FLAGS)
