@@ -32,7 +32,7 @@ _FORMATS = {
     "tmx": Format(".tmx", "", "tmx:read_tmx"),
     "json": Format(".json .arb", "json_messages:read", "json_records:read_json"),
     "jsonl": Format(".jsonl .ndjson", "", "json_records:read_json"),
-    "markdown": Format(".md .markdown", "markdown:read"),
+    "markdown": Format(".md .markdown .mdx", "markdown:read"),
     "html": Format(".html .htm .xhtml", "html:read"),
     "srt": Format(".srt", "subtitles:read"),
     "vtt": Format(".vtt", "subtitles:read"),
@@ -53,7 +53,7 @@ _REFUSED = {
     "Extract its messages into PO or XLIFF": "py js jsx mjs ts tsx vue c h cc cpp hpp cs java kt "
     "go rs rb php pl swift sh css sql ipynb xml svg yaml yml toml ini properties strings resx ftl "
     "jsonl tmx sdlxliff mqxliff",
-    "Convert it to Markdown, HTML or DOCX": "tex rst adoc mdx pptx ppt odp",
+    "Convert it to Markdown, HTML or DOCX": "tex rst adoc pptx ppt odp",
     "Convert it to SRT": "ass ssa sub ttml",
     "It holds no text": "png jpg jpeg gif webp mp3 mp4 wav exe dll",
 }
