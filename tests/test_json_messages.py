@@ -45,6 +45,12 @@ def test_notes_and_references_are_no_text():
          "{n, plural, one {# A} few {# B} many {# B} other {# B}}"),
         ("ru", "{n, plural, one {a} other {# b}}",
          "{n, plural, =1 {A} one {# B} few {# B} many {# B} other {# B}}"),
+        ("ru", "{n, plural, one {a} other {{n} b}}",
+         "{n, plural, =1 {A} one {{n} B} few {{n} B} many {{n} B} other {{n} B}}"),
+        ("ru", "{n, plural, one {{x} a} other {{x} {n, number} b}}",
+         "{n, plural, =1 {{x} A} " + " ".join(
+             form + " {{x} {n, number} B}" for form in ("one", "few", "many", "other")) + "}"),
+        ("de", "{n, plural, =1 {a} other {# b}}", "{n, plural, =1 {A} other {# B}}"),
         ("de", "{g, select, m {a} other {b}} c {n, plural, offset:1 one {d} other {e}}",
          "{g, select, m {A} other {B}} C {n, plural, offset:1 one {D} other {E}}"),
         ("de", "#1 {n, plural, one {a} other {b}}", "{n, plural, one {'#'1 A} other {'#'1 B}}"),
@@ -53,6 +59,29 @@ def test_notes_and_references_are_no_text():
 )  # fmt: skip
 def test_icu(target, source, expected):
     assert message(source, target=target) == expected
+
+
+@pytest.mark.parametrize(
+    ("target", "branches", "expected"),
+    [
+        ("de", "=1{a} other{{n} b}", "=1 {A} other {{n} B}"),
+        ("de", "=0{# a} one{a '{n}'} other{b's}", "=0 {# A} one {A '{n}'} other {B'S}"),
+        ("fr", "=1{a} other{{n} b}", "=0 {{n} B} =1 {A} many {{n} B} other {{n} B}"),
+        ("ru", "=1{a} other{{n} b}", "one {{n} B} few {{n} B} many {{n} B} other {{n} B}"),
+        ("ru", "=1{{n} a} other{{n} b}", "=1 {{n} A} few {{n} B} many {{n} B} other {{n} B}"),
+    ],
+)
+def test_flutter_takes_one_for_an_exact_1_and_has_no_quoting(target, branches, expected):
+    source = json.dumps({"@@locale": "en", "a": f"{{n, plural, {branches}}}"})
+    written = json.loads(translated(source, "arb", target=target))
+    assert written == {"@@locale": target, "a": f"{{n, plural, {expected}}}"}
+
+
+def test_paths_and_names_are_no_text():
+    kept = {"a": "about/team", "b": "/about", "c": "#0af", "menuIcon": "dog", "slug": "big-dog"}
+    texts = {"d": "on/off", "e": "Import/Export", "dayNight": "day/night", "icon": "icon"}
+    written = json.loads(translated(json.dumps(kept | texts), "json"))
+    assert written == kept | {key: text.upper() for key, text in texts.items()}
 
 
 def test_an_apostrophe_hides_no_placeholder():

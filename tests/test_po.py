@@ -2,6 +2,9 @@ import polib
 import pytest
 
 from mtrans import UserError
+from mtrans.formats.document import File
+from mtrans.formats.registry import read_document
+from mtrans.languages import Direction
 from tests.documents import check_with_msgfmt, lines_of, sample, translated
 
 TEMPLATE = """#, fuzzy
@@ -169,3 +172,36 @@ def test_a_catalogue_with_no_header_is_in_the_language_of_its_name():
     with pytest.raises(UserError, match="into ca, but the model"):
         translated(source, "po", name="po/ca.po")
     assert all("CAT" in translated(source, "po", name=name) for name in ("de.po", "app.po"))
+
+
+@pytest.mark.parametrize(
+    ("language", "rule"),
+    [("fr-CA", "(n > 1)"), ("pt-BR", "(n > 1)"), ("pt", "(n != 1)"), ("he", "(n != 1)")],
+)
+def test_plural_rules_are_those_of_gettext(language, rule):
+    assert f"nplurals=2; plural={rule};" in translated(TEMPLATE, "po", target=language)
+
+
+@pytest.mark.parametrize("flags", ["#, c-format, csharp-format", "#, c-format\n#= csharp-format"])
+@pytest.mark.parametrize(("new", "is_taken"), [("%s {0}", True), ("%s", False), ("{0}", False)])
+def test_every_format_flag_is_heeded(flags, new, is_taken):
+    source = f"#bare\n{flags}\n" + entry("a %s {0}")
+    written = translated(source, "po", lambda _: f"b {new}")
+    assert (f'msgstr "b {new}"' in written) == is_taken
+    assert flags.removeprefix("#,") in written
+
+
+def test_a_charset_that_only_python_knows():
+    source = TEMPLATE.replace("CHARSET", "CP949") + '\nmsgid "cat"\nmsgstr "똠"\n'
+    assert 'msgstr "똠"' in translated(source.encode("cp949"), "po", target="ko").decode()
+
+
+@pytest.mark.parametrize("name", ["zh_TW", "app.zh-tw", "zh-Hant/app"])
+@pytest.mark.parametrize(
+    ("format", "content"),
+    [("po", entry("a")), ("json", '{"a": ""}'), ("xliff", '<xliff version="1.2"/>')],
+)
+def test_no_catalogue_in_another_script_is_filled(name, format, content):
+    file = File(f"en.{format}", content.encode(), Direction("en", "zh-CN"))
+    with pytest.raises(UserError, match="says that it is in zh"):
+        read_document(file._replace(existing=file._replace(name=f"{name}.{format}")), format)

@@ -1,9 +1,14 @@
+import re
+from codecs import BOM_UTF8
 from xml.etree.ElementTree import canonicalize
 
 import pytest
 
 from mtrans import UserError
-from tests.documents import lines_of, sample, translated
+from mtrans.formats.document import File
+from mtrans.languages import Direction
+from mtrans.workflows.translate_document import filled, translate_document
+from tests.documents import LETTERS, Fake, Scripted, lines_of, sample, translated
 
 STATE = 'state="needs-review-translation" state-qualifier="mt-suggestion"'
 
@@ -81,7 +86,77 @@ def test_refusals(tmp_path):
         old("\n<source>a"): "input:2: not valid XML",
         old(""): "has no <source>",
         "<html/>": "not XLIFF",
+        old('<source>a</source><target xml:lang="fr"/>'): "into fr",
         old("").replace("<file", '<file target-language="fr"'): "into fr",
     }.items():
         with pytest.raises(UserError, match=message):
             translated(source, "xliff")
+
+
+def segmented(target, statuses=""):
+    marks = '<mrk mtype="seg" mid="1">a dog</mrk> <g id="1"><mrk mtype="seg" mid="2">b</mrk></g>'
+    sdl = f'<seg-defs xmlns="http://sdl.com/FileTypes/SdlXliff/1.0">{statuses}</seg-defs>'
+    return old(f"<source>a dog b</source><seg-source>{marks}</seg-source>{target}{sdl}")
+
+
+def marked(first, second):
+    marks = f'<mrk mtype="seg" mid="1">{first}</mrk> <g id="1"><mrk mtype="seg" mid="2">{second}'
+    return marks + "</mrk></g>"
+
+
+@pytest.mark.parametrize(
+    ("before", "statuses", "after", "kept"),
+    [
+        (marked("", ""), "", marked("A DOG", "B"), 0),
+        ('<g id="1"/>', "", marked("A DOG", "B"), 0),
+        (marked("Hund", ""), "", marked("Hund", "B"), 1),
+        (marked("a dog", "b"), "", marked("A DOG", "b"), 1),
+        (marked("a dog", "b"), '<seg id="1" conf="Translated"/><seg id="2" origin="source"/>',
+         marked("a dog", "B"), 1),
+        (marked("", "b"), '<seg id="1"/><seg id="2" locked="true"/>', marked("A DOG", "b"), 0),
+        ('<g id="1"><mrk mtype="seg" mid="2">c</mrk></g>', "",
+         '<g id="1"><mrk mtype="seg" mid="1">A DOG</mrk> <mrk mtype="seg" mid="2">c</mrk></g>', 1),
+        ('<mrk mtype="seg" mid="1">Hund</mrk>', "",
+         '<mrk mtype="seg" mid="1">Hund</mrk> <mrk mtype="seg" mid="2">B</mrk>', 1),
+    ],
+)  # fmt: skip
+def test_each_segment_has_its_own_state(before, statuses, after, kept):
+    source = segmented(f"<target>{before}</target>", statuses)
+    document = filled(Fake(), File("a", source.encode(), Direction("en", "de")), "xliff")
+    assert f"<target {STATE}>{after}</target>" in (written := document.write().decode())
+    assert document.kept == kept
+    assert translated(written, "xliff", {}) == written
+
+
+def test_a_target_with_no_marks_is_finished():
+    source = segmented("<target>Ein Hund</target>")
+    assert translated(source, "xliff", {}) == source
+
+
+def test_trados_is_told_of_a_draft():
+    source = segmented("", '<seg id="1" percent="0"/><seg id="2" locked="true"/>')
+    written = translated(BOM_UTF8 + source.encode(), "sdlxliff")
+    assert written.startswith(BOM_UTF8)
+    assert b'<seg id="1" conf="Draft" origin="mt" origin-system="mtrans"/><seg id="2" l' in written
+
+
+def new(*sources):
+    segments = "".join(f"<segment><source>{source}</source></segment>" for source in sources)
+    return f'<xliff version="2.0"><file><unit>{segments}</unit></file></xliff>'
+
+
+def test_markers_protect_a_span_across_segments():
+    source = new('a <sm id="1" translate="no"/>b', 'c<em startRef="1"/> d', "e")
+    assert re.findall("<target>(.*?)</target>", translated(source, "xliff")) == [
+        'A <sm id="1" translate="no"/>b',
+        'c<em startRef="1"/> D',
+        "E",
+    ]
+
+
+def test_codes_that_may_not_be_reordered():
+    source = new('<ph id="1" canReorder="firstNo"/> of <ph id="2" canReorder="no"/>')
+    assert "<target" not in translated(source, "xliff", lambda _: "{w2} von {w1}")
+    engine = Scripted(LETTERS, lambda text: text[::-1])
+    written = translate_document(engine.translator(), source, "xliff")
+    assert re.search('<target><ph id="1"[^>]*> fo <ph id="2"', written)

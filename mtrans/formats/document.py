@@ -4,6 +4,7 @@ import codecs
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, NoReturn
@@ -65,10 +66,13 @@ class Unapproved(NamedTuple):
 
     @property
     def is_copy(self) -> bool:
-        """Where there is no mark, a name or a word may well be someone's translation of itself."""
-        words = ANY_WORD if self.is_marked else _PHRASE
-        text = grammar.FIXED.sub("", self.source)
-        return self.source == self.translation and bool(words.search(text))
+        return is_copy(self.source, self.translation, self.is_marked)
+
+
+def is_copy(source: str, translation: str, is_marked: bool) -> bool:
+    """Where there is no mark, a name or a word may well be someone's translation of itself."""
+    words = ANY_WORD if is_marked else _PHRASE
+    return source == translation and bool(words.search(grammar.FIXED.sub("", source)))
 
 
 class Document(NamedTuple):
@@ -85,7 +89,7 @@ class Text:
     def __init__(self, file: File, declared_encoding: str | None = None) -> None:
         self.name = file.name
         self._bom = next((bom for bom in _BOMS if file.content.startswith(bom)), b"")
-        encoding = webencodings.lookup(declared_encoding or "") or find_encoding(file.encoding)
+        encoding = known_encoding(declared_encoding) or find_encoding(file.encoding)
         decoder = webencodings.IncrementalDecoder(encoding, errors="strict")
         try:
             self.content: str = decoder.decode(file.content, final=True)
@@ -122,6 +126,12 @@ class Text:
             return self._bom + self._codec.encode(content, errors)[0]
         except UnicodeEncodeError:
             return content.encode("utf-8-sig")
+
+
+def known_encoding(declared: str | None) -> webencodings.Encoding | None:
+    with suppress(UserError):
+        return find_encoding(declared) if declared else None
+    return None
 
 
 def spliced(text: str, edits: Iterable[Edit], start: int = 0, end: int | None = None) -> str:

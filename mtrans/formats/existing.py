@@ -7,11 +7,12 @@ from pathlib import Path
 from mtrans.errors import UserError
 from mtrans.formats.document import File
 from mtrans.identification import likeness
-from mtrans.languages import is_language, is_same
+from mtrans.languages import Language, is_language, is_same
 
 # The end of fr, app_fr, messages.pt-BR or French.
 _LOCALE = re.compile(r"(?<![^._-])([A-Z]?[a-z]+)(?:[-_](?:[A-Z]{2}|[A-Z][a-z]{3}|\d{3})|@\w+)*$")
-_SUFFIXES = re.compile(r"(?i)\.(?:po|mo|xlf|xliff|json|arb)(?:\.\w+)?$")
+_CHINESE = re.compile(r"(?i)(?<![^._-])(zh)(?:[-_](?:han[st]|cn|sg|tw|hk|mo))+$")  # also as zh-tw
+_SUFFIXES = re.compile(r"(?i)\.(?:po|mo|xlf|(?:sdl|mq)?xliff|json|arb)(?:\.\w+)?$")
 _LEAST_LIKENESS = 0.02  # not even one short message of a real catalogue fell below it
 
 
@@ -26,7 +27,9 @@ def check_language(file: File, stated: str | None, pairs: Iterable[tuple[str, st
         return
     text = " ".join(translation for source, translation in pairs if translation != source).strip()
     chance = likeness(text, file.direction.target) if text else None
-    if named and (chance or 0) <= 0.5:
+    # The identifier tells no script from another.
+    is_other_script = named and Language.of(named).code == Language.of(file.direction.target).code
+    if named and (is_other_script or (chance or 0) <= 0.5):
         problem = f"its name says that it is in {named}"
     elif chance is not None and chance < _LEAST_LIKENESS:
         problem = f"its texts are not in {file.direction.target}"
@@ -45,13 +48,17 @@ def _named(existing: File, source: File) -> str | None:
     is_near = path.is_relative_to(Path.cwd())  # far above, a folder such as /home/it says nothing
     for name in reversed(names if is_near else names[-2:]):
         words = re.split(r"[._-]", _SUFFIXES.sub("", name))
-        if any(is_same(source.direction.target, word) for word in words):
-            return source.direction.target
-        if language := language_in(name):
+        language, target = language_in(name), source.direction.target
+        if language and Language.of(language).code == Language.of(target).code:
+            return target if is_same(language, target) else language
+        if any(is_same(target, word) for word in words):
+            return target
+        if language:
             return language
     return None
 
 
 def language_in(name: str) -> str | None:
-    found = _LOCALE.search(_SUFFIXES.sub("", name))
+    stem = _SUFFIXES.sub("", name)
+    found = _CHINESE.search(stem) or _LOCALE.search(stem)
     return found[0] if found and is_language(found[1]) else None

@@ -12,14 +12,15 @@ from typing import Any, NamedTuple
 from pyicumessageformat import Parser
 
 from mtrans.errors import UserError
+from mtrans.formats import icu_plurals
 from mtrans.languages import locale_of
 from mtrans.segments.fragment import Fragment, Inline, Kind, Part
 from mtrans.segments.messages import Message
 from mtrans.segments.segment import Segment
+from mtrans.segments.variables import arguments
 
 _IS_ICU = re.compile(r"(?<!\{)\{\s*\w+\s*,\s*(?:plural|select|selectordinal|number|date|time)\b")
 _PARSER = Parser({"include_indices": True, "require_other": False, "maximum_depth": 8})
-_FORMS = ("zero", "one", "two", "few", "many", "other")
 _COUNT = Inline(Kind.WORD, "#", "count")
 _MOST_SENTENCES = 2000
 
@@ -33,20 +34,26 @@ class _Choice(NamedTuple):
 class IcuMessage:
     """A message that may be in ICU's syntax. If it is not, it is one segment."""
 
-    def __init__(self, parts: Sequence[Part], place: str, language: str) -> None:
+    def __init__(
+        self, parts: Sequence[Part], place: str, language: str, is_flutter: bool = False
+    ) -> None:
         self.segments: list[Segment] = []
-        self._source, self._place, self._language = list(parts), place, language
+        self.source, self._place, self._language = list(parts), place, language
+        self._is_flutter = is_flutter
+        # Flutter quotes only if it is told to, and then an apostrophe is written twice.
+        self._has_quoting = not is_flutter or "''" in str(parts[0])
         self._is_icu = any(isinstance(part, str) and _IS_ICU.search(part) for part in parts)
-        self._root = self._sentences(self._parsed() if self._is_icu else self._source)
+        self._root = self._sentences(self._parsed() if self._is_icu else self.source)
 
     def parts(self) -> list[Part]:
         """In which ICU's own syntax is text again."""
         if not any(segment.is_changed for segment in self.segments):
-            return self._source
+            return self.source
         return list(self._written(self._root, in_plural=False))
 
     def _parsed(self) -> list[Any]:
-        source = Fragment.of(self._source)  # in which the parser takes an inline for a letter
+        source = Fragment.of(self.source)  # in which the parser takes an inline for a letter
+        text = source.text if self._has_quoting else source.text.replace("'", "''")
 
         def nodes(tree: list[Any]) -> Iterator[Any]:
             for node in tree:
@@ -57,12 +64,12 @@ class IcuMessage:
                         node, {k: list(nodes(v)) for k, v in node["options"].items()}
                     )
                 elif node.get("hash"):
-                    yield _COUNT
+                    yield "#" if self._is_flutter else _COUNT
                 else:
-                    yield Inline(Kind.WORD, source.text[node["start"] : node["end"]])
+                    yield Inline(Kind.WORD, text[node["start"] : node["end"]])
 
         try:
-            return list(nodes(_PARSER.parse(source.text)))
+            return list(nodes(_PARSER.parse(text)))
         except SyntaxError as error:
             raise UserError(f"{self._place}: not a valid ICU message ({error}).") from None
 
@@ -72,14 +79,12 @@ class IcuMessage:
         if not is_plural or not (locale := locale_of(self._language)) or "other" not in branches:
             return _Choice(head, is_plural, branches)
         rule = locale.ordinal_form if node["type"] == "selectordinal" else locale.plural_form
-        own = {key: branch for key, branch in branches.items() if key not in _FORMS}
-        given = dict(branches)
-        # "One dog" will not do for a form that 0 or 21 takes too.
-        has_no_count = "one" in given and _COUNT not in given["one"] and _COUNT in given["other"]
-        if has_no_count and (rule(1) != "one" or "one" in (rule(0), rule(21))):
-            own.setdefault(f"={1 + node['offset']}", given.pop("one"))
-        forms = (form for form in _FORMS if form in rule.tags or form == "other")
-        return _Choice(head, True, own | {form: given.get(form, given["other"]) for form in forms})
+        lacking = {key for key, b in branches.items() if _words(b) < _words(branches["other"])}
+        if self._is_flutter:
+            chosen = icu_plurals.for_flutter(list(branches), lacking, rule)
+        else:
+            chosen = icu_plurals.for_icu(list(branches), lacking, rule, node["offset"])
+        return _Choice(head, True, {key: branches[its] for key, its in chosen.items()})
 
     def _sentences(self, nodes: list[Any]) -> Message | _Choice:
         choices = [index for index, node in enumerate(nodes) if isinstance(node, _Choice)]
@@ -115,9 +120,9 @@ class IcuMessage:
                     yield code.raw if isinstance(code.raw, str) else code
 
     def _quoted(self, text: str, source: str, in_plural: bool) -> str:
-        if not self._is_icu:  # it may yet be read as ICU, where l'{name} would hide the name
+        if not (self._is_icu and self._has_quoting):  # if read as ICU, l'{name} would hide the name
             return text if "'{" in source else text.replace("'{", "’{")
-        special = "{}#" if in_plural else "{}"
+        special = "{}#" if in_plural and not self._is_flutter else "{}"
         quoted = rf"[{special}][{special}']*"
         return re.sub(
             rf"({quoted})|'(?=[{special}'<|]|$)|(?<=')'",
@@ -126,12 +131,23 @@ class IcuMessage:
         )
 
 
+def _words(nodes: list[Any]) -> int:
+    """How many values a branch shows, such as #, {n} or {n, number}."""
+
+    def count(node: Any) -> int:
+        if isinstance(node, _Choice):
+            return max(map(_words, node.branches.values()), default=0)
+        return len(arguments(node)) if isinstance(node, str) else node.kind.is_word
+
+    return sum(map(count, nodes))
+
+
 def sentence_pairs(
-    source: Sequence[Part], translation: Sequence[Part], language: str
+    source: Sequence[Part], translation: Sequence[Part], language: str, is_flutter: bool = False
 ) -> list[tuple[str, str]]:
     """A message and its translation, branch by branch, as a review shows them."""
     try:
-        sides = [IcuMessage(parts, "", language).segments for parts in (source, translation)]
+        sides = [IcuMessage(s, "", language, is_flutter).segments for s in (source, translation)]
     except UserError:  # what people have written is kept, whatever its syntax
         return []
     pairs = zip(*sides, strict=False)

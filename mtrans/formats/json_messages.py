@@ -4,7 +4,9 @@ import json
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
+from pathlib import Path
 
+from mtrans.files import plain_suffix
 from mtrans.formats.document import Document, Edit, File, Text, Unapproved, spliced
 from mtrans.formats.existing import check_language
 from mtrans.formats.icu import IcuMessage, sentence_pairs
@@ -19,17 +21,18 @@ _LOCALE = "@@locale"  # where ARB states its language
 class _Messages:
     """Those in some values of a file, and the edits that put their translations in."""
 
-    def __init__(self, file: File, text: Text, values: list[Value]) -> None:
+    def __init__(self, file: File, text: Text, values: list[Value], is_flutter: bool) -> None:
         strings = [string for value in values for string in value.strings()]
         for value in (value for value, is_note in strings if not is_note):
             text.check_length(len(value.string), value.start)
+        language = file.direction.target
         self._messages = [
-            (value, IcuMessage([value.string], text.place(value.start), file.direction.target))
+            (value, IcuMessage([value.string], text.place(value.start), language, is_flutter))
             for value, is_note in strings
-            if not is_note
+            if not is_note and not value.is_code
         ]
         self._locales = [value for value, _ in strings if value.key == _LOCALE]
-        self._language = json.dumps(file.direction.target.replace("-", "_"))
+        self._language = json.dumps(language.replace("-", "_"))
         self.skipped = len(strings) - len(self._messages)
         self.segments: list[Segment] = [s for _, one in self._messages for s in one.segments]
 
@@ -47,7 +50,7 @@ def read(file: File) -> Document:
     file.check_languages(_locale(tree), None)
     if file.existing:
         return _merged(file, text, tree, Text(file.existing))
-    messages = _Messages(file, text, [tree])
+    messages = _Messages(file, text, [tree], _is_arb(file, tree))
 
     def write() -> bytes:
         return text.edited(messages.edits(_is_escaped(text)))
@@ -61,7 +64,7 @@ def _merged(file: File, text: Text, tree: Value, existing: Text) -> Document:
     own = (v.string for v, is_note in its_tree.strings() if not is_note and v.string not in sources)
     check_language(file, _locale(its_tree), (("", string) for string in own))
     merge = Merge(text, tree, existing, its_tree)
-    messages = _Messages(file, text, merge.missing)
+    messages = _Messages(file, text, merge.missing, is_arb := _is_arb(file, tree))
     # --encoding may be the source's alone, and escapes are right in any.
     in_ascii = _is_escaped(existing) or file.encoding != "utf-8"
 
@@ -78,9 +81,16 @@ def _merged(file: File, text: Text, tree: Value, existing: Text) -> Document:
     unapproved = [
         Unapproved(text.place(value.start), *pair, is_marked=False)
         for value, its in merge.kept
-        for pair in sentence_pairs([value.string], [its.string], file.direction.target)
+        for pair in sentence_pairs([value.string], [its.string], file.direction.target, is_arb)
     ]
     return Document(messages.segments, write, len(merge.kept), messages.skipped, unapproved)
+
+
+def _is_arb(file: File, tree: Value) -> bool:
+    """By its name; or by `@@locale`, or a message's `@key`."""
+    keys = {member.key for member in tree.members}
+    has_notes = _LOCALE in keys or any(f"@{key}" in keys for key in keys)
+    return has_notes or plain_suffix(Path(file.name)) == ".arb"
 
 
 def _locale(tree: Value) -> str | None:

@@ -11,6 +11,11 @@ from mtrans.formats.document import Text
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\[\]]|[^\s,:{}\[\]"]+')
 _MESSAGE_KEYS = {"message", "defaultMessage"}  # in browser extensions, Docusaurus and FormatJS
 _NOTE_KEYS = {"description", "placeholders", "id"}
+_NAME = re.compile(r"[a-z0-9/][a-z0-9_./#?=&:-]*|#[0-9a-fA-F]{3,8}")
+_EITHER_OR = ("and/or", "on/off", "yes/no", "true/false", "read/write", "he/she", "his/her", "n/a")
+_FOR_A_NAME = re.compile(
+    r"(?:^|[._-]|(?<=[a-z])(?=[A-Z]))(?i:href|url|src|slug|route|path|icon|class(?:name)?)$"
+)
 
 
 class Value(NamedTuple):
@@ -29,6 +34,18 @@ class Value(NamedTuple):
             yield self, in_note or self.is_note
         for member in self.members:
             yield from member.strings(in_note or self.is_note)
+
+    @property
+    def is_code(self) -> bool:
+        """A path, a colour, or a name under a key such as `icon`. A key may spell its message."""
+        if not _NAME.fullmatch(self.string) or self.is_its_key or self.string in _EITHER_OR:
+            return False
+        return bool(re.search("[/#]", self.string) or _FOR_A_NAME.search(self.key or ""))
+
+    @property
+    def is_its_key(self) -> bool:
+        key, string = (re.sub(r"[\W_]", "", text).lower() for text in (self.key or "", self.string))
+        return key.endswith(string)
 
     def get(self, key: str) -> "Value | None":
         return next((member for member in self.members if member.key == key), None)

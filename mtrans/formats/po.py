@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 import polib
-from babel.messages.plurals import get_plural
 
 from mtrans.errors import UserError
 from mtrans.formats.document import Document, Edit, File, Text, Unapproved, spliced
 from mtrans.formats.existing import check_language, language_in
 from mtrans.formats.po_entries import Catalogue, field, plural_forms, state_of, translations
 from mtrans.formats.po_merging import merged
+from mtrans.formats.po_plurals import rule_for
 from mtrans.formats.reading import State
-from mtrans.languages import is_same, locale_of
+from mtrans.languages import Language, is_same
 from mtrans.segments import variables
 from mtrans.segments.messages import Message
 from mtrans.segments.segment import all_or_none
@@ -69,7 +69,8 @@ def _language(catalogue: Catalogue, file: File) -> str | None:
     """Of its translations. With no header, its name says; but en.po may be the source's own."""
     named = language_in(Path(file.name).name)
     has_some = any(any(translations(entry)) for entry, _ in catalogue.entries)
-    is_other = named and has_some and not is_same(named, file.direction.source)
+    is_meant = named and (has_some or Language.of(named).variety)  # it.po may be no language
+    is_other = named and is_meant and not is_same(named, file.direction.source)
     return catalogue.header.get("Language") or (named if is_other else None)
 
 
@@ -95,8 +96,8 @@ def _completed(header: dict[str, str], file: File) -> dict[str, str]:
     new = header | {"Language": header.get("Language") or file.direction.target.replace("-", "_")}
     if "charset=utf-8" not in header.get("Content-Type", "").lower():
         new["Content-Type"] = "text/plain; charset=UTF-8"
-    if not _counts(header.get("Plural-Forms", "")) and (locale := locale_of(new["Language"])):
-        new["Plural-Forms"] = get_plural(locale).plural_forms
+    if not _counts(header.get("Plural-Forms", "")) and (rule := rule_for(new["Language"])):
+        new["Plural-Forms"] = rule
     return new
 
 

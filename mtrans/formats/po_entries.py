@@ -12,7 +12,7 @@ import polib
 import webencodings
 
 from mtrans.errors import UserError
-from mtrans.formats.document import File, Text
+from mtrans.formats.document import File, Text, known_encoding
 from mtrans.formats.reading import State
 
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"'
@@ -28,6 +28,8 @@ _ENTRY = re.compile(
 _CHARSET = re.compile(rb'"Content-Type:[^"]*?charset=(?!CHARSET)([\w-]+)')
 _UNKNOWN_TO_POLIB = re.compile(r"\\\\|(?:\\(?:a|[0-3]?[0-7]{1,2}|x[0-9a-fA-F]{2}))+")
 _NOT_LINE_ENDS = re.compile("[\v\f\x1c-\x1e\x85\u2028\u2029]")  # though polib would split there
+_STICKY_FLAGS = re.compile(r"^([ \t]*#)=", re.M)  # which newer tools write beside `#,`
+_BARE_COMMENT = re.compile(r"^([ \t]*#[.:,]?+)(?=[^\s|~])", re.M)  # polib needs a space after it
 _CREDITS = ("translator-credits", "translator_credits", "Your names", "Your emails")
 _CONTROL = re.compile(r"[\0-\t\v-\x1f]")
 
@@ -43,7 +45,7 @@ class Catalogue:
     def __init__(self, file: File) -> None:
         declared = _CHARSET.search(file.content)
         self.text = Text(file, charset := declared[1].decode() if declared else None)
-        parsed = _parsed(self.text, webencodings.lookup(charset or "") or webencodings.UTF8)
+        parsed = _parsed(self.text, known_encoding(charset) or webencodings.UTF8)
         places = list(_places(self.text))
         self.header: dict[str, str] = parsed.metadata
         self.top = next((p for p in places if re.fullmatch(r'msgid\s*""', p["source"])), None)
@@ -88,6 +90,7 @@ def _parsed(text: Text, charset: webencodings.Encoding) -> polib.POFile:
     if bad := _BAD_LINE.search(text.content):  # polib lets an open quotation mark pass
         text.refuse(bad.start(), "not valid PO. A line is a comment, or ends in a quoted text")
     content = _NOT_LINE_ENDS.sub(" ", _UNKNOWN_TO_POLIB.sub(decoded, text.content))
+    content = _BARE_COMMENT.sub(r"\1 ", _STICKY_FLAGS.sub(r"\1,", content))
     try:
         return polib.pofile(content + "\n", encoding="utf-8")
     except (OSError, ValueError) as error:

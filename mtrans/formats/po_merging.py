@@ -66,7 +66,8 @@ def _updated(old: Entry, new: Entry) -> str:
 def _comments(entry: Entry) -> dict[str, list[str]]:
     by_kind: dict[str, list[str]] = {}
     for line in re.findall(r"#[^\r\n]*", _own(entry.found["comments"])):
-        by_kind.setdefault(line[:2] if line.startswith(_KINDS) else "#", []).append(line)
+        kind = line[:2].replace("=", ",")  # `#=` is for flags too
+        by_kind.setdefault(kind if kind in _KINDS else "#", []).append(line)
     return by_kind
 
 

@@ -28,7 +28,12 @@ _FORMATS = {
     TEXT: Format(".txt", "plain_text:read"),
     "po": Format(".po .pot", "po:read", "po_units:read_po", holds_messages=True),
     "mo": Format(".mo .gmo", "", "po_units:read_mo", holds_messages=True),
-    "xliff": Format(".xlf .xliff", "xliff:read", "xliff_units:read_xliff", holds_messages=True),
+    "xliff": Format(
+        ".xlf .xliff .sdlxliff .mqxliff",
+        "xliff:read",
+        "xliff_units:read_xliff",
+        holds_messages=True,
+    ),
     "tmx": Format(".tmx", "", "tmx:read_tmx"),
     "json": Format(".json .arb", "json_messages:read", "json_records:read_json"),
     "jsonl": Format(".jsonl .ndjson", "", "json_records:read_json"),
@@ -52,7 +57,7 @@ _REFUSED = {
     "Unpack it": "zip tar tgz 7z rar",
     "Extract its messages into PO or XLIFF": "py js jsx mjs ts tsx vue c h cc cpp hpp cs java kt "
     "go rs rb php pl swift sh css sql ipynb xml svg yaml yml toml ini properties strings resx ftl "
-    "jsonl tmx sdlxliff mqxliff",
+    "jsonl tmx",
     "Convert it to Markdown, HTML or DOCX": "tex rst adoc pptx ppt odp",
     "Convert it to SRT": "ass ssa sub ttml",
     "It holds no text": "png jpg jpeg gif webp mp3 mp4 wav exe dll",

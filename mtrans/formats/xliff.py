@@ -1,21 +1,25 @@
 """XLIFF 1.2 and 2. A new target starts as a copy of its source, so it has the same inlines."""
 
+from codecs import BOM_UTF8
+from collections import Counter
 from collections.abc import Iterator
 from copy import deepcopy
 
 from mtrans.errors import UserError
+from mtrans.formats import xliff_trados as trados
 from mtrans.formats.document import Document, File, Unapproved
 from mtrans.formats.existing import check_language
 from mtrans.formats.icu import IcuMessage, sentence_pairs
 from mtrans.formats.reading import State
 from mtrans.formats.xliff_merging import merge
-from mtrans.formats.xliff_units import units_in
+from mtrans.formats.xliff_units import Pair, has_marks_of, marks_in, units_in
 from mtrans.formats.xml_files import XML_LANG, Element, name_of, parse, serialised
-from mtrans.formats.xml_inlines import parts_of
-from mtrans.segments.fragment import Part
+from mtrans.formats.xml_inlines import is_in_order, parts_of
+from mtrans.segments.fragment import Inline, Part
 from mtrans.segments.segment import all_or_none, check_length
 
-_Messages = list[tuple[Element, IcuMessage]]  # a new target, or each sentence that is marked in it
+_Messages = list[tuple[Pair, IcuMessage]]
+_Unfinished = tuple[Element, _Messages]  # a unit's source, and its segments that are to be filled
 
 
 def read(file: File) -> Document:
@@ -30,46 +34,32 @@ def read(file: File) -> Document:
         check_language(file, next(filter(None, stated), None), _pairs(root))
         before = serialised(root)
         places = merge(source_root, root, file.name)
-    unfinished: list[tuple[Element, Element, _Messages]] = []
+    unfinished: list[_Unfinished] = []
     unapproved: list[Unapproved] = []
-    kept = skipped = 0
-    for unit, source, state in units_in(root, base.name):
+    states, language = Counter[State](), file.direction.target
+    for unit, source, pairs in units_in(root, base.name):
         place = places.get(unit) or f"{base.name}:{unit.sourceline}"
-        if state is State.SKIPPED:
-            skipped += 1
-        elif state is not State.NEW:
-            kept += 1
-            if state is State.UNAPPROVED:
-                unapproved += _unapproved(unit, source, place, file.direction.target)
-        else:
+        states.update(pair.state for pair in pairs)
+        for pair in (pair for pair in pairs if pair.state is State.UNAPPROVED):
+            one, other = (list(parts_of(side)) for side in (pair.source, pair.target))
+            unapproved += (Unapproved(place, *p) for p in sentence_pairs(one, other, language))
+        if new := [pair for pair in pairs if pair.state is State.NEW]:
             check_length(int(source.xpath("string-length()")), place)
-            target = deepcopy(source)
-            holders = _holders(target)
-            messages = [
-                (h, IcuMessage(list(parts_of(h)), place, file.direction.target)) for h in holders
-            ]
-            unfinished.append((source, target, messages))
+            messages = [(p, IcuMessage(list(parts_of(p.source)), place, language)) for p in new]
+            unfinished.append((source, messages))
 
     def write() -> bytes:
-        done = [
-            (source, target, messages)
-            for source, target, messages in unfinished
-            if all_or_none([s for _, message in messages for s in message.segments])
-        ]
-        for source, target, messages in done:
-            for holder, message in messages:
-                _fill(holder, message.parts())
-            _add_target(source, target, is_old, file.direction.target)
-        if not done and (before is None or before == serialised(root)):
+        filled = [_fill_unit(*unit, is_old, language) for unit in unfinished]
+        if not any(filled) and (before is None or before == serialised(root)):
             return base.content
         for top in _tops(root):
-            top.set(name := _languages(root)[1], top.get(name) or file.direction.target)
-        return serialised(root).replace(b"\n", b"\r\n" if b"\r\n" in base.content else b"\n")
+            top.set(name := _languages(root)[1], top.get(name) or language)
+        content = serialised(root).replace(b"\n", b"\r\n" if b"\r\n" in base.content else b"\n")
+        return BOM_UTF8 * base.content.startswith(BOM_UTF8) + content
 
-    segments = [
-        s for *_, messages in unfinished for _, message in messages for s in message.segments
-    ]
-    return Document(segments, write, kept, skipped, unapproved)
+    segments = [s for _, messages in unfinished for _, one in messages for s in one.segments]
+    kept = states[State.FINISHED] + states[State.UNAPPROVED]
+    return Document(segments, write, kept, states[State.SKIPPED], unapproved)
 
 
 def _parsed(file: File) -> Element:
@@ -77,7 +67,9 @@ def _parsed(file: File) -> Element:
     if name_of(root) != "xliff":
         raise UserError(f"{file.name}:{root.sourceline}: not XLIFF, but <{name_of(root)}>.")
     for top in _tops(root):
-        file.check_languages(*map(top.get, _languages(root)))
+        source, target = map(top.get, _languages(root))
+        own = (each.get(XML_LANG) for each in top.iterfind(".//{*}trans-unit/{*}target"))
+        file.check_languages(source, target or next(own, None))
     return root
 
 
@@ -99,22 +91,45 @@ def _pairs(root: Element) -> Iterator[tuple[str, str]]:
         yield unit.findtext("{*}source", ""), unit.findtext("{*}target", "")
 
 
-def _unapproved(unit: Element, source: Element, place: str, language: str) -> list[Unapproved]:
-    holders = zip(_holders(source), _holders(unit.find("{*}target")), strict=False)
-    return [
-        Unapproved(place, *pair)
-        for one, other in holders
-        for pair in sentence_pairs(list(parts_of(one)), list(parts_of(other)), language)
-    ]
+def _fill_unit(source: Element, messages: _Messages, is_old: bool, language: str) -> bool:
+    """Whether any of its segments has a translation. The others' marks stay as they are."""
+    for _, message in messages:
+        if not is_in_order(message.source, message.parts()):
+            message.segments[0].refuse("the translation moved codes that may not be reordered")
+    if not (done := [(pair, one) for pair, one in messages if all_or_none(one.segments)]):
+        return False
+    target = source.getparent().find("{*}target")
+    if not has_marks_of(source, target):
+        target = _new_target(source, language)
+    holders = {source: target, **_all_marks(source, target)}
+    for pair, message in done:
+        _fill(holders[pair.source], message.parts())
+        if pair.status is not None:
+            trados.mark_as_draft(pair.status)
+    _mark_for_review(target, is_old)
+    return True
 
 
-def _holders(text: Element) -> list[Element]:
-    return text.findall(".//{*}mrk[@mtype='seg']") or [text]
+def _all_marks(source: Element, target: Element) -> dict[Element, Element]:
+    """The target's, by the source's. Those that a tool has left out are added."""
+    own, found = marks_in(target), list[tuple[Element, Element]]()
+    first = next(iter(own.values()), None)
+    for id, mark in marks_in(source).items():
+        if (its := own.get(id)) is None:
+            its = _emptied(deepcopy(mark))
+            if found:
+                before, last = found[-1]
+                its.tail, last.tail = last.tail, before.tail
+                last.addnext(its)
+            elif first is not None:
+                first.addprevious(its)
+        found.append((mark, its))
+    return dict(found)
 
 
 def _fill(holder: Element, parts: list[Part]) -> None:
     inside = [_emptied(holder)]
-    for part in parts:
+    for part in (p.raw if isinstance(p, Inline) and isinstance(p.raw, str) else p for p in parts):
         if isinstance(part, str) and len(inside[-1]):
             inside[-1][-1].tail = (inside[-1][-1].tail or "") + part
         elif isinstance(part, str):
@@ -134,8 +149,10 @@ def _emptied(element: Element) -> Element:
     return element
 
 
-def _add_target(source: Element, target: Element, is_old: bool, language: str) -> None:
-    unit = source.getparent()
+def _new_target(source: Element, language: str) -> Element:
+    unit, target = source.getparent(), deepcopy(source)
+    for mark in marks_in(target).values():
+        _emptied(mark)
     target.tag = source.tag.removesuffix(name_of(source)) + "target"
     if target.get(XML_LANG):
         target.set(XML_LANG, language)
@@ -147,6 +164,11 @@ def _add_target(source: Element, target: Element, is_old: bool, language: str) -
         target.attrib.update(old.attrib)
         target.tail = old.tail
         unit.replace(old, target)
+    return target
+
+
+def _mark_for_review(target: Element, is_old: bool) -> None:
+    unit = target.getparent()
     if is_old:
         target.attrib.update(
             {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}

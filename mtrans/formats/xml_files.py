@@ -12,13 +12,21 @@ from mtrans.errors import UserError
 from mtrans.files import open_bytes
 
 Element: TypeAlias = etree._Element
+_MOST_DEPTH = 256  # the parser's own limit
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 
 
 def parse(content: bytes, name: str) -> Element:
-    parser = etree.XMLParser(resolve_entities=False, no_network=True, strip_cdata=False)
+    # Trados embeds the original, in a text that may pass the parser's limit of 10 MB.
+    is_huge = b"<internal-file" in content and b"<!DOCTYPE" not in content
+    parser = etree.XMLParser(
+        resolve_entities=False, no_network=True, strip_cdata=False, huge_tree=is_huge
+    )
     with _naming_faults(name):
-        return _without_entities(etree.fromstring(content, parser), name)
+        root = etree.fromstring(content, parser)
+    if is_huge and root.xpath("/*" * _MOST_DEPTH):
+        raise UserError(f"{name}: it is nested too deeply.")
+    return _without_entities(root, name)
 
 
 def elements(path: Path, *names: str) -> Iterator[Element]:

@@ -1,35 +1,42 @@
 """The variables of a message, which its program fills in, and whether two texts agree on them."""
 
+from functools import cache
+
 import regex
 
 from mtrans.segments.grammar import VARIABLE
 
 # Where a catalogue's flag names the program's own syntax, that is the judge.
 _PER_CENT = r"""%% | %(?:\d+\$|\([^()]*\))? [-+\#0'\ ]* (?:[1-9]\d*|\*(?:\d+\$)?)?
-    (?:\.(?:\*(?:\d+\$)?|\d*))? (?:hh|ll|[hlLqjzt])? (?:[a-zA-Z@]|<PRI\w+>)
+    (?:\.(?:\*(?:\d+\$)?|\d*))? (?:\[\d+\])? (?:hh|ll|[hlLqjzt])? (?:[a-zA-Z@]|<PRI\w+>)
     | %\d+%? | %\{\w+\} | %<\w+>\w | %[<>']?"""
 _BRACES = r"\{\{ | \}\} | \{ (?:[^{}]|\{[^{}]*\})* \} | [{}]"
 _BY_FLAG = {
-    flag: regex.compile(pattern, regex.VERBOSE)
+    flag: pattern
     for flags, pattern in {
-        "c": _PER_CENT,
         "python-brace perl-brace csharp java c++ rust": _BRACES,
+        "qt qt-plural kde kde-kuit": r"%L?(?:\d\d?|n)",
         "sh": r"\$\{\w+\} | \$\w*",
         "lisp scheme": r"~[\d,:@\#+-]*.",
     }.items()
     for flag in flags.split()
 }
+_FORMAT_FLAG = regex.compile(r"(?!no-|impossible-)(?:possible-)?(.+)-format")
 _NUMBERED = regex.compile(r"%(\d+)\$")
-_IN_TURN = regex.compile(r"%(?![({]|<\w+>\w|\d+%?$)|~|\{[:!}]")
+_IN_TURN = regex.compile(r"%(?![({]|<\w+>\w|L?\d+%?$)|~|\{[:!}]")
 _LOOKS = regex.compile(r"[-+#' .\d]")  # a translator may change a column's width
 
 
 def for_flags(flags: list[str]) -> regex.Pattern:
-    """For gettext's flags, such as c-format. Most languages have followed C."""
-    for flag in flags:
-        if flag.endswith("-format") and not flag.startswith("no-"):
-            return _BY_FLAG.get(flag.removesuffix("-format"), _BY_FLAG["c"])
-    return VARIABLE
+    """For all of an entry's flags, such as c-format. Most languages have followed C."""
+    names = (found[1] for found in map(_FORMAT_FLAG.fullmatch, flags) if found)
+    patterns = sorted({_BY_FLAG.get(name, _PER_CENT) for name in names})
+    return _compiled("|".join(patterns)) if patterns else VARIABLE
+
+
+@cache
+def _compiled(pattern: str) -> regex.Pattern:
+    return regex.compile(pattern, regex.VERBOSE)
 
 
 def arguments(text: str, pattern: regex.Pattern = VARIABLE) -> set[tuple[int, str]]:
