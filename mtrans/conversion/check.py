@@ -84,7 +84,7 @@ def sources_to_check(saved: SavedModel) -> list[list[int]]:
     if sources := [ids[: saved.manifest.max_length] for ids in tokenizer.encode(texts) if ids]:
         return sources
     reserved = reserved_ids(tokenizer)  # the splits may be private
-    common = [i for i in range(len(tokenizer.subwords)) if i not in reserved]
+    common = [i for i in tokenizer.common_first() if i not in reserved]
     return [common[start::_SENTENCES][:8] for start in range(min(len(common), 20))]
 
 

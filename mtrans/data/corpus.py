@@ -69,7 +69,7 @@ def build(
         if not tokenizers:
             tokenizers = vocabulary.learn(config.tokenizer, direction, *sampled)
         elif grow:
-            tokenizers = vocabulary.grown(tokenizers, *sampled)
+            tokenizers = vocabulary.grown(tokenizers, direction, *sampled)
         counts = write_training_set(
             spool.select(in_training),
             sample[:_EXAMPLE_SAMPLE],

@@ -32,11 +32,18 @@ _LETTERS_IN_A_KNOWN_TOKEN = 3
 class Speller:
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
+        held = "".join(tokenizer.subwords)
         self._plainer = str.maketrans(
-            {fancy: plain for fancy, plain in _PLAINER.items() if not tokenizer.can_spell(fancy)}
+            {
+                fancy: plain
+                for fancy, plain in _PLAINER.items()
+                if fancy not in held or not tokenizer.can_spell(fancy)
+            }
         )
-        self._apostrophe = min("'’", key=self._rarity)
-        self._straightens = self._rarity('"') < self._rarity("”")
+        ranked = "".join(tokenizer.subwords[i] for i in tokenizer.common_first())
+        rarity = {mark: (ranked + mark).find(mark) for mark in "'’\"”"}
+        self._apostrophe = min("'’", key=rarity.__getitem__)
+        self._straightens = rarity['"'] < rarity["”"]
         self._tokens = lru_cache(10_000)(lambda word: len(tokenizer.encode([word])[0]))
 
     def can_spell(self, text: str) -> bool:
@@ -104,10 +111,3 @@ class Speller:
         plain = unicodedata.normalize("NFKC", found[0])
         is_strange = len(plain) > 1 or not self._tokenizer.can_spell(found[0])
         return plain if is_strange and self._tokenizer.can_spell(plain) else found[0]
-
-    def _rarity(self, character: str) -> int:
-        """Vocabularies list their tokens from common to rare."""
-        subwords = self._tokenizer.subwords
-        return next(
-            (i for i, subword in enumerate(subwords) if character in subword), len(subwords)
-        )

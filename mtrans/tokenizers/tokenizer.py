@@ -31,6 +31,10 @@ class Learnt:
     special_subwords = ("<unk>", "<pad>", "<sos>", "<eos>")
     specials = Specials(*range(4))
     placeholders: Sequence[str] = ()
+    subwords: list[str]
+
+    def common_first(self) -> Sequence[int]:
+        return range(len(self.subwords))
 
 
 class Tokenizer(Protocol):
@@ -48,6 +52,9 @@ class Tokenizer(Protocol):
         """Whether all of the characters occur in the vocabulary."""
 
     def starts_word(self, subword: str) -> bool: ...
+
+    def common_first(self) -> Sequence[int]:
+        """The ids of its own language's subwords, roughly from common to rare."""
 
     def grown(self, texts: Sequence[str]) -> "Tokenizer":
         """With subwords added at the end for what it lacks of these texts. No id changes."""

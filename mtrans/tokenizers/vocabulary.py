@@ -6,7 +6,7 @@ from pathlib import Path
 from mtrans.config.schema import TokenizerConfig
 from mtrans.errors import UserError
 from mtrans.languages import Direction
-from mtrans.tokenizers.imported import Imported
+from mtrans.tokenizers.imported import Imported, grown_together
 from mtrans.tokenizers.subwords import Subwords
 from mtrans.tokenizers.tokenizer import Tokenizers
 from mtrans.tokenizers.words import Words
@@ -30,12 +30,16 @@ def learn(
     )
 
 
-def grown(tokenizers: Tokenizers, sources: Sequence[str], targets: Sequence[str]) -> Tokenizers:
+def grown(
+    tokenizers: Tokenizers, direction: Direction, sources: Sequence[str], targets: Sequence[str]
+) -> Tokenizers:
     if tokenizers.source is tokenizers.target:
         joint = tokenizers.source.grown([*sources, *targets])
         return Tokenizers(joint, joint)
-    if isinstance(tokenizers.source, Imported):  # the sides may share their embeddings
-        sources = targets = [*sources, *targets]
+    if isinstance(tokenizers.source, Imported) and isinstance(tokenizers.target, Imported):
+        return grown_together(
+            tokenizers.source, tokenizers.target, sources, targets, direction.target
+        )
     return Tokenizers(tokenizers.source.grown(sources), tokenizers.target.grown(targets))
 
 

@@ -55,6 +55,7 @@ REPAIRS = (
     repair.cut_loops,
     repair.drop_invented_variables,
     repair.drop_if_empty_or_invented,
+    repair.spell_as_the_source,
     repair.count_lost_inlines,
     repair.match_case,
     repair.match_ending,

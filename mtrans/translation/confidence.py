@@ -9,7 +9,7 @@ import regex
 from mtrans.segments.fragment import ID
 from mtrans.segments.segment import ANY_WORD, UNTRANSLATED
 from mtrans.tokenizers.tokenizer import Tokenizer
-from mtrans.translation.repair import LOST_A_TERM, REPAIRED, Attempt
+from mtrans.translation.repair import LOST_A_TERM, MISSPELT, REPAIRED, Attempt
 
 CUT = "cut"
 # Each sign's weight beside the log-probability's, fitted to chrF on held-out software messages.
@@ -23,7 +23,8 @@ def reasons_to_review(attempts: Sequence[Attempt]) -> tuple[str, ...]:
     found = {fault for attempt in attempts for fault in attempt.best.faults}
     found |= {CUT for attempt in attempts if attempt.chunk.unfinished}
     found |= {UNTRANSLATED for attempt in attempts if _is_untranslated(attempt)}
-    return tuple(reason for reason in (REPAIRED, CUT, UNTRANSLATED, LOST_A_TERM) if reason in found)
+    reasons = REPAIRED, CUT, UNTRANSLATED, LOST_A_TERM, MISSPELT
+    return tuple(reason for reason in reasons if reason in found)
 
 
 def confidence_in(attempts: Sequence[Attempt], tokenizer: Tokenizer) -> float:

@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import regex
 
-from mtrans.languages import UNSPACED
+from mtrans.languages import SPACED_LETTER, UNSPACED
 from mtrans.segments.grammar import LIKE_VARIABLE
 from mtrans.tokenizers.chunker import Chunk
+from mtrans.tokenizers.missing_letters import GAP
 from mtrans.tokenizers.tokenizer import FOR_TAGS, FOR_WORDS, Tokenizer
 from mtrans.translation.engines.engine import Hypothesis
 
-REPAIRED, LOST_A_TERM = "repaired", "lost a term"
+REPAIRED, LOST_A_TERM, MISSPELT = "repaired", "lost a term", "lacks a letter"
 _FAULT_PENALTY = 10.0
 # One token three times running, or a longer phrase twice. Each character here is one id.
 _LOOP = re.compile(r"(.)\1{2,}|(..+?)\2+", re.DOTALL)
@@ -23,6 +24,7 @@ _CUT_OUT = regex.compile(r" \0++(?!\w)|\0")  # with its space, unless a word nee
 _WORD = regex.compile(rf"[{UNSPACED}]{{1,2}}|[^\s{FOR_TAGS}]+")
 _ENDING = regex.compile(rf"(?r)( ?[.,:;!?…。，：；！？、]*+)[ {FOR_TAGS}]*+")
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
+_SPELLING = regex.compile(rf"(?V1)[{SPACED_LETTER}{GAP}]+")
 _STOPS = (".", "。")
 _WIDE = str.maketrans(",:;!?", "，：；！？")
 _MOST_WORDS_IN_A_LABEL = 6
@@ -89,6 +91,21 @@ def drop_if_empty_or_invented(
     is_invented = is_invented and len(_WORD.findall(its)) > 2 * len(_WORD.findall(own))
     is_sound = any(map(str.isalnum, its)) and not is_invented
     return candidate if is_sound else candidate.with_fault("", REPAIRED)
+
+
+def spell_as_the_source(candidate: Candidate, chunk: Chunk, _: Tokenizer) -> Candidate:
+    """A pretrained model may give Sao an accent that it has no subword for."""
+    if GAP not in candidate.text:
+        return candidate
+
+    def spelt(found: regex.Match) -> str:
+        like = regex.compile(found[0].replace(GAP, r"\p{L}"))
+        own = filter(like.fullmatch, _SPELLING.findall(chunk.text))
+        return next(own, found[0]) if len(found[0]) > 2 * found[0].count(GAP) else found[0]
+
+    text = _SPELLING.sub(spelt, candidate.text)
+    # At no cost in score, for the next best hypothesis just leaves the letter out.
+    return candidate._replace(text=text, faults=[*candidate.faults, *[MISSPELT] * (GAP in text)])
 
 
 def count_lost_inlines(candidate: Candidate, chunk: Chunk, _: Tokenizer) -> Candidate:

@@ -19,6 +19,7 @@ from mtrans.segments.inlines import Glossary, compile_patterns, protected
 from mtrans.segments.sentences import join
 from mtrans.store.saved import load_together
 from mtrans.tokenizers.chunker import Chunk, Chunker
+from mtrans.tokenizers.imported import writer_of
 from mtrans.tokenizers.tokenizer import Tokenizers
 from mtrans.translation.attempts import Searcher
 from mtrans.translation.confidence import CUT, confidence_in, reasons_to_review
@@ -60,6 +61,7 @@ class Translator:
         self.direction, self.source, self.target = direction, direction.source, direction.target
         self.engine, self._engine = engine.name, engine
         self._tokenizers, self._decoding, self._protect = tokenizers, decoding, protect
+        self._writer = writer_of(tokenizers.target, self.target)
         self._chunker = Chunker(tokenizers.source, self.source, max_length, glossary)
 
     @classmethod
@@ -133,7 +135,7 @@ class Translator:
         if n < 1 or (n > config.beam and not config.sample and "beam" in decoding):
             raise UserError(f"An n-best list holds from 1 to {config.beam}, the beam; not {n}.")
         config = changed(config, "Decoding options", beam=max(config.beam, n))
-        prefix, tokenizer = self.direction.source_prefix, self._tokenizers.target
+        prefix, tokenizer = self.direction.source_prefix, self._writer
         return Searcher(self._engine, prefix, self._chunker, tokenizer, config, n)
 
 

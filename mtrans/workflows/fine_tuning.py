@@ -15,8 +15,10 @@ from mtrans.languages import is_same
 from mtrans.model.transformer import Transformer
 from mtrans.store.saved import SavedModel
 from mtrans.store.tensors import set_tensors, weights_of
+from mtrans.tokenizers.imported import Imported
 
 log = logging.getLogger(__name__)
+_LIKENESS = 0.8  # an exact copy would be written half of the time from the start
 
 
 def config_for(parent: SavedModel, config: Config, asked: Collection[str] = ()) -> Config:
@@ -76,6 +78,18 @@ def network_for(parent: SavedModel, config: Config, data: TrainingData) -> Trans
             noise = torch.randn(more, *weight.shape[1:])
             given[name] = torch.cat([weight, weight.mean(0) + 0.5 * weight.std(0) * noise])
     set_tensors(own, given)
+    if isinstance(target := parent.tokenizers.target, Imported):
+        _start_variants_near_their_plain_forms(network, target, tokenizers.target.subwords)
     if parent.manifest.origin and network.output.bias is not None:
         network.output.bias.requires_grad_(False)  # as in transformers, and the kernels need it
     return network
+
+
+def _start_variants_near_their_plain_forms(
+    network: Transformer, old: Imported, subwords: list[str]
+) -> None:
+    """A model of Chinese that wrote , for ， must learn the new comma, but not where it goes."""
+    for i, letter in enumerate(subwords[len(old.subwords) :], len(old.subwords)):
+        if (plain := old.plain(letter)) != letter and plain in old.subwords:
+            for table in {network.decoder.embedding.weight, *network.output.parameters()}:
+                table[i] = table.mean(0).lerp(table[old.subwords.index(plain)], _LIKENESS)
