@@ -23,6 +23,10 @@ _LABEL = regex.compile(
     regex.VERBOSE,
 )
 _ALSO_CALLED = {"nb": "no", "mandarin": "zh", "汉语": "zh", "英文": "en"}
+_ALSO_WORDS = (
+    "aka arg asm ava ave bak bam bcc che cld cls cor cos cwd ewe fry her iii ike lat lim lin lug "
+    "mar nav oss pan prp san snd spy src sun tat tel vol"
+)
 _MIXED_SCRIPTS = {"hans": "Han", "hant": "Han", "jpan": "Han Hiragana Katakana", "kore": "Hangul"}
 _LONGEST_LABEL = 60
 
@@ -41,7 +45,7 @@ class Language(NamedTuple):
         code = found["language"]
         for naming in ("en", *named_in) if len(code) > 2 or not code.isascii() else ():
             code = _codes(naming, "languages").get(code, code)
-        alias = get_global("language_aliases").get(code)  # as sr_Latn is for sh
+        alias = _alias(code)
         code, *tags = alias.casefold().split("_") if alias else [code]
         tags += [_tag(given) for given in found.captures("tag")]
         scripts = [tag for tag in tags if tag in _codes("en", "scripts").values()]
@@ -52,11 +56,17 @@ class Language(NamedTuple):
         """Regions may differ, but not scripts: zh-CN is no zh-TW."""
         return self.code == other.code and len({self.script, other.script} - {""}) < 2
 
+    @property
+    def usual_script(self) -> str:
+        return self.script or _usual_script(self.code)
+
     def share_of(self, text: str) -> float:
         """How much of a text is in its script. With an unknown language, none."""
-        script = self.script or _usual_script(self.code)
-        names = _MIXED_SCRIPTS.get(script, script).split()
-        found = sum(len(regex.findall(rf"\p{{Script={name}}}", text)) for name in names)
+        names = _MIXED_SCRIPTS.get(self.usual_script, self.usual_script).split()
+        found = 0
+        for name in names:
+            with suppress(regex.error):  # CLDR also has scripts that Unicode does not, as Fraktur
+                found += len(regex.findall(rf"\p{{Script={name}}}", text))
         return found / max(1, sum(map(str.isalpha, text)))
 
 
@@ -80,10 +90,24 @@ def is_same(label: str, other: str) -> bool:
 
 
 def is_language(label: str) -> bool:
-    """Many codes of three letters are also words, so a small language does not go by those."""
+    """For a guess at a name or a cell, where a small language's code is more often a word."""
+    is_word = label.casefold() in _ALSO_WORDS.split()
+    return not is_word and Language.of(label).code in _codes("en", "languages").values()
+
+
+def is_code(label: str) -> bool:
+    """For what is stated to be a language: any of thousands, but no group such as `mul`."""
     code = Language.of(label).code
-    is_alias = len(label) == 3 and label.casefold() != code
-    return _is_official(code) if is_alias else code in _codes("en", "languages").values()
+    return code != "und" and (code in get_global("likely_subtags") or is_language(code))
+
+
+def usual_code(label: str) -> str:
+    """As clients and catalogues name it: de for deu, zh-Hant for cmn_Hant, pt-BR for pob."""
+    first, *rest = regex.split("[-_]", label)
+    if len(first) == 2 or not is_code(label):
+        return label
+    code, *implied = (_alias(first.casefold()) or Language.of(first).code).split("_")
+    return "-".join([code, *(rest or implied)])
 
 
 @cache
@@ -135,6 +159,6 @@ def _usual_script(code: str, region: str = "") -> str:
     return whole.split("_")[1].casefold()
 
 
-def _is_official(code: str) -> bool:
-    by_country = get_global("territory_languages").values()
-    return any(spoken.get(code, {}).get("official_status") == "official" for spoken in by_country)
+def _alias(code: str) -> str | None:
+    """As sr_Latn is for sh. OPUS has a code of its own for Brazil's Portuguese."""
+    return "pt_BR" if code == "pob" else get_global("language_aliases").get(code)

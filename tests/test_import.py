@@ -4,6 +4,7 @@ import json
 import shutil
 import socket
 from fractions import Fraction
+from types import SimpleNamespace
 
 import huggingface_hub
 import pytest
@@ -11,14 +12,19 @@ import safetensors.torch
 import torch
 
 from mtrans import Translator, UserError, distill, evaluate, export, import_model
+from mtrans.config.loading import load_config
 from mtrans.config.schema import DecodingConfig
+from mtrans.conversion import marian, t5
+from mtrans.conversion.repository import Repository
 from mtrans.data.arrays import Corpus
 from mtrans.data.batching import Plan
 from mtrans.model.masks import Rows
 from mtrans.store.saved import SavedModel
+from mtrans.tokenizers import vocabulary
 from mtrans.translation.attention_maps import attention_maps
 from mtrans.translation.engines.engine import longest_translation
 from mtrans.translation.engines.pytorch import TorchEngine
+from mtrans.workflows.fine_tuning import config_for, network_for
 from tests.helpers import INPUTS, lines_of
 from tests.pretrained import ENGLISH, GERMAN, save_marian, save_t5
 
@@ -114,6 +120,64 @@ def test_marians_ids_are_those_of_transformers(name, label, originals, tmp_path)
         assert ours.target.decode(expected["labels"][:-1]) == target
 
 
+@pytest.mark.parametrize(
+    ("asked", "label", "code"),
+    [
+        ("zh", "cmn_Hans", "zh"),
+        ("zh_TW", "cmn_Hant", "zh_TW"),
+        ("cmn_Hant", "cmn_Hant", "zh-Hant"),
+        ("cmn", "cmn", "zh"),
+        ("pt-BR", "pob", "pt-BR"),
+        (">>pob<<", "pob", "pt-BR"),
+        ("pt", "por", "pt"),
+        ("pt-PT", "por", "pt-PT"),
+        ("sr", "srp_Cyrl", "sr"),
+        ("epo", "epo", "eo"),
+    ],
+)
+def test_a_language_finds_its_label_and_keeps_its_code(asked, label, code, copy):
+    folder = copy("marian")
+    ids = json.loads((folder / "vocab.json").read_text())
+    labels = "cmn cmn_Hant cmn_Hans pob por srp_Latn srp_Cyrl epo"
+    change_json(
+        folder / "vocab.json", **{f">>{s}<<": i for i, s in enumerate(labels.split(), len(ids))}
+    )
+    change_json(folder / "tokenizer_config.json", source_lang="lat")
+    (source, target, prefix), _, found = marian.describe(Repository.open(folder), None, asked)
+    assert (source, target, found.source.subwords[prefix[0]]) == ("la", code, f">>{label}<<")
+
+
+@pytest.mark.parametrize("name", ["t5", "marian"])
+def test_a_stale_head_stays_out_of_the_embeddings(name, copy, tmp_path, caplog):
+    from transformers import AutoModelForSeq2SeqLM
+
+    weights = safetensors.torch.load_file(path := copy(name) / "model.safetensors")
+    shared = next(table for key, table in weights.items() if "shared" in key)
+    safetensors.torch.save_file(weights | {"lm_head.weight": shared.flip(0)}, path)
+    saved = SavedModel.load(import_model(path.parent, tmp_path / "m", target="de"))
+    theirs = AutoModelForSeq2SeqLM.from_pretrained(path.parent)
+    assert_alike(saved, saved.network(), theirs, list(zip(ENGLISH[:2], GERMAN, strict=False)))
+    assert "yet holds another" in caplog.text
+
+
+def test_a_t5_that_names_no_task_is_asked_in_the_usual_words(copy):
+    change_json((folder := copy("gated t5")) / "config.json", task_specific_params=None)
+    direction, _, tokenizers = t5.describe(Repository.open(folder), None, "deu")
+    (expected,) = tokenizers.source.encode(["translate English to German: "])
+    assert direction == ("en", "de", expected)
+
+
+def test_a_new_mark_starts_near_the_one_that_was_written_for_it(originals, tmp_path):
+    parent = SavedModel.load(import_model(originals["t5"][0], tmp_path / "m", target="de"))
+    grown = vocabulary.grown(parent.tokenizers, parent.direction, ["a"], ["．"])
+    config = config_for(parent, load_config("finetune", {"data.train": "pairs.tsv"}))
+    corpus = Corpus.of([([5], [5])])
+    data = SimpleNamespace(tokenizers=grown, direction=parent.direction, corpus=corpus)
+    table = network_for(parent, config, data).output.weight
+    nearest = torch.cosine_similarity(table[:-1], table[-1:]).argmax()
+    assert [grown.target.subwords[i] for i in (-1, nearest)] == ["．", "."]
+
+
 def test_the_real_t5_small(t5_small):
     from transformers import AutoTokenizer, T5ForConditionalGeneration
 
@@ -137,6 +201,7 @@ def test_verbatim_text_comes_through_the_real_t5_small(t5_small):
         "The room has 20 m² and a * on its door.": "20 m²",
         "It rains. We stay at home.": "Es regnet. Wir bleiben",
         "Please call 北京 tomorrow.": "北京",
+        "The doctors work in Austria.": "Die Ärzte arbeiten in Österreich.",
     }
     found = translator.translate([*expected, "After"], beam=1)
     assert [
@@ -217,7 +282,7 @@ def with_an_object(folder):
         ("marian", "--from fr --to de", None, "cannot translate from fr"),
         ("unscaled marian", "--to fr", None, "Give --to one of: de"),
         ("t5", "--to de", configured(model_type="m2m_100"), "m2m_100. mtrans imports Marian"),
-        ("t5", "--to de", configured(task_specific_params=None), "no translation task"),
+        ("t5", "--to es", configured(task_specific_params=None), "en to fr, en to ro. Choose"),
         ("t5", "--to de", configured(relative_attention_max_distance=64), "cannot import"),
         ("t5", "--to de", configured(num_layers=3), "lacks 'encoder.block.2"),
         ("t5", "--to de", configured(d_ff=64), "do not fit"),

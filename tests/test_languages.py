@@ -27,6 +27,8 @@ def test_text_in_no_language_leaves_the_order_as_it_was():
     ("label", "code", "script"),
     [
         ("cat", "ca", ""),
+        ("epo", "eo", ""),
+        ("pob", "pt", "latn"),
         ("Bulgarian", "bg", ""),
         ("cmn_Hans", "zh", "hans"),
         ("zh_HK", "zh", "hant"),
@@ -42,6 +44,10 @@ def test_a_label_gives_a_language_and_its_script(label, code, script):
 def test_scripts_part_a_language_and_regions_do_not():
     assert is_same("pt-BR", "pt_PT") and is_same("zh", "zh-TW") and is_same("zh-TW", "zh-Hant")
     assert not is_same("zh-CN", "zh_TW") and not is_same("sr_RS", "sr@latin")
+
+
+def test_a_script_that_unicode_lacks_holds_no_text():
+    assert Language.of("de-Latf").share_of("Hund") == 0 < Language.of("de").share_of("Hund")
 
 
 def test_names():

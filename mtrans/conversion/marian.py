@@ -5,10 +5,10 @@ import re
 import torch
 
 from mtrans.config.schema import ModelConfig
-from mtrans.conversion.family import TABLES, Described, Weights
+from mtrans.conversion.family import TABLES, Described, Weights, tables
 from mtrans.conversion.repository import Repository
 from mtrans.errors import UserError
-from mtrans.languages import Direction, Language, is_language, matching
+from mtrans.languages import Direction, Language, is_code, matching, usual_code
 from mtrans.tokenizers.imported import Imported
 from mtrans.tokenizers.tokenizer import Specials, Tokenizers
 
@@ -50,8 +50,7 @@ def describe(repository: Repository, source: str | None, target: str | None) -> 
     )
     targets = list(labels) or _languages(repository, notes.get("target_lang"))
     target = _language(repository, "--to", target, targets)
-    named = [target] if target in labels else [[*labels][i] for i in matching(target, [*labels])]
-    prefix = [labels[label] for label in named[:1]]
+    prefix = [labels[_label_for(target, [*labels])]] if labels else []
 
     end, pad, start = (config[f"{role}_token_id"] for role in ("eos", "pad", "decoder_start"))
     if sides[0][end] != sides[1][end] or pad >= min(map(len, sides)):
@@ -62,7 +61,17 @@ def describe(repository: Repository, source: str | None, target: str | None) -> 
         )
         for file, own in zip(("source.spm", "target.spm"), sides, strict=True)
     )
-    return Described(Direction(source, target, prefix), model, Tokenizers(*tokenizers))
+    direction = Direction(usual_code(source), usual_code(target), prefix)
+    return Described(direction, model, Tokenizers(*tokenizers))
+
+
+def _label_for(target: str, labels: list[str]) -> str:
+    """Most Chinese was labelled cmn_Hans, and only what was in no clear script cmn."""
+    if target in labels:
+        return target
+    wanted, fitting = Language.of(target), [labels[i] for i in matching(target, labels)]
+    usual = (label for label in fitting if Language.of(label).variety == {wanted.usual_script})
+    return fitting[0] if wanted.variety else next(usual, fitting[0])
 
 
 def _subwords(repository: Repository, file: str) -> list[str]:
@@ -73,17 +82,17 @@ def _subwords(repository: Repository, file: str) -> list[str]:
 def _languages(repository: Repository, named: str | None) -> list[str]:
     """For a group, such as "mul" or "ROMANCE", only the card can tell. It may be silent too."""
     codes = (named or "").split("+")
-    if all(map(is_language, codes)):
+    if all(map(is_code, codes)):
         return codes
     listed = repository.card.get("language")
-    return list(filter(is_language, listed)) if isinstance(listed, list) else []
+    return list(filter(is_code, listed)) if isinstance(listed, list) else []
 
 
 def _language(repository: Repository, option: str, asked: str | None, offered: list[str]) -> str:
     if not asked and len(offered) == 1:
-        code, script, _ = Language.of(offered[0])
-        return f"{code}_{script.title()}" if script else code
-    if asked and (matching(asked, offered) if offered else is_language(asked)):
+        return offered[0]
+    asked = asked and asked.strip("<>")
+    if asked and (matching(asked, offered) if offered else is_code(asked)):
         return asked
     way = f"translate{'s' * (not asked)} {option[2:]}"
     if offered:
@@ -100,17 +109,8 @@ def _language(repository: Repository, option: str, asked: str | None, offered: l
 def weights(repository: Repository, model: ModelConfig) -> Weights:
     given = {name.removeprefix("model."): t for name, t in repository.weights().items()}
     config = repository.config
-    # Of tables that are tied, a file may hold any one.
-    names = "encoder.embed_tokens.weight", "decoder.embed_tokens.weight", "lm_head.weight"
-    source, target, output = (given.get(name) for name in names)
-    if config.get("tie_word_embeddings", True):
-        target = output = output if target is None else target
-    if config.get("share_encoder_decoder_embeddings", True):
-        shared = given.get("shared.weight", source)
-        source, target = (shared if table is None else table for table in (source, target))
-        output = target if config.get("tie_word_embeddings", True) else output
-    if source is None or target is None or output is None:
-        raise KeyError("embed_tokens.weight")
+    is_shared = config.get("share_encoder_decoder_embeddings", True)
+    source, target, output = tables(repository, given, is_shared)
     shrink = 1 if config.get("scale_embedding") else model.width**-0.5  # ours always scales up
     own = dict(zip(TABLES, (source * shrink, target * shrink, output), strict=True))
     own["output.bias"] = given.get("final_logits_bias", torch.zeros(len(output))).flatten()

@@ -1,21 +1,26 @@
 """T5 and Flan-T5, as our Transformer. Where they only scale otherwise, the weights are scaled."""
 
+import logging
 import re
 
 import torch
 from sentencepiece import SentencePieceProcessor
 
 from mtrans.config.schema import ModelConfig
-from mtrans.conversion.family import TABLES, Described, Weights
+from mtrans.conversion.family import TABLES, Described, Weights, tables
 from mtrans.conversion.repository import Repository
 from mtrans.errors import UserError
-from mtrans.languages import Direction, is_same
+from mtrans.languages import Direction, english_name, is_same, usual_code
 from mtrans.model.variants.buckets import BUCKETS, FARTHEST
 from mtrans.tokenizers.imported import Imported
 from mtrans.tokenizers.tokenizer import Specials, Tokenizers
 
+log = logging.getLogger(__name__)
 _ACTIVATIONS = {"relu": "relu", "gated-gelu": "geglu", "gated-silu": "swiglu"}
 _FIXED = {"relative_attention_num_buckets": BUCKETS, "relative_attention_max_distance": FARTHEST}
+_USUAL_TASKS = {  # the larger Flan-T5 models learnt them, but do not say so
+    ("en", code): f"translate English to {english_name(code)}: " for code in ("de", "fr", "ro")
+}
 
 
 def describe(repository: Repository, source: str | None, target: str | None) -> Described:
@@ -46,7 +51,8 @@ def describe(repository: Repository, source: str | None, target: str | None) -> 
     pad, end = config.get("pad_token_id", 0), config.get("eos_token_id", 1)
     specials = Specials(cutter.unk_id(), pad, config.get("decoder_start_token_id", pad), end)
     tokenizers = Tokenizers(*(Imported.of(proto, subwords, specials) for _ in range(2)))
-    return Described(Direction(source, target, cutter.encode(prompt)), model, tokenizers)
+    direction = Direction(usual_code(source), usual_code(target), cutter.encode(prompt))
+    return Described(direction, model, tokenizers)
 
 
 def _task(repository: Repository, source: str | None, target: str | None) -> tuple[str, str, str]:
@@ -57,7 +63,12 @@ def _task(repository: Repository, source: str | None, target: str | None) -> tup
         if (found := re.fullmatch(r"translation_(\w+)_to_(\w+)", name))
     }
     if not tasks:
-        raise UserError(f"{repository.name} is a T5 whose config names no translation task.")
+        tasks = _USUAL_TASKS
+        if "flan" not in f"{repository.name} {repository.config.get('_name_or_path')}".lower():
+            log.warning(
+                f"{repository.name} names no translation task, so it is asked as T5 was. If it "
+                "was only pre-trained, fine-tune it before you translate."
+            )
     fitting = [(s, t) for s, t in tasks if is_same(source or s, s) and is_same(target or t, t)]
     if len(fitting) != 1:
         offered = ", ".join(" to ".join(pair) for pair in tasks)
@@ -68,14 +79,11 @@ def _task(repository: Repository, source: str | None, target: str | None) -> tup
 def weights(repository: Repository, model: ModelConfig) -> Weights:
     given, config = repository.weights(), repository.config
     shrink = model.width**-0.5
-    table = given["shared.weight"] * shrink  # our model scales embeddings up, and T5 does not
-    is_tied = config.get("tie_word_embeddings", True)
-    output = (
-        given.get("lm_head.weight", given["shared.weight"]) if is_tied else given["lm_head.weight"]
-    )
-    if config.get("scale_decoder_outputs", is_tied):
+    source, target, output = tables(repository, given)
+    if config.get("scale_decoder_outputs", config.get("tie_word_embeddings", True)):
         output = output * shrink
-    own = dict(zip(TABLES, (table, table, output), strict=True))
+    # Our model scales embeddings up, and T5 does not.
+    own = dict(zip(TABLES, (source * shrink, target * shrink, output), strict=True))
 
     def attention(ours: str, theirs: str) -> None:
         query, key, value, output = (given[f"{theirs}.{name}.weight"] for name in "qkvo")

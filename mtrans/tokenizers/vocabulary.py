@@ -33,14 +33,13 @@ def learn(
 def grown(
     tokenizers: Tokenizers, direction: Direction, sources: Sequence[str], targets: Sequence[str]
 ) -> Tokenizers:
-    if tokenizers.source is tokenizers.target:
-        joint = tokenizers.source.grown([*sources, *targets])
+    source, target = tokenizers.source, tokenizers.target
+    if isinstance(source, Imported) and isinstance(target, Imported):
+        return grown_together(source, target, sources, targets, direction.target)
+    if source is target:
+        joint = source.grown([*sources, *targets])
         return Tokenizers(joint, joint)
-    if isinstance(tokenizers.source, Imported) and isinstance(tokenizers.target, Imported):
-        return grown_together(
-            tokenizers.source, tokenizers.target, sources, targets, direction.target
-        )
-    return Tokenizers(tokenizers.source.grown(sources), tokenizers.target.grown(targets))
+    return Tokenizers(source.grown(sources), target.grown(targets))
 
 
 def contents(tokenizers: Tokenizers) -> dict[str, bytes]:
