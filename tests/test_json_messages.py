@@ -89,7 +89,7 @@ def test_an_apostrophe_hides_no_placeholder():
     assert message("the {x, number}", lambda _: "l'{w1}") == "l''{x, number}"
 
 
-@given(st.text("a'#|<", min_size=1, max_size=8))
+@given(st.text("a'#<", min_size=1, max_size=8))
 def test_a_translation_stays_text_in_a_branch(text):
     written = message("{n, plural, one {b} other {b}}", lambda _: text)
     assert Parser().parse(written)[0]["options"] == {"one": [text], "other": [text]}

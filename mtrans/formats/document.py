@@ -16,7 +16,7 @@ from mtrans.errors import UserError
 from mtrans.files import open_bytes
 from mtrans.languages import Direction, is_same
 from mtrans.lines import MAX_LINE_CHARACTERS, NAME_IT, find_encoding
-from mtrans.segments import grammar
+from mtrans.segments import grammar, skeleton
 from mtrans.segments.segment import ANY_WORD, Segment, check_length
 
 MAX_BYTES = 200_000_000
@@ -72,7 +72,9 @@ class Unapproved(NamedTuple):
 def is_copy(source: str, translation: str, is_marked: bool) -> bool:
     """Where there is no mark, a name or a word may well be someone's translation of itself."""
     words = ANY_WORD if is_marked else _PHRASE
-    return source == translation and bool(words.search(grammar.FIXED.sub("", source)))
+    if source != translation or skeleton.DATE.fullmatch(source):
+        return False
+    return bool(words.search(grammar.FIXED.sub("", source)))
 
 
 class Document(NamedTuple):

@@ -7,6 +7,7 @@ A NUL stands for an inline that is known already, and is part of no address or n
 import regex
 
 from mtrans.languages import SPACED_LETTER, UNSPACED
+from mtrans.segments.dialects import any_of
 from mtrans.segments.fragment import Kind
 from mtrans.segments.template_code import TEMPLATE_CODE
 
@@ -34,21 +35,20 @@ _CONVERSION = rf"""[-+\#0'_^]{{0,4}} {_WIDTH}? (?:\.{_WIDTH}?)?
     (?P<unit>[a-zA-Z]{{1,3}}(?![a-zA-Z]))?  # as in %dms
 """
 _ORDERED = rf"""
-      %% | %[A-Z][A-Z_]{{1,50}}%(?![a-zA-Z]) | (?!(?<=\d)%[a-z]{{3}}) %{_CONVERSION}
+      %% | {any_of("in_turn")} | %[A-Z][A-Z_]{{1,50}}%(?![a-zA-Z])
+    | (?!(?<=\d)%[a-z]{{3}}) %{_CONVERSION}
     | (?<!\d\s?) %\ [\d.]{{0,9}}l{{0,2}}[dif](?![a-zA-Z])
     | \{{ (?:[:!](?:[^{{}}]|\{{\w{{0,50}}\}}){{0,20}})? \}}"""
-_REFERENCE = (
-    r"\$t\([^()]{0,200}\) | \$\w{1,100}+\$ | @(?:\.\w{1,20})?:[\w.]{0,200}\w"  # to a message
-)
 _NAMED = rf"""
-      {TEMPLATE_CODE} | {_REFERENCE} | \$\{{[^{{}}]{{1,100}}\}}
+      {TEMPLATE_CODE} | {any_of("variable")} | \$\{{[^{{}}]{{1,100}}\}}
     | [%\#]?\{{ [^{{}}\s]{{1,100}}+
       (?:(?<=:)\ [^{{}}\s]{{1,20}}|\{{\w{{0,50}}\}}[^{{}}\s]{{0,9}})? \}}
     | \$[a-zA-Z_][a-zA-Z0-9_]* | \$\([^()]{{1,100}}\)
     | %(?:\([^()]{{1,50}}\)|\d{{1,2}}\$){_CONVERSION} | %\d{{1,2}}(?!\w)"""
-_ENTITY = r"&(?:[a-zA-Z]{2,8}|\#\d{1,7}|\#x[0-9a-fA-F]{1,6});"
+_VARIABLE = rf"(?=%) {any_of('variable')} | {_ORDERED} | {_NAMED}"
+ENTITY = r"&(?:[a-zA-Z]{2,8}|\#\d{1,7}|\#x[0-9a-fA-F]{1,6});"
 
-_CODE_SPAN = r"(?<!`) (?:``[^\0]{1,300}?`` | `(?!\s)[^`\0]{1,300}(?<!\s)`(?![a-zA-Z%]))"
+CODE_SPAN = r"(?<!`) (?:``[^\0]{1,300}?`` | `(?!\s)[^`\0]{1,300}(?<!\s)`(?![a-zA-Z%]))"
 # The character just read begins a word, perhaps inside quotation marks or tags.
 _AT_START = rf"""(?<=(?:^|[\s(\[{{|/,={UNSPACED}])
     (?:[\0`'"‘“„«»‚]|<\w{{1,9}}>|\*\*){{0,3}} .)"""
@@ -83,11 +83,15 @@ _SYMBOL = rf"""(?:{_PICTURE}|[\d\#*]\ufe0f?\u20e3)
     [{_PICTURE}\p{{M}}\p{{Emoji_Modifier}}\u200d\U000e0020-\U000e007f]*"""
 
 _RULES = {  # the first that matches wins
+    "opening": (rf"(?=[:`*_\[!^]) {any_of('opening')}", Kind.OPEN),
+    "closing": (rf"(?=[`*_\]]|\s<) {any_of('closing')}", Kind.CLOSE),
+    "reference": (any_of("ordered"), Kind.POSITIONAL),
+    "dialect": (f"(?=%) {any_of('variable')} | {any_of('word')}", Kind.WORD),
     "address": (_ADDRESS, Kind.WORD),
-    "code": ("\n|".join([_CODE_SPAN, _OPTION, _PATH, _IDENTIFIER, "&&"]), Kind.WORD),
+    "code": ("\n|".join([CODE_SPAN, _OPTION, _PATH, _IDENTIFIER, "&&"]), Kind.WORD),
     "tag": (TAG, Kind.STANDALONE),
     "ordered": (_ORDERED, Kind.POSITIONAL),
-    "named": (f"{_NAMED} | {_ENTITY}", Kind.WORD),
+    "named": (f"{_NAMED} | {ENTITY}", Kind.WORD),
     "brace": (r"[{}]", Kind.STANDALONE),
     "symbol": (_SYMBOL, Kind.SYMBOL),
 }
@@ -98,8 +102,8 @@ VOID_TAGS = frozenset(_VOID.split())
 
 TEMPLATE = regex.compile(TEMPLATE_CODE, FLAGS)
 # What a program fills in. A look at the first character saves most of the time.
-VARIABLE = regex.compile(rf"(?=[%{{$@\#]) (?:{_ORDERED} | {_NAMED})", FLAGS)
-LIKE_VARIABLE = regex.compile(rf"{VARIABLE.pattern} | {_ENTITY} | [{{}}]", FLAGS)
+VARIABLE = regex.compile(rf"(?=[%{{$@\#:]) (?:{_VARIABLE})", FLAGS)
+LIKE_VARIABLE = regex.compile(rf"{VARIABLE.pattern} | {ENTITY} | [{{}}]", FLAGS)
 NUMBER = regex.compile(
     r"""(?:(?<!\S)[-+−])? [\p{Sc}\#]? (?:(?<!\p{Latin})\p{Latin}++|(?<!\S)\.)?
         (?:\d{1,3} (?:['’\p{Zs}]\d{3}(?!\d))++ | \d++)

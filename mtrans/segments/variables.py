@@ -23,7 +23,7 @@ _BY_FLAG = {
 }
 _FORMAT_FLAG = regex.compile(r"(?!no-|impossible-)(?:possible-)?(.+)-format")
 _NUMBERED = regex.compile(r"%(\d+)\$")
-_IN_TURN = regex.compile(r"%(?![({]|<\w+>\w|L?\d+%?$)|~|\{[:!}]")
+_IN_TURN = regex.compile(r"%(?![({]|<\w+>\w|L?\d+%?$|[\w.]{3,}%$)|~|\{[:!}]")
 _LOOKS = regex.compile(r"[-+#' .\d]")  # a translator may change a column's width
 
 
@@ -54,3 +54,11 @@ def arguments(text: str, pattern: regex.Pattern = VARIABLE) -> set[tuple[int, st
         else:
             found.add((0, directive))
     return found
+
+
+def agree(source: str, translation: str, pattern: regex.Pattern = VARIABLE) -> bool:
+    """Laravel's `:name` is known by the space before it, which Chinese does not have."""
+    wanted = arguments(source, pattern)
+    for name in (name for _, name in wanted if name.startswith(":")):
+        translation = translation.replace(name, f" {name}")
+    return arguments(translation, pattern) == wanted

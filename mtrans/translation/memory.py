@@ -17,10 +17,10 @@ from mtrans.segments.fragment import Fragment, Inline, Kind
 from mtrans.segments.inlines import with_all_inlines
 from mtrans.segments.messages import line_pairs
 from mtrans.segments.sentences import sentence_starts
-from mtrans.segments.variables import arguments
+from mtrans.segments.variables import agree
 from mtrans.translation.templates import Templates
 
-_HAS_LAYOUT = regex.compile(r"[\t\n_&]|  ")
+_HAS_LAYOUT = regex.compile(r"[\t\n_&|]|  ")
 
 
 class Match(NamedTuple):
@@ -41,7 +41,7 @@ class Memory:
                 row for p in ranked for row in (line_pairs(*p) if _HAS_LAYOUT.search(p[0]) else [p])
             )
             for source, target in [*ranked, *((tidy(one), tidy(other)) for one, other in rows)]:
-                if source and target and _outline(source) == _outline(target):
+                if source and target and agree(source, target) and _tags(source) == _tags(target):
                     self._exact.setdefault(source, target)
         self._templates = Templates(self._exact.items())
 
@@ -79,7 +79,7 @@ class Memory:
         return line, []
 
 
-def _outline(text: str) -> object:
+def _tags(text: str) -> list[str]:
     """What a translation must keep. A lone <file> is a word, and may well become <Datei>."""
     inlines = with_all_inlines(Fragment.of([text])).inlines.values() if "</" in text else ()
-    return arguments(text), sorted(inline.name for inline in inlines if inline.partner)
+    return sorted(inline.name for inline in inlines if inline.partner)

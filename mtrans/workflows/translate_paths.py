@@ -1,5 +1,6 @@
 """Which files a translation reads and writes."""
 
+import logging
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,7 +9,12 @@ from typing import NamedTuple
 from mtrans.data.readers import is_review
 from mtrans.errors import UserError
 from mtrans.files import files_under, is_stream, plain_suffix
+from mtrans.formats.prose import is_for_a_program
 from mtrans.formats.registry import CATALOGUES, TEXT, format_of, is_other_kind
+
+log = logging.getLogger(__name__)
+_MOST_NAMED = 10
+_OF_OTHERS = {"node_modules", "site-packages"}
 
 
 class Job(NamedTuple):
@@ -60,7 +66,7 @@ def _into_folder(sources: list[Path], folder: Path, format: str | None) -> Jobs:
     """The tree is kept from where the paths part. In a folder, a format picks its own files."""
     root = os.path.commonpath([_absolute(p if p.is_dir() else p.parent) for p in sources])
     jobs: dict[tuple[Path, Path], Job] = {}
-    others, broken = 0, []
+    others, broken, code = 0, [], []
     for source in sources:
         for path in _files_in(source, folder) if source.is_dir() else [source]:
             if not path.exists():
@@ -71,20 +77,27 @@ def _into_folder(sources: list[Path], folder: Path, format: str | None) -> Jobs:
             if path is not source and not is_wanted:
                 others += 1
                 continue
+            if path is not source and own and is_for_a_program(path, own):
+                code.append(path)
+                continue
             target = folder / _absolute(path).relative_to(root)
             if path.suffix.lower() == ".pot":
                 target = target.with_suffix(".po")
             # The output may have the same links as the source.
             jobs.setdefault((real(path), real(target)), Job(path, target, format or own or TEXT))
+    if code:
+        names = ", ".join(map(str, code[:_MOST_NAMED])) + " and others" * bool(code[_MOST_NAMED:])
+        log.info("Passed over as code or data: %s. To translate one, give its name.", names)
     if not jobs:
         names = ", ".join(map(str, sources))
         raise UserError(f"{names}: no file in it is in {format or 'a format that mtrans reads'}.")
-    return Jobs(list(jobs.values()), folder, others, broken)
+    return Jobs(list(jobs.values()), folder, others + len(code), broken)
 
 
 def _files_in(source: Path, output: Path) -> list[Path]:
-    """Without the translations of an earlier run."""
+    """Without the translations of an earlier run, or other projects' packages."""
     files, output = files_under(source, None), real(output)
+    files = [path for path in files if _OF_OTHERS.isdisjoint(path.relative_to(source).parts)]
     if real(source).is_relative_to(output):
         return files
     return [path for path in files if not real(path.parent).is_relative_to(output)]
