@@ -52,19 +52,20 @@ DIALECTS = {
             Pair(r":(?:dfn|guilabel|emphasis|strong):`", r"[^\s`][^`]{0,200}", "`"),
             Pair(r"(?<![`:]) `", _TITLE, rf"{_TARGET} (?<!_>`) __?"),
             _emphasis("*"),
+            _emphasis("*", 2),
         ),
         word=rf"""{_ROLE} `[^`\0]{{1,500}}` | (?<!`) ``(?!\s) [^\0]{{1,500}}? (?<!\s)`` (?!`)
             | {_START} _`[^`\0]{{1,200}}`
             | (?<![^\s(*]) \| (?!\s) [^|\0]{{1,50}} (?<!\s) \| _{{0,2}} (?![\w|])""",
         # A reference by name is also its link's words, and Sphinx warns if it changes or moves.
         ordered=rf"""(?<!`) `(?!\s) [^`\0]{{1,300}} `__? {_END} | \[[\w\#*.-]{{1,50}}\]_ {_END}
-            | (?<![^\s(]) [a-zA-Z][a-zA-Z0-9.-]{{1,50}}+ __? (?![\w%{{<$*\0])""",
+            | (?<![{SPACED_LETTER}_%$./\\-]) [a-zA-Z] (?:[._-]?[a-zA-Z0-9]){{1,50}}+ __? {_END}
+              (?![_%{{<$*\[\0]) (?<!{_START} _\w [^_\n]{{0,300}} _)  # that ends an emphasis""",
         stands_apart=True,
     ),
     "Markdown": Dialect(
         pairs=(
             Pair(r"[!^]?\[", r"[^\[\]\n]{1,200}", r"\]\((?:[^()\s]{1,500}|inflect:\ true)\)"),
-            _emphasis("*", 2),
             _emphasis("_"),
         ),
         word=r"(?<!\S) :[a-z][a-z0-9_+-]{1,40}: (?![\w`:])",  # an emoji
@@ -106,4 +107,4 @@ def any_of(column: str, only_apart: bool = False) -> str:
         patterns = [f"(?={end}) (?<={opening} {words}) {end}" for opening, words, end in pairs]
     else:
         patterns = [getattr(row, column) for row in rows]
-    return "(?:" + "\n|".join(filter(None, patterns)) + ")"
+    return "(?:" + "\n|".join(filter(None, patterns)) + "\n)"
