@@ -28,6 +28,7 @@ _PHRASE = regex.compile(
     rf"(?<![^\s\p{{Ps}}\p{{Pi}}\"]){_WORD}[,;]? {_WORD}(?![^\s\p{{P}}]|[-_./]\w)"
 )
 _LABEL = regex.compile(r"\p{Lu}[\p{L}\p{M}'’-]*+[.!?:…]*|.*?[\p{L}--\p{ASCII}].*", regex.V1)
+_BARE = regex.compile(r"\p{L}[\p{L}'’-]*+[.!?:…]*")
 _SETTING = regex.compile(r"[\w.\[\],-]++ ?(?:[=<>~!]=?|: ?[/*\d]|: ?\w+://|\(\S)|-+\w|.*&&")
 _VERSION = re.compile(r"[\^~>=v]*\d+(?:\.\d+)+\S*")
 _COMMENT = re.compile(r"(?:^|\s)#.*")
@@ -44,11 +45,17 @@ def is_for_a_program(path: Path, format: str) -> bool:
             votes.update(_votes_of_lines(path))
         elif format == "json":
             tree = parse(Text(File("", b"", Direction("", "")).read(path)))
-            version = tree.get("version") or tree.get("manifest_version")
-            if tree.get("name") and version and _VERSION.fullmatch(version.string or "0.0"):
+            if _is_manifest_or_schema(tree):
                 return True
             votes.update(_votes_of_values(tree))
     return votes[False] > votes[True]
+
+
+def _is_manifest_or_schema(tree: Value) -> bool:
+    """These describe themselves in sentences."""
+    version, schema = tree.get("version"), tree.get("$schema")
+    is_manifest = tree.get("name") and version and _VERSION.fullmatch(version.string)
+    return bool(is_manifest or (schema and "json-schema.org" in schema.string))
 
 
 def _votes_of_lines(path: Path) -> Iterator[bool | None]:
@@ -78,9 +85,9 @@ def _is_prose(text: str, bare: bool | None) -> bool | None:
         return False
     if _PHRASE.search(grammar.blanked(text)) or _LABEL.fullmatch(text):
         return True
-    if text.isalpha():
+    if _BARE.fullmatch(text):
         return bare
-    is_token = " " not in text and not grammar.VARIABLE.search(text)
+    is_token = not re.search("[ <]", text) and not grammar.VARIABLE.search(text)
     return (
         False if is_token and (_VERSION.fullmatch(text) or regex.search(r"\p{L}", text)) else None
     )

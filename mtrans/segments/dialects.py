@@ -48,7 +48,7 @@ DIALECTS = {
     "Sphinx": Dialect(
         pairs=(
             Pair(rf"{_START} {_OF_PROSE} `", _TITLE, _TARGET),
-            Pair(rf"(?!{_OF_CODE}) {_ROLE} ` (?=[^\s`]{{1,50}}\s[^<])", _TITLE, _TARGET),
+            Pair(rf"(?!{_OF_CODE}) {_ROLE} ` (?=[\p{{L}}-]{{1,50}}\s[^\s<])", _TITLE, _TARGET),
             Pair(r":(?:dfn|guilabel|emphasis|strong):`", r"[^\s`][^`]{0,200}", "`"),
             Pair(r"(?<![`:]) `", _TITLE, rf"{_TARGET} (?<!_>`) __?"),
             _emphasis("*"),
@@ -97,6 +97,10 @@ DIALECTS = {
 }
 
 
+# How each of the above starts. A look at that saves most of the time.
+MAY_START = r"(?=[!-/:-@\[-`{|] | \s< | (?<![a-zA-Z0-9.+-]) [a-zA-Z0-9.+-]++ [_{])"
+
+
 def any_of(column: str, only_apart: bool = False) -> str:
     """One pattern for all dialects. `opening` and `closing` match only in a whole pair."""
     rows = [row for row in DIALECTS.values() if row.stands_apart or not only_apart]
@@ -105,6 +109,8 @@ def any_of(column: str, only_apart: bool = False) -> str:
         patterns = [f"{opening} (?={words} {closing})" for opening, words, closing in pairs]
     elif column == "closing":
         patterns = [f"(?={end}) (?<={opening} {words}) {end}" for opening, words, end in pairs]
+    elif column == "pairs":
+        patterns = [" ".join(pair) for pair in pairs]
     else:
         patterns = [getattr(row, column) for row in rows]
     return "(?:" + "\n|".join(filter(None, patterns)) + "\n)"

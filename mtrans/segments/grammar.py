@@ -7,7 +7,7 @@ A NUL stands for an inline that is known already, and is part of no address or n
 import regex
 
 from mtrans.languages import SPACED_LETTER, UNSPACED
-from mtrans.segments.dialects import any_of
+from mtrans.segments.dialects import MAY_START, any_of
 from mtrans.segments.fragment import Kind
 from mtrans.segments.template_code import TEMPLATE_CODE
 
@@ -85,8 +85,8 @@ _SYMBOL = rf"""(?:{_PICTURE}|[\d\#*]\ufe0f?\u20e3)
 _RULES = {  # the first that matches wins
     "opening": (rf"(?=[:`*_\[!^]) {any_of('opening')}", Kind.OPEN),
     "closing": (rf"(?=[`*_\]]|\s<) {any_of('closing')}", Kind.CLOSE),
-    "reference": (any_of("ordered"), Kind.POSITIONAL),
-    "dialect": (f"(?=%) {any_of('variable')} | {any_of('word')}", Kind.WORD),
+    "reference": (f"{MAY_START} {any_of('ordered')}", Kind.POSITIONAL),
+    "dialect": (f"{MAY_START} (?:(?=%) {any_of('variable')} | {any_of('word')})", Kind.WORD),
     "address": (_ADDRESS, Kind.WORD),
     "code": ("\n|".join([CODE_SPAN, _OPTION, _PATH, _IDENTIFIER, "&&"]), Kind.WORD),
     "tag": (TAG, Kind.STANDALONE),

@@ -2,37 +2,30 @@
 
 import html
 from collections import Counter
+from functools import cache, partial
 from itertools import pairwise
 
 import regex
 
 from mtrans.segments import grammar
-from mtrans.segments.dialects import DATE_FIELD, any_of
+from mtrans.segments.dialects import DATE_FIELD, MAY_START, any_of
 
-
-def _markup(only_apart: bool) -> regex.Pattern:
-    columns = ("opening", "closing", "word", "ordered")
-    pattern = "|".join(f"(?P<{name}>{any_of(name, only_apart)})" for name in columns)
-    return regex.compile(pattern, grammar.FLAGS)
-
-
-_MARKUP, _APART = _markup(False), _markup(True)
+_compiled = cache(partial(regex.compile, flags=grammar.FLAGS))  # late, as most runs need none
+_MARKUP = f"{MAY_START} (?:{'|'.join(map(any_of, ['opening', 'closing', 'word', 'ordered']))})"
+_APART = "|".join(any_of(column, only_apart=True) for column in ("pairs", "word", "ordered"))
 _HAS_MARKUP = regex.compile(r"[`*_|\[{$%:]")
 _SIGNS = "|*`@"  # of which a translation may not have more
-_LINK = regex.compile(r"@(?:\.\w{1,20})?:[\w.-]{0,200}\w(?=[^\s\w|])")
-_CODE = rf"{_MARKUP.pattern} | {grammar.TAG} | {grammar.CODE_SPAN}"
+_LINK = regex.compile(r"@(?:\.\w{1,20})?:(?>[\w.-]{0,200}\w)(?=[^\s|])")
+_CODE = rf"{_MARKUP} | {grammar.TAG} | {grammar.CODE_SPAN}"
 
 _RANGE = r"""(?:\{[\d,\ *-]{1,30}\} | [\[\]] -?(?:[\d.]{1,12}|\*|Inf) ,\ ? \+?(?:[\d.]{1,12}|\*|Inf)
     [\[\]])"""
 _CHOICE = r"(?:[a-z0-9-][\w-]{0,40}+|[A-Z][A-Z_-]{1,40}+\b)"
-_BARS = regex.compile(
-    rf"""(?:^ | \|(?:\|\|\|)? \s*) (?P<range>{_RANGE})
+_BARS = rf"""(?:^ | \|(?:\|\|\|)? \s*) (?P<range>{_RANGE})
     | (?: {_CODE} | {grammar.VARIABLE.pattern} | ['"`‘“]\|++['"’”] | \|\|(?!\|\|)
         | \[[^\[\]]{{0,200}}\] | \([^()]{{0,200}}\) | \{{[^{{}}]{{0,200}}\}} | <[^<>]{{0,200}}> )
       (*SKIP)(*FAIL)
-    | \|(?:\|\|\|)?""",
-    grammar.FLAGS,
-)
+    | \|(?:\|\|\|)?"""
 _CHOICES = regex.compile(rf"(?<![\w|-]) {_CHOICE} (?:\|{_CHOICE})++", grammar.FLAGS)
 _STEM = regex.compile(r"\b\w{3}")
 _IN_MESSAGES = regex.compile(any_of("in_messages"), grammar.FLAGS)
@@ -44,9 +37,9 @@ DATE = regex.compile(
       | (?<=\w)T | [-\ ,.:/@()] | '[^']{{1,9}}' | (?<=.)\[[^\]]{{1,9}}\] | \\. ){{1,50}}+""",
     grammar.FLAGS,
 )
-_ENTITY = regex.compile(rf"(?:{_CODE}) (*SKIP)(*FAIL) | {grammar.ENTITY}", grammar.FLAGS)
+_ENTITY = rf"(?:{_CODE}) (*SKIP)(*FAIL) | {grammar.ENTITY}"
 _LETTER = regex.compile(r"[\p{L}\p{M}'’]")
-_APOSTROPHE = regex.compile(rf"(?:{_CODE}) (*SKIP)(*FAIL) | '", grammar.FLAGS)
+_APOSTROPHE = rf"(?:{_CODE}) (*SKIP)(*FAIL) | '"
 _ESCAPED_APOSTROPHE = regex.compile(r"&(?:rsquo|apos|#0?39|#8217|#x27|#x2019);")
 
 
@@ -54,12 +47,12 @@ def with_gaps(text: str) -> str:
     """At its own length, for the layout: a bar between forms is a gap, and none is in code."""
     if "|" not in text and "`" not in text:
         return text
-    bars = list(_BARS.finditer(text)) if "|" in text else []
+    bars = list(_compiled(_BARS).finditer(text)) if "|" in text else []
     choices = {at for start, end in _choices(text) for at in range(start, end)}
     # Where each form starts with the same {0}, that is a variable.
     has_ranges = any("|" in bar[0] and bar["range"] not in (None, "{0}") for bar in bars)
     has_ranges = has_ranges or ("|" in text and text.startswith("{0} ") and text.count("{0}") == 1)
-    shadow = list(_MARKUP.sub(lambda found: found[0].replace(" ", "_"), text))
+    shadow = list(_compiled(_MARKUP).sub(lambda found: found[0].replace(" ", "_"), text))
     for bar in (bar for bar in bars if bar.start() not in choices):
         start, end = bar.start(), bar.start("range") if bar["range"] else bar.end()
         end = bar.end() if has_ranges else end
@@ -86,7 +79,9 @@ def is_kept(source: str, translation: str) -> bool:
         return False
     if not _HAS_MARKUP.search(source):
         return True
-    own, its = (Counter(m[0] for m in _MARKUP.finditer(text)) for text in (source, translation))
+    own, its = (
+        Counter(m[0] for m in _compiled(_MARKUP).finditer(text)) for text in (source, translation)
+    )
     return own <= its and source.count("|") == translation.count("|")
 
 
@@ -95,14 +90,14 @@ def set_apart(translation: str, source: str) -> str:
 
     def spaced(found: regex.Match) -> str:
         text, (start, end) = found.string, found.span()
-        before = not found["closing"] and regex.match(r"[\w\p{Pe}]", text[:start][-1:])
-        after = not found["opening"] and regex.match(r"[\w\p{Ps}]", text[end : end + 1])
+        before = start and regex.match(r"[\w\p{Pe}]", text[start - 1])
+        after = regex.match(r"[\w\p{Ps}]", text[end : end + 1])
         return " " * bool(before) + found[0] + " " * bool(after)
 
     if "@" in source and not _LINK.search(source):  # vue-i18n reads a link's key up to a space
         translation = _LINK.sub(r"\g<0> ", translation)
-    is_apart = _HAS_MARKUP.search(source) and _APART.sub(spaced, source) == source
-    return _APART.sub(spaced, translation) if is_apart else translation
+    is_apart = _HAS_MARKUP.search(source) and _compiled(_APART).sub(spaced, source) == source
+    return _compiled(_APART).sub(spaced, translation) if is_apart else translation
 
 
 def with_letters(text: str) -> str:
@@ -111,10 +106,10 @@ def with_letters(text: str) -> str:
     def read(found: regex.Match) -> str:
         return letter if _LETTER.fullmatch(letter := html.unescape(found[0])) else found[0]
 
-    return _ENTITY.sub(read, text) if "&" in text else text
+    return _compiled(_ENTITY).sub(read, text) if "&" in text else text
 
 
 def with_apostrophes_of(source: str, translation: str) -> str:
     """Where the source has only escaped ones, a plain one may end its attribute."""
     found = _ESCAPED_APOSTROPHE.search(source) if "'" not in source else None
-    return _APOSTROPHE.sub(found[0], translation) if found else translation
+    return _compiled(_APOSTROPHE).sub(found[0], translation) if found else translation
