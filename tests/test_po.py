@@ -5,7 +5,7 @@ from mtrans import UserError
 from mtrans.formats.document import File
 from mtrans.formats.registry import read_document
 from mtrans.languages import Direction
-from tests.documents import check_with_msgfmt, lines_of, sample, translated
+from tests.documents import check_with_msgfmt, lines_of, sample, shouted, translated
 
 TEMPLATE = """#, fuzzy
 msgid ""
@@ -205,3 +205,8 @@ def test_no_catalogue_in_another_script_is_filled(name, format, content):
     file = File(f"en.{format}", content.encode(), Direction("en", "zh-CN"))
     with pytest.raises(UserError, match="says that it is in zh"):
         read_document(file._replace(existing=file._replace(name=f"{name}.{format}")), format)
+
+
+def test_a_message_in_the_syntax_of_icu():
+    written = filled("{n, plural, one {# dog} other {# dogs}}", shouted, target="zh")
+    assert written == "{n, plural, other {# DOGS}}"

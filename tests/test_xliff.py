@@ -140,6 +140,14 @@ def test_trados_is_told_of_a_draft():
     assert b'<seg id="1" conf="Draft" origin="mt" origin-system="mtrans"/><seg id="2" l' in written
 
 
+def test_locked_text_gets_a_unit_for_the_target():
+    locked = '<trans-unit id="lockTU_1" translate="no"><source>c</source></trans-unit>'
+    source = segmented("", '<seg id="1"/>').replace("dog</mrk>", '<x xid="lockTU_1"/></mrk>')
+    written = translated(source.replace("<body>", f"<body>{locked}"), "xliff")
+    units, codes = (re.findall(f' {name}="(lockTU.*?)"', written) for name in ("id", "xid"))
+    assert units == codes and len(set(units)) == 2
+
+
 def new(*sources):
     segments = "".join(f"<segment><source>{source}</source></segment>" for source in sources)
     return f'<xliff version="2.0"><file><unit>{segments}</unit></file></xliff>'

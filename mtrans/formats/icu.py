@@ -20,6 +20,7 @@ from mtrans.segments.segment import Segment
 from mtrans.segments.variables import arguments
 
 _IS_ICU = re.compile(r"(?<!\{)\{\s*\w+\s*,\s*(?:plural|select|selectordinal|number|date|time)\b")
+HAS_CHOICE = re.compile(r"(?<!\{)\{\s*\w+\s*,\s*(?:plural|select|selectordinal)\s*,")
 _PARSER = Parser({"include_indices": True, "require_other": False, "maximum_depth": 8})
 _COUNT = Inline(Kind.WORD, "#", "count")
 _MOST_SENTENCES = 2000
@@ -50,6 +51,10 @@ class IcuMessage:
         if not any(segment.is_changed for segment in self.segments):
             return self.source
         return list(self._written(self._root, in_plural=False))
+
+    def written(self) -> str:
+        """For a format whose markup is text."""
+        return "".join(part if isinstance(part, str) else part.raw for part in self.parts())
 
     def _parsed(self) -> list[Any]:
         source = Fragment.of(self.source)  # in which the parser takes an inline for a letter

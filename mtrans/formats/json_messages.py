@@ -40,7 +40,7 @@ class _Messages:
         yield from ((value.start, value.end, self._language) for value in self._locales)
         for value, message in self._messages:
             if any(segment.is_changed for segment in message.segments):
-                new = "".join(p if isinstance(p, str) else p.raw for p in message.parts())
+                new = message.written()
                 escaped = in_ascii or bool(_SURROGATE.search(new))
                 yield value.start, value.end, json.dumps(new, ensure_ascii=escaped)
 

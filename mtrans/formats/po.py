@@ -12,6 +12,7 @@ import polib
 from mtrans.errors import UserError
 from mtrans.formats.document import Document, Edit, File, Text, Unapproved, spliced
 from mtrans.formats.existing import check_language, language_in
+from mtrans.formats.icu import HAS_CHOICE, IcuMessage
 from mtrans.formats.po_entries import Catalogue, field, plural_forms, state_of, translations
 from mtrans.formats.po_merging import merged
 from mtrans.formats.po_plurals import rule_for
@@ -19,17 +20,23 @@ from mtrans.formats.reading import State
 from mtrans.languages import Language, is_same
 from mtrans.segments import variables
 from mtrans.segments.messages import Message
-from mtrans.segments.segment import all_or_none
+from mtrans.segments.segment import Segment, all_or_none
 
 _FLAGS = re.compile(r"^[ \t]*#,.*?(?=\r?$)", re.M)
 _PREVIOUS_OR_END = re.compile(r"^[ \t]*#\||\Z", re.M)
+_Form = str | Message | IcuMessage  # a text is one that it has already
 _COUNT = re.compile(r"nplurals\s*=\s*([1-9])\s*;")
 
 
 class _Unfinished(NamedTuple):
     entry: polib.POEntry
     found: re.Match[str]
-    forms: list[str | Message]  # a text is one that it has already
+    forms: list[_Form]
+
+    @property
+    def segments(self) -> list[Segment]:
+        new = (form for form in self.forms if not isinstance(form, str))
+        return [s for form in new for s in ([form] if isinstance(form, Message) else form.segments)]
 
 
 def read(file: File) -> Document:
@@ -47,7 +54,8 @@ def read(file: File) -> Document:
         elif state is State.SKIPPED:
             skipped += 1
         elif state is State.NEW:
-            unfinished.append(_Unfinished(entry, found, _forms(entry, rule, place)))
+            forms = _forms(entry, rule, place, file.direction.target)
+            unfinished.append(_Unfinished(entry, found, forms))
 
     def write() -> bytes:
         edits = [edit for entry in unfinished for edit in _filled(entry, text)]
@@ -60,9 +68,9 @@ def read(file: File) -> Document:
         edits = [(start, end, new.replace("\n", text.line_end)) for start, end, new in edits]
         return (first + spliced(text.content, edits)).encode()
 
-    segments = [form for entry in unfinished for form in entry.forms if isinstance(form, Message)]
+    segments = [segment for entry in unfinished for segment in entry.segments]
     kept = len(catalogue.entries) - len(unfinished) - skipped
-    return Document(list(segments), write, kept, skipped, unapproved)
+    return Document(segments, write, kept, skipped, unapproved)
 
 
 def _language(catalogue: Catalogue, file: File) -> str | None:
@@ -109,12 +117,14 @@ def _counts(rule: str) -> list[list[int]]:
     return [[n for n, its in enumerate(forms) if its == form] for form in range(int(count[1]))]
 
 
-def _forms(entry: polib.POEntry, rule: str, place: str) -> list[str | Message]:
+def _forms(entry: polib.POEntry, rule: str, place: str, language: str) -> list[_Form]:
     pattern = variables.for_flags(entry.flags)
 
     def message(source: str) -> Message:
         return Message([source.replace("''", "'") if _doubles(entry) else source], place, pattern)
 
+    if not entry.msgid_plural and HAS_CHOICE.search(entry.msgid):  # as Lingui writes plurals
+        return [IcuMessage([entry.msgid], place, language)]
     if not entry.msgid_plural:
         return [message(entry.msgid)]
     if not (sources := _plural_sources(entry, rule)):
@@ -148,7 +158,7 @@ def _doubles(entry: polib.POEntry) -> bool:
 
 def _filled(unfinished: _Unfinished, text: Text) -> Iterator[Edit]:
     entry, found, forms = unfinished
-    if not all_or_none([form for form in forms if isinstance(form, Message)]):
+    if not all_or_none(unfinished.segments):
         return
     apostrophe = "''" if _doubles(entry) else "'"
     texts = [f if isinstance(f, str) else f.written().replace("'", apostrophe) for f in forms]

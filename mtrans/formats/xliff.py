@@ -106,6 +106,7 @@ def _fill_unit(source: Element, messages: _Messages, is_old: bool, language: str
         _fill(holders[pair.source], message.parts())
         if pair.status is not None:
             trados.mark_as_draft(pair.status)
+            trados.copy_locked_content(holders[pair.source], source.getparent())
     _mark_for_review(target, is_old)
     return True
 

@@ -1,5 +1,9 @@
 """What Trados says of each segment, in an element of its own beside the target."""
 
+from collections.abc import Iterator
+from copy import deepcopy
+from uuid import NAMESPACE_OID, uuid5
+
 from mtrans.formats.reading import State
 from mtrans.formats.xml_files import Element
 
@@ -28,3 +32,17 @@ def mark_as_draft(status: Element) -> None:
     status.attrib.update({"conf": "Draft", "origin": "mt", "origin-system": "mtrans"})
     for name in _OF_A_MATCH:
         status.attrib.pop(name, None)
+
+
+def copy_locked_content(holder: Element, unit: Element) -> None:
+    """Each code for locked text has a unit of its own, a little above, in the target too."""
+    for code in holder.xpath(".//*[starts-with(@xid, 'lockTU_')]"):
+        above = (each for at in (unit, *unit.iterancestors()) for each in _above(at))
+        if (own := next((u for u in above if u.get("id") == code.get("xid")), None)) is not None:
+            code.set("xid", f"lockTU_{uuid5(NAMESPACE_OID, own.get('id'))}")
+            own.addnext(copy := deepcopy(own))
+            copy.set("id", code.get("xid"))
+
+
+def _above(element: Element) -> Iterator[Element]:
+    return element.itersiblings("{*}trans-unit", preceding=True)
