@@ -1,8 +1,11 @@
+from pathlib import Path
+
 import polib
 import pytest
 
 from mtrans import UserError
 from mtrans.formats.document import File
+from mtrans.formats.existing import check_script
 from mtrans.formats.registry import read_document
 from mtrans.languages import Direction
 from tests.documents import check_with_msgfmt, lines_of, sample, shouted, translated
@@ -205,6 +208,9 @@ def test_no_catalogue_in_another_script_is_filled(name, format, content):
     file = File(f"en.{format}", content.encode(), Direction("en", "zh-CN"))
     with pytest.raises(UserError, match="says that it is in zh"):
         read_document(file._replace(existing=file._replace(name=f"{name}.{format}")), format)
+    with pytest.raises(UserError, match="says that it is in zh"):
+        check_script(file, Path(f"{name}.{format}"))
+    check_script(file, Path(f"zh_Hans.{format}"))
 
 
 def test_a_message_in_the_syntax_of_icu():

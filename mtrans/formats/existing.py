@@ -28,8 +28,7 @@ def check_language(file: File, stated: str | None, pairs: Iterable[tuple[str, st
     text = " ".join(translation for source, translation in pairs if translation != source).strip()
     chance = likeness(text, file.direction.target) if text else None
     # The identifier tells no script from another.
-    is_other_script = named and Language.of(named).code == Language.of(file.direction.target).code
-    if named and (is_other_script or (chance or 0) <= 0.5):
+    if named and (_is_other_script(named, file.direction.target) or (chance or 0) <= 0.5):
         problem = f"its name says that it is in {named}"
     elif chance is not None and chance < _LEAST_LIKENESS:
         problem = f"its texts are not in {file.direction.target}"
@@ -39,6 +38,20 @@ def check_language(file: File, stated: str | None, pairs: Iterable[tuple[str, st
         f"{existing.name}: {problem}, but the model translates {file.direction}. "
         f"Write to another file. If this one is in {file.direction.target}, say so in its name."
     )
+
+
+def check_script(file: File, output: Path) -> None:
+    """A catalogue that is yet to be made may be named for another script too."""
+    named = _named(file._replace(name=str(output)), file)
+    if named and _is_other_script(named, file.direction.target):
+        raise UserError(
+            f"{output}: its name says that it is in {named}, but the model translates "
+            f"{file.direction}. Write to another file."
+        )
+
+
+def _is_other_script(label: str, other: str) -> bool:
+    return Language.of(label).code == Language.of(other).code and not is_same(label, other)
 
 
 def _named(existing: File, source: File) -> str | None:

@@ -14,6 +14,7 @@ from tqdm import tqdm
 from mtrans.errors import UserError
 from mtrans.files import atomic_file, open_bytes
 from mtrans.formats.document import Document, File
+from mtrans.formats.existing import check_script
 from mtrans.formats.plain_text import of_lines
 from mtrans.formats.registry import TEXT, read_document, refuse_unless_text
 from mtrans.lines import read_lines
@@ -97,6 +98,8 @@ class FileTranslator:
                 check_text(job, self.settings.direction.source, self.settings.encoding)
             return of_lines(read_lines(job.source or Path(), self.settings.encoding), job.name)
         file = self.settings.read(job.source)._replace(existing=self._existing(job))
+        if job.is_merged and job.target and not file.existing:
+            check_script(file, job.target)
         return read_document(file, job.format)
 
     def _can_read(self, job: Job) -> bool:
