@@ -28,6 +28,7 @@ _ALSO_WORDS = (
     "mar nav oss pan prp san snd spy src sun tat tel vol"
 )
 _MIXED_SCRIPTS = {"hans": "Han", "hant": "Han", "jpan": "Han Hiragana Katakana", "kore": "Hangul"}
+_RIGHT_TO_LEFT = ("adlm", "arab", "aran", "hebr", "mand", "nkoo", "rohg", "samr", "syrc", "thaa")
 _LONGEST_LABEL = 60
 
 
@@ -116,6 +117,11 @@ def locale_of(label: str) -> Locale | None:
         with suppress(ValueError, UnknownLocaleError):
             return Locale.parse(code)
     return None
+
+
+def is_right_to_left(label: str) -> bool:
+    language = Language.of(label)
+    return (language.script or _usual_script(language.code)) in _RIGHT_TO_LEFT
 
 
 def english_name(label: str) -> str:

@@ -1,6 +1,7 @@
 """python-docx makes the files and reads the results."""
 
 import io
+import re
 import zipfile
 
 import docx
@@ -99,6 +100,75 @@ def test_every_part_with_text():
     assert before.read("word/theme/theme1.xml") == after.read("word/theme/theme1.xml")
     assert b'<w:lang w:val="de"' in after.read("word/styles.xml")
     assert translated(source, "docx", unchanged) == source
+
+
+def bare(*paragraphs, styles="", namespace=None):
+    """A file of only these, each given as its content."""
+    declared = f'xmlns:w="{namespace}"' if namespace else nsdecls("w")
+    body = "".join(f"<w:p>{content}</w:p>" for content in paragraphs)
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("word/document.xml", f"<w:document {declared}>{body}</w:document>")
+        archive.writestr("word/styles.xml", f"<w:styles {declared}>{styles}</w:styles>")
+    return packed.getvalue()
+
+
+def body_of(content):
+    xml = zipfile.ZipFile(io.BytesIO(content)).read("word/document.xml").decode()
+    return re.sub(r' xml:space="preserve"|<w:rPr/>|w:', "", xml)
+
+
+def styled(name):
+    return f'<w:pPr><w:pStyle w:val="{name}"/></w:pPr>'
+
+
+COURIER = '<w:rFonts w:ascii="Courier New"/>'
+
+
+def test_code_is_known_by_its_style_or_font():
+    styles = (
+        '<w:style w:styleId="A"><w:name w:val="HTML Preformatted"/></w:style>'
+        '<w:style w:styleId="B"><w:basedOn w:val="A"/></w:style>'
+        '<w:style w:styleId="C"><w:name w:val="Postcode"/><w:basedOn w:val="C"/></w:style>'
+    )
+    source = bare(
+        styled("B") + run("for name in names"),
+        styled("C") + run("run ") + run("make ", '<w:rStyle w:val="VerbatimChar"/>')
+        + run("all", COURIER) + run(" now"),
+        styles=styles,
+    )  # fmt: skip
+    assert lines_of(source, "docx") == ["run {w1} now"]
+    texts = re.findall("<t>(.*?)</t>", body_of(translated(source, "docx")))
+    assert texts == ["for name in names", "RUN ", "make ", "all", " NOW"]
+    assert lines_of(bare(run("a screenplay", COURIER)), "docx") == ["a screenplay"]
+
+
+def test_a_drop_cap_is_part_of_its_word():
+    source = bare('<w:pPr><w:framePr w:dropCap="drop"/></w:pPr>' + run("T"), run("he garden"))
+    written = translated(source, "docx", {"The garden": "Der Garten"})
+    assert re.findall("<t>(.*?)</t>", body_of(written)) == ["D", "er Garten"]
+
+
+def test_formatting_inside_a_word():
+    low = '<w:vertAlign w:val="subscript"/>'
+    source = bare(run("P", "<w:b/>") + run("rint H") + run("2", low) + run("O"))
+    german = {"<g1>Print</g1> H<g2>2</g2>O": "H<g2>2</g2>O <g1>drucken</g1>"}
+    texts = re.findall("<t>(.*?)</t>", body_of(translated(source, "docx", german)))
+    assert texts == ["H", "2", "O ", "d", "rucken"]
+
+
+def test_a_strict_file_stays_strict():
+    strict = "http://purl.oclc.org/ooxml/wordprocessingml/main"
+    written = body_of(translated(bare(run("a"), namespace=strict), "docx"))
+    assert f'="{strict}"><p><r><t>A</t>' in written
+
+
+def test_arabic_runs_from_right_to_left():
+    centred = '<w:pPr><w:keepNext/><w:jc w:val="center"/></w:pPr>'
+    source = bare(centred + run("dog ", '<w:b/><w:lang w:val="en"/>') + run("ls", COURIER))
+    written = body_of(translated(source, "docx", {"dog {w1}": "كلب {w1}"}, target="ar"))
+    assert "<pPr><keepNext/><bidi/><jc" in written
+    assert '<rPr><b/><bCs/><rtl/><lang val="en" bidi="ar"/></rPr><t>كلب </t>' in written
+    assert written.count("<rtl/>") == 1
 
 
 def test_refusals(monkeypatch):

@@ -5,18 +5,23 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
+from pathlib import Path
 
 from mtrans.errors import UserError
 from mtrans.formats.document import MAX_BYTES, Document, File
-from mtrans.formats.docx_paragraphs import Paragraph, W
+from mtrans.formats.docx_direction import turn
+from mtrans.formats.docx_paragraphs import Paragraph
+from mtrans.formats.docx_styles import Styles, W
 from mtrans.formats.xml_files import Element, parse, serialised
-from mtrans.languages import is_same
+from mtrans.languages import Direction, is_right_to_left, is_same
 from mtrans.segments.segment import Segment, out_of_reach
 
 _PARTS = ("main", "header", "footer", "footnotes", "endnotes", "comments")
 _TYPES = tuple(f".{part}+xml" for part in _PARTS)
 _DRAWING = re.compile(r"word/(?:charts/chart|diagrams/data)\d*\.xml")
-_LANGUAGE = re.compile(rb'(<w:lang [^<>]*?w:val=")([\w-]+)')
+_STYLES = "word/styles.xml"
+# Strict files have the same elements in another namespace. They are read in the usual one.
+_STRICT, _USUAL = b"http://purl.oclc.org/ooxml/wordprocessingml/main", W.strip("{}").encode()
 
 
 def read(file: File) -> Document:
@@ -30,31 +35,43 @@ def read(file: File) -> Document:
     ]
     # Some writers leave the main part to the default type.
     names = [name for name in dict.fromkeys(["word/document.xml", *names]) if name in contents]
-    roots = {name: parse(contents[name], f"{file.name}/{name}") for name in names}
-    if not any(root.tag == f"{W}document" for root in roots.values()):
+    roots = {
+        name: parse(_in_namespace(contents[name], _STRICT, _USUAL), f"{file.name}/{name}")
+        for name in [*names, *contents.keys() & {_STYLES}]
+    }
+    if (body := next((r for r in roots.values() if r.tag == f"{W}document"), None)) is None:
         raise UserError(f"{file.name}: not a Word document. Save it in Word's usual DOCX format.")
-    paragraphs = [
-        Paragraph(element, f"{file.name}:{name.rpartition('/')[2].removesuffix('.xml')}:{number}")
+    styles = Styles(roots.get(_STYLES, body), body)
+    every = [
+        Paragraph(element, f"{file.name}:{Path(name).stem}:{number}", styles)
         for name, root in roots.items()
         for number, element in enumerate(root.iter(f"{W}p"), 1)
     ]
-    paragraphs = [paragraph for paragraph in paragraphs if paragraph.lines]
+    paragraphs = [paragraph for paragraph in every if paragraph.lines]
 
     def write() -> bytes:
         if not (changed := [paragraph for paragraph in paragraphs if paragraph.is_changed]):
             return file.content
         for paragraph in changed:
             paragraph.rewrite()
+        staying = {p.element for p in every if p.is_code or (p.lines and p.translation is None)}
+        for root in roots.values():
+            _set_language(root, file.direction, staying)
         with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
             for info, content in members:
                 if info.filename in roots:
-                    content = _in_language(serialised(roots[info.filename]), file)
-                elif info.filename == "word/styles.xml":
-                    content = _in_language(content, file)
+                    own = _STRICT if _in_namespace(content, _STRICT, _USUAL) != content else _USUAL
+                    content = _in_namespace(serialised(roots[info.filename]), _USUAL, own)
                 archive.writestr(info, content, compresslevel=1)
         return packed.getvalue()
 
-    return Document([*paragraphs, *_texts_left(file, contents, roots)], write)
+    skipped = sum(paragraph.is_code for paragraph in every)
+    return Document([*paragraphs, *_texts_left(file, contents, roots)], write, skipped=skipped)
+
+
+def _in_namespace(xml: bytes, old: bytes, new: bytes) -> bytes:
+    declared = rb"(xmlns[\w:]{0,40}=[\"'])" + re.escape(old) + rb"(?=[\"'])"
+    return re.sub(declared, rb"\g<1>" + new, xml)
 
 
 def _texts_left(
@@ -91,13 +108,11 @@ def _unpacked(file: File) -> list[tuple[zipfile.ZipInfo, bytes]]:
         ) from None
 
 
-def _in_language(xml: bytes, file: File) -> bytes:
-    """So that Word checks the spelling in the right one, in the styles too."""
-
-    def changed(found: re.Match[bytes]) -> bytes:
-        is_source = is_same(found[2].decode(), file.direction.source)
-        return (
-            found[1] + file.direction.target.replace("_", "-").encode() if is_source else found[0]
-        )
-
-    return _LANGUAGE.sub(changed, xml)
+def _set_language(root: Element, direction: Direction, staying: set[Element]) -> None:
+    """So that Word checks the spelling in the right one, and sets the text the right way round."""
+    was, now = map(is_right_to_left, direction[:2])
+    for language in root.iter(f"{W}lang"):
+        if is_same(language.get(W + ("bidi" if was else "val"), ""), direction.source):
+            language.set(W + ("bidi" if now else "val"), direction.target.replace("_", "-"))
+    if was or now:
+        turn(root, now, staying)

@@ -8,21 +8,27 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from copy import deepcopy
+from itertools import groupby
 from typing import NamedTuple
 
+import regex
 from lxml import etree
 
+from mtrans.formats.docx_styles import Styles, W
 from mtrans.formats.xml_files import Element, name_of
 from mtrans.segments.fragment import Inline, Kind, Part
 from mtrans.segments.layout import Layout
 from mtrans.segments.segment import Segment, check_length
+from mtrans.segments.split_words import UNSEEN
 
-W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _PRESERVE = {"{http://www.w3.org/XML/1998/namespace}space": "preserve"}
 _AROUND_RUNS = ("hyperlink", "ins", "moveTo", "smartTag", "customXml", "sdt", "dir", "bdo")
 _PROPERTIES = ("pPr", "rPr", "smartTagPr", "customXmlPr")
 _AS_TEXT = {"tab": "\t", "noBreakHyphen": "\u2011", "softHyphen": ""}
 _RECOMPUTED = ("proofErr", "lastRenderedPageBreak")  # Word makes them again
+_RANGES = ("bookmark", "commentRange", "perm", "moveFromRange", "moveToRange")  # their two ends
+_INITIAL = regex.compile(r"\s*[\p{P}\p{S}]*\X")
+_NOT_SHOWN = (f"{W}lang", f"{W}noProof", f"{W}rtl", f"{W}cs")
 _KINDS = {
     **dict.fromkeys(("br", "cr"), Kind.BREAK),
     **dict.fromkeys(("fldSimple", "oMath", "sym", "object", "sdt", "ruby"), Kind.WORD),
@@ -42,16 +48,23 @@ class _Frame(NamedTuple):
 
 
 class Paragraph(Segment):
-    def __init__(self, element: Element, place: str) -> None:
+    def __init__(self, element: Element, place: str, styles: Styles) -> None:
         check_length(sum(len(text.text or "") for text in element.iter(f"{W}t")), place)
-        self._element = element
-        atoms = _atoms(element)
-        self._look = _commonest(atoms)
-        super().__init__(_parts(atoms, self._look), place, Layout.WRAPPED)
+        self.element = element
+        atoms = [] if _is_drop_cap(element) else _atoms(element)
+        self._look = _commonest(atoms, styles)
+        self._initial = _initial_of(element)
+        if letters := "".join(text.text or "" for text in self._initial):
+            first = next((run for text, run in atoms if isinstance(text, str)), self._look)
+            atoms.insert(0, _Atom(letters, first))
+        super().__init__(_parts(atoms, self._look, styles), place, Layout.WRAPPED)
+        self.is_code = not self.lines and any(
+            i.name == "code" for i in self.source.inlines.values()
+        )
 
     def rewrite(self) -> None:
-        inside = [_Frame(_emptied(self._element), self._look)]
-        for part in self.parts():
+        inside = [_Frame(_emptied(self.element), self._look)]
+        for part in self._without_initial(self.parts()):
             holder, look = inside[-1]
             if isinstance(part, str):
                 _add(holder, _Atom(part, look))
@@ -65,6 +78,29 @@ class Paragraph(Segment):
             else:
                 _add(holder, _Atom(part.raw.holder, None))
                 inside.append(_Frame(_emptied(_content(part.raw.holder)), part.raw.look))
+
+    def _without_initial(self, parts: list[Part]) -> list[Part]:
+        """The first letter goes back into the drop cap."""
+        for text in self._initial:
+            text.text = ""
+        for at, part in enumerate(parts if self._initial else ()):
+            if isinstance(part, str) and (initial := _INITIAL.match(part)):
+                self._initial[0].text, parts[at] = initial[0].strip(), part[initial.end() :]
+            if isinstance(part, str) or part.kind.is_word:
+                break
+        return parts
+
+
+def _is_drop_cap(element: Element) -> bool:
+    """Word keeps a paragraph's large first letter in a paragraph of its own."""
+    frame, following = element.find(f"{W}pPr/{W}framePr"), element.getnext()
+    is_dropped = frame is not None and frame.get(f"{W}dropCap") in ("drop", "margin")
+    return is_dropped and following is not None and following.tag == f"{W}p"
+
+
+def _initial_of(element: Element) -> list[Element]:
+    before = element.getprevious()
+    return list(before.iter(f"{W}t")) if before is not None and _is_drop_cap(before) else []
 
 
 def _atoms(holder: Element) -> list[_Atom]:
@@ -90,24 +126,24 @@ def _formatting(run: Element | None) -> list[tuple]:
     """Without the notes on language, which do not show."""
     properties = () if run is None else run.iterfind(f"{W}rPr//*")
     found = [(p.tag, sorted(a for a in p.items() if a[0] != f"{W}hint")) for p in properties]
-    return [p for p in found if p[0] not in (f"{W}lang", f"{W}noProof") and p != (f"{W}rFonts", [])]
+    return [p for p in found if p[0] not in _NOT_SHOWN and p != (f"{W}rFonts", [])]
 
 
-def _commonest(atoms: list[_Atom]) -> Element | None:
+def _commonest(atoms: list[_Atom], styles: Styles) -> Element | None:
     lengths: Counter[str] = Counter()
     runs: dict[str, Element | None] = {}
     for content, run in atoms:
-        if isinstance(content, str):
+        if isinstance(content, str) and not (run is not None and styles.is_code(run)):
             lengths[key := str(_formatting(run))] += len(content)
             runs.setdefault(key, run)
     return runs[lengths.most_common(1)[0][0]] if runs else None
 
 
-def _parts(atoms: list[_Atom], look: Element | None) -> Iterator[Part]:
+def _parts(atoms: list[_Atom], look: Element | None, styles: Styles) -> Iterator[Part]:
     usual = current = _formatting(look)
     end = Inline(Kind.CLOSE, _Frame(None, None), "look")
     waiting: list[Inline] = []  # those that need not end a stretch of one formatting
-    for item in _with_fields(atoms):
+    for item in _with_code(_with_fields(atoms), styles):
         if isinstance(item, Inline) and item.kind not in (Kind.OPEN, Kind.CLOSE):
             waiting.append(item)
             continue
@@ -117,18 +153,35 @@ def _parts(atoms: list[_Atom], look: Element | None) -> Iterator[Part]:
         if isinstance(item, Inline):
             yield item
         elif isinstance(item.content, str):
-            yield from [Inline(Kind.OPEN, _Frame(None, item.run), "look")] * (
-                usual != new != current
-            )
+            if usual != new != current:
+                name = "sup" if _height(new) != _height(usual) else "look"
+                yield Inline(Kind.OPEN, _Frame(None, item.run), name)
+                end = end._replace(name=name)
             yield item.content
         else:
             inner = _atoms(_content(item.content))
-            pair = _Frame(item.content, _commonest(inner))
+            pair = _Frame(item.content, _commonest(inner, styles))
             yield Inline(Kind.OPEN, pair, item.content)
-            yield from _parts(inner, pair.look)
+            yield from _parts(inner, pair.look, styles)
             yield Inline(Kind.CLOSE, pair, item.content)
         current, waiting = new, []
     yield from [end] * (current != usual) + waiting
+
+
+def _height(formatting: list[tuple]) -> list[tuple]:
+    return [each for each in formatting if each[0] == f"{W}vertAlign"]
+
+
+def _with_code(items: Iterator[_Atom | Inline], styles: Styles) -> Iterator[_Atom | Inline]:
+    """Runs of code that follow each other are one word."""
+
+    def is_code(item: _Atom | Inline) -> bool:
+        is_text = isinstance(item, _Atom) and isinstance(item.content, str)
+        return is_text and item.run is not None and styles.is_code(item.run)  # type: ignore[union-attr]
+
+    for are_code, group in groupby(items, is_code):
+        atoms = list(group)
+        yield from [Inline(Kind.WORD, atoms, "code")] if are_code else atoms
 
 
 def _with_fields(atoms: list[_Atom]) -> Iterator[_Atom | Inline]:
@@ -155,7 +208,11 @@ def _with_fields(atoms: list[_Atom]) -> Iterator[_Atom | Inline]:
         ):
             yield from [atom] if name or atom.content != "" else []
         else:
-            yield Inline(_KINDS.get(name, Kind.STANDALONE), [atom])
+            yield Inline(
+                _KINDS.get(name, Kind.STANDALONE),
+                [atom],
+                UNSEEN if name.startswith(_RANGES) else None,
+            )
     if field:
         yield Inline(Kind.STANDALONE, field)
 

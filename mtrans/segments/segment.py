@@ -1,6 +1,7 @@
 """A paragraph, message, cell or cue: the lines that are translated, and how they are put back."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
 import regex
@@ -10,6 +11,7 @@ from mtrans.lines import MAX_LINE_CHARACTERS
 from mtrans.segments import grammar, layout
 from mtrans.segments.fragment import ID, Fragment, Inline, Kind, Part
 from mtrans.segments.layout import Layout
+from mtrans.segments.split_words import WholeWords
 
 UNTRANSLATED = "left untranslated"
 ANY_WORD = regex.compile(r"\p{L}\p{Ll}|\p{Lo}")  # "OK" and "y/N" may well stay as they are
@@ -18,6 +20,7 @@ _UNWRITABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uf
 _SPACES = re.compile(r"[ \t\n\r\f\v]+")
 _LETTER = re.compile(r"[^\W\d_]")
 _OPTIONS = re.compile(r"(?:-\w(?: [\[<]?[A-Z_]+[\]>]?)?, )+--\w\S*(?: --\S+)*")
+_SIGNS = re.compile(r"[][{}|\\^=`]|(?<=\S)[<>]|[<>](?=\S)|[$@#](?=[^\W\d])")
 _ONE_TOKEN = re.compile(r"\S{1,2000}")
 
 
@@ -84,9 +87,12 @@ class Segment:
 
     def _line(self, original: str) -> Fragment:
         """Its markup stays here, so that like lines of different files are equal."""
+        return self._whole_words(original).line
+
+    def _whole_words(self, original: str) -> WholeWords:
         own = {id: self.source.inlines[id] for id in ID.findall(original)}
         bare = {id: Inline(inline.kind, partner=inline.partner) for id, inline in own.items()}
-        return Fragment(self._spaced_outside_tags(original), bare)
+        return WholeWords(Fragment(self._spaced_outside_tags(original), bare), own)
 
     def _laid_out(self, new: str, line: Fragment, original: str) -> str:
         if new == line.restored():
@@ -96,11 +102,12 @@ class Segment:
             self.faults += (f"{UNTRANSLATED}: the translation was empty",)
         elif not line.with_text(line.restored()).accepts(new):
             self.faults += (f"{UNTRANSLATED}: the translation had other markup",)
-        elif "\n" in original or "\r" in original:
-            new = self._spaced_outside_tags(new)
-            return layout.wrapped(new, original, self._layout, self._shadow(new))
         else:
-            return self._spaced_outside_tags(new)
+            new = self._spaced_outside_tags(new)
+            new = self._whole_words(original).split_again(new) if line.inlines else new
+            if "\n" in original or "\r" in original:
+                return layout.wrapped(new, original, self._layout, self._shadow(new))
+            return new
         return original
 
     def _shadow(self, text: str) -> str:
@@ -113,6 +120,16 @@ class Segment:
             tags = text[slice(*found.span())].strip(" ")
             characters[slice(*found.span())] = f" {tags}" if found[1] else f"{tags} "
         return _SPACES.sub(" ", "".join(characters)).strip(" ")
+
+
+class PageText(Segment):
+    """Code of a kind that no reader knows is taken for words. Its signs at least must be there."""
+
+    def _fault(self, translation: str) -> str | None:
+        old, new = (Counter(_SIGNS.findall(text)) for text in (self.source.text, translation))
+        return (
+            f"the translation lost the {min(old - new)} of what may be code" if old - new else None
+        )
 
 
 def out_of_reach(text: str, place: str, what: str) -> Segment:
