@@ -69,3 +69,24 @@ def test_a_translation_stays_text():
 def test_a_cue_without_times_is_refused(source, line):
     with pytest.raises(UserError, match=f"input:{line}: a cue"):
         translated(source, "srt")
+
+
+@pytest.mark.parametrize(("start", "format"), [(CUE, "srt"), (VTT, "vtt")])
+def test_a_text_may_look_like_times(start, format):
+    assert lines_of(f"{start}10:30 > 9 now\n1:00 -> 2:00 later", format) == [
+        "10:30 > 9 now 1:00 -> 2:00 later"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("cue", "lines"),
+    [
+        ("♪ The river ♪\n♪ the boat ♪", ["♪ The river ♪", "♪ the boat ♪"]),
+        ("♫ The river\nThe boat\nThe sea ♫", ["♫ The river", "The boat", "The sea ♫"]),
+        ("# The river #\nwho sings?", ["# The river #", "who sings?"]),
+        ("♪ The river runs\nto the sea ♪", ["♪ The river runs to the sea ♪"]),
+        ("The river runs to\nLondon", ["The river runs to London"]),
+    ],
+)
+def test_a_sung_line_stays_a_line(cue, lines):
+    assert lines_of(CUE + cue, "srt") == lines

@@ -16,12 +16,17 @@ from mtrans.segments.segment import Segment
 _LINE = re.compile(r"([^\r\n]*)(?:\r*\n|\r|$)")
 _TIME = r"(?:\d+:)?\d+:\d+(?:[,.]\d+)?"
 _TIMES = re.compile(rf"\s*{_TIME}[ \t]*-->[ \t]*{_TIME}(?!\S)")
-_LIKE_TIMES = re.compile(r"\s*\d+:\d+\S*\s*\S{0,3}>|\s*\d+:\d+:\d+[,.]\d+\s|\S*\s*-->\s*\d+:")
+_LIKE_TIMES = re.compile(
+    r"\s*\d+:\d+\S*\s*\S{0,3}>\s*\d+:|\s*\d+:\d+:\d+[,.]\d+\s|\S*\s*-->\s*\d+:"
+)
 _NO_CUE = re.compile(r"(?:WEBVTT|NOTE|STYLE|REGION)(?!\S)")
 _TAG = re.compile(r"</?[a-zA-Z\d][^<>\r\n]*>|\{(?:\\|[a-zA-Z]:)[^{}\r\n]*\}")
 _SPEAKER = re.compile(
     rf"\s*(?:(?:{_TAG.pattern})*(?:[-–—](?![-\d])|>>|&gt;&gt;)[ \t]*|<v[ .][^<>]*>)"
 )
+_NOTE = r"(?:[♪♫♬♩]|#(?!\w))"
+_SUNG = regex.compile(rf"\s*(?:{_TAG.pattern}|[- ])*+(?:(?P<note>{_NOTE})|(?P<capital>\p{{Lu}}))?")
+_SUNG_END = regex.compile(rf"(?r){_NOTE}(?:{_TAG.pattern}|\s)*")
 _RUNS_ON = regex.compile(r"[\w,;]\0\p{Ll}")
 _ENDS = re.compile("[.!?…]")
 _MOST_CUES = 4
@@ -74,8 +79,8 @@ def _speeches(text: Text, is_vtt: bool) -> list[list[int]]:
     """Where each starts and ends. In SRT, players let a cue go on after a blank line."""
     lines = list(_LINE.finditer(text.content))
     speeches: list[list[int]] = []
-    in_cue = in_note = goes_on = False
-    after_blank = True
+    in_cue = in_note = goes_on = is_sung = False
+    last = ""
     for line, following in zip(lines, [*(line[1] for line in lines[1:]), ""], strict=True):
         words = line[1]
         if not words.strip():
@@ -84,20 +89,32 @@ def _speeches(text: Text, is_vtt: bool) -> list[list[int]]:
             in_cue, in_note, goes_on = True, False, False
         elif in_note or (is_vtt and not in_cue and _NO_CUE.match(words)):
             in_note = True
-        elif _LIKE_TIMES.match(words):
+        elif _LIKE_TIMES.match(words) and (
+            not last or not in_cue or "-->" in words or last.isdigit()
+        ):
             text.refuse(line.start(), "a cue's times are written 00:00:01,000 --> 00:00:03,500")
         elif (words.strip().isdigit() or not in_cue) and _is_like_times(following):
             pass  # the cue's number or id
-        elif not in_cue or (after_blank and words.strip().isdigit() and following.strip()):
+        elif not in_cue or (not last and words.strip().isdigit() and following.strip()):
             text.refuse(line.start(), "a cue needs a line of times, such as 00:01.0 --> 00:03.5")
-        elif (speaker := _SPEAKER.match(words)) or not goes_on:
+        elif (
+            (speaker := _SPEAKER.match(words)) or not goes_on or _starts_verse(last, words, is_sung)
+        ):
             speeches.append([line.start() + (speaker.end() if speaker else 0), line.end(1)])
-            goes_on = True
+            goes_on, is_sung = True, bool(_SUNG.match(words)["note"]) or (is_sung and goes_on)
         else:
             speeches[-1][1] = line.end(1)
             text.check_length(line.end(1) - speeches[-1][0], speeches[-1][0])
-        after_blank = not words.strip()
+        last = words.strip()
     return speeches
+
+
+def _starts_verse(last: str, line: str, is_sung: bool) -> bool:
+    """Notes mark what is sung. A line of it that starts in lower case is only wrapped."""
+    starts = _SUNG.match(line)
+    if starts["note"] or _SUNG_END.match(last):
+        return True
+    return is_sung and bool(starts["capital"])
 
 
 def _is_like_times(line: str) -> bool:
