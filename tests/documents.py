@@ -93,3 +93,8 @@ def check_with_msgfmt(catalogue):
     content = catalogue.encode() if isinstance(catalogue, str) else catalogue
     done = subprocess.run(command, input=content, capture_output=True)
     assert done.returncode == 0, done.stderr.decode()
+
+
+def marked(line):
+    """Shows what is translated together."""
+    return f"«{line}»"

@@ -4,7 +4,7 @@ import pytest
 
 from mtrans import UserError
 from mtrans.workflows.translate_document import translate_document
-from tests.documents import lines_of, sample, translated
+from tests.documents import LETTERS, Scripted, lines_of, sample, translated
 
 
 def test_the_sample_page():
@@ -44,6 +44,12 @@ def test_the_sample_page():
         ),
         ("a <q lang=fr>oui</q> <i lang=en>b</i>", 'A <q lang=fr>oui</q> <i lang="de">B</i>'),
         ("<meta name=description content=a>", '<meta name=description content="A">'),
+        ("<table><td translate=no><b>a<tbody>b", "<table><td translate=no><b>a<tbody>B"),
+        (
+            "<table><thead translate=no><th>a<tbody><td>b",
+            "<table><thead translate=no><th>a<tbody><td>B",
+        ),
+        ('<a title="a x&copy=2 &copy &notit">', '<a title="A x&copy=2 © &amp;NOTIT">'),
         ("<meta name=robots content=all><input value=a>", None),
         ("<textarea><b>a</textarea><![if a]><?php b ?><!-- c -->", None),
         ("{% if a > b %}a {{ name }}{% endif %}", "{% if a > b %}A {{ name }}{% endif %}"),
@@ -82,6 +88,44 @@ def test_what_makes_a_sentence(page, lines):
 def test_whatever_the_translator_writes_the_markup_is_the_sources(translation, expected):
     found = translated("<b>a</b> <i>b</i> <kbd>c</kbd>", "html", lambda _: translation)
     assert found.replace(" ", "") == expected.replace(" ", "")
+
+
+@pytest.mark.parametrize(
+    ("page", "line", "translation", "expected"),
+    [
+        ("<u>P</u>rint", "<g1>Print</g1>", "<g1>Drucken</g1>", "<u>D</u>rucken"),
+        ("E<u>x</u>it", "<g1>Exit</g1>", "<g1>Boxen</g1>", "Bo<u>x</u>en"),
+        ("un<b>like</b>ly", "<g1>unlikely</g1>", "<g1>kaum</g1>", "<b>kaum</b>"),
+        ("<a>car</a>s go", "<g1>cars</g1> go", "<g1>Autos</g1> da", "<a>Auto</a>s da"),
+        ("dic<wbr>tion", "diction<x1/>", "Stil<x1/>", "Stil<wbr>"),
+        ("<b>Home</b>News", "<g1>Home</g1>News", "<g1>Heim</g1>Neu", "<b>Heim</b>Neu"),
+        ("dog<sup>1</sup>", "dog<g1>1</g1>", "Hund <g1>1</g1>", "Hund<sup>1</sup>"),
+    ],
+)
+def test_a_word_with_tags_inside_is_translated_whole(page, line, translation, expected):
+    assert translated(page, "html", {line: translation}) == expected
+
+
+def test_the_model_never_sees_inside_a_formula():
+    engine = Scripted(LETTERS, lambda text: text.replace("of", "von").replace("hot", "warm"))
+    page = "20 m<sup>2</sup> of hot H<sub>2</sub>O"
+    found = translate_document(engine.translator(), page, "html")
+    assert found == "20 m<sup>2</sup> von warm H<sub>2</sub>O"
+    assert not any("H" in text for text in engine.seen)
+
+
+@pytest.mark.parametrize(
+    ("page", "expected"),
+    [
+        ("<html><p>a<pre><code>b", '<html dir="rtl"><p>A<pre dir="ltr"><code>b'),
+        ("<html dir=ltr><p lang=fr>a<p>b", '<html dir="rtl"><p dir="ltr" lang=fr>a<p>B'),
+        ("<p>a <b>b</b></p><p dir=auto>c", '<p dir="rtl">A <b>B</b></p><p dir=auto>C'),
+        ('<html dir="{{ way }}">a', '<html dir="{{ way }}">A'),
+    ],
+)
+@pytest.mark.parametrize("language", ["ar", "he", "pa-Arab"])
+def test_a_page_runs_the_way_of_its_language(page, expected, language):
+    assert translated(page, "html", target=language) == expected
 
 
 def test_a_page_keeps_its_encoding():

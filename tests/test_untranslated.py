@@ -45,9 +45,9 @@ def test_strict_fails_once_all_is_written(cli):
     ("name", "source", "count"),
     [
         ("a.md", "> <div>\n> A dog\n> </div>\n", 1),
-        ("a.md", "---\ntitle: A dog\nslug: dog\n---\n", 1),
+        ("a.md", "---\ntitle: A dog\nslug: [dog\n---\n", 1),
         ("a.md", '[a](b "A dog") `[a](b "c")`', 1),
-        ("a.md", '!!! note "A dog"\n\n    A cat\n\nb\n\n    code\n', 2),
+        ("a.md", '{{< figure caption="A dog" >}}\n```sh title="A cat"\n```\n\nlimit = 3\n', 3),
         ("a.po", 'msgid "a dog"\nmsgid_plural "%d gone"\nmsgstr[0] ""\n', 2),
         ("a.json", '["empty"]', 1),
     ],

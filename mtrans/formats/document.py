@@ -33,12 +33,13 @@ class File(NamedTuple):
     encoding: str = "utf-8"
     columns: Sequence[str] = ()
     existing: "File | None" = None  # a catalogue that the translation is merged into
+    path: Path | None = None  # if it was read from one
 
     def read(self, path: Path | None) -> "File":
         """Another, with these settings. For None, it is standard input."""
         with open_bytes(path) as file:
             name, content = str(path or "standard input"), file.read(MAX_BYTES + 1)
-        return self._replace(name=name, content=content).checked()
+        return self._replace(name=name, content=content, path=path).checked()
 
     def checked(self) -> "File":
         if len(self.content) > MAX_BYTES:

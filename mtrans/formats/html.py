@@ -4,17 +4,36 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from html import escape, unescape
+from typing import NamedTuple
+
+import regex
 
 from mtrans.formats.document import Document, Edit, File, Text, spliced
-from mtrans.formats.html_tags import BLOCKS, CODE, ENDED_BY, Tag, TagReader
-from mtrans.languages import is_same
-from mtrans.segments.fragment import Inline, Kind, Part, split, word
-from mtrans.segments.grammar import TEMPLATE
-from mtrans.segments.segment import Segment
+from mtrans.formats.html_tags import (
+    BLOCKS,
+    CODE,
+    ENDED_BY,
+    TABLE_LEVELS,
+    Tag,
+    TagReader,
+    without_code,
+)
+from mtrans.formats.html_text import escaped, parts_of
+from mtrans.languages import is_right_to_left, is_same
+from mtrans.segments.fragment import Inline, Kind, Part
+from mtrans.segments.segment import PageText, Segment
+from mtrans.segments.template_code import FLAGS, IN_HTML
 
 _TEXT_ATTRIBUTES = {"alt", "aria-description", "aria-label", "label", "placeholder", "title"}
+_TEXT_PROPERTIES = {"caption", "description", "subtitle", "summary"}  # of components
+TEXT_ATTRIBUTE = re.compile(rf"\s(?:{'|'.join(sorted(_TEXT_ATTRIBUTES | _TEXT_PROPERTIES))})=")
 _DESCRIPTIONS = re.compile(r"(og:|twitter:)?(description|title)|keywords", re.IGNORECASE)
 _ATTRIBUTE = re.compile(r"""([^\s"'/<=>]+)(?:\s*=\s*("[^"]*"|'[^']*'|[^\s>]*))?""")
+# An element, or an attribute of one, that is a template's branch: <c:when>, <span v-else>.
+_BRANCH = re.compile(r"(?:\w+:|[vx]-|\*?ng-?)(?:if|else(?:-if)?|unless|when|otherwise|show|for\w*)")
+_TEMPLATE = regex.compile(IN_HTML, FLAGS)
+_SHOWN_CODE = ("pre", "code", "kbd", "samp")
+_NOT_SHOWN = ("base", "head", "link", "meta", "script", "style", "title")
 _CHARSET = re.compile(rb"<meta\s[^<>]*charset\s*=\s*[\"']?(?!utf-16)([\w-]+)", re.IGNORECASE)
 
 
@@ -29,24 +48,40 @@ def read(file: File) -> Document:
     )
 
 
+class _Element(NamedTuple):
+    name: str
+    is_translated: bool
+    is_branch: bool = False
+
+
 class Page:
     """The segments of `text.content[start:end]`, and the edits that put their translations in."""
 
-    def __init__(self, text: Text, file: File, start: int, end: int) -> None:
+    def __init__(
+        self, text: Text, file: File, start: int, end: int, code: regex.Pattern | None = None
+    ) -> None:
         self.segments: list[Segment] = []
         self.skipped = 0
-        self._text, self._file = text, file
+        self._text, self._file, self._start = text, file, start
         self._runs: list[tuple[int, int, Segment]] = []
         self._attributes: list[tuple[int, int, Segment]] = []
-        self._languages: list[Edit] = []
-        self._open: list[tuple[str, bool]] = [("", True)]  # each element, and if it is translated
+        self._languages: list[Edit] = []  # and directions
+        self._open = [_Element("", True)]
         self._open_names: Counter[str] = Counter()
-        reader = TagReader(text, start, end)
+        self._html = text.content[start:end]
+        self._codes = list((code or _TEMPLATE).finditer(self._html))
+        self._masked = without_code(self._html, self._codes)
+        sides = ["rtl" if is_right_to_left(language) else "ltr" for language in file.direction[:2]]
+        self._turns = sides if sides[0] != sides[1] else None
+        self._is_document = end - start < len(text.content)  # or a part of another
+        reader = TagReader(text, start, self._masked)
         self.unfinished = reader.unfinished
         run: list[Tag] = []
         for tag in reader.tags:
-            is_translated = self._enter(tag)
-            if tag.name in BLOCKS and (is_translated or not self._in_inline_word(run)):
+            _, is_translated, is_branch = self._enter(tag)
+            if is_branch or (
+                tag.name in BLOCKS and (is_translated or not self._in_inline_word(run))
+            ):
                 self._add_run(run)
                 run = []
             elif is_translated:
@@ -61,43 +96,78 @@ class Page:
         """As the <title> of an <svg> is, which does not end the sentence around that."""
         return bool(run) and run[-1].name == "svg" and self._open_names["svg"] > 0
 
-    def _enter(self, tag: Tag) -> bool:
-        """Keeps track of the open elements, and says whether the tag or text is translated."""
+    def _enter(self, tag: Tag) -> _Element:
+        """Keeps track of the open elements, and gives the one that the tag or text belongs to."""
+        element = self._open[-1]._replace(is_branch=False)
         if tag.kind is Kind.CLOSE:
-            is_translated = self._open[-1][1]
-            while self._open_names[tag.name] and (closed := self._close()):
-                is_translated = closed[1]
-                if closed[0] == tag.name:
-                    break
-            return is_translated
+            while self._open_names[tag.name] and (element := self._close()).name != tag.name:
+                pass
         if tag.attributes is None:
-            return self._open[-1][1]
-        while tag.name in ENDED_BY.get(self._open[-1][0], ()):
+            return element
+        while self._is_ended_by(tag.name):
             self._close()
-        is_translated = self._is_translated(tag.name, tag.attributes)
-        if is_translated:
+        if is_translated := self._is_translated(tag.name, tag.attributes):
             self._add_attributes(tag, tag.attributes)
         is_translated = is_translated and tag.name not in CODE
+        if self._turns:
+            self._set_direction(tag, is_translated, *self._turns)
+        is_branch = any(map(_BRANCH.fullmatch, [tag.name, *tag.attributes]))
+        element = _Element(tag.name, is_translated, is_branch)
         if tag.kind is Kind.OPEN:
-            self._open.append((tag.name, is_translated))
+            self._open.append(element)
             self._open_names[tag.name] += 1
-        return is_translated
+        return element
 
-    def _close(self) -> tuple[str, bool]:
-        self._open_names[self._open[-1][0]] -= 1
+    def _is_ended_by(self, name: str) -> bool:
+        inmost, level = self._open[-1].name, TABLE_LEVELS.get(name, 0)
+        if level and name != "table" and (inmost in TABLE_LEVELS or self._open_names["table"]):
+            return TABLE_LEVELS.get(inmost, 0) <= level
+        return name in ENDED_BY.get(inmost, ())
+
+    def _close(self) -> _Element:
+        self._open_names[self._open[-1].name] -= 1
         return self._open.pop()
+
+    def _set_direction(self, tag: Tag, is_translated: bool, old: str, new: str) -> None:
+        """The outermost elements run the target's way, but code and what stays do not."""
+        is_code = tag.name in _SHOWN_CODE
+        is_outermost = len(self._open) == 1 and not self._is_document
+        self._is_document |= tag.name == "html"
+        if stated := [span for name, *span in self._values(tag) if name == "dir"]:
+            start, end = stated[0]
+            if is_translated and self._text.content[start:end].strip("\"'").lower() == old:
+                self._languages.append((start, end, f'"{new}"'))
+            return
+        if is_translated:
+            is_wanted = is_outermost and tag.name not in _NOT_SHOWN and tag.kind is Kind.OPEN
+        else:
+            is_block = tag.name in BLOCKS and tag.name not in _NOT_SHOWN and not is_outermost
+            is_wanted = self._open[-1].is_translated and (new == "rtl" if is_code else is_block)
+        place = tag.start + len(f"<{tag.name}")
+        if is_wanted and self._text.content[tag.start + 1 : place].lower() == tag.name:
+            self._languages.append((place, place, f' dir="{new if is_translated else old}"'))
+
+    def _values(self, tag: Tag) -> list[tuple[str, int, int]]:
+        """Each attribute's name, and where its value is, with any quotation marks."""
+        found = _ATTRIBUTE.finditer(self._masked, tag.start - self._start, tag.end - self._start)
+        return [
+            (f[1].lower(), f.start(2) + self._start, f.end(2) + self._start) for f in found if f[2]
+        ]
 
     def _is_translated(self, name: str, attributes: dict[str, str | None]) -> bool:
         wish = (attributes.get("translate", "inherit") or "yes").lower()
         language = attributes.get("lang") if name not in ("html", "body") else None
-        is_foreign = language and not is_same(language, self._file.direction.source)
+        is_stated = language and language.strip("x ")  # and not the mask of a template's value
+        is_foreign = language and is_stated and not is_same(language, self._file.direction.source)
         if wish == "no" or is_foreign or "notranslate" in (attributes.get("class") or "").split():
             self.skipped += 1
             return False
-        return wish == "yes" or self._open[-1][1]
+        return wish == "yes" or self._open[-1].is_translated
 
     def _add_attributes(self, tag: Tag, attributes: dict[str, str | None]) -> None:
         wanted = _TEXT_ATTRIBUTES | {"lang", "xml:lang"}
+        if self._text.content[tag.start + 1].isupper() and tag.name not in BLOCKS:
+            wanted |= _TEXT_PROPERTIES
         if tag.name == "meta":
             about = attributes.get("name") or attributes.get("property") or ""
             wanted |= {"content"} if _DESCRIPTIONS.fullmatch(about) else set()
@@ -105,15 +175,15 @@ class Page:
             wanted |= {"value"}  # with a name, a program receives it
         if wanted.isdisjoint(attributes):
             return
-        for found in _ATTRIBUTE.finditer(self._text.content, tag.start, tag.end):
-            name, value = found[1].lower(), found[2] or ""
-            if name.endswith("lang") and name in wanted and value:
-                self._languages.append((*found.span(2), f'"{escape(self._file.direction.target)}"'))
-            elif name in wanted and value:
-                start, end = found.span(2)
-                quotes = value[0] in "\"'"
-                parts = self._words(start + quotes, end - quotes)
+        for name, start, end in self._values(tag):
+            if name not in wanted:
+                continue
+            if not name.endswith("lang"):
+                quotes = self._text.content[start] in "\"'"
+                parts = self._words(start + quotes, end - quotes, in_attribute=True)
                 self._add(self._attributes, start, end, parts)
+            elif not self._codes_in(start, end):
+                self._languages.append((start, end, f'"{escape(self._file.direction.target)}"'))
 
     def _add_run(self, run: list[Tag]) -> None:
         if not any(map(self._is_words, run)):
@@ -142,14 +212,22 @@ class Page:
         return groups
 
     def _is_words(self, tag: Tag) -> bool:
-        text = self._text.content[tag.start : tag.end] if tag.kind is None else ""
-        return any(map(str.isalpha, unescape(text)))
+        start, end = tag.start - self._start, tag.end - self._start
+        return tag.kind is None and any(map(str.isalpha, unescape(self._masked[start:end])))
 
-    def _words(self, start: int, end: int) -> list[Part]:
-        return list(split(self._text.content[start:end], TEMPLATE, word, unescape))
+    def _codes_in(self, start: int, end: int) -> list[regex.Match]:
+        first, last = (
+            bisect_left(self._codes, place - self._start, key=regex.Match.start)
+            for place in (start, end)
+        )
+        return self._codes[first:last]
+
+    def _words(self, start: int, end: int, in_attribute: bool = False) -> list[Part]:
+        span = start - self._start, end - self._start
+        return list(parts_of(self._html, *span, self._codes_in(start, end), in_attribute))
 
     def _add(self, found: list, start: int, end: int, parts: list[Part]) -> None:
-        if (segment := Segment(parts, self._text.place(start))).lines:
+        if (segment := PageText(parts, self._text.place(start))).lines:
             found.append((start, end, segment))
             self.segments.append(segment)
 
@@ -169,8 +247,8 @@ class Page:
 
     def _written(self, segment: Segment, in_tags: list[Edit], quote: bool) -> str:
         def written(part: Part) -> str:
-            if isinstance(part, str):  # a template engine would run {{ and {%
-                return re.sub(r"\{(?=[{%])", "&#123;", escape(part, quote))
+            if isinstance(part, str):
+                return escaped(part, quote)
             if isinstance(part.raw, str):
                 return part.raw
             start, end = part.raw

@@ -1,12 +1,17 @@
 """HTML as a list of tags and texts with their positions, and what kinds of element there are."""
 
+import re
+from collections.abc import Sequence
 from html.parser import HTMLParser
 from itertools import accumulate
 from typing import NamedTuple
 
+import regex
+
 from mtrans.formats.document import Text
 from mtrans.segments.fragment import Kind
 from mtrans.segments.grammar import VOID_TAGS
+from mtrans.segments.template_code import kind_of, masked
 
 
 def _names(names: str) -> frozenset[str]:
@@ -23,10 +28,19 @@ BLOCKS = _names(
 CODE = _names("code kbd math pre samp script style svg textarea tt var xmp")
 ENDED_BY = {  # elements whose end tag may be left out
     "p": BLOCKS - _names("audio button canvas iframe label object script select textarea video"),
-    **{name: _names(f"{name} optgroup") for name in ("li", "option", "rt", "tr")},
+    **{name: _names(f"{name} optgroup") for name in ("li", "option", "optgroup")},
+    **dict.fromkeys(("rt", "rp"), _names("rt rp")),
     **dict.fromkeys(("dt", "dd"), _names("dt dd")),
-    **dict.fromkeys(("td", "th"), _names("td th tr")),
+    "head": _names("body"),
 }
+# The parts of a table, by how far out they are. One ends all that is open up to a part further out.
+TABLE_LEVELS = {
+    **dict.fromkeys(("td", "th"), 1),
+    "tr": 2,
+    **dict.fromkeys(("caption", "colgroup", "tbody", "tfoot", "thead"), 3),
+    "table": 4,
+}
+_LAST_IN_NAME = re.compile(r"</?[a-zA-Z][\w-]*\Z")
 
 
 class Tag(NamedTuple):
@@ -37,14 +51,24 @@ class Tag(NamedTuple):
     attributes: dict[str, str | None] | None = None
 
 
+def without_code(html: str, codes: Sequence[regex.Match]) -> str:
+    """A value is letters, as it may be a tag's name or an attribute's value. The rest is spaces."""
+
+    def mask(code: regex.Match) -> str:
+        ends_name = _LAST_IN_NAME.search(html, max(0, code.start() - 20), code.start())
+        return ("x" if kind_of(code[0]) is Kind.WORD and not ends_name else " ") * len(code[0])
+
+    return masked(html, codes, mask)
+
+
 class TagReader(HTMLParser):
     """The standard library's parser, asked only what starts where."""
 
     CDATA_CONTENT_ELEMENTS = ("script", "style", "textarea", "xmp")  # type: ignore[misc]
 
-    def __init__(self, text: Text, offset: int, end: int) -> None:
+    def __init__(self, text: Text, offset: int, html: str) -> None:
         super().__init__()
-        self._text, html = text, text.content[offset:end]
+        self._text = text
         self._block = offset  # where the last one started or ended
         self._length = self._apart = 0  # of its words; open elements whose words are not its own
         lengths = (len(line) + 1 for line in html.split("\n"))
@@ -60,7 +84,7 @@ class TagReader(HTMLParser):
             self.handle_data(self.rawdata)
         else:
             self.handle_comment(self.rawdata)
-        self.tags[-1] = self.tags[-1]._replace(end=end)
+        self.tags[-1] = self.tags[-1]._replace(end=offset + len(html))
 
     def _position(self) -> int:
         line, column = self.getpos()

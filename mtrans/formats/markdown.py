@@ -1,184 +1,163 @@
-"""Markdown, as CommonMark with tables. A segment is a paragraph, heading, cell or image's text."""
+"""Markdown and MDX. A segment is a paragraph, heading, cell, box's title or image's text."""
 
 import re
-from collections import ChainMap
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
-from markdown_it import MarkdownIt
-from markdown_it.rules_block import StateBlock
+import regex
 from markdown_it.token import Token
 
-from mtrans.formats.document import LINE_END, Document, Edit, File, Text
-from mtrans.formats.html import Page
-from mtrans.formats.markdown_left import texts_left
-from mtrans.formats.markdown_parts import escaped, parts_of
-from mtrans.lines import MAX_LINE_CHARACTERS
-from mtrans.segments.fragment import Inline, Kind, Part
-from mtrans.segments.segment import Segment, check_length
+from mtrans.formats.document import LINE_END, Document, Edit, File, Text, spliced
+from mtrans.formats.html import TEXT_ATTRIBUTE, Page
+from mtrans.formats.markdown_anchors import Heading, lost_ids, with_ids
+from mtrans.formats.markdown_blocks import DEEPEST, check_paragraph, parser
+from mtrans.formats.markdown_code import without_code
+from mtrans.formats.markdown_front import FRONT_MATTER, fields_of
+from mtrans.formats.markdown_left import texts_left, title_left
+from mtrans.formats.markdown_parts import Syntax
+from mtrans.formats.markdown_sites import site_of
+from mtrans.formats.markdown_text import Context, MarkdownText
+from mtrans.segments.segment import Segment
+from mtrans.segments.template_code import BRACES, FLAGS
 
-_DEEPEST = 300  # a list takes two levels, and each level two of Python's 1,000 frames
-_BLOCKS = MarkdownIt("commonmark", {"maxNesting": _DEEPEST}).enable("table").disable("inline")
-_FRONT_MATTER = re.compile(
-    r"(---|\+\+\+)[ \t]*(?:\r\n?|\n)\S.*?[\r\n](?:\1|\.\.\.)[ \t]*(?![^\r\n])", re.DOTALL
-)
-# Lines that site generators read, and what starts a task, a footnote or a definition.
-_NO_WORDS = re.compile(
-    r"""(?::::|!!!|\?\?\?|\$\$|===\ ").* | \[!\w+\][+-]?\s* | \[TOC\]\s*$ | \([\w-]+\)=\s*$
-    | \{%.*%\}\s*$ | \{\{[<%].*\}\}\s*$ | \{:.*\}\s*$
-    | \[[ xX]\]\s+ | \[\^[^\s\]]+\]:\s* | :\s+""",
-    re.VERBOSE,
-)
-_PLAIN = re.compile(r"(?!\d)(?:[^\W_]|[ ,.;?'\"()/%]|\b[-:!]|\n(?!\d))*")
-_STARTS_BLOCK = re.compile(r"^(?:\d+(?=[.)])|(?=[-+#>=|:]))|(?<= )(?=#+$)", re.MULTILINE)
-_EMBEDDED = re.compile(r"(?<=;base64,)[\w+/=]+")  # a picture
-_EMPHASIS = ("*", "**", "_", "__", "~~")
+Span = tuple[int, int]
+_EXPRESSION = regex.compile(BRACES, FLAGS)
+_TASK = re.compile(r"\[[ xX]\]\s+")
+_RULE = re.compile(r"(?=.*\|)(?=.*--)[-:| \t]+")
+_CELL = re.compile(r"(?:\\.|[^|\s])(?:\\.|[^|\s]|\s++(?=[^|]))*+")
 
 
-def _check_length(source: str, place: str) -> None:
-    if len(source) > MAX_LINE_CHARACTERS:
-        check_length(len(_EMBEDDED.sub("", source)), place)
+class _Placed(NamedTuple):
+    start: int
+    end: int
+    text: MarkdownText
+    line_break: str  # with the indentation and the > that follow it
+    tags: dict[str, tuple[int, Page]]  # by their markup, those with texts in their attributes
 
-
-def _too_long(state: StateBlock, line: int, end: int, silent: bool) -> bool:
-    """Asked whether a line ends a paragraph, it refuses one that has grown past the limit."""
-    start, here = state.bMarks[state.line], state.bMarks[line]
-    if here - start > MAX_LINE_CHARACTERS and (name := state.env.get("name")):
-        _check_length(state.src[start:here], f"{name}:{state.line + 1}")
-    return False
-
-
-_BLOCKS.block.ruler.before("table", "too_long", _too_long, {"alt": ["paragraph", "reference"]})
-
-
-class _Block(Segment):
-    """`context` is what stands before it in a block that shows how it will be parsed."""
-
-    def __init__(self, source: str, place: str, env: dict[str, Any], context: str) -> None:
-        self._env, self._context = env, context
-        escapes: dict[str, str] = {}
-        parts = parts_of(source, env, escapes)
-        super().__init__(parts, place)
-        # A character that the source always escapes may mean something to its site generator.
-        self._escapes = {
-            ord(plain): markup
-            for plain, markup in escapes.items()
-            if len(plain) == 1 and plain not in source.replace(markup, "")
-        }
-        self._style = (context == "![", False)
-        self.images = {
-            part.raw: _Block(part.name[0], place, env, "![")
-            for part in parts
-            if isinstance(part, Inline) and isinstance(part.name, tuple)
-        }
-
-    def markdown(self) -> str:
-        escapes_all, in_html = self._style
-
-        def written(part: Part) -> str:
-            if isinstance(part, str):
-                return escaped(part) if escapes_all else part.translate(self._escapes)
-            if (image := self.images.get(part.raw)) and image.is_changed:
-                return f"![{image.markdown()}{part.name[1]}"
-            if in_html and part.raw in _EMPHASIS:
-                return f"<{'/' * (part.kind is Kind.CLOSE)}{part.name}>"
-            return part.raw
-
-        text = "".join(map(written, self.parts()))
-        return _STARTS_BLOCK.sub(r"\g<0>\\", text) if escapes_all else text
-
-    def _fault(self, translation: str) -> str | None:
-        """Escapes are added only if needed. So are tags, where `**` would not count as bold."""
-        if (
-            self._context == "!["
-            or translation == self.source.text
-            or _PLAIN.fullmatch(translation)
-        ):
-            return None
-        for style in ((False, False), (True, False), (True, True)):
-            self._style = style
-            text = self.markdown()
-            env = {"references": ChainMap({}, self._env.get("references", {}))}
-            blocks = [(t.type, t.content.strip()) for t in _BLOCKS.parse(self._context + text, env)]
-            if blocks[1:-1] == [("inline", text.strip())] and (
-                _outline(parts_of(text, env, {})) == _outline(self.parts())
-            ):
-                return None
-        self._style = (False, False)
-        return "the translation would have changed the markup"
-
-
-def _outline(parts: list[Part]) -> str:
-    return "".join("".join(p.split()) if isinstance(p, str) else f"\0{p.kind}" for p in parts)
+    def with_attributes(self, markup: str) -> str:
+        if markup not in self.tags:
+            return markup
+        start, page = self.tags[markup]
+        return spliced(markup, ((a - start, b - start, new) for a, b, new in page.edits()))
 
 
 def read(file: File) -> Document:
-    text = Text(file)
-    front = _FRONT_MATTER.match(text.content)
-    body = re.sub(r"[^\r\n]", "", front[0]) + text.content[front.end() :] if front else text.content
-    env: dict[str, Any] = {"name": file.name}
-    tokens = _BLOCKS.parse(body, env)
-    starts = [*text.line_starts, len(text.content)]
-    pages: list[Page] = []
-    inlines: list[tuple[int, int, _Block, bool]] = []
-    done = quotes = 0
-    for before, token in zip([None, *tokens], tokens, strict=False):
-        quotes += token.nesting * (token.tag == "blockquote")
-        start, end = (starts[line] for line in token.map or (0, 0))
-        if token.nesting > 0 and token.level >= _DEEPEST - 1:  # the parser drops what is inside
-            text.refuse(start, "it is nested too deeply")
-        if token.type == "html_block":
-            page = Page(text, file, text.content.index("<", start), end)
-            pages.append(page)
-            for segment in page.segments if quotes else []:
-                segment.refuse("it is in HTML inside a quotation")
-        elif token.type == "inline" and before and not token.content.startswith("$$"):
-            _check_length(token.content, text.place(start))
-            in_cell = before.tag in ("td", "th")
-            lines = list(_lines(token, text, max(start, done), end, in_cell))
-            done = lines[-1][1] if lines else done
-            context = "# " if in_cell or before.markup.startswith("#") else ""
-            for run in _runs(lines, is_paragraph=not context):
-                source = "\n".join(words for *_, words in run)
-                inline = _Block(source, text.place(run[0][0]), env, context)
-                inlines.append((run[0][0], run[-1][1], inline, in_cell))
+    page = _Reader(file)
+    segments = [segment for segment in page.segments if segment.lines]
+    skipped = sum(html.skipped for html in page.html)
+    return Document(segments, lambda: page.text.edited(page.edits()), 0, skipped)
 
-    def edits() -> Iterator[Edit]:
-        for start, end, inline, in_cell in inlines:
-            if any(segment.is_changed for segment in (inline, *inline.images.values())):
-                new = inline.markdown().replace("|", "\\|") if in_cell else inline.markdown()
-                yield start, end, new.replace("\n", _line_break(text.content[start:end]))
-        for page in pages:
+
+class _Reader:
+    def __init__(self, file: File) -> None:
+        self._file, self.text = file, Text(file)
+        content = self.text.content
+        front = FRONT_MATTER.match(content)
+        self._fields = fields_of(self.text, front) if front else []
+        self.segments: list[Segment] = [field.segment for field in self._fields]
+        self.html: list[Page] = []
+        self._texts: list[_Placed] = []
+        self._headings: list[Heading] = []
+        self._site, is_mdx = site_of(file, content)
+        blank = re.sub(r"[^\r\n]", " ", front[0]) if front else ""
+        self._masked = blank + without_code(content[len(blank) :], is_mdx)
+        env: dict[str, Any] = {"name": file.name}
+        tokens = parser(is_mdx).parse(self._masked, env)
+        self._syntax = Syntax(is_mdx, env.get("references", {}))
+        self._read_blocks(tokens)
+
+    def _read_blocks(self, tokens: list[Token]) -> None:
+        ends = (found.end() for found in LINE_END.finditer(self._masked))
+        starts = [0, *ends, len(self._masked)]
+        done = quotes = 0
+        for number, token in enumerate(tokens):
+            quotes += token.nesting * (token.tag == "blockquote")
+            start, end = (starts[line] for line in token.map or (0, 0))
+            if token.nesting > 0 and token.level >= DEEPEST - 1:  # the parser drops what is inside
+                self.text.refuse(start, "it is nested too deeply")
+            if token.type == "mark":
+                done = start + token.meta["column"]
+            elif token.type == "fence" and "=" in token.info:
+                line = self.text.content[start : starts[(token.map or [0])[0] + 1]]
+                self.segments += title_left(line, self.text.place(start))
+            elif token.type == "html_block":
+                page = self._add_html(self._masked.index("<", max(start, done)), end)
+                for segment in page.segments if quotes else []:
+                    segment.refuse("it is in HTML inside a quotation")
+            elif token.type == "inline" and token.content:
+                check_paragraph(token.content, self.text.place(start))
+                before = tokens[number - 1]
+                lines = list(self._lines(token, max(start, done), end, _context(before)))
+                done = lines[-1][1] if lines else done
+                are_terms = any(t.tag == "definition" for t in tokens[number + 2 : number + 3])
+                for run, context in self._runs(lines, before, are_terms):
+                    text = self._add_text(run, context)
+                    if before.type == "heading_open":
+                        self._headings.append(Heading(text, before.tag == "h1", number == 1))
+
+    def _lines(self, token: Token, start: int, end: int, context: Context) -> Iterator[Span]:
+        """Where each line of its words is, after the marks of the quotations and lists around."""
+        for line in filter(str.strip, token.content.split("\n")):
+            line = line.lstrip(" \t")
+            line = line.replace("|", "\\|") if context is Context.CELL else line
+            if (found := self._masked.find(line, start, end)) < 0:
+                self.text.refuse(start, "this block holds a character that Markdown forbids")
+            start = found + len(line)
+            yield found, start
+
+    def _runs(
+        self, lines: list[Span], before: Token, are_terms: bool
+    ) -> list[tuple[list[Span], Context]]:
+        """Terms have a line each. Some generators take for a table what CommonMark does not."""
+        if before.type != "paragraph_open" or not lines:
+            return [(lines, _context(before))] if lines else []
+        if task := _TASK.match(self._masked, *lines[0]):
+            lines[0] = task.end(), lines[0][1]
+        if all(self._masked[start] == "|" for start, _ in lines) or any(
+            _RULE.fullmatch(self._masked, *line) for line in lines
+        ):
+            cells = (cell for line in lines for cell in _CELL.finditer(self._masked, *line))
+            return [([cell.span()], Context.CELL) for cell in cells]
+        return [
+            (run, Context.PARAGRAPH) for run in ([[x] for x in lines] if are_terms else [lines])
+        ]
+
+    def _add_text(self, lines: list[Span], context: Context) -> MarkdownText:
+        content, start, end = self.text.content, lines[0][0], lines[-1][1]
+        source = "\n".join(content[slice(*line)] for line in lines)
+        text = MarkdownText(source, self.text.place(start), self._syntax, context)
+        self.segments += [text, *text.images.values(), *texts_left(text)]
+        tags, done = {}, start
+        for inline in text.source.inlines.values():
+            markup = inline.raw or ""
+            is_tag = markup.startswith("<") and TEXT_ATTRIBUTE.search(markup)
+            if is_tag and (at := content.find(markup, done, end)) >= 0:
+                tags[markup] = at, self._add_html(at, done := at + len(markup))
+        line_break = content[lines[0][1] : lines[1][0]] if lines[1:] else " "
+        self._texts.append(_Placed(start, end, text, line_break, tags))
+        return text
+
+    def _add_html(self, start: int, end: int) -> Page:
+        page = Page(self.text, self._file, start, end, _EXPRESSION if self._syntax.is_mdx else None)
+        self.html.append(page)
+        self.segments += page.segments
+        return page
+
+    def edits(self) -> Iterator[Edit]:
+        yield from (field.edit() for field in self._fields if field.segment.is_changed)
+        ids = lost_ids(self._headings, self._site, self.text.content)
+        for placed in self._texts:
+            start, end, text, line_break, _ = placed
+            if ids.get(text) or any(each.is_changed for each in (text, *text.images.values())):
+                new = text.markdown(line_break, placed.with_attributes)
+                yield start, end, with_ids(new, ids.get(text, []), self._site)
+        for page in self.html:
             yield from page.edits()
 
-    segments: list[Segment] = [s for *_, one, _ in inlines for s in (one, *one.images.values())]
-    segments = [s for s in segments if s.lines] + [s for page in pages for s in page.segments]
-    segments += (segment for segment in texts_left(text, front, tokens) if segment.lines)
-    return Document(segments, lambda: text.edited(edits()), 0, sum(p.skipped for p in pages))
 
-
-def _lines(token: Token, text: Text, start: int, end: int, in_cell: bool) -> Iterator[Edit]:
-    """Where each line of its words is, after the marks of the quotations and lists around it."""
-    for line in filter(str.strip, token.content.split("\n")):
-        line = line.lstrip(" \t")
-        written = line.replace("|", "\\|") if in_cell else line
-        if (found := text.content.find(written, start, end)) < 0:
-            text.refuse(start, "this block holds a character that Markdown forbids")
-        start = found + len(written)
-        yield found, start, line
-
-
-def _runs(lines: list[Edit], is_paragraph: bool) -> list[list[Edit]]:
-    runs: list[list[Edit]] = [[]]
-    for start, end, line in lines:
-        if is_paragraph and (lead := _NO_WORDS.match(line)):
-            runs.append([(start + lead.end(), end, line[lead.end() :])] * (lead[0] != line))
-        else:
-            runs[-1].append((start, end, line))
-    return [run for run in runs if run]
-
-
-def _line_break(original: str) -> str:
-    """With the indentation and the > that follow it."""
-    found = re.search(rf"(?:{LINE_END.pattern})[ \t>]*", original)
-    return found[0] if found else " "
+def _context(before: Token) -> Context:
+    if before.tag in ("td", "th"):
+        return Context.CELL
+    if before.type == "mark":
+        return Context.BRACKETS if before.tag == "label" else Context.HEADING
+    return Context.HEADING if before.markup.startswith("#") else Context.PARAGRAPH

@@ -2,51 +2,88 @@
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
+import regex
 from markdown_it import MarkdownIt, rules_inline
 from markdown_it.rules_inline import StateInline
 
-from mtrans.formats.html_tags import CODE
+from mtrans.formats.html_tags import BLOCKS
+from mtrans.formats.markdown_code import SHORTCODE_NAME, codes_in, mask_of
 from mtrans.segments.fragment import Inline, Kind, Part, split, word
 from mtrans.segments.inlines import tag_inline
+from mtrans.segments.split_words import UNSEEN
+from mtrans.segments.template_code import inlines_of, kind_of, masked
 
 Rule = Callable[[StateInline, bool], bool]
 
-# What site generators add: templates, attributes, formulas, wiki links, emoji, roles, footnotes.
+# What site generators add to prose: emoji, footnotes, and marked, raised or lowered text.
 _EXTENSION = re.compile(
-    r"""\{\{.{0,300}?\}\} | \{%.{0,300}?%\} | \{[\#:.][^{}\n]{1,200}\}
-    | \{[\w:-]{1,30}\}`[^`]{1,300}` | \$\$[^$]{1,2000}\$\$ | \$(?!\s)[^$\n`]{1,300}(?<!\s)\$(?!\w)
-    | \[\[[^\[\]\n]{1,200}\]\](?![(\[]) | (?<!\w):[a-z][a-z0-9_+-]{1,40}:(?!\w)
-    | (?P<note>\[\^[^\s\]]{1,50}\])""",
+    r"""(?P<emoji>(?<!\w):[a-z+][a-z0-9_+-]{0,60}:(?!\w)) | (?P<note>\[\^[^\s\]]{1,50}\])
+    | (?P<script>(?<=\w)(?:~[^\s~]{1,12}~(?!~)|\^[^\s^]{1,12}\^(?!\^)))
+    | (?<![\w=^])(?P<opens>==|\^\^)(?=[^\s=^]) | (?<=[^\s=^])(?P<closes>==|\^\^)(?![\w=^])""",
     re.VERBOSE,
 )
-_ADDRESS = re.compile(r"(https?://[^\s<>]*[^\s<>.,;:!?)\]'\"])")
-_NOT_TRANSLATED = re.compile(r"""translate\s*=\s*["']?no\b|\bnotranslate\b""")
+_ADDRESS_OR_BRACE = re.compile(r"https?://[^\s<>]*[^\s<>.,;:!?)\]'\"]|[{}]")
+_TAG_NAME = re.compile(r"</?([\w.-]*)")
+_END = inlines_of("", Kind.BREAK)  # of a sentence
+
+
+@dataclass
+class Syntax:
+    """What a page's texts are read with."""
+
+    is_mdx: bool = False
+    references: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass
+class _References:
+    """MkDocs finds the address of [text][name] in other pages, so any name may have one."""
+
+    defined: dict[str, Any]
+    is_open: bool = False
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self.defined.get(name, {"href": "", "title": ""} if self.is_open else default)
+
+    __getitem__ = get
+
+    def __contains__(self, name: str) -> bool:
+        return self.is_open or name in self.defined
 
 
 def _extension(state: StateInline, silent: bool) -> bool:
-    if silent or not (found := _EXTENSION.match(state.src, state.pos, state.posMax)):
+    code = state.env["codes"].get(state.pos) if state.src is state.env["masked"] else None
+    if not (found := code or _EXTENSION.match(state.src, state.pos, state.posMax)):
         return False
-    state.push("note" if found["note"] else "extension", "", 0).meta["source"] = found[0]
+    if silent and found.lastgroup == "note":  # or a link's label would not be seen to end
+        return False
+    if not silent:
+        state.push("code" if code else "extension", "", 0).meta["found"] = found
     state.pos = found.end()
     return True
 
 
 def _noting_source(rule: Rule) -> Rule:
-    """The parser says what a link or code span means, but not how it was written."""
+    """The parser says what a link or a tag means, but not how it was written."""
 
     def noting(state: StateInline, silent: bool) -> bool:
-        start, count = state.pos, len(state.tokens)
+        start, count, source = state.pos, len(state.tokens), state.env["source"]
+        first = start + state.src.startswith("!", start)
+        last = -1
+        if state.src.startswith("[", first) and rule in (rules_inline.link, rules_inline.image):
+            last = state.md.helpers.parseLinkLabel(state, first, False)
+        references = state.env["references"]
+        was_open, references.is_open = references.is_open, state.src.startswith("][", max(0, last))
         is_found = rule(state, silent)
+        references.is_open = was_open
         if is_found and len(state.tokens) > count:
-            state.tokens[-1].meta["source"] = source = state.src[start : state.pos]
-            if source.startswith(("[", "![")):
-                first = state.src.index("[", start)
-                last = state.md.helpers.parseLinkLabel(state, first, False)
-                label, tail = state.src[first + 1 : last], state.src[last : state.pos]
-                # In [label] and [label][], the text also names the address, so that must stay.
-                state.tokens[-1].meta["tail"] = f"][{label}]" if tail in ("]", "][]") else tail
+            label, tail = source[first + 1 : last], source[last : state.pos]
+            # In [label] and [label][], the text also names the address, so that must stay.
+            named = f"][{label}]" if tail in ("]", "][]") else tail
+            state.tokens[-1].meta.update(source=source[start : state.pos], label=label, tail=named)
         return is_found
 
     return noting
@@ -55,59 +92,110 @@ def _noting_source(rule: Rule) -> Rule:
 _PARSER = MarkdownIt("commonmark").enable("strikethrough")
 _PARSER.validateLink = lambda url: True  # type: ignore[method-assign]
 _PARSER.inline.ruler.before("backticks", "extension", _extension)
+for _name in ("link", "image", "autolink", "html_inline"):
+    _PARSER.inline.ruler.at(_name, _noting_source(getattr(rules_inline, _name)))
 _PARSER.inline.ruler.at("backticks", _noting_source(rules_inline.backtick))
-_PARSER.inline.ruler.at("link", _noting_source(rules_inline.link))
-_PARSER.inline.ruler.at("image", _noting_source(rules_inline.image))
-_PARSER.inline.ruler.at("autolink", _noting_source(rules_inline.autolink))
 
 
-def parts_of(source: str, env: dict[str, Any], escapes: dict[str, str]) -> list[Part]:
+def parts_of(source: str, syntax: Syntax, escapes: dict[str, str]) -> list[Part]:
     """`escapes` learns how each escaped character was written."""
-    return list(_with_code_as_words(_parts(source, env, escapes)))
+    return list(_in_sentences(_parts(source, syntax, escapes)))
 
 
-def _parts(source: str, env: dict[str, Any], escapes: dict[str, str]) -> Iterator[Part]:
-    tokens = iter(_PARSER.inline.parse(source, _PARSER, env, []))
+def _parts(source: str, syntax: Syntax, escapes: dict[str, str]) -> list[Part]:
+    codes = {code.start(): code for code in codes_in(source, syntax.is_mdx)}
+    text = masked(source, codes.values(), mask_of)
+    references = _References(syntax.references)
+    env = {"references": references, "codes": codes, "masked": text, "source": source}
+    tokens, parts = iter(_PARSER.inline.parse(text, _PARSER, env, [])), list[Part]()
     for token in tokens:
-        kind = Kind.OPEN if token.nesting > 0 else Kind.CLOSE
+        kind, meta = Kind.OPEN if token.nesting > 0 else Kind.CLOSE, token.meta
         if token.type == "text":
-            yield from split(token.content, _ADDRESS, word)
+            parts += filter(None, split(token.content, _ADDRESS_OR_BRACE, _address_or_brace))
+        elif token.type == "text_special" and token.content in "{}":
+            parts.append(Inline(Kind.STANDALONE, token.markup))
         elif token.type == "text_special":
             escapes[token.content] = token.markup
-            yield token.content
+            parts.append(token.content)
         elif token.type == "softbreak":
-            yield "\n"
+            parts.append("\n")
         elif token.type == "hardbreak":
-            yield Inline(Kind.BREAK, "\\\n" if "\\\n" in source else "  \n")
+            parts.append(Inline(Kind.BREAK, "\\\n" if "\\\n" in source else "  \n"))
         elif token.type == "html_inline":
-            yield tag_inline(token.content)
+            parts += _tag(meta["source"])
+        elif token.type == "extension":
+            parts += _extended(meta["found"])
+        elif token.type == "code":
+            _add_code(parts, meta["found"], source)
         elif token.markup == "autolink":
-            yield Inline(Kind.WORD, next(t for t in tokens if t.nesting < 0).meta["source"])
+            parts.append(word(next(t for t in tokens if t.nesting < 0).meta["source"]))
         elif token.tag == "a":
-            yield Inline(kind, token.meta.get("tail", "["), "link")
+            parts.append(Inline(kind, meta.get("tail", "["), "link"))
         elif token.nesting:
-            yield Inline(kind, token.markup, token.tag)
+            parts.append(Inline(kind, token.markup, token.tag))
         elif token.type == "image":
-            yield Inline(Kind.STANDALONE, token.meta["source"], (token.content, token.meta["tail"]))
+            parts.append(Inline(Kind.STANDALONE, meta["source"], (meta["label"], meta["tail"])))
         else:
-            yield Inline(
-                Kind.STANDALONE if token.type == "note" else Kind.WORD, token.meta["source"]
-            )
+            parts.append(word(meta["source"]))
+    return parts
 
 
-def _with_code_as_words(found: Iterator[Part]) -> Iterator[Part]:
-    """<kbd>, <code> and translate="no" take all up to their end tag with them."""
-    parts, done = list(found), 0
-    for start, part in enumerate(parts):
-        if start < done:
-            continue
-        kind, raw, name, _ = word(part) if isinstance(part, str) else part
-        if kind is Kind.OPEN and raw[0] == "<" and (name in CODE or _NOT_TRANSLATED.search(raw)):
-            ends = (i for i in range(start, len(parts)) if parts[i][::2] == (Kind.CLOSE, name))
-            done = next(ends, len(parts) - 1) + 1
-            inside = (escaped(p) if isinstance(p, str) else p.raw for p in parts[start:done])
-            part = Inline(Kind.WORD, "".join(inside))
+def _address_or_brace(text: str) -> Inline:
+    return Inline(Kind.STANDALONE if text in "{}" else Kind.WORD, text)
+
+
+def _extended(found: re.Match[str]) -> list[Part]:
+    text = found[0]
+    if found.lastgroup == "script":
+        return [Inline(Kind.OPEN, text[0], "sub"), text[1:-1], Inline(Kind.CLOSE, text[0], "sub")]
+    kinds = {"emoji": Kind.WORD, "opens": Kind.OPEN, "closes": Kind.CLOSE}
+    return [Inline(kinds.get(found.lastgroup or "", Kind.STANDALONE), text, text)]
+
+
+def _add_code(parts: list[Part], code: regex.Match, source: str) -> None:
+    text, last = code[0], parts[-1] if parts else ""
+    match code.lastgroup:
+        case "attributes" if isinstance(last, Inline) and last.kind is not Kind.BREAK:
+            is_image = isinstance(last.name, tuple)  # they belong to what they touch
+            name = (last.name[0], last.name[1] + text) if is_image else last.name
+            parts[-1] = last._replace(raw=last.raw + text, name=name)
+        case "attributes" | "statement":
+            parts += inlines_of(text, Kind.BREAK)
+        case "template":
+            parts += inlines_of(text, kind_of(text))
+        case "tag":
+            parts += _tag(text)
+        case "shortcode":
+            closes, name = SHORTCODE_NAME.match(text).groups()
+            is_pair = regex.search(rf"\{{\{{[<%]\s*/\s*{regex.escape(name)}[\s>%]", source)
+            kind = Kind.CLOSE if closes else Kind.OPEN if is_pair else Kind.WORD
+            parts.append(Inline(kind, text, f"{{{name}"))
+        case role:
+            parts.append(Inline(Kind.STANDALONE if role == "comment" else Kind.WORD, text))
+
+
+def _tag(markup: str) -> list[Inline]:
+    name = found[1] if (found := _TAG_NAME.match(markup)) else ""
+    if name in BLOCKS:
+        return inlines_of(markup, Kind.BREAK)
+    if name[:1].isupper() and not name.isupper():  # a component, which <Link> is and <LINK> is not
+        kind = Kind.CLOSE if markup[1] == "/" else Kind.WORD if markup[-2] == "/" else Kind.OPEN
+        return [Inline(kind, markup, name)]
+    return [tag_inline(markup)._replace(name=UNSEEN) if name == "wbr" else tag_inline(markup)]
+
+
+def _in_sentences(parts: list[Part]) -> Iterator[Part]:
+    """Components or shortcodes that follow each other, such as tabs, each hold their own text."""
+
+    def is_holder(part: Part, kind: Kind) -> bool:
+        is_pair = isinstance(part, Inline) and part.kind is kind
+        return is_pair and bool(re.match(r"[A-Z{]", str(part.name)))  # type: ignore[union-attr]
+
+    last: Part = ""
+    for part in parts:
+        yield from _END * (is_holder(last, Kind.CLOSE) and is_holder(part, Kind.OPEN))
         yield part
+        last = last if isinstance(part, str) and part.isspace() else part
 
 
 def escaped(text: str) -> str:

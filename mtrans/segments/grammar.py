@@ -100,7 +100,6 @@ FIXED = regex.compile("|".join(f"(?P<{name}>{rule[0]}\n)" for name, rule in _RUL
 _VOID = "area base br col embed frame hr img input link meta param source track wbr"
 VOID_TAGS = frozenset(_VOID.split())
 
-TEMPLATE = regex.compile(TEMPLATE_CODE, FLAGS)
 # What a program fills in. A look at the first character saves most of the time.
 VARIABLE = regex.compile(rf"(?=[%{{$@\#:]) (?:{_VARIABLE})", FLAGS)
 LIKE_VARIABLE = regex.compile(rf"{VARIABLE.pattern} | {ENTITY} | [{{}}]", FLAGS)

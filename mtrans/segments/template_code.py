@@ -1,3 +1,114 @@
-"""The code of template languages, which may stand in any text. Each is a regular expression."""
+"""The code of template languages: where it is, and what it is to the sentence around it.
 
-TEMPLATE_CODE = r"\$?\{\{[^{}]{0,500}\}\} | \{%[^{}]{0,500}%\}"
+The languages differ in their words, but few in their delimiters, so the delimiters are what is
+read. Each pattern takes linear time: it gives up at the next opener like its own, or too deep down.
+"""
+
+from collections.abc import Callable, Iterable
+from functools import reduce
+
+import regex
+
+from mtrans.segments.fragment import Inline, Kind
+
+TEMPLATE_CODE = r"\$?\{\{[^{}]{0,500}\}\} | \{%[^{}]{0,500}%\}"  # as it may stand in any text
+
+FLAGS = regex.V1 | regex.VERBOSE | regex.DOTALL | regex.MULTILINE
+_DEEPEST = 8
+_STRING = r"""(?<!\w) (?: "(?:[^"\\\n]|\\.)*+" | '(?:[^'\\\n]|\\.)*+' ) | `(?:[^`\\]|\\.)*+`"""
+
+
+def between(opener: str, closer: str) -> str:
+    return rf"(?:{opener}) (?!</) (?:(?!{opener}|{closer}).)*+ (?:{closer})"
+
+
+def balanced(opener: str, closer: str) -> str:
+    """Those in strings and comments do not count."""
+    comment = between(r"/\*", r"\*/")
+    other = rf"{_STRING} | {comment} | [^{opener}{closer}]"
+    return reduce(
+        lambda inner, _: rf"{opener} (?:{other} | {inner})*+ {closer}", range(_DEEPEST), "(?!)"
+    )
+
+
+BRACES, BRACKETS = balanced(r"\{", r"\}"), balanced(r"\(", r"\)")
+_STATEMENT = between(r"\{%", r"%\}")
+# A pair of tags with such a name holds code, as {% highlight %} does.
+HOLDS_CODE = r"""(?: (?:[a-z]{1,20}[-_]|no|java|live)?
+    (?:highlight|code(?![-_]?(?:tab|group))|syntax|terminal|console|shell|command|output|funcsig
+      |script|stylesheet|schema|comment|mermaid|plantuml|graphviz|chart|math|katex|latex|kbd)
+    [\w-]{0,20} )"""
+_BODY_OF_CODE = rf"""
+      \{{%-?\s* (?P<name>{HOLDS_CODE}) (?![\w-])
+      (?:(?!\{{%-?\s*(?:end)?(?P=name)\b).){{1,50000}}+ (?=\{{%-?\s*end) {_STATEMENT}
+    | \{{%-?\s*raw\s*-?%\}} (?:[`{{]|<code) [^\n]{{0,300}}? \{{%-?\s*endraw\s*-?%\}}
+    # With no capital, a block holds a class or an address. In a word, a branch holds an ending.
+    | (?=\{{%-?\s*(?:block|capture|set)\b) {_STATEMENT} [\p{{Ll}}\d\ /._:-]++ {_STATEMENT}
+    | (?<=\p{{L}}) (?=\{{%-?\s*if\b) (?:{_STATEMENT} \p{{Ll}}{{1,3}})++ {_STATEMENT}"""
+_DELIMITED = "|".join(
+    between(*pair.split())
+    for pair in (
+        r"\{\{~?!-- --~?\}\}",
+        r"\{\{-- --\}\}",
+        r"\{\{-?\s?/\* \*/\s?-?\}\}",
+        r"\{\{~?! \}\}",
+        r"\{\#(?=[\s-]|[^{}]{0,500}\#\}) \#\}",
+        r"\{!! !!\}",
+        r"\{% %\}",
+        r"\[%[\s-] %\]",
+        r"<%-- --%>",
+        r"<% %>",
+    )
+)
+# Words and plain punctuation in one pair of braces are prose, and so are tags.
+_SHORT = r"""(?= \{ [^\n<]{0,500}? \} ) (?! \{ \s* (?!(?:if|else|elseif|for|foreach)\b)
+    \p{L}++ (?:[,.;!?]?\ \p{L}++(?:['’-]\p{L}++)?)++ [.!?]? \s* \} )"""
+IN_PAGES = rf"""
+      (?=[{{<\[]) (?: {_BODY_OF_CODE} | {_DELIMITED} | <\?(?:php\b|=) .*? (?:\?>|\Z) )
+    | [$\#]? (?:(?=\{{\{{(?!</))|{_SHORT}) {BRACES}"""
+_KEYWORDS = """if else elsif elseif elif unless for foreach forelse each while switch case when
+    default empty break continue end[a-z]*"""
+_KEYWORD = f"(?:{'|'.join(_KEYWORDS.split())})"
+# Blade, Razor, Angular, Velocity and FreeMarker. In Markdown, these would be names and headings.
+IN_HTML = rf"""(?=[{{<\[$\#@}}]) (?: {IN_PAGES} | {between("@php(?![ ]?[(])", "@endphp")}
+    | <\?\s .*? \?> | </?[\#@][a-z] (?:{BRACKETS}|[^<>]){{0,500}}+ > | {between("<[#]--", "-->")}
+    | (?<![\w@&]) (?: (?:[@\#]|\}}\s{{0,9}}@?(?=else)) {_KEYWORD} \b (?:\ if)? (?:\ ?{BRACKETS})?
+                      (?:\s{{0,40}}\{{(?![{{%]))?
+                    | [@\#][a-zA-Z][\w.]{{0,50}}+ {BRACKETS}
+                    | (?<=^[\ \t]{{0,40}}) @[a-z]\w{{0,30}} (?:\ [\w.<>]{{1,99}})? (?=\r?$) ) )"""
+
+_COMMENT = regex.compile(
+    r"""\{\{[~-]?\ ?(?:!|--|/\*) | \{\#.*\#\}\Z | <[%\#]-- | <%\# | \{\s*/\* | \{%-?\s*comment
+    | \{["']\ ["']\}""",
+    FLAGS,
+)
+_VALUE = regex.compile(
+    rf""".+\}}\p{{Ll}}{{1,3}}\{{%-?\s*endif  # a word's ending
+    | \{{%-?\s* (?:url|link|post_url|static|trans|translate|now|cycle|echo|raw(?=.*endraw))\b
+    | (?:<%=|<\?=|<\?php\s+(?:echo|print|_e|esc_\w+|the_\w+)\b) (?!.*(?:\bdo\b|\{{\s*[%?]>))
+    | \{{!! | @(?:lang|choice)\b | @\p{{Lu}}
+    | [$\#]?\{{++ (?!%) [~-]?+\s*+
+      (?! [\#/^:>] | (?:{_KEYWORD}|range|with|define|block)\b(?![.(|]|\ \|) | [$\w]+\s*:?=[^=] )""",
+    FLAGS,
+)
+
+
+def kind_of(code: str) -> Kind:
+    """A value is a word. Any other statement may be a branch, and so is a break."""
+    if _COMMENT.match(code):
+        return Kind.STANDALONE
+    return Kind.WORD if _VALUE.match(code) else Kind.BREAK
+
+
+def inlines_of(markup: object, kind: Kind) -> list[Inline]:
+    """A sentence may run on over one break, but never over two."""
+    return [Inline(kind, markup), *[Inline(kind, "")] * (kind is Kind.BREAK)]
+
+
+def masked(text: str, codes: Iterable[regex.Match], mask: Callable[[regex.Match], str]) -> str:
+    """For a parser that knows no templates. A mask is as long as its code, so places stay."""
+    parts, done = [], 0
+    for code in codes:
+        parts += [text[done : code.start()], mask(code)]
+        done = code.end()
+    return "".join([*parts, text[done:]])
