@@ -9,6 +9,7 @@ from typing import NamedTuple
 import regex
 
 from mtrans.formats.document import Document, Edit, File, Text, spliced
+from mtrans.formats.front_matter import FRONT_MATTER, fields_of
 from mtrans.formats.html_tags import (
     BLOCKS,
     CODE,
@@ -21,7 +22,8 @@ from mtrans.formats.html_tags import (
 from mtrans.formats.html_text import escaped, parts_of
 from mtrans.languages import is_right_to_left, is_same
 from mtrans.segments.fragment import Inline, Kind, Part
-from mtrans.segments.segment import PageText, Segment
+from mtrans.segments.page_text import PageText
+from mtrans.segments.segment import Segment
 from mtrans.segments.template_code import FLAGS, IN_HTML
 
 _TEXT_ATTRIBUTES = {"alt", "aria-description", "aria-label", "label", "placeholder", "title"}
@@ -31,7 +33,7 @@ _DESCRIPTIONS = re.compile(r"(og:|twitter:)?(description|title)|keywords", re.IG
 _ATTRIBUTE = re.compile(r"""([^\s"'/<=>]+)(?:\s*=\s*("[^"]*"|'[^']*'|[^\s>]*))?""")
 # An element, or an attribute of one, that is a template's branch: <c:when>, <span v-else>.
 _BRANCH = re.compile(r"(?:\w+:|[vx]-|\*?ng-?)(?:if|else(?:-if)?|unless|when|otherwise|show|for\w*)")
-_TEMPLATE = regex.compile(IN_HTML, FLAGS)
+TEMPLATE = regex.compile(IN_HTML, FLAGS)
 _SHOWN_CODE = ("pre", "code", "kbd", "samp")
 _NOT_SHOWN = ("base", "head", "link", "meta", "script", "style", "title")
 _CHARSET = re.compile(rb"<meta\s[^<>]*charset\s*=\s*[\"']?(?!utf-16)([\w-]+)", re.IGNORECASE)
@@ -40,12 +42,18 @@ _CHARSET = re.compile(rb"<meta\s[^<>]*charset\s*=\s*[\"']?(?!utf-16)([\w-]+)", r
 def read(file: File) -> Document:
     declared = _CHARSET.search(file.content[:2048])
     text = Text(file, declared and declared[1].decode())
-    page = Page(text, file, 0, len(text.content))
+    front = FRONT_MATTER.match(text.content)
+    fields = fields_of(text, front) if front else []
+    page = Page(text, file, front.end() if front else 0, len(text.content), TEMPLATE)
     if page.unfinished is not None:
         text.refuse(page.unfinished, "a tag, comment or script that starts here never ends")
-    return Document(
-        page.segments, lambda: text.edited(page.edits(), "xmlcharrefreplace"), skipped=page.skipped
-    )
+
+    def write() -> bytes:
+        edits = [field.edit() for field in fields if field.segment.is_changed]
+        return text.edited(edits + page.edits(), "xmlcharrefreplace")
+
+    segments = [field.segment for field in fields if field.segment.lines]
+    return Document(segments + page.segments, write, skipped=page.skipped)
 
 
 class _Element(NamedTuple):
@@ -58,8 +66,9 @@ class Page:
     """The segments of `text.content[start:end]`, and the edits that put their translations in."""
 
     def __init__(
-        self, text: Text, file: File, start: int, end: int, code: regex.Pattern | None = None
+        self, text: Text, file: File, start: int, end: int, code: regex.Pattern, turns: bool = True
     ) -> None:
+        """With `turns`, it is set to run the way of the target's script."""
         self.segments: list[Segment] = []
         self.skipped = 0
         self._text, self._file, self._start = text, file, start
@@ -69,11 +78,11 @@ class Page:
         self._open = [_Element("", True)]
         self._open_names: Counter[str] = Counter()
         self._html = text.content[start:end]
-        self._codes = list((code or _TEMPLATE).finditer(self._html))
+        self._codes = list(code.finditer(self._html))
         self._masked = without_code(self._html, self._codes)
         sides = ["rtl" if is_right_to_left(language) else "ltr" for language in file.direction[:2]]
-        self._turns = sides if sides[0] != sides[1] else None
-        self._is_document = end - start < len(text.content)  # or a part of another
+        self._turns = sides if turns and sides[0] != sides[1] else None
+        self._is_document = False
         reader = TagReader(text, start, self._masked)
         self.unfinished = reader.unfinished
         run: list[Tag] = []

@@ -8,11 +8,11 @@ import regex
 from markdown_it.token import Token
 
 from mtrans.formats.document import LINE_END, Document, Edit, File, Text, spliced
-from mtrans.formats.html import TEXT_ATTRIBUTE, Page
+from mtrans.formats.front_matter import FRONT_MATTER, fields_of
+from mtrans.formats.html import TEMPLATE, TEXT_ATTRIBUTE, Page
 from mtrans.formats.markdown_anchors import Heading, lost_ids, with_ids
 from mtrans.formats.markdown_blocks import DEEPEST, check_paragraph, parser
 from mtrans.formats.markdown_code import without_code
-from mtrans.formats.markdown_front import FRONT_MATTER, fields_of
 from mtrans.formats.markdown_left import texts_left, title_left
 from mtrans.formats.markdown_parts import Syntax
 from mtrans.formats.markdown_sites import site_of
@@ -138,7 +138,8 @@ class _Reader:
         return text
 
     def _add_html(self, start: int, end: int) -> Page:
-        page = Page(self.text, self._file, start, end, _EXPRESSION if self._syntax.is_mdx else None)
+        code = _EXPRESSION if self._syntax.is_mdx else TEMPLATE
+        page = Page(self.text, self._file, start, end, code, turns=False)
         self.html.append(page)
         self.segments += page.segments
         return page

@@ -7,15 +7,12 @@ from enum import Enum
 from mtrans.formats.markdown_blocks import parser
 from mtrans.formats.markdown_code import without_code
 from mtrans.formats.markdown_parts import Syntax, escaped, parts_of
-from mtrans.segments.fragment import ID, Fragment, Inline, Kind, Part
-from mtrans.segments.segment import PageText
+from mtrans.segments.fragment import Fragment, Inline, Kind, Part
+from mtrans.segments.page_text import PageText
 
 _PLAIN = re.compile(r"(?!\d|import |export |///)(?:[^\W_]|[ ,.;?'\"()/%]|\b[-:!]|\n(?![\d/?]))*")
 _STARTS_BLOCK = re.compile(r"^(?:\d+(?=[.)])|(?=[-+#>=|:]|!!!))|(?<= )(?=#+$)", re.MULTILINE)
 _EMPHASIS = ("*", "**", "_", "__", "~~")
-_LINE_OF_CODE = re.compile(
-    r"^(?!.*[a-z] [a-z]+ [a-z]+ [a-z])(?:[\w.$]+ ?[:+]?= ?[^\s=].*|[\w.]+\(.*\)[;:]?|\$ .*)$", re.M
-)
 
 
 class Context(Enum):
@@ -45,9 +42,6 @@ class MarkdownText(PageText):
             for part in parts
             if isinstance(part, Inline) and isinstance(part.name, tuple)
         }
-        lines = ID.sub("", self.source.text).strip()
-        if self.lines and 2 * len(_LINE_OF_CODE.findall(lines)) > lines.count("\n") + 1:
-            self.refuse("it looks like code")
 
     def markdown(self, line_break: str = "\n", tag: Callable[[str], str] = str) -> str:
         """`tag` gives markup with the texts in its attributes translated."""

@@ -1,7 +1,6 @@
 """A paragraph, message, cell or cue: the lines that are translated, and how they are put back."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
 import regex
@@ -20,7 +19,6 @@ _UNWRITABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uf
 _SPACES = re.compile(r"[ \t\n\r\f\v]+")
 _LETTER = re.compile(r"[^\W\d_]")
 _OPTIONS = re.compile(r"(?:-\w(?: [\[<]?[A-Z_]+[\]>]?)?, )+--\w\S*(?: --\S+)*")
-_SIGNS = re.compile(r"[][{}|\\^=`]|(?<=\S)[<>]|[<>](?=\S)|[$@#](?=[^\W\d])")
 _ONE_TOKEN = re.compile(r"\S{1,2000}")
 
 
@@ -120,16 +118,6 @@ class Segment:
             tags = text[slice(*found.span())].strip(" ")
             characters[slice(*found.span())] = f" {tags}" if found[1] else f"{tags} "
         return _SPACES.sub(" ", "".join(characters)).strip(" ")
-
-
-class PageText(Segment):
-    """Code of a kind that no reader knows is taken for words. Its signs at least must be there."""
-
-    def _fault(self, translation: str) -> str | None:
-        old, new = (Counter(_SIGNS.findall(text)) for text in (self.source.text, translation))
-        return (
-            f"the translation lost the {min(old - new)} of what may be code" if old - new else None
-        )
 
 
 def out_of_reach(text: str, place: str, what: str) -> Segment:

@@ -22,10 +22,12 @@ def between(opener: str, closer: str) -> str:
     return rf"(?:{opener}) (?!</) (?:(?!{opener}|{closer}).)*+ (?:{closer})"
 
 
+_IN_STARS = between(r"/\*", r"\*/")
+
+
 def balanced(opener: str, closer: str) -> str:
     """Those in strings and comments do not count."""
-    comment = between(r"/\*", r"\*/")
-    other = rf"{_STRING} | {comment} | [^{opener}{closer}]"
+    other = rf"{_STRING} | {_IN_STARS} | [^{opener}{closer}]"
     return reduce(
         lambda inner, _: rf"{opener} (?:{other} | {inner})*+ {closer}", range(_DEEPEST), "(?!)"
     )
@@ -42,9 +44,16 @@ _BODY_OF_CODE = rf"""
       \{{%-?\s* (?P<name>{HOLDS_CODE}) (?![\w-])
       (?:(?!\{{%-?\s*(?:end)?(?P=name)\b).){{1,50000}}+ (?=\{{%-?\s*end) {_STATEMENT}
     | \{{%-?\s*raw\s*-?%\}} (?:[`{{]|<code) [^\n]{{0,300}}? \{{%-?\s*endraw\s*-?%\}}
-    # With no capital, a block holds a class or an address. In a word, a branch holds an ending.
-    | (?=\{{%-?\s*(?:block|capture|set)\b) {_STATEMENT} [\p{{Ll}}\d\ /._:-]++ {_STATEMENT}
+    | <%=\s*javascript_tag\b (?:(?!<%-?\s*(?:end\b|=\s*javascript_tag)).){{1,50000}}+ (?=<%-?\s*end)
+    # A block may hold a class or an address. In a word, a branch holds an ending.
+    | (?=\{{%-?\s*(?:block|capture|set)\b)
+      (?: (?=[^%]{{0,9}}%[^%]{{1,50}}?(?:class|type|style|css|js|url|attr|lang|[\ _]id\b))
+          {_STATEMENT} (?:(?!\{{%)[^<]){{1,500}}+
+        | {_STATEMENT} [\p{{Ll}}\d/._:-]++ ) (?=\{{%-?\s*end) {_STATEMENT}
     | (?<=\p{{L}}) (?=\{{%-?\s*if\b) (?:{_STATEMENT} \p{{Ll}}{{1,3}})++ {_STATEMENT}"""
+_PHP = rf"""<\?(?:php\b|=) (?: '(?:[^'\\]|\\.)*+' | "(?:[^"\\]|\\.)*+" | {_IN_STARS}
+    | (?://|\#) (?:(?!\?>)[^\n])*+ | <<<["']?(?P<name>\w++) (?:(?!<<<).)*? ^[\ \t]*+(?P=name)\b
+    | (?!\?>|<\?php). )*+"""
 _DELIMITED = "|".join(
     between(*pair.split())
     for pair in (
@@ -64,14 +73,15 @@ _DELIMITED = "|".join(
 _SHORT = r"""(?= \{ [^\n<]{0,500}? \} ) (?! \{ \s* (?!(?:if|else|elseif|for|foreach)\b)
     \p{L}++ (?:[,.;!?]?\ \p{L}++(?:['’-]\p{L}++)?)++ [.!?]? \s* \} )"""
 IN_PAGES = rf"""
-      (?=[{{<\[]) (?: {_BODY_OF_CODE} | {_DELIMITED} | <\?(?:php\b|=) .*? (?:\?>|\Z) )
+      (?=[{{<\[]) (?: {_BODY_OF_CODE} | {_DELIMITED} | {_PHP}\?> )
     | [$\#]? (?:(?=\{{\{{(?!</))|{_SHORT}) {BRACES}"""
 _KEYWORDS = """if else elsif elseif elif unless for foreach forelse each while switch case when
     default empty break continue end[a-z]*"""
 _KEYWORD = f"(?:{'|'.join(_KEYWORDS.split())})"
 # Blade, Razor, Angular, Velocity and FreeMarker. In Markdown, these would be names and headings.
 IN_HTML = rf"""(?=[{{<\[$\#@}}]) (?: {IN_PAGES} | {between("@php(?![ ]?[(])", "@endphp")}
-    | <\?\s .*? \?> | </?[\#@][a-z] (?:{BRACKETS}|[^<>]){{0,500}}+ > | {between("<[#]--", "-->")}
+    | {_PHP} | <\?\s (?:(?!<\?|\?>).)*+ \?>
+    | </?[\#@][a-z] (?:{BRACKETS}|[^<>]){{0,500}}+ > | {between("<[#]--", "-->")}
     | (?<![\w@&]) (?: (?:[@\#]|\}}\s{{0,9}}@?(?=else)) {_KEYWORD} \b (?:\ if)? (?:\ ?{BRACKETS})?
                       (?:\s{{0,40}}\{{(?![{{%]))?
                     | [@\#][a-zA-Z][\w.]{{0,50}}+ {BRACKETS}
@@ -84,8 +94,10 @@ _COMMENT = regex.compile(
 )
 _VALUE = regex.compile(
     rf""".+\}}\p{{Ll}}{{1,3}}\{{%-?\s*endif  # a word's ending
-    | \{{%-?\s* (?:url|link|post_url|static|trans|translate|now|cycle|echo|raw(?=.*endraw))\b
-    | (?:<%=|<\?=|<\?php\s+(?:echo|print|_e|esc_\w+|the_\w+)\b) (?!.*(?:\bdo\b|\{{\s*[%?]>))
+    | \{{%-?\s* (?: url|link|post_url|static|now|cycle|echo|raw(?=.*endraw)
+                   | trans(?:late)?(?=\s+(?!trimmed|\w+\s*=)[\w"']) ) \b
+    | (?:<%=|<\?=|<\?php\s+(?:echo|print|_e|esc_\w+|the_\w+)\b)
+      (?!.*(?:\bdo\b[^"'\n]*%>|\{{\s*[%?]>))
     | \{{!! | @(?:lang|choice)\b | @\p{{Lu}}
     | [$\#]?\{{++ (?!%) [~-]?+\s*+
       (?! [\#/^:>] | (?:{_KEYWORD}|range|with|define|block)\b(?![.(|]|\ \|) | [$\w]+\s*:?=[^=] )""",

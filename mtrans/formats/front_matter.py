@@ -9,7 +9,8 @@ from typing import NamedTuple
 import yaml
 
 from mtrans.formats.document import Edit, Text
-from mtrans.segments.segment import PageText, Segment, out_of_reach
+from mtrans.segments.page_text import PageText
+from mtrans.segments.segment import Segment, out_of_reach
 
 FRONT_MATTER = re.compile(
     r"""\s*+ (---|\+\+\+) [ \t]* (?:\r\n?+|\n)
