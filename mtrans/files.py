@@ -177,6 +177,11 @@ def write_atomically(path: Path, content: bytes | str, as_is: bool = False) -> N
         file.write(content.encode() if isinstance(content, str) else content)
 
 
+def require_unused(out: Path) -> None:
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise UserError(f"{out} already exists. Remove it, or choose another --out.")
+
+
 @contextmanager
 def atomic_folder(path: Path) -> Iterator[Path]:
     """An empty folder that takes the name `path` once it has been filled."""

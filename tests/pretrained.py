@@ -8,6 +8,12 @@ from functools import cache
 import sentencepiece
 import torch
 
+from mtrans.config.schema import DecodingConfig
+from mtrans.data.arrays import Corpus
+from mtrans.data.batching import Plan
+from mtrans.model.masks import Rows
+from mtrans.translation.engines.engine import longest_translation
+from mtrans.translation.engines.pytorch import TorchEngine
 from tests.helpers import ROOT
 
 PAIRS = [
@@ -95,3 +101,34 @@ def save_marian(folder, separate=False, labels=(), languages=("en", "de"), **set
     model = _stirred(MarianMTModel(config))
     model.save_pretrained(folder)
     return model
+
+
+@torch.no_grad()
+def assert_alike(saved, network, theirs, pairs, own=False):
+    """Logits for a padded batch, and a greedy search, with its `own` settings if it has them."""
+    tokenizers, (_, size) = saved.tokenizers, saved.tokenizers.sizes
+    specials = tokenizers.specials
+    sources, targets = zip(*pairs, strict=True)
+    sources = [[*saved.direction.source_prefix, *ids] for ids in tokenizers.source.encode(sources)]
+    corpus = Corpus.of(list(zip(sources, tokenizers.target.encode(targets), strict=True)))
+    batch = Plan(corpus, [[i] for i in range(len(pairs))], specials).batch()
+    source, target = (Rows(*torch.from_numpy(side)) for side in batch[:2])
+    given = {"input_ids": source.tokens, "attention_mask": source.segments}
+    expected = theirs(**given, decoder_input_ids=target.tokens).logits[..., :size]
+    assert (network(source, target) - expected)[target.segments > 0].abs().max() < 1e-4
+
+    found = TorchEngine(specials, network).search(sources[:2], DecodingConfig(beam=1), [(), ()])
+    assert len({i for (best,) in found for i in best.ids}) > 1  # or any model would pass
+    for ids, (best,) in zip(sources, found, strict=False):
+        settings = {
+            "min_new_tokens": 1,
+            "forced_eos_token_id": specials.end,
+            "suppress_tokens": [*specials.never_written, *range(size, theirs.lm_head.out_features)],
+        }
+        (written,) = theirs.generate(
+            torch.tensor([[*ids, specials.end]]),
+            num_beams=1,
+            max_new_tokens=longest_translation(len(ids)),
+            **({} if own else settings),
+        )
+        assert best.ids == written[1:-1].tolist()

@@ -13,20 +13,16 @@ import torch
 
 from mtrans import Translator, UserError, distill, evaluate, export, import_model
 from mtrans.config.loading import load_config
-from mtrans.config.schema import DecodingConfig
 from mtrans.conversion import marian, t5
 from mtrans.conversion.repository import Repository
 from mtrans.data.arrays import Corpus
-from mtrans.data.batching import Plan
-from mtrans.model.masks import Rows
 from mtrans.store.saved import SavedModel
 from mtrans.tokenizers import vocabulary
 from mtrans.translation.attention_maps import attention_maps
-from mtrans.translation.engines.engine import longest_translation
 from mtrans.translation.engines.pytorch import TorchEngine
 from mtrans.workflows.fine_tuning import config_for, network_for
 from tests.helpers import INPUTS, lines_of
-from tests.pretrained import ENGLISH, GERMAN, save_marian, save_t5
+from tests.pretrained import ENGLISH, GERMAN, assert_alike, save_marian, save_t5
 
 MODELS = {
     "t5": save_t5,
@@ -63,34 +59,6 @@ def t5_small(tmp_path_factory):
 
 def change_json(path, **changes):
     path.write_text(json.dumps(json.loads(path.read_text()) | changes))
-
-
-@torch.no_grad()
-def assert_alike(saved, network, theirs, pairs):
-    """Logits for a padded batch, and a greedy search."""
-    tokenizers, (_, size) = saved.tokenizers, saved.tokenizers.sizes
-    specials = tokenizers.specials
-    sources, targets = zip(*pairs, strict=True)
-    sources = [[*saved.direction.source_prefix, *ids] for ids in tokenizers.source.encode(sources)]
-    corpus = Corpus.of(list(zip(sources, tokenizers.target.encode(targets), strict=True)))
-    batch = Plan(corpus, [[i] for i in range(len(pairs))], specials).batch()
-    source, target = (Rows(*torch.from_numpy(side)) for side in batch[:2])
-    given = {"input_ids": source.tokens, "attention_mask": source.segments}
-    expected = theirs(**given, decoder_input_ids=target.tokens).logits[..., :size]
-    assert (network(source, target) - expected)[target.segments > 0].abs().max() < 1e-4
-
-    found = TorchEngine(specials, network).search(sources[:2], DecodingConfig(beam=1), [(), ()])
-    assert len({i for (best,) in found for i in best.ids}) > 1  # or any model would pass
-    for ids, (best,) in zip(sources, found, strict=False):
-        (written,) = theirs.generate(
-            torch.tensor([[*ids, specials.end]]),
-            num_beams=1,
-            min_new_tokens=1,
-            max_new_tokens=longest_translation(len(ids)),
-            forced_eos_token_id=specials.end,
-            suppress_tokens=[*specials.never_written, *range(size, theirs.lm_head.out_features)],
-        )
-        assert best.ids == written[1:-1].tolist()
 
 
 @pytest.mark.parametrize("name", MODELS)

@@ -11,9 +11,15 @@ from mtrans.errors import UserError
 
 def export(
     model: options.Model,
+    format: Annotated[
+        str, option(metavar="NAME", help="ct2 (the default), or transformers.")
+    ] = "ct2",
+    out: Annotated[
+        Path | None, option("--out", "-o", metavar="DIR", help="The new folder, for transformers.")
+    ] = None,
     quantize: Annotated[
-        str, option(metavar="KIND", help="int8 (the default), or none for float32.")
-    ] = "int8",
+        str | None, option(metavar="KIND", help="int8 (the default), or none for float32.")
+    ] = None,
     shortlist: Annotated[
         bool,
         option(
@@ -22,10 +28,10 @@ def export(
         ),
     ] = False,
 ) -> None:
-    """Convert a model to CTranslate2, which translates faster on a CPU."""
+    """Convert a model to CTranslate2, which translates faster on a CPU, or to transformers."""
     from mtrans.workflows.export import export
 
-    print(export(model, quantize=quantize, shortlist=shortlist))
+    print(export(model, format=format, out=out, quantize=quantize, shortlist=shortlist))
 
 
 def serve(

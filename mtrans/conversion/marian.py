@@ -1,17 +1,36 @@
-"""Marian's models, such as opus-mt, as our Transformer."""
+"""Marian's models, such as opus-mt, as our Transformer, and back."""
 
 import re
+from typing import Any
 
 import torch
 
 from mtrans.config.schema import ModelConfig
-from mtrans.conversion.family import TABLES, Described, Weights, tables
+from mtrans.conversion import marian_vocabulary
+from mtrans.conversion.family import (
+    HEAD,
+    TABLES,
+    Described,
+    Names,
+    Weights,
+    stacked,
+    tables,
+    unstacked,
+)
 from mtrans.conversion.repository import Repository
 from mtrans.errors import UserError
 from mtrans.languages import Direction, Language, is_code, matching, usual_code
-from mtrans.tokenizers.imported import Imported
-from mtrans.tokenizers.tokenizer import Specials, Tokenizers
+from mtrans.model.positions import MAX_POSITIONS
 
+NAME = "Marian"
+NEEDS = {  # of a model that is to be written as one
+    "positions": ["sinusoidal", "sines_first"],
+    "norm": ["post"],
+    "norm_kind": ["layer"],
+    "norm_epsilon": [1e-5],
+    "activation": ["relu", "gelu", "silu"],
+    "head_size": [None],
+}
 _ACTIVATIONS = {"relu": "relu", "gelu": "gelu", "swish": "silu", "silu": "silu"}
 _OTHER_NORMS = ("normalize_before", "normalize_embedding", "add_final_layer_norm")
 _LABEL = re.compile(r">>(.+)<<")
@@ -37,32 +56,17 @@ def describe(repository: Repository, source: str | None, target: str | None) -> 
         "activation": _ACTIVATIONS[activation],
         "output_bias": True,
     }
-    notes = (
-        repository.json("tokenizer_config.json") if repository.has("tokenizer_config.json") else {}
-    )
-    files = "vocab.json", "target_vocab.json" if notes.get("separate_vocabs") else "vocab.json"
-    sides = [_subwords(repository, file) for file in files]
-    labels = {
-        found[1]: i for i, subword in enumerate(sides[0]) if (found := _LABEL.fullmatch(subword))
-    }
+    notes, tokenizers = marian_vocabulary.notes(repository), marian_vocabulary.read(repository)
+    subwords = enumerate(tokenizers.source.subwords)
+    labels = {found[1]: i for i, subword in subwords if (found := _LABEL.fullmatch(subword))}
     source = _language(
         repository, "--from", source, _languages(repository, notes.get("source_lang"))
     )
     targets = list(labels) or _languages(repository, notes.get("target_lang"))
     target = _language(repository, "--to", target, targets)
     prefix = [labels[_label_for(target, [*labels])]] if labels else []
-
-    end, pad, start = (config[f"{role}_token_id"] for role in ("eos", "pad", "decoder_start"))
-    if sides[0][end] != sides[1][end] or pad >= min(map(len, sides)):
-        raise repository.unsupported("other special tokens on each side")
-    tokenizers = (
-        Imported.of(
-            repository.sentencepiece(file), own, Specials(own.index("<unk>"), pad, start, end)
-        )
-        for file, own in zip(("source.spm", "target.spm"), sides, strict=True)
-    )
     direction = Direction(usual_code(source), usual_code(target), prefix)
-    return Described(direction, model, Tokenizers(*tokenizers))
+    return Described(direction, model, tokenizers)
 
 
 def _label_for(target: str, labels: list[str]) -> str:
@@ -72,11 +76,6 @@ def _label_for(target: str, labels: list[str]) -> str:
     wanted, fitting = Language.of(target), [labels[i] for i in matching(target, labels)]
     usual = (label for label in fitting if Language.of(label).variety == {wanted.usual_script})
     return fitting[0] if wanted.variety else next(usual, fitting[0])
-
-
-def _subwords(repository: Repository, file: str) -> list[str]:
-    by_id = {i: subword for subword, i in repository.json(file).items()}
-    return [by_id.get(i, f"<unused{i}>") for i in range(max(by_id) + 1)]
 
 
 def _languages(repository: Repository, named: str | None) -> list[str]:
@@ -114,22 +113,74 @@ def weights(repository: Repository, model: ModelConfig) -> Weights:
     shrink = 1 if config.get("scale_embedding") else model.width**-0.5  # ours always scales up
     own = dict(zip(TABLES, (source * shrink, target * shrink, output), strict=True))
     own["output.bias"] = given.get("final_logits_bias", torch.zeros(len(output))).flatten()
+    return own | stacked(given, _names(model))
 
-    def take(ours: str, *stacked: str) -> None:
-        for kind in ("weight", "bias"):
-            own[f"{ours}.{kind}"] = torch.cat([given[f"{name}.{kind}"] for name in stacked])
 
+def _names(model: ModelConfig) -> Names:
+    modules = {}
     for stack, layers in (("encoder", model.encoder_layers), ("decoder", model.decoder_layers)):
         attentions = {"self_attention": "self_attn"}
         attentions |= {"cross_attention": "encoder_attn"} if stack == "decoder" else {}
         for layer in (f"{stack}.layers.{i}" for i in range(layers)):
             for ours, name in attentions.items():
                 theirs = f"{layer}.{name}"
-                take(f"{layer}.{ours}.query", f"{theirs}.q_proj")
-                take(f"{layer}.{ours}.key_value", f"{theirs}.k_proj", f"{theirs}.v_proj")
-                take(f"{layer}.{ours}.output", f"{theirs}.out_proj")
-            take(f"{layer}.feed_forward.widen", f"{layer}.fc1")
-            take(f"{layer}.feed_forward.narrow", f"{layer}.fc2")
+                modules[f"{layer}.{ours}.query"] = [f"{theirs}.q_proj"]
+                modules[f"{layer}.{ours}.key_value"] = [f"{theirs}.k_proj", f"{theirs}.v_proj"]
+                modules[f"{layer}.{ours}.output"] = [f"{theirs}.out_proj"]
+            modules[f"{layer}.feed_forward.widen"] = [f"{layer}.fc1"]
+            modules[f"{layer}.feed_forward.narrow"] = [f"{layer}.fc2"]
             for j, name in enumerate([*attentions.values(), "final"]):
-                take(f"{layer}.residuals.{j}.norm", f"{layer}.{name}_layer_norm")
-    return own
+                modules[f"{layer}.residuals.{j}.norm"] = [f"{layer}.{name}_layer_norm"]
+    return {
+        f"{ours}.{kind}": [f"{name}.{kind}" for name in theirs]
+        for ours, theirs in modules.items()
+        for kind in ("weight", "bias")
+    }
+
+
+def exported(own: Weights, model: ModelConfig) -> tuple[dict[str, Any], Weights]:
+    """A config and weights, as transformers has them."""
+    names = _names(model)
+    for bias in {name for name in (*names, "output.bias") if name not in own}:
+        own[bias] = torch.zeros(len(own[bias.replace(".bias", ".weight")]))
+    if model.positions == "sinusoidal":
+        own = _with_sines_first(own, model.width)
+    source, target, output = (own[name] for name in TABLES)
+    given = unstacked(own, names)
+    if model.tie == "all":
+        given["shared.weight"] = target
+    else:
+        given |= {"encoder.embed_tokens.weight": source, "decoder.embed_tokens.weight": target}
+    given = {f"model.{name}": weight for name, weight in given.items()}
+    given["final_logits_bias"] = own["output.bias"][None]
+    if model.tie == "none":
+        given[HEAD] = output
+    config = {
+        "architectures": ["MarianMTModel"],
+        "d_model": model.width,
+        "encoder_layers": model.encoder_layers,
+        "decoder_layers": model.decoder_layers,
+        "activation_function": model.activation,
+        "max_position_embeddings": MAX_POSITIONS,
+        "scale_embedding": True,
+        "vocab_size": len(source),
+        "decoder_vocab_size": len(target),
+        "share_encoder_decoder_embeddings": model.tie == "all",
+        "tie_word_embeddings": model.tie != "none",
+        "dropout": model.dropout,
+    }
+    for stack in ("encoder", "decoder"):
+        config |= {f"{stack}_attention_heads": model.heads, f"{stack}_ffn_dim": model.feed_forward}
+    return config, given
+
+
+def _with_sines_first(own: Weights, width: int) -> Weights:
+    """Our sines and cosines alternate. No layer minds the order, if all have the same."""
+    order = torch.arange(width).view(-1, 2).T.flatten()
+
+    def reordered(name: str, weight: torch.Tensor) -> torch.Tensor:
+        if re.search(r"\.(norm|output|narrow)\.", name):  # its results go into the residual stream
+            return weight[order]
+        return weight[:, order] if weight.dim() == 2 else weight
+
+    return {name: reordered(name, weight) for name, weight in own.items()}

@@ -1,13 +1,23 @@
-"""T5 and Flan-T5, as our Transformer. Where they only scale otherwise, the weights are scaled."""
+"""T5 and Flan-T5, as our Transformer, and back. Where they scale otherwise, the weights make up."""
 
 import logging
 import re
+from typing import Any
 
-import torch
 from sentencepiece import SentencePieceProcessor
 
 from mtrans.config.schema import ModelConfig
-from mtrans.conversion.family import TABLES, Described, Weights, tables
+from mtrans.conversion import marian_vocabulary
+from mtrans.conversion.family import (
+    HEAD,
+    TABLES,
+    Described,
+    Names,
+    Weights,
+    stacked,
+    tables,
+    unstacked,
+)
 from mtrans.conversion.repository import Repository
 from mtrans.errors import UserError
 from mtrans.languages import Direction, english_name, is_same, usual_code
@@ -16,6 +26,15 @@ from mtrans.tokenizers.imported import Imported
 from mtrans.tokenizers.tokenizer import Specials, Tokenizers
 
 log = logging.getLogger(__name__)
+NAME = "T5"
+NEEDS = {  # of a model that is to be written as one
+    "positions": ["buckets"],
+    "norm": ["pre"],
+    "norm_kind": ["rms"],
+    "activation": ["relu", "geglu", "swiglu"],
+    "bias": [False],
+    "output_bias": [False],
+}
 _ACTIVATIONS = {"relu": "relu", "gated-gelu": "geglu", "gated-silu": "swiglu"}
 _FIXED = {"relative_attention_num_buckets": BUCKETS, "relative_attention_max_distance": FARTHEST}
 _USUAL_TASKS = {  # the larger Flan-T5 models learnt them, but do not say so
@@ -45,14 +64,22 @@ def describe(repository: Repository, source: str | None, target: str | None) -> 
         "bias": False,
     }
     source, target, prompt = _task(repository, source, target)
+    tokenizers = _tokenizers(repository)
+    direction = Direction(
+        usual_code(source), usual_code(target), *tokenizers.source.encode([prompt])
+    )
+    return Described(direction, model, tokenizers)
+
+
+def _tokenizers(repository: Repository) -> Tokenizers:
+    if repository.has(marian_vocabulary.MODELS[0]):  # as in our own exports
+        return marian_vocabulary.read(repository)
     cutter = SentencePieceProcessor(model_proto=(proto := repository.sentencepiece("spiece.model")))
     # The table's further rows, which stood for the gaps of pretraining, are left out.
-    subwords = cutter.id_to_piece(list(range(len(cutter))))
+    subwords, config = cutter.id_to_piece(list(range(len(cutter)))), repository.config
     pad, end = config.get("pad_token_id", 0), config.get("eos_token_id", 1)
     specials = Specials(cutter.unk_id(), pad, config.get("decoder_start_token_id", pad), end)
-    tokenizers = Tokenizers(*(Imported.of(proto, subwords, specials) for _ in range(2)))
-    direction = Direction(usual_code(source), usual_code(target), cutter.encode(prompt))
-    return Described(direction, model, tokenizers)
+    return Tokenizers(*(Imported.of(proto, subwords, specials) for _ in range(2)))
 
 
 def _task(repository: Repository, source: str | None, target: str | None) -> tuple[str, str, str]:
@@ -60,7 +87,7 @@ def _task(repository: Repository, source: str | None, target: str | None) -> tup
     tasks = {
         (found[1], found[2]): task["prefix"]
         for name, task in (repository.config.get("task_specific_params") or {}).items()
-        if (found := re.fullmatch(r"translation_(\w+)_to_(\w+)", name))
+        if (found := re.fullmatch(r"translation_([\w-]+)_to_([\w-]+)", name))
     }
     if not tasks:
         tasks = _USUAL_TASKS
@@ -84,28 +111,62 @@ def weights(repository: Repository, model: ModelConfig) -> Weights:
         output = output * shrink
     # Our model scales embeddings up, and T5 does not.
     own = dict(zip(TABLES, (source * shrink, target * shrink, output), strict=True))
+    return own | _with_queries_scaled(stacked(given, _names(model)), config["d_kv"] ** 0.5)
 
-    def attention(ours: str, theirs: str) -> None:
-        query, key, value, output = (given[f"{theirs}.{name}.weight"] for name in "qkvo")
-        own[f"{ours}.query.weight"] = query * config["d_kv"] ** 0.5  # T5 has no 1/√d
-        own[f"{ours}.key_value.weight"] = torch.cat([key, value])
-        own[f"{ours}.output.weight"] = output
 
+def _with_queries_scaled(own: Weights, scale: float) -> Weights:
+    """T5 has no 1/√d on its scores."""
+    return {name: weight * scale if ".query." in name else weight for name, weight in own.items()}
+
+
+def _names(model: ModelConfig) -> Names:
+    modules, names = {}, {}
     for stack, layers in (("encoder", model.encoder_layers), ("decoder", model.decoder_layers)):
         first = f"{stack}.block.0.layer.0.SelfAttention"
-        own[f"{stack}.positions.table"] = given[f"{first}.relative_attention_bias.weight"]
-        own[f"{stack}.norm.weight"] = given[f"{stack}.final_layer_norm.weight"]
-        last = 2 if stack == "decoder" else 1  # of a layer's sublayers
+        names[f"{stack}.positions.table"] = [f"{first}.relative_attention_bias.weight"]
+        modules[f"{stack}.norm"] = [f"{stack}.final_layer_norm"]
+        attentions = {"self_attention": "0.SelfAttention"}
+        attentions |= {"cross_attention": "1.EncDecAttention"} if stack == "decoder" else {}
+        halves = ["wi"] if model.activation == "relu" else ["wi_0", "wi_1"]
         for i in range(layers):
             ours, theirs = f"{stack}.layers.{i}", f"{stack}.block.{i}.layer"
-            attention(f"{ours}.self_attention", f"{theirs}.0.SelfAttention")
-            if stack == "decoder":
-                attention(f"{ours}.cross_attention", f"{theirs}.1.EncDecAttention")
-            dense = f"{theirs}.{last}.DenseReluDense"
-            halves = ["wi"] if model.activation == "relu" else ["wi_0", "wi_1"]
-            widen = torch.cat([given[f"{dense}.{half}.weight"] for half in halves])
-            own[f"{ours}.feed_forward.widen.weight"] = widen
-            own[f"{ours}.feed_forward.narrow.weight"] = given[f"{dense}.wo.weight"]
-            for j in range(last + 1):
-                own[f"{ours}.residuals.{j}.norm.weight"] = given[f"{theirs}.{j}.layer_norm.weight"]
-    return own
+            for attention, name in attentions.items():
+                for part, letters in (("query", "q"), ("key_value", "kv"), ("output", "o")):
+                    modules[f"{ours}.{attention}.{part}"] = [
+                        f"{theirs}.{name}.{x}" for x in letters
+                    ]
+            dense = f"{theirs}.{len(attentions)}.DenseReluDense"
+            modules[f"{ours}.feed_forward.widen"] = [f"{dense}.{half}" for half in halves]
+            modules[f"{ours}.feed_forward.narrow"] = [f"{dense}.wo"]
+            for j in range(len(attentions) + 1):
+                modules[f"{ours}.residuals.{j}.norm"] = [f"{theirs}.{j}.layer_norm"]
+    return names | {f"{ours}.weight": [f"{x}.weight" for x in its] for ours, its in modules.items()}
+
+
+def exported(own: Weights, model: ModelConfig) -> tuple[dict[str, Any], Weights]:
+    """A config and weights, as transformers has them."""
+    head_size, scale = model.attention_width // model.heads, model.width**0.5
+    source, target, output = (own[name] for name in TABLES)
+    given = unstacked(_with_queries_scaled(own, head_size**-0.5), _names(model))
+    given["shared.weight"] = target * scale
+    if not source.equal(target):  # fine-tuning has parted them
+        given["encoder.embed_tokens.weight"] = source * scale
+    if model.tie != "all":
+        given[HEAD] = output
+    config = {
+        "architectures": ["T5ForConditionalGeneration"],
+        "d_model": model.width,
+        "num_heads": model.heads,
+        "d_kv": head_size,
+        "d_ff": model.feed_forward,
+        "num_layers": model.encoder_layers,
+        "num_decoder_layers": model.decoder_layers,
+        "layer_norm_epsilon": model.norm_epsilon,
+        "feed_forward_proj": next(
+            k for k, ours in _ACTIVATIONS.items() if ours == model.activation
+        ),
+        "vocab_size": len(target),
+        "tie_word_embeddings": model.tie == "all",
+        "dropout_rate": model.dropout,
+    }
+    return config | _FIXED, given

@@ -80,7 +80,7 @@ class Subwords(Learnt):
 
     def grown(self, texts: Sequence[str]) -> Self:
         new = [letter for letter in letters_needed(texts) if not self.can_spell(letter)]
-        return type(self)(self._model + b"".join(map(_serialised_subword, new)))
+        return type(self)(self._model + b"".join(map(serialised_subword, new)))
 
     def to_bytes(self) -> bytes:
         return self._model
@@ -110,10 +110,11 @@ def letters_needed(texts: Sequence[str]) -> list[str]:
     return [c for c, _ in needed if not (c.isspace() or c in f"{PLACEHOLDERS}\0")]
 
 
-def _serialised_subword(character: str) -> bytes:
+def serialised_subword(character: str, as_it_is: bool = False) -> bytes:
     """A model is a protocol buffer, so a subword (field 1, with its text in field 1) can follow."""
     text = character.encode()
-    return bytes([0x0A, len(text) + 2, 0x0A, len(text)]) + text
+    fields = bytes([0x0A, len(text)]) + text + b"\x18\x04" * as_it_is  # its type: user-defined
+    return bytes([0x0A, len(fields)]) + fields
 
 
 def _count_characters(texts: Sequence[str]) -> Counter[str]:

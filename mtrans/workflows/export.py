@@ -1,10 +1,12 @@
-"""Convert a model for CTranslate2, check the result, and only then put it in the model's folder."""
+"""Convert a model for CTranslate2, in its own folder, or for transformers, in a new one."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 from mtrans import files
+from mtrans.conversion import to_transformers
 from mtrans.conversion.check import Agreement, checked_export
+from mtrans.conversion.pretrained import FAMILIES
 from mtrans.conversion.shortlist import write_shortlist
 from mtrans.data import prepared
 from mtrans.data.arrays import Corpus
@@ -30,11 +32,51 @@ class Export:
         )
 
 
-def export(model: str | Path, *, quantize: str = "int8", shortlist: bool = False) -> Export:
+@dataclass(frozen=True)
+class TransformersExport:
+    path: Path
+    family: str
+    prefix: str  # that each source needs
+
+    def __str__(self) -> str:
+        advice = f'\nBegin each text with "{self.prefix}".' if self.prefix else ""
+        return f"Exported {self.path}: a {self.family} model for AutoModelForSeq2SeqLM.{advice}"
+
+
+def export(
+    model: str | Path,
+    *,
+    format: str = "ct2",
+    out: str | Path | None = None,
+    quantize: str | None = None,
+    shortlist: bool = False,
+) -> Export | TransformersExport:
     """Returns what `mtrans export` prints."""
-    if quantize not in ("int8", "none"):
+    if format == "transformers":
+        if shortlist or quantize not in (None, "none"):
+            raise UserError("--format transformers is in float32, and has no --shortlist.")
+        if not out:
+            raise UserError("--format transformers needs --out, the new folder.")
+        return _for_transformers(SavedModel.load(model), Path(out))
+    if format != "ct2":
+        raise UserError(f"Unknown format {format!r}. Use ct2 or transformers.")
+    if out:
+        raise UserError("--out is for --format transformers. CTranslate2's goes in MODEL/ct2.")
+    if quantize not in (None, "int8", "none"):
         raise UserError(f"Unknown quantization {quantize!r}. Use int8 or none.")
-    saved = SavedModel.load(model)
+    return _for_ctranslate2(SavedModel.load(model), quantize or "int8", shortlist)
+
+
+def _for_transformers(saved: SavedModel, out: Path) -> TransformersExport:
+    files.require_unused(out)
+    kind = to_transformers.family_of(saved.require_translation())
+    with files.atomic_folder(out.resolve()) as temporary:
+        to_transformers.write(saved, kind, temporary)
+    return TransformersExport(out, FAMILIES[kind].NAME, to_transformers.prefix_of(saved))
+
+
+def _for_ctranslate2(saved: SavedModel, quantize: str, shortlist: bool) -> Export:
+    """It is checked before it is put in the model's folder."""
     folder = saved.folder
     weights_sha256 = files.sha256(folder.weights)  # first, in case training is still saving
     with files.atomic_folder(folder.export) as temporary:

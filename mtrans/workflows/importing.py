@@ -6,7 +6,6 @@ from pathlib import Path
 from mtrans import files
 from mtrans.conversion.pretrained import converted
 from mtrans.conversion.repository import Repository
-from mtrans.errors import UserError
 from mtrans.store.folder import Manifest, ModelDir, Origin, format_for
 from mtrans.store.tensors import save_tensors, weights_of
 from mtrans.tokenizers import vocabulary
@@ -19,9 +18,7 @@ def import_model(
     name: str | Path, out: str | Path, *, source: str | None = None, target: str | None = None
 ) -> Path:
     """`name` is a folder, or a model on the Hugging Face Hub. Returns the new model folder."""
-    out = Path(out)
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise UserError(f"{out} already exists. Remove it, or choose another --out.")
+    files.require_unused(out := Path(out))
     repository = Repository.open(name)
     config, found, network = converted(repository, source, target)
     licence = repository.card.get("license")
