@@ -3,7 +3,7 @@
 So a link's address may be a template, and a formula may hold a table's bar or a blank line.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 import regex
@@ -98,11 +98,16 @@ def codes_in(text: str, is_mdx: bool) -> Iterator[regex.Match]:
     return (code for code in _pattern(is_mdx).finditer(text) if code.lastgroup != "other")
 
 
+def closed_names(codes: Iterable[regex.Match]) -> set[str]:
+    """Those of the shortcodes that come in pairs."""
+    names = (SHORTCODE_NAME.match(code[0]) for code in codes if code.lastgroup == "shortcode")
+    return {name["name"] for name in names if name["closes"]}
+
+
 def without_code(text: str, is_mdx: bool) -> str:
     """For the parser of blocks. A mask is in one line, however many its code has."""
     codes = list(codes_in(text, is_mdx))
-    names = (SHORTCODE_NAME.match(code[0]) for code in codes if code.lastgroup == "shortcode")
-    closed = {name["name"] for name in names if name["closes"]}
+    closed = closed_names(codes)
 
     def mask(code: regex.Match) -> str:
         match code.lastgroup:

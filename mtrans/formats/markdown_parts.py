@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt, rules_inline
 from markdown_it.rules_inline import StateInline
 
 from mtrans.formats.html_tags import BLOCKS
-from mtrans.formats.markdown_code import SHORTCODE_NAME, codes_in, mask_of
+from mtrans.formats.markdown_code import SHORTCODE_NAME, closed_names, codes_in, mask_of
 from mtrans.segments.fragment import Inline, Kind, Part, split, word
 from mtrans.segments.inlines import tag_inline
 from mtrans.segments.split_words import UNSEEN
@@ -105,6 +105,7 @@ def parts_of(source: str, syntax: Syntax, escapes: dict[str, str]) -> list[Part]
 def _parts(source: str, syntax: Syntax, escapes: dict[str, str]) -> list[Part]:
     codes = {code.start(): code for code in codes_in(source, syntax.is_mdx)}
     text = masked(source, codes.values(), mask_of)
+    closed = closed_names(codes.values())
     references = _References(syntax.references)
     env = {"references": references, "codes": codes, "masked": text, "source": source}
     tokens, parts = iter(_PARSER.inline.parse(text, _PARSER, env, [])), list[Part]()
@@ -126,7 +127,7 @@ def _parts(source: str, syntax: Syntax, escapes: dict[str, str]) -> list[Part]:
         elif token.type == "extension":
             parts += _extended(meta["found"])
         elif token.type == "code":
-            _add_code(parts, meta["found"], source)
+            _add_code(parts, meta["found"], closed)
         elif token.markup == "autolink":
             parts.append(word(next(t for t in tokens if t.nesting < 0).meta["source"]))
         elif token.tag == "a":
@@ -152,7 +153,7 @@ def _extended(found: re.Match[str]) -> list[Part]:
     return [Inline(kinds.get(found.lastgroup or "", Kind.STANDALONE), text, text)]
 
 
-def _add_code(parts: list[Part], code: regex.Match, source: str) -> None:
+def _add_code(parts: list[Part], code: regex.Match, closed: set[str]) -> None:
     text, last = code[0], parts[-1] if parts else ""
     match code.lastgroup:
         case "attributes" if isinstance(last, Inline) and last.kind is not Kind.BREAK:
@@ -167,8 +168,7 @@ def _add_code(parts: list[Part], code: regex.Match, source: str) -> None:
             parts += _tag(text)
         case "shortcode":
             closes, name = SHORTCODE_NAME.match(text).groups()
-            is_pair = regex.search(rf"\{{\{{[<%]\s*/\s*{regex.escape(name)}[\s>%]", source)
-            kind = Kind.CLOSE if closes else Kind.OPEN if is_pair else Kind.WORD
+            kind = Kind.CLOSE if closes else Kind.OPEN if name in closed else Kind.WORD
             parts.append(Inline(kind, text, f"{{{name}"))
         case role:
             parts.append(Inline(Kind.STANDALONE if role == "comment" else Kind.WORD, text))

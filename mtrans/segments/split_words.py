@@ -24,7 +24,7 @@ _FORMULA = regex.compile(
 # A capital after the tags starts another word, as in <b>Home</b>News, unless all are capitals.
 _SPLIT = regex.compile(
     rf"""(?<!{_LETTER}) {_LETTER}++ (?: (?:[{_OPEN}{_ALONE}]++|[{_CLOSE}{_ALONE}]++)
-    (?:(?=\p{{Ll}})|(?<=\p{{Lu}}.)(?!.\p{{Ll}})) {_LETTER}++ )++""",
+    (?:(?=\p{{Ll}})|(?<=\p{{Lu}}.)(?!.\p{{Ll}})) {_LETTER}++ ){{1,9}}+""",
     _FLAGS,
 )
 

@@ -50,10 +50,10 @@ _BODY_OF_CODE = rf"""
       (?: (?=[^%]{{0,9}}%[^%]{{1,50}}?(?:class|type|style|css|js|url|attr|lang|[\ _]id\b))
           {_STATEMENT} (?:(?!\{{%)[^<]){{1,500}}+
         | {_STATEMENT} [\p{{Ll}}\d/._:-]++ ) (?=\{{%-?\s*end) {_STATEMENT}
-    | (?<=\p{{L}}) (?=\{{%-?\s*if\b) (?:{_STATEMENT} \p{{Ll}}{{1,3}})++ {_STATEMENT}"""
+    | (?<=\p{{L}}) (?=\{{%-?\s*if\b) (?:{_STATEMENT} \p{{Ll}}{{1,3}}){{1,2}}+ {_STATEMENT}"""
 _PHP = rf"""<\?(?:php\b|=) (?: '(?:[^'\\]|\\.)*+' | "(?:[^"\\]|\\.)*+" | {_IN_STARS}
     | (?://|\#) (?:(?!\?>)[^\n])*+ | <<<["']?(?P<name>\w++) (?:(?!<<<).)*? ^[\ \t]*+(?P=name)\b
-    | (?!\?>|<\?php). )*+"""
+    | (?!\?>|<\?[p=]). )*+"""
 _DELIMITED = "|".join(
     between(*pair.split())
     for pair in (
