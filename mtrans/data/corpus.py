@@ -104,7 +104,7 @@ def _given_splits(data: DataConfig, warnings: list[str]) -> dict[str, list[Pair]
     splits = {}
     for name, files in ({"val": data.val, "general": data.general} | data.tests).items():
         if files:
-            splits[name] = read_set(files, data, warnings.append)
+            splits[name] = read_set(files, data, warnings.append, name)
     return splits
 
 

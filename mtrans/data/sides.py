@@ -14,14 +14,17 @@ _SURE = 0.99
 _SHOWN = 80
 
 
-def read_set(files: Files, wanted: DataConfig | Reading, warn: Callable[[str], None]) -> list[Pair]:
+def read_set(
+    files: Files, wanted: DataConfig | Reading, warn: Callable[[str], None], name: str = ""
+) -> list[Pair]:
     """To validate or to test on."""
     sides = SideWatch(Direction(wanted.source, wanted.target))
     pairs = [pair for pair in sides.watch(read_pairs(files, wanted)) if pair.source or pair.target]
     for warning in sides.warnings():
         warn(warning)
     if not any(pair.source and pair.target for pair in pairs):
-        raise UserError(f"{files.table or files.source}: no finished translation to score against.")
+        where = f"{files.table or files.source}" + f" (the split {name})" * bool(name)
+        raise UserError(f"{where}: no finished translation to score against.")
     return pairs
 
 

@@ -5,6 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from safetensors import safe_open
+
 
 def manifest(content: dict[str, Any], tokenizer: Path) -> dict[str, Any]:
     """Format 2 has the direction's prefix in its vocabulary, whose checksum is tested later."""
@@ -23,6 +25,5 @@ def config(values: dict[str, Any]) -> dict[str, Any]:
 
 def shares_spelling(checkpoint: Path) -> bool:
     """It was left out for words, whatever the config said."""
-    from mtrans.store.tensors import load_tensors  # late: it imports torch
-
-    return any(name.startswith("spelling.") for name in load_tensors(checkpoint)[0])
+    with safe_open(checkpoint, "numpy") as file:  # which reads only the header
+        return any(name.startswith("spelling.") for name in file.keys())  # noqa: SIM118

@@ -15,7 +15,6 @@ from mtrans.conversion.fastest import fastest_translator
 from mtrans.errors import UserError
 from mtrans.store.saved import SavedModel
 from mtrans.store.tensors import count_parameters
-from mtrans.translation.scoring import scored
 from mtrans.workflows.evaluate import read_split
 from mtrans.workflows.train import train
 
@@ -90,12 +89,12 @@ def _measure(saved: SavedModel, sources: list[str], references: list[str], devic
     translator = fastest_translator(saved, device)
     translator.translate(sources[:50])  # the first call sets up buffers
     started = perf_counter()
-    _, counts = scored(translator, sources, references)
+    translations = [result.text for result in translator.results(sources)]
     seconds = perf_counter() - started
     return Measured(
         beam=saved.config.decoding.beam,
         engine=translator.engine,
-        bleu=metrics.bleu_of_counts(counts),
+        bleu=metrics.bleu(translations, references, translator.target),
         parameters=count_parameters(saved.folder.weights),
         megabytes=saved.folder.weights.stat().st_size / 1e6,
         sentences_per_second=len(sources) / seconds,
