@@ -19,6 +19,7 @@ _MODULES = {
     "prepare": "workflows.prepare",
     "pretrain": "workflows.train",
     "report": "workflows.report",
+    "rescore": "workflows.rescore",
     "score": "workflows.score",
     "train": "workflows.train",
     "translate": "workflows.translate",
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
     from mtrans.workflows.info import info as info
     from mtrans.workflows.prepare import prepare as prepare
     from mtrans.workflows.report import report as report
+    from mtrans.workflows.rescore import rescore as rescore
     from mtrans.workflows.score import score as score
     from mtrans.workflows.train import pretrain as pretrain
     from mtrans.workflows.train import train as train

@@ -1,15 +1,16 @@
-"""BLEU and chrF from sacreBLEU, with their signatures, intervals and paired tests."""
+"""BLEU, chrF and TER from sacreBLEU, with their signatures, intervals and paired tests."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from importlib.metadata import version
 from itertools import chain
 from typing import Any
 
 import numpy as np
-from sacrebleu.metrics import BLEU, CHRF
+from sacrebleu.metrics import BLEU, CHRF, TER
 from sacrebleu.metrics.base import Metric
 
+from mtrans.errors import UserError
 from mtrans.languages import Language
 
 Texts = Sequence[Sequence[str]]  # each has a line for each source
@@ -19,6 +20,8 @@ RESAMPLES = 1000
 _SEED = 12345
 # sacreBLEU's Japanese and Korean tokenizers need MeCab, so those are scored by character.
 _TOKENIZERS = {"zh": "zh"} | dict.fromkeys(("ja", "ko", "th", "lo", "km", "my"), "char")
+_NAMES = ("bleu", "chrf", "bleu_lc_tok", "chrf++", "ter")
+_MOSES = "lowercased+moses"
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,14 @@ class Score:
     def verdict(self) -> str:
         return "a significant difference" if (self.p_value or 1) < 0.05 else "within chance"
 
+    @property
+    def is_as_in_papers(self) -> bool:
+        return self.signature.startswith(_MOSES)
+
+    @property
+    def is_by_character(self) -> bool:
+        return "|tok:char|" in self.signature
+
 
 @dataclass(frozen=True)
 class Scores:
@@ -41,13 +52,17 @@ class Scores:
     bleu_lc_tok: Score  # lowercased and tokenised, as in papers on Multi30k
     engine: str | None = None  # what translated, if that is known
     notice: str | None = None  # that a model was run through code other than its own
+    extra: Mapping[str, Score] = field(default_factory=dict)  # those that were asked for
+
+    def by_name(self) -> dict[str, Score]:
+        return {"bleu": self.bleu, "chrf": self.chrf, "bleu_lc_tok": self.bleu_lc_tok, **self.extra}
 
     def as_dict(self) -> dict[str, Any]:
         flat: dict[str, Any] = {}
-        for name in ("bleu", "chrf", "bleu_lc_tok"):
-            for field, value in vars(getattr(self, name)).items():
+        for name, score in self.by_name().items():
+            for part, value in vars(score).items():
                 if value is not None:
-                    flat[name if field == "value" else f"{name}_{field}"] = value
+                    flat[name if part == "value" else f"{name}_{part}"] = value
         return flat | {key: told for key in ("engine", "notice") if (told := getattr(self, key))}
 
 
@@ -74,26 +89,52 @@ def line_chrf(hypotheses: Sequence[str], references: Sequence[str]) -> list[floa
     return [metric.sentence_score(found, [wanted]).score for found, wanted in pairs]
 
 
+class Scorer:
+    """It is made before the work that it will score, so that a wrong name is found at once."""
+
+    def __init__(
+        self, language: str, metrics: str | Sequence[str] = (), tokenize: str | None = None
+    ) -> None:
+        names = [name.lower() for name in ([metrics] if isinstance(metrics, str) else metrics)]
+        if unknown := [name for name in names if name not in _NAMES]:
+            raise UserError(f"Unknown metric {unknown[0]!r}. Choose from {', '.join(_NAMES)}.")
+        self._language, self._tokenize = language, tokenize
+        self._bleu = _bleu_metric(language, tokenize)
+        # Or TER would take a whole sentence for one word.
+        asian = Language.of(language).code in ("zh", "ja") and tokenize != "none"
+        extra = {"chrf++": CHRF(word_order=2), "ter": TER(normalized=asian, asian_support=asian)}
+        self._extra = {name: extra[name] for name in names if name in extra}
+
+    def __call__(self, systems: Texts, references: Texts) -> Scores:
+        """Of the first system, against any second."""
+        texts = systems, references
+        if not references[0] or len(set(map(len, chain(*texts)))) > 1:  # sacreBLEU does not check
+            raise ValueError("There must be one translation for each reference, and at least one.")
+        usual = _score(self._bleu, *texts), _score(CHRF(), *texts), self._lowercased(*texts)
+        extra = {name: _score(metric, *texts) for name, metric in self._extra.items()}
+        return Scores(*usual, extra=extra)
+
+    def _lowercased(self, *texts: Texts) -> Score:
+        if not uses_moses(self._language):
+            metric = _bleu_metric(self._language, self._tokenize, lowercase=True)
+            return _score(metric, texts[0], texts[1])
+        tokenised = [[as_in_papers(lines, self._language) for lines in group] for group in texts]
+        metric = BLEU(tokenize="none", lowercase=True, force=True)
+        return _score(metric, tokenised[0], tokenised[1], f"{_MOSES}-{version('sacremoses')}|")
+
+
 def all_scores(
     hypotheses: Sequence[str],
     references: Sequence[str],
     language: str,
     against: Sequence[str] | None = None,
-    more_references: Texts = (),
 ) -> Scores:
-    systems = [hypotheses, *([against] if against is not None else [])]
-    texts = systems, [references, *more_references]
-    if not references or len(set(map(len, chain(*texts)))) > 1:  # sacreBLEU does not check
-        raise ValueError("There must be one translation for each reference, and at least one.")
-    if Language.of(language).code in _TOKENIZERS:
-        lc_tok = _score(_bleu_metric(language, lowercase=True), *texts)
-    else:
-        tokenised = [[as_in_papers(lines, language) for lines in group] for group in texts]
-        steps = f"lowercased+moses-{version('sacremoses')}|"
-        lc_tok = _score(
-            BLEU(tokenize="none", lowercase=True, force=True), tokenised[0], tokenised[1], steps
-        )
-    return Scores(_score(_bleu_metric(language), *texts), _score(CHRF(), *texts), lc_tok)
+    return Scorer(language)([hypotheses, *([against] if against else [])], [references])
+
+
+def uses_moses(language: str) -> bool:
+    """Its tokenizer goes by spaces, so in some languages it finds no words."""
+    return Language.of(language).code not in _TOKENIZERS
 
 
 def as_in_papers(lines: Sequence[str], language: str) -> list[str]:
@@ -107,9 +148,20 @@ def as_in_papers(lines: Sequence[str], language: str) -> list[str]:
     return [tokenizer.tokenize(line, return_str=True) for line in normalised]
 
 
-def _bleu_metric(language: str, lowercase: bool = False) -> BLEU:
-    tokenizer = _TOKENIZERS.get(Language.of(language).code, "13a")
-    return BLEU(tokenize=tokenizer, lowercase=lowercase, force=True)
+def _bleu_metric(language: str, tokenize: str | None = None, lowercase: bool = False) -> BLEU:
+    name = _TOKENIZERS.get(Language.of(language).code, "13a") if tokenize is None else tokenize
+    if name not in BLEU.TOKENIZERS:
+        raise UserError(f"Unknown tokenizer {name!r}. Choose from {', '.join(BLEU.TOKENIZERS)}.")
+    try:
+        return BLEU(tokenize=name, lowercase=lowercase, force=True)
+    except (RuntimeError, OSError) as error:
+        if name.endswith("-mecab"):
+            advice = f'Install it with: pip install "sacrebleu[{name.removesuffix("-mecab")}]"'
+            raise UserError(f"The tokenizer {name} needs MeCab. {advice}") from None
+        raise UserError(
+            f"sacreBLEU could not load the tokenizer {name}, which it downloads on first use "
+            f"({error}). Try again with a connection, or leave out --tokenize."
+        ) from None
 
 
 def _score(metric: Metric, systems: Texts, references: Texts, steps: str = "") -> Score:

@@ -1,10 +1,10 @@
 import json
-import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
-from mtrans import UserError, score
+from mtrans import Translator, UserError, evaluate, score
 from mtrans.lines import read_lines
 from mtrans.metrics import all_scores, as_in_papers
 from tests.helpers import CORPORA, FROZEN, needs_corpora
@@ -24,27 +24,122 @@ def write(path, lines):
     return path
 
 
+@pytest.fixture
+def sacrebleu(monkeypatch, capsys):
+    """Its own command, in this process."""
+    monkeypatch.setattr("signal.signal", lambda *_: None)  # or its import would change SIGPIPE
+    from sacrebleu.sacrebleu import main
+
+    def run(*arguments):
+        monkeypatch.setattr("sys.argv", ["sacrebleu", *map(str, arguments), "-w", "8"])
+        with monkeypatch.context() as patch:  # it would open the standard streams anew
+            patch.setattr("sys.stdin", SimpleNamespace(fileno=lambda: sys.stdin))
+            patch.setattr(sys.stdout, "fileno", lambda: sys.stdout)
+            patch.setattr("sacrebleu.sacrebleu.open", lambda same, **_: same, raising=False)
+            main()
+        return json.loads(capsys.readouterr().out)
+
+    return run
+
+
 @pytest.mark.parametrize(
-    ("language", "references", "guesses"),
+    ("language", "references", "guesses", "tokenize"),
     [
-        ("de", [GERMAN], GERMAN_GUESS),
-        ("de", [GERMAN, OTHER_GERMAN], GERMAN_GUESS),
-        ("zh", [CHINESE], CHINESE_GUESS),
+        ("de", [GERMAN], GERMAN_GUESS, []),
+        ("de", [GERMAN, OTHER_GERMAN], GERMAN_GUESS, ["--tokenize", "intl"]),
+        ("zh", [CHINESE], CHINESE_GUESS, []),
     ],
 )
-def test_scores_equal_the_sacrebleu_commands(cli, tmp_path, language, references, guesses):
+def test_scores_equal_the_sacrebleu_commands(
+    cli, sacrebleu, tmp_path, language, references, guesses, tokenize
+):
     refs = [write(tmp_path / f"ref{n}", lines) for n, lines in enumerate(references)]
     hyp = write(tmp_path / "hyp", guesses)
-    options = ["-l", f"en-{language}", "-m", "bleu", "chrf", "-w", "8"]
-    printed = subprocess.check_output(
-        [sys.executable, "-m", "sacrebleu", *refs, "-i", hyp, *options]
-    )
-    ours = json.loads(
-        cli("score", hyp, *(f"--ref={ref}" for ref in refs), "--lang", language, "--json")[1]
-    )
-    for name, theirs in zip(("bleu", "chrf"), json.loads(printed), strict=True):
+    common = [*refs, "-i", hyp, "-l", f"en-{language}", *tokenize]
+    asian = ["--ter-normalized", "--ter-asian-support"] * (language == "zh")
+    found = sacrebleu(*common, "-m", "bleu", "chrf", "ter", *asian)
+    found.append(sacrebleu(*common, "-m", "chrf", "--chrf-word-order", 2))
+    options = ["--lang", language, "--metric", "ter", "--metric", "chrF++", *tokenize, "--json"]
+    ours = json.loads(cli("score", hyp, *(f"--ref={ref}" for ref in refs), *options)[1])
+    for name, theirs in zip(("bleu", "chrf", "ter", "chrf++"), found, strict=True):
         assert ours[name] == pytest.approx(theirs["score"], abs=1e-6)
         assert ours[f"{name}_signature"] == theirs["signature"]
+    assert 0 < ours["ter"] < 100
+
+
+@pytest.mark.parametrize(("language", "label"), [("ja", "by character"), ("de", "as in papers")])
+def test_only_a_score_in_the_papers_form_is_called_so(cli, tmp_path, language, label):
+    file = write(tmp_path / "a", CHINESE)
+    out = cli("score", file, "--ref", file, "--lang", language)[1]
+    assert label in out and ("papers" in out) != ("character" in out)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--metric", "comet"], "Unknown metric 'comet'. Choose from bleu"),
+        (["--tokenize", "mecab"], "Unknown tokenizer 'mecab'. Choose from none"),
+        (["--tokenize", "ja-mecab"], 'pip install "sacrebleu[ja]"'),
+        (["--tokenize", "flores200"], "downloads on first use"),
+    ],
+)
+def test_a_score_that_cannot_be_had_is_refused_before_the_work(cli, monkeypatch, options, message):
+    def offline(*_):
+        raise OSError("no network")
+
+    monkeypatch.setattr("sacrebleu.tokenizers.tokenizer_ja_mecab.MeCab", None)
+    monkeypatch.setattr("sacrebleu.tokenizers.tokenizer_spm.SACREBLEU_DIR", "nowhere")
+    monkeypatch.setattr("sacrebleu.tokenizers.tokenizer_spm.download_file", offline)
+    monkeypatch.setattr(Translator, "load", None)
+    status, _, said = cli("evaluate", FROZEN, *options)
+    assert status == 2 and message in said
+
+
+def test_a_file_of_lines_goes_by_its_content_and_not_its_name(tmp_path):
+    text = write(tmp_path / "system.pdf", GERMAN)
+    assert score(text, write(tmp_path / "a.xlsx", GERMAN), "de").chrf.value == 100
+    (tmp_path / "a.xlsx").write_bytes(b"PK\3\4\xff")
+    with pytest.raises(UserError, match="not plain text"):
+        score(text, tmp_path / "a.xlsx", "de")
+
+
+@pytest.fixture
+def saving(tmp_path, translator, monkeypatch):
+    """Evaluates the set `news` into the folder `out`."""
+    monkeypatch.setattr(Translator, "load", lambda *_, **__: translator)
+    source = write(tmp_path / "news", ["The girl buys a hat.", "", "A dog\rruns."])
+    own = {"ref": write(tmp_path / "a", GERMAN), "output": tmp_path / "out", "beam": 1}
+    return lambda **options: evaluate(FROZEN, src=source, **own | options)["news"]
+
+
+def test_the_saved_files_give_the_same_score_and_a_second_run_replaces_them(
+    saving, sacrebleu, tmp_path
+):
+    out = tmp_path / "out"
+    refs = [tmp_path / "a", write(tmp_path / "b", ["Ein Mädchen kauft einen Hut.", "", "Nein."])]
+    scores = saving(ref=refs, metrics="ter")
+    theirs = sacrebleu(out / "news.ref", out / "news.ref2", "-i", out / "news.hyp", "-m", "ter")
+    assert scores.extra["ter"].value == pytest.approx(theirs["score"])
+    assert (out / "news.hyp").read_text("utf-8").startswith("Das Mädchen kauft einen Hut.\n\n")
+    assert (out / "news.src").read_bytes() == b"The girl buys a hat.\n\nA dog runs.\n"
+    saving()
+    assert sorted(path.name for path in out.glob("news*")) == ["news.hyp", "news.ref", "news.src"]
+
+
+def test_nothing_is_saved_over_a_file_that_is_read_or_is_not_its_own(saving, tmp_path, monkeypatch):
+    saving()
+    monkeypatch.setattr(Translator, "translate", None)  # so each is refused before the work
+    with pytest.raises(UserError, match=r"news\.ref is read"):
+        saving(ref=tmp_path / "out" / "news.ref")
+    edited = write(tmp_path / "out" / "news.hyp", ["Mine."])
+    for output, message in [
+        (edited.parent, "would be lost"),
+        (edited, "is a file"),
+        (FROZEN / "tokenizer", "a model's folder"),
+    ]:
+        with pytest.raises(UserError, match=message):
+            saving(output=output)
+    assert edited.read_text() == "Mine.\n"
 
 
 def test_the_papers_form_forgives_case_and_quotation_marks():

@@ -17,7 +17,13 @@ from mtrans.errors import UserError
 _SECTIONS: dict[str, list[Callable[..., None]]] = {
     "Get a model": [training.prepare, training.train, training.import_model],
     "Use it": [translating.translate, shipping.serve, shipping.export],
-    "Score it": [scoring.evaluate, scoring.score, scoring.report, experiments.info],
+    "Score it": [
+        scoring.evaluate,
+        scoring.score,
+        scoring.rescore,
+        scoring.report,
+        experiments.info,
+    ],
     "Try ideas": [experiments.compare, training.pretrain, training.distill],
 }
 app = typer.Typer(
@@ -57,7 +63,7 @@ def _before_any_command(
 def main() -> None:
     # OpenMP's threads spin while they wait, which is ruinous beside another busy process.
     os.environ.setdefault("GOMP_SPINCOUNT", "10000")
-    if hasattr(signal, "SIGPIPE") and sys.argv[1:2] == ["translate"]:
+    if hasattr(signal, "SIGPIPE") and sys.argv[1:2] in (["translate"], ["rescore"]):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # `| head` ends us quietly
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so temporary files go
     try:

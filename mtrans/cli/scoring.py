@@ -1,4 +1,4 @@
-"""`mtrans evaluate`, `mtrans score` and `mtrans report`."""
+"""`mtrans evaluate`, `mtrans score`, `mtrans rescore` and `mtrans report`."""
 
 import json
 from pathlib import Path
@@ -11,10 +11,18 @@ if TYPE_CHECKING:
     from mtrans.metrics import Scores
 
 _LABELS = {
-    "bleu": "BLEU (sacreBLEU)",
+    "bleu": "BLEU (sacreBLEU{})",
     "chrf": "chrF",
-    "bleu_lc_tok": "BLEU (lowercased, tokenised, as in papers)",
+    "bleu_lc_tok": "BLEU (lowercased{})",
+    "chrf++": "chrF++",
+    "ter": "TER (lower is better)",
 }
+Metrics = Annotated[
+    list[str] | None, option("--metric", metavar="NAME", help="Add ter or chrf++; may be repeated.")
+]
+Tokenize = Annotated[
+    str | None, option(metavar="NAME", help="sacreBLEU's, for BLEU: ja-mecab, intl, none, ...")
+]
 
 
 @taking(options.search_options)
@@ -33,6 +41,12 @@ def evaluate(
         list[Path] | None,
         option(metavar="FILE", help="...and score against this; may be repeated."),
     ] = None,
+    output: Annotated[
+        Path | None,
+        option("-o", "--output", metavar="DIR", help="Save sources, translations and references."),
+    ] = None,
+    metrics: Metrics = None,
+    tokenize: Tokenize = None,
     as_json: options.Json = False,
     **chosen: Any,
 ) -> None:
@@ -41,7 +55,8 @@ def evaluate(
 
     models = [model, *(chosen.pop("ensemble") or [])]
     sets = given(src=src, ref=ref, data=data, columns=options.split_columns(columns))
-    results = evaluate(models, split or (), **sets, **given(**chosen))
+    how = given(output=output, metrics=metrics, tokenize=tokenize, **chosen)
+    results = evaluate(models, split or (), **sets, **how)
     if as_json:
         print(json.dumps({name: scores.as_dict() for name, scores in results.items()}))
     else:
@@ -55,14 +70,35 @@ def score(
     against: Annotated[
         Path | None, option(metavar="HYP", help="Test whether this other system really differs.")
     ] = None,
+    metrics: Metrics = None,
+    tokenize: Tokenize = None,
     encoding: options.Encoding = None,
     as_json: options.Json = False,
 ) -> None:
     """Score a file of translations."""
     from mtrans.workflows.score import score
 
-    scores = score(hyp, ref, lang, against=against, **given(encoding=encoding))
+    how = given(against=against, metrics=metrics, tokenize=tokenize, encoding=encoding)
+    scores = score(hyp, ref, lang, **how)
     print(json.dumps(scores.as_dict()) if as_json else _table(scores))
+
+
+def rescore(
+    model: options.Model,
+    data: Annotated[
+        list[Path],
+        option(metavar="PATH...", help="Tables or catalogues, or two aligned files, source first."),
+    ],
+    columns: options.Columns = None,
+    encoding: options.Encoding = None,
+    device: options.Device = None,
+) -> None:
+    """Give each pair's log-probability and word alignment."""
+    from mtrans.workflows.rescore import rescore
+
+    how = given(columns=options.split_columns(columns), encoding=encoding, device=device)
+    for result in rescore(model, data, **how):
+        print(json.dumps(result.as_dict(), ensure_ascii=False))
 
 
 def report(
@@ -83,8 +119,9 @@ def _table(scores: "Scores") -> str:
     from mtrans.significance import p_in_words
 
     lines = [f"  Notice: {scores.notice}"] if scores.notice else []
-    for name, label in _LABELS.items():
-        found = getattr(scores, name)
+    for name, found in scores.by_name().items():
+        form = ", tokenised, as in papers" if found.is_as_in_papers else ""
+        label = _LABELS[name].format(", by character" if found.is_by_character else form)
         low, high = found.interval
         lines.append(f"  {label:43} {found.value:6.2f}  (95%: {low:.1f} to {high:.1f})")
         if found.p_value is not None:

@@ -88,6 +88,11 @@ class LexicalTable(NamedTuple):
         np.savez_compressed(content := io.BytesIO(), **self._asdict())
         write_atomically(path, content.getvalue())
 
+    def between(self, source: Sequence[int], target: Sequence[int]) -> np.ndarray:
+        """(T, S): the chance of each source token, given each target token."""
+        is_listed = np.equal.outer(self.sources[list(target)], source)  # (T, K, S)
+        return (self.chances[list(target), :, None] * is_listed).sum(axis=1)
+
     def coverage(self, source: Sequence[int], translations: Sequence[Sequence[int]]) -> np.ndarray:
         """For each translation: over the source's tokens, the summed log of their best link."""
         written = np.fromiter(chain.from_iterable(translations), np.int64)  # (T,)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from mtrans.config.schema import DataConfig, Files
 from mtrans.errors import UserError
+from mtrans.files import require_file
 from mtrans.formats.comma_separated import SEPARATORS, sound_rows
 from mtrans.formats.reading import OtherLanguages, Reading, State, Unit
 from mtrans.formats.registry import corpus_format, holds_messages, read_units
@@ -116,7 +117,8 @@ def _holds_pairs(path: Path, encoding: str) -> bool:
     """Or is it one side of two aligned files? Only a table has cells on nearly every line."""
     if path.is_dir() or corpus_format(path) not in ("tsv", "csv"):
         return True
-    top = [line for line in islice(read_lines(path, encoding), 200) if line.strip()]
+    lines = read_lines(require_file(path), encoding)  # a pipe would lose these
+    top = [line for line in islice(lines, 200) if line.strip()]
     if corpus_format(path) == "tsv":
         return 2 * sum("\t" in line.strip() for line in top) > len(top)
     # A sentence has a space after its commas.

@@ -20,7 +20,9 @@ def score_sections(settings: Sequence[Setting], split: str) -> Iterator[Element]
     first = settings[0].first
     yield tag("h2", f"{split}, {first.saved.config.data.direction}: {len(first.sources):,} lines")
     rows = (row for setting in settings for row in _score_rows(setting))
-    yield table(["", "sacreBLEU", "BLEU as in papers", "chrF", "Beam"], rows)
+    uses_moses = metrics.uses_moses(first.saved.config.data.target)
+    second = "BLEU as in papers" if uses_moses else "BLEU, lowercased"
+    yield table(["", "sacreBLEU", second, "chrF", "Beam"], rows)
     yield tag(
         "p",
         "A model's range is a 95% interval, from resampling the sentences. It leaves out the luck "

@@ -10,6 +10,7 @@ from typing import NamedTuple, Protocol
 # keep their order, so one placeholder serves them all.
 PLACEHOLDERS = "".join(chr(0xE000 + number) for number in range(9))
 FOR_WORDS, FOR_TAGS = PLACEHOLDERS[:-1], PLACEHOLDERS[-1]
+SHOWN = str.maketrans({its: f"⟨{n}⟩" for n, its in enumerate(FOR_WORDS, 1)} | {FOR_TAGS: "⟨⟩"})
 
 
 class Specials(NamedTuple):

@@ -3,17 +3,13 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from mtrans.data.arrays import Corpus
-from mtrans.data.batching import Plan
-from mtrans.model.attention import Attention, CrossAttention
-from mtrans.model.masks import Rows
 from mtrans.model.transformer import Transformer
 from mtrans.store.saved import SavedModel
 from mtrans.tokenizers.chunker import Chunk
 from mtrans.tokenizers.tokenizer import PLACEHOLDERS, Specials, Tokenizer
+from mtrans.translation.forced import forced
 from mtrans.translation.translator import Translator
 
 CONTINUES = "##"  # before a token that goes on with a word, as BERT writes it
@@ -43,26 +39,11 @@ def attention_maps(
     return maps
 
 
-@torch.no_grad()
 def attention_to_source(
     model: Transformer, specials: Specials, source: list[int], target: list[int]
 ) -> Tensor:
     """(layers, T + 1, keys): both sides end with <eos>."""
-    layers = []
-
-    def record(_: nn.Module, weights: tuple[Tensor]) -> None:
-        layers.append(weights[0][0, :, -len(target) - 1 :].mean(dim=0))
-
-    parts = list(model.decoder.modules())
-    watched: list[Attention] = [each for each in parts if isinstance(each, CrossAttention)]
-    watched = watched or [each for each in parts if isinstance(each, Attention)]
-    # The weights pass through dropout, whichever kind of heads has made them.
-    hooks = [each.heads.dropout.register_forward_pre_hook(record) for each in watched]
-    batch = Plan(Corpus.of([(source, target)]), [[0]], specials).batch()
-    model.states(Rows(*torch.from_numpy(batch.source)), Rows(*torch.from_numpy(batch.target)))
-    for hook in hooks:
-        hook.remove()
-    return torch.stack(layers) if layers else torch.empty(0)
+    return forced(model, specials, [(source, target)])[0].attention
 
 
 def _labels(ids: list[int], tokenizer: Tokenizer, chunk: Chunk) -> Iterator[str]:

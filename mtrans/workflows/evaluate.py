@@ -13,9 +13,10 @@ from mtrans.data.readers import Reading, as_corpora
 from mtrans.data.sides import read_set
 from mtrans.errors import UserError
 from mtrans.files import Paths, as_list
-from mtrans.metrics import Scores, all_scores
+from mtrans.metrics import Scorer, Scores
 from mtrans.store.saved import SavedModel, load_together
 from mtrans.translation.translator import Translator
+from mtrans.workflows.evaluate_output import Output
 from mtrans.workflows.prepare import held_out_sets
 from mtrans.workflows.score import read_parallel
 
@@ -32,6 +33,9 @@ def evaluate(
     data: Paths = (),
     columns: Sequence[int | str] | None = None,
     encoding: str = "utf-8",
+    output: str | Path | None = None,
+    metrics: str | Sequence[str] = (),
+    tokenize: str | None = None,
     device: str = "auto",
     engine: str = "auto",
     **decoding: Any,
@@ -39,6 +43,7 @@ def evaluate(
     """Scores by set: the splits named, or the corpora in `data`, or `src` and `ref`, or `val`."""
     saved, *_ = members = load_together(model)
     config = saved.config
+    scorer = Scorer(config.data.target, metrics, tokenize)
     names = [splits] if isinstance(splits, str) else splits
     corpora = as_corpora(as_list(data), columns, encoding)
     sets: dict[str, Sequence[list[str]]]
@@ -53,6 +58,8 @@ def evaluate(
         sets = _read_corpora([checked(Files, corpus, "--data") for corpus in corpora], reading)
     else:
         sets = {name: read_split(saved, name) for name in names or ["val"]}
+    read = [*filter(None, [src]), *as_list(ref or ()), *as_list(data)]
+    folder = Output(Path(output), sets, [Path(path) for path in read]) if output else None
     samples = decoding.get("sample", config.decoding.sample or decoding.keys() & _OF_SAMPLING)
     if samples and engine == "auto":  # the export would hand it on to PyTorch
         engine = "torch"
@@ -64,9 +71,11 @@ def evaluate(
         told = (f"{each.path} {found}." for each in members if (found := each.require_own_code()))
         notice = " ".join(told) or None
     results = {}
-    for name, (sources, references, *more) in sets.items():
+    for name, (sources, *references) in sets.items():
         translations = translator.translate(sources, **decoding)
-        scores = all_scores(translations, references, config.data.target, more_references=more)
+        if folder:
+            folder.save(name, translations)
+        scores = scorer([translations], references)
         results[name] = replace(scores, engine=translator.engine, notice=notice)
     return results
 
