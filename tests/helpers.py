@@ -46,6 +46,7 @@ def toy_config(**overrides):
         "training.dropout_epochs": 0,
         "training.r_drop": 0,
         "training.curve_share": 0,
+        "training.average_share": 0,
         "training.head_start": False,
         "training.softmax_samples": None,
         "training.batch_tokens": 256,

@@ -137,6 +137,18 @@ def test_scoring():
     assert there == here
 
 
+def test_rescoring():
+    table = INPUTS / "corpus" / "pairs.csv"
+    there, here = (next(mtrans.rescore(FROZEN, table, device=d)) for d in (DEVICE, "cpu"))
+    assert there.token_scores == pytest.approx(here.token_scores, abs=1e-2)
+    assert there.alignment == here.alignment != ""
+
+
+def test_the_mean_of_the_last_weights_is_validated(small, tmp_path):
+    config = load_config(on_device(training__average_share=0.9), {"data": small["data"]})
+    assert_trained(mtrans.train(config, tmp_path / "m"), "mean_bleu")
+
+
 def test_attention_maps(tmp_path):
     (tmp_path / "in.txt").write_text(LINES[0])
     paths = {"path": tmp_path / "in.txt", "output": tmp_path / "out.txt"}

@@ -61,6 +61,7 @@ def finish(node):
 
 def test_two_ranks_match_one_process_with_the_doubled_batch(launch, tmp_path):
     settings = {"model__dropout": 0.0, "training__steps": 10, "training__accumulate": 2}
+    settings["training__average_share"] = 0.3
     (node,) = launch(nodes=1, processes=2, **settings)
     alone = train(toy_config(training__batch_tokens=512, **settings), tmp_path / "alone")
     status, messages = finish(node)
@@ -74,9 +75,14 @@ def test_two_ranks_match_one_process_with_the_doubled_batch(launch, tmp_path):
 
 
 def test_two_nodes_agree_when_the_time_is_up(launch, tmp_path):
-    for status, messages in map(finish, launch(nodes=2, processes=1, training__minutes=0.25)):
+    nodes = launch(nodes=2, processes=1, training__minutes=0.25, training__average_share=0.1)
+    for status, messages in map(finish, nodes):
         assert status == 0, messages
-    assert len(metrics_of(tmp_path / "m", "val_bleu")) >= 1
+    assert (
+        len(metrics_of(tmp_path / "m", "val_bleu"))
+        >= len(metrics_of(tmp_path / "m", "mean_bleu"))
+        == 1
+    )
     assert '"finished": true' in (tmp_path / "m" / "manifest.json").read_text()
 
 

@@ -1,7 +1,9 @@
 """What a run says before and as it begins, and that its advice on resuming works."""
 
 import re
+import shlex
 import shutil
+from itertools import count
 
 import pytest
 
@@ -9,10 +11,11 @@ from mtrans import UserError, train
 from mtrans.config import loading, strict_yaml
 from mtrans.store.folder import ModelDir
 from mtrans.training import checkpoint
+from mtrans.training.from_parent import FromParent
 from mtrans.training.loss import Objective
 from mtrans.training.schedule import slowdown
 from mtrans.training.trainer import Trainer
-from mtrans.training.validation import Validator
+from mtrans.training.validation import Validation, Validator
 from tests.helpers import interrupt, metrics_of, toy_config, toy_config_file
 
 
@@ -28,6 +31,7 @@ def clock(monkeypatch):
     monkeypatch.setattr(Trainer, "step", step)
     for module in ("training.schedule", "workflows.train", "cli.runs"):
         monkeypatch.setattr(f"mtrans.{module}.monotonic", lambda: now[0])
+    return now
 
 
 @pytest.fixture
@@ -109,6 +113,59 @@ def test_a_run_goes_on_for_another_number_of_steps(tmp_path):
     assert metrics_of(train(toy_config(training__steps=8), tmp_path, resume=True))[-1]["step"] == 8
     with pytest.raises(UserError, match="steps was 8, now 9"):  # its schedule has ended
         train(toy_config(training__steps=9), tmp_path, resume=True)
+
+
+@pytest.fixture
+def ever_better(monkeypatch):
+    """Each validation is instant, and beats the last."""
+    scores = count()
+    monkeypatch.setattr(Validator, "__call__", lambda _: Validation(1.0, next(scores), []))
+    monkeypatch.setattr(FromParent, "_bleu", lambda *_: 0.0)
+
+
+def test_the_mean_of_a_resumed_run_is_that_of_an_unbroken_one(ever_better, tmp_path):
+    config = toy_config(training__steps=6, training__average_share=0.5)
+    interrupt(config, tmp_path / "a", at_step=4)
+    folders = train(config, tmp_path / "a", resume=True), train(config, tmp_path / "b")
+    assert all(metrics_of(folder, "mean_bleu") for folder in folders)
+    assert len({ModelDir(folder).weights.read_bytes() for folder in folders}) == 1
+
+
+def test_the_minutes_cover_the_validation_of_the_mean(clock, tmp_path, monkeypatch):
+    def slow(_):
+        clock[0] += 5
+        return Validation(1.0, 1.0, [])
+
+    monkeypatch.setattr(Validator, "__call__", slow)
+    settings = {"training__validate_steps": 20, "training__batch_tokens": 64}
+    train(toy_config(training__minutes=1.0, training__average_share=0.1, **settings), tmp_path)
+    assert 55 < metrics_of(tmp_path, "mean_bleu")[0]["seconds"] <= 60
+
+
+def test_the_advice_to_a_finished_run_trains_it_on_from_where_it_was(
+    ever_better, recipe, cli, tmp_path, monkeypatch
+):
+    steps, real = [], Trainer.step
+
+    def step(self, number, rate_factor):
+        steps.append((self.batches.place.offset, rate_factor))
+        return real(self, number, rate_factor)
+
+    monkeypatch.setattr(Trainer, "step", step)
+    recipe(training__steps=6, training__warmup_steps=1)
+    first = train("toy")
+    status, _, said = cli("train", "toy", "--resume", "--steps", 3)
+    assert status == 2 and cli(*shlex.split(said.partition("longer: mtrans")[2]))[0] == 0
+    places, rates = zip(*steps[6:], strict=True)
+    assert places == pytest.approx([24, 28, 32], abs=1)  # in rows, four to a step
+    assert rates[1:] == pytest.approx([2 / 9, 1 / 9], rel=0.1)  # as a run of nine steps ends
+
+    longer = tmp_path / "runs" / "toy-longer"
+    again = train(toy_config(training__steps=1), tmp_path / "again", init=longer)
+    tokens = [metrics_of(folder)[-1]["target_tokens"] for folder in (first, longer)]
+    assert ModelDir(again).read_manifest().earlier_tokens == sum(tokens)
+    other = train(toy_config(training__steps=1, training__lr=1e-4), tmp_path / "m", init=longer)
+    assert ModelDir(other).read_manifest().earlier_tokens == 0
 
 
 def test_after_an_upgrade_a_run_keeps_its_own_settings(recipe, cli, tmp_path):

@@ -1,8 +1,9 @@
 import logging
 
 import pytest
+import torch
 
-from mtrans import Translator, UserError, evaluate, load_config, train
+from mtrans import Translator, UserError, evaluate, info, load_config, train
 from mtrans.store.tensors import load_tensors
 from mtrans.training.validation import Validation, Validator
 from tests.helpers import FROZEN, INPUTS, ROOT, metrics_of, toy_config
@@ -84,6 +85,23 @@ def test_the_best_model_is_kept_and_patience_stops_the_run(tmp_path, monkeypatch
     folder = train(toy_config(training__validate_steps=2, training__patience=2), tmp_path)
     assert len(seen) == 5
     assert load_tensors(folder / "model.safetensors")[0]["encoder.embedding.weight"].equal(seen[2])
+
+
+@pytest.mark.parametrize("bleu_of_mean", [4.0, 6.0])
+def test_the_mean_of_the_last_weights_is_kept_if_it_is_better(bleu_of_mean, tmp_path, monkeypatch):
+    scores, seen = [0.0, 1.0, 2.0, 3.0, 5.0, bleu_of_mean], []
+
+    def scripted(self):  # the rehearsal, each step, and the mean
+        seen.append(self._model.output.weight.detach().clone())
+        return Validation(loss=1.0, bleu=scores[len(seen) - 1], samples=[])
+
+    monkeypatch.setattr(Validator, "__call__", scripted)
+    config = toy_config(training__steps=4, training__validate_steps=1, training__average_share=0.5)
+    kept = load_tensors(train(config, tmp_path) / "model.safetensors")[0]
+    torch.testing.assert_close(seen[5], (seen[2] + 2 * seen[3] + 3 * seen[4]) / 6)
+    assert kept["encoder.embedding.weight"].equal(seen[5 if bleu_of_mean > 5 else 4])
+    told = dict(info(tmp_path).facts)["Validation"]
+    assert f"{max(5, bleu_of_mean):.2f}" in told and ("mean" in told) == (bleu_of_mean > 5)
 
 
 def test_nothing_is_overwritten_unasked(tmp_path):

@@ -200,6 +200,7 @@ class TrainingConfig(Section):
     max_epochs: Positive | None = None
     beat_parent: bool = False
     parent_share: Fraction = 0.0
+    average_share: Fraction = 0.1
     head_start: bool = False
     helpers: Annotated[int, Field(ge=0)] = 0
     helper_share: Annotated[float, Field(gt=0, lt=1)] = 0.1

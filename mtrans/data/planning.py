@@ -46,6 +46,11 @@ class Pairs:
         shard, offset = self.place
         return (shard + offset / max(offset, len(self._planned[1]), 1)) / self._shards
 
+    def skip_to(self, epochs: float) -> None:
+        shard, share = divmod(epochs * self._shards, 1)
+        self._planned = int(shard), self._plan_shard(int(shard))
+        self.place = Place(int(shard), int(share * len(self._planned[1])))
+
     def next(self) -> Plan:
         if not self.packed:
             return Plan(self._corpus, [[pair] for pair in self._next_group()], self._specials)

@@ -56,6 +56,8 @@ class Manifest(BaseModel):
     splits: dict[str, int] = {}  # the held-out sets' sizes
     splits_sha256: str | None = None  # which finds them in the cache, if they are private
     parent_sha256: str | None = None  # of the weights that training began from
+    corpus: str | None = None  # as `data`, without the parent's vocabulary, if there is a parent
+    earlier_tokens: int = 0  # trained on by the runs that this one makes longer
     origin: Origin | None = None
     recipe: str | None = None  # the name of the CONFIG that the run began with
     precision: str = "fp32"

@@ -1,15 +1,11 @@
-"""Averaging a fine-tuned model with its parent undoes forgetting (Wortsman et al. 2022).
-
-Most of the harm is in the embeddings of subwords that the new text lacks: each step only pushes
-them away from the output. So the rarer a subword is there, the more of its old embedding it keeps.
-"""
+"""Averages of weights: over a run's last steps, and of a fine-tuned model with its parent."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from mtrans.data.arrays import Corpus
 from mtrans.model.transformer import Transformer
@@ -18,7 +14,35 @@ from mtrans.store.tensors import set_tensors, weights_of
 _HALF_COUNT = 30  # a subword that occurs this often keeps half of what a common one would
 
 
+class RunningMean:
+    """The mean of the last weights lacks the noise of any one step.
+
+    It leans on about the last `share` of the steps so far (Shamir and Zhang 2013). So it need not
+    know when the run will end, and it depends on no clock.
+    """
+
+    def __init__(self, model: nn.Module, share: float) -> None:
+        self._share = share
+        trained = (each for each in model.named_parameters() if share and each[1].requires_grad)
+        self._own: dict[str, Tensor] = {f"mean.{name}": weight for name, weight in trained}
+        self.state = {name: weight.detach().clone() for name, weight in self._own.items()}
+
+    @torch.no_grad()
+    def add(self, step: int) -> None:
+        for name, mean in self.state.items():
+            mean.lerp_(self._own[name], min(1.0, 1 / (self._share * step)))
+
+    def put_in_model(self) -> None:
+        set_tensors(self._own, self.state)
+
+
 class ParentAverage:
+    """It undoes forgetting (Wortsman et al. 2022).
+
+    Most of the harm is in the embeddings of subwords that the new text lacks: each step only pushes
+    them away from the output. So the rarer a subword is there, the more of its old one it keeps.
+    """
+
     def __init__(
         self, model: Transformer, parent: dict[str, Tensor], corpus: Corpus, share: float
     ) -> None:

@@ -31,6 +31,7 @@ class Progress:
     best_step: int = 0
     best_bleu: float = -1.0
     best_loss: float = 0.0
+    best_is_mean: bool = False
     validations_since_best: int = 0
     validation_seconds: float | None = None
     curve_seconds: float = 0.0  # spent on the sample so far

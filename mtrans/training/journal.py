@@ -67,12 +67,15 @@ class Journal:
         if result.samples:
             log.info(f"Step {progress.step:,}: how it translates so far{_listed(result)}")
 
-    def validation(self, progress: Progress, result: Validation, is_best: bool) -> None:
-        self.scores(progress, result, "val")
+    def validation(
+        self, progress: Progress, result: Validation, is_best: bool, is_mean: bool
+    ) -> None:
+        self.scores(progress, result, "mean" if is_mean else "val")
+        whose = "The mean of the last weights" if is_mean else f"Step {progress.step:,}"
         bleu = "" if result.bleu is None else f", greedy BLEU {result.bleu:.2f}"
         log.info(
-            f"Step {progress.step:,}: validation loss {result.loss:.3f}{bleu}"
-            f"{' (the best so far)' if is_best else ''}{_listed(result)}"
+            f"{whose}: validation loss {result.loss:.3f}{bleu}"
+            f"{' (the best so far)' if is_best else ''}{'' if is_mean else _listed(result)}"
         )
 
     def scores(self, progress: Progress, result: Validation, name: str) -> None:

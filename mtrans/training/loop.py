@@ -42,6 +42,7 @@ class Loop:
         self.config, self.validators, self.progress = budget.config, task.validators, Progress()
         self._journal: Journal | None = None
         self._began = 0.0  # when this process took its first step
+        self._first_epoch = trainer.batches.epochs_done  # above 0, if it goes on from another run
         self._has_estimated = False
         self._samples_after = 30.0  # seconds of steps; each wait is longer than the last
 
@@ -87,6 +88,7 @@ class Loop:
             self._validate()
         while not finished:
             factor = rate_factor(config, progress.step + 1, done)
+            factor *= self.budget.share_of_whole(progress, done)
             progress.target_tokens += self.trainer.step(progress.step + 1, factor)
             progress.step += 1
             progress.seconds = self.budget.seconds()
@@ -115,17 +117,21 @@ class Loop:
                 saved_at = progress.seconds
                 if signal:
                     raise Interrupted(int(signal))
-        if not progress.best_step:
-            self._give_up("The validation loss was never finite")
-        self._require_enough_steps()
         if done < 1:
             log.info("Stopping early: no better score in %d validations.", config.patience)
+        is_stalled = self._has_stalled()
+        if config.average_share * progress.step > 1:  # or it is just the last weights
+            self._validate(is_mean=True)
+        if not progress.best_step:
+            self._give_up("The validation loss was never finite")
+        if not is_stalled:
+            self._require_enough_steps()
 
     def _require_enough_steps(self) -> None:
         """Or a model that has learnt nothing would pass for a result."""
         progress = self.progress
         is_out_of_time = self.config.minutes and progress.target_tokens < self.budget.most_tokens
-        is_short = progress.step < _FEWEST_STEPS and not self._has_stalled()
+        is_short = progress.step < _FEWEST_STEPS
         if is_out_of_time and is_short and self.task.to_beat is None:
             times = math.ceil(2 * _FEWEST_STEPS / progress.step)
             raise UserError(
@@ -135,7 +141,8 @@ class Loop:
 
     def _done(self) -> float:
         progress = self.progress
-        reserve = self._validation_seconds()  # for the last validation
+        # For the last validation, and that of the mean.
+        reserve = self._validation_seconds() * (2 if self.config.average_share else 1)
         if progress.validation_seconds is None:
             reserve = min(reserve, 30 * (self.config.minutes or 0))
         return self.budget.done(progress, reserve + self.task.seconds_to_close)
@@ -172,8 +179,10 @@ class Loop:
             f"are kept in {self.folder.path}."
         )
 
-    def _validate(self) -> None:
+    def _validate(self, is_mean: bool = False) -> None:
         progress, began = self.progress, self.budget.seconds()
+        if is_mean:
+            self.trainer.mean.put_in_model()
         result = self._score(self.validators.whole)
         bleu = result.bleu or 0.0
         is_better = (bleu, -result.loss) > (progress.best_bleu, -progress.best_loss)
@@ -181,13 +190,13 @@ class Loop:
         progress.validations_since_best = 0 if is_best else progress.validations_since_best + 1
         if is_best:
             progress.best_step, progress.best_bleu = progress.step, bleu
-            progress.best_loss = result.loss
+            progress.best_loss, progress.best_is_mean = result.loss, is_mean
         if is_kept := is_best and bleu >= (self.task.to_beat or 0):
             self.runtime.on_main(lambda: self._save_model(result.notes))
         progress.seconds = self.budget.seconds()
         progress.validation_seconds = progress.seconds - began
         if self._journal:
-            self._journal.validation(progress, result, is_kept)
+            self._journal.validation(progress, result, is_kept, is_mean)
 
     def _add_to_curve(self, is_last: bool) -> None:
         """As often as the clock allows. It chooses nothing, so a run stays repeatable."""
@@ -240,8 +249,10 @@ class Loop:
         progress, left = self.progress, self.budget.seconds_left(self.progress, done)
         epochs = self.trainer.batches.epochs_done
         if steps := self.config.steps:
-            in_all = epochs * steps / progress.step
-            left *= slowdown(self.config, epochs, in_all) if self.trainer.has_dropout else 1
+            first = self._first_epoch
+            in_all = (epochs - first) * steps / progress.step
+            if self.trainer.has_dropout:
+                left *= slowdown(self.config, epochs, first + in_all, first)
             if (
                 not self._has_estimated
                 and progress.seconds >= self._began + _ESTIMATE_AFTER_SECONDS

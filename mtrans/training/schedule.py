@@ -30,15 +30,15 @@ def dropout_factor(config: TrainingConfig, epoch: int) -> float:
     return min(1.0, epoch / config.dropout_epochs) if config.dropout_epochs else 1.0
 
 
-def slowdown(config: TrainingConfig, epochs_done: float, epochs: float) -> float:
+def slowdown(config: TrainingConfig, epochs_done: float, epochs: float, first: float = 0) -> float:
     """Of the steps to come against those so far: R-Drop doubles their work once it sets in."""
 
     def work(until: float) -> float:
         return until + max(0.0, until - config.dropout_epochs)
 
-    if not (config.r_drop and 0 < epochs_done < epochs):
+    if not (config.r_drop and first < epochs_done < epochs):
         return 1.0
-    so_far = work(epochs_done) / epochs_done
+    so_far = (work(epochs_done) - work(first)) / (epochs_done - first)
     return (work(epochs) - work(epochs_done)) / (epochs - epochs_done) / so_far
 
 
@@ -51,6 +51,7 @@ class Budget:
     spent: float = 0.0  # seconds, by earlier commands
     share_to_get_ready: float = 0.25
     most_tokens: float = math.inf  # that `max_epochs` allows
+    earlier_tokens: int = 0  # of the finished runs that this one makes longer
 
     def start(self) -> None:
         self.started = monotonic() if self.started is None else self.started
@@ -83,6 +84,11 @@ class Budget:
             share = (progress.seconds - start) / available if available > 0 else 1.0
         by_epochs = progress.target_tokens / self.most_tokens
         return min(1.0, max(before + (1 - before) * share, by_epochs))
+
+    def share_of_whole(self, progress: Progress, done: float) -> float:
+        """What this run adds to earlier ones. A single long run would have so much of its rate."""
+        own = progress.target_tokens
+        return own / (own + done * self.earlier_tokens) if own else float(not self.earlier_tokens)
 
     def seconds_left(self, progress: Progress, done: float) -> float:
         _, since, before = progress.refit

@@ -61,8 +61,7 @@ class Task:
 
     def close(self, folder: ModelDir, progress: Progress) -> str:
         """Says what was kept."""
-        score = f"greedy validation BLEU {progress.best_bleu:.2f}"
-        return f"the model of step {progress.best_step:,} ({score})"
+        return f"{_best(progress)} (greedy validation BLEU {progress.best_bleu:.2f})"
 
 
 class Pretraining(Task):
@@ -82,9 +81,13 @@ class Pretraining(Task):
         return text, kind(text, tokenizers.target, training), Validators(*validators)
 
     def close(self, folder: ModelDir, progress: Progress) -> str:
-        return (
-            f"the model of step {progress.best_step:,} (validation loss {progress.best_loss:.3f})"
-        )
+        return f"{_best(progress)} (validation loss {progress.best_loss:.3f})"
+
+
+def _best(progress: Progress) -> str:
+    if progress.best_is_mean:
+        return "the mean of the last weights"
+    return f"the model of step {progress.best_step:,}"
 
 
 def _parts(lines: int) -> list[slice]:

@@ -17,6 +17,7 @@ from mtrans.errors import UserError
 from mtrans.model.dropout import Dropout
 from mtrans.model.masks import Rows
 from mtrans.store.tensors import set_tensors, weights_of
+from mtrans.training.averaging import RunningMean
 from mtrans.training.generator import generator
 from mtrans.training.loss import Objective
 from mtrans.training.optim import Optimizers
@@ -52,6 +53,7 @@ class Trainer:
         self._step = twin(step) if twin else step
         self._step.objective = runtime.replicate(self._step.objective, original=objective)
         self.last_good_weights = self._snapshot()
+        self.mean = RunningMean(self.model, config.average_share)
         self._parts = 1  # that each batch is split into, to fit in memory
         self._tally = torch.zeros(4)  # loss, tokens, skips, skips running
 
@@ -67,7 +69,9 @@ class Trainer:
     def step(self, number: int, rate_factor: float) -> int:
         """Returns the number of target tokens that all ranks trained on."""
         share = dropout_factor(self._config, self.batches.epoch)
-        return self._take_step(number, rate_factor, share)
+        tokens = self._take_step(number, rate_factor, share)
+        self.mean.add(number)
+        return tokens
 
     def _take_step(self, number: int, rate_factor: float, share: float) -> int:
         """With a `share` of the full dropout."""
@@ -99,10 +103,13 @@ class Trainer:
     def state(self) -> dict[str, Tensor]:
         scaler = self.scaler.state_dict()  # empty unless it is in use
         scale = {name: torch.tensor(float(scaler[key])) for name, key in _SCALE.items() if scaler}
-        return weights_of(self.model) | self._optimizers.state | {"tally": self._tally} | scale
+        own = self._optimizers.state | self.mean.state | {"tally": self._tally}
+        return weights_of(self.model) | own | scale
 
     def restore(self, saved: dict[str, Tensor]) -> None:
         """The run may have had another precision, so either side may lack the loss scale."""
+        # An earlier release kept no mean, which then begins here.
+        saved = {f"mean.{k}": saved[k] for k in saved if f"mean.{k}" in self.mean.state} | saved
         own, given = ({k: each[k] for k in each.keys() - _SCALE} for each in (self.state(), saved))
         set_tensors(own, given)
         scale = {key: saved[name].item() for name, key in _SCALE.items() if name in saved}

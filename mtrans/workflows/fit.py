@@ -40,10 +40,15 @@ def fit(task: Task, budget: Budget, run: RunFolder, runtime: Runtime, precision:
             {*run.manifest.training_edits, *own_code.edits_of(Objective, Step)}
         ),
     }
+    epoch_tokens = int((task.targets.lengths + 1).sum())
+    if earlier := run.manifest.earlier_tokens:
+        log.info(f"Going on from the {earlier / epoch_tokens:.1f} epochs that --init has had.")
+        budget.earlier_tokens = earlier
+        task.batches.skip_to(earlier / epoch_tokens)
     with rehearsed(task, run, runtime, precision) as trainer:
         budget.start()
         if epochs := config.training.max_epochs:
-            budget.most_tokens = epochs * int((task.targets.lengths + 1).sum())
+            budget.most_tokens = epochs * epoch_tokens
         task.get_ready(runtime)
         loop = Loop(task, trainer, budget, runtime, folder)
         if run.checkpoint:

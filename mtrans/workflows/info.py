@@ -16,12 +16,11 @@ from mtrans.segments.fragment import Fragment
 from mtrans.store.saved import SavedModel
 from mtrans.store.tensors import count_parameters
 from mtrans.tokenizers.chunker import Chunker
-from mtrans.tokenizers.tokenizer import FOR_TAGS, FOR_WORDS, PLACEHOLDERS
+from mtrans.tokenizers.tokenizer import PLACEHOLDERS, SHOWN
 
 Fact = tuple[str, str]
 _SHAPE = {"width", "heads", "feed_forward", "encoder_layers", "decoder_layers"}
 _PARTS = {"positions", "norm", "activation", "tie"}
-_SHOWN = str.maketrans({its: f"⟨{n}⟩" for n, its in enumerate(FOR_WORDS, 1)} | {FOR_TAGS: "⟨⟩"})
 
 
 @dataclass(frozen=True)
@@ -96,11 +95,15 @@ def _scores(saved: SavedModel) -> Iterator[Fact]:
         yield "Trained", f"{work}, {history[-1]['seconds'] / 60:.1f} minutes"
     if (parent := saved.manifest.parent_sha256) and parent == files.sha256(saved.folder.weights):
         yield "Validation", "no better than the parent's, whose weights were kept"
-    elif scored := [line for line in history if line.get("val_loss") is not None]:
-        kept = max(scored, key=lambda line: (line.get("val_bleu", 0), -line["val_loss"]))
-        bleu = f"greedy BLEU {kept['val_bleu']:.2f}, " if "val_bleu" in kept else ""
-        loss = f"loss {kept['val_loss']:.3f} nats a token"
-        yield "Validation", f"{bleu}{loss}, at step {kept['step']:,}"
+    elif scored := [
+        (line.get(f"{kind}_bleu"), line[f"{kind}_loss"], f"{when} step {line['step']:,}")
+        for line in history
+        for kind, when in (("val", "at"), ("mean", "of the mean of the weights up to"))
+        if line.get(f"{kind}_loss") is not None
+    ]:
+        bleu, loss, when = max(scored, key=lambda each: (each[0] or 0, -each[1]))
+        shown = "" if bleu is None else f"greedy BLEU {bleu:.2f}, "
+        yield "Validation", f"{shown}loss {loss:.3f} nats a token, {when}"
 
 
 def _seen(saved: SavedModel, text: str) -> Iterator[Fact]:
@@ -112,9 +115,9 @@ def _seen(saved: SavedModel, text: str) -> Iterator[Fact]:
         raise UserError("The text has no words to translate, so the model sees none of it.")
     for chunk in chunks:
         ids = [*saved.direction.source_prefix, *chunk.ids, tokenizer.specials.end]
-        yield "Tokens", " ".join(tokenizer.subwords[i] for i in ids).translate(_SHOWN)
+        yield "Tokens", " ".join(tokenizer.subwords[i] for i in ids).translate(SHOWN)
         yield "Ids", " ".join(map(str, ids))
-        shown = {its: its.translate(_SHOWN) for its in PLACEHOLDERS} | chunk.masking.shown_as
+        shown = {its: its.translate(SHOWN) for its in PLACEHOLDERS} | chunk.masking.shown_as
         kept = [
             f"{shown[its]} {text}"
             for its, text in chunk.masking.masked_texts()

@@ -1,4 +1,4 @@
-"""Which settings a resumed run goes on with: its own, but for the machine and the budget."""
+"""Going on with a run: resuming it with its own settings, or making a finished one longer."""
 
 import logging
 import shlex
@@ -12,6 +12,7 @@ from mtrans.config.schema import Config, DataConfig
 from mtrans.config.showing import shown
 from mtrans.errors import UserError
 from mtrans.store.folder import Manifest, ModelDir
+from mtrans.store.saved import SavedModel
 
 log = logging.getLogger(__name__)
 
@@ -23,6 +24,9 @@ _FREE_TO_CHANGE = (
     "decoding.",
 )
 _BUDGET_KEYS = [f"training.{key}" for key in BUDGETS]
+_WAY_OF_LEARNING = {
+    f"training.{key}" for key in ("objective", "optimizer", "lr", "embedding_lr", "muon_lr")
+}
 # What a command must say afresh: its corpus and task, and the machine that it is on.
 _NOT_INHERITED = {
     "data": {"corpus", "source", "target", *DataConfig.FILE_KEYS},
@@ -63,6 +67,11 @@ def require_same_run(
         changes.append(f"the number of processes was {stored.processes}, now {wanted.processes}")
     if not changes and stored.data != wanted.data:
         changes.append("the data files have changed, or --data names others")
+    if stored.finished and keys and set(keys) <= set(_BUDGET_KEYS):
+        raise UserError(
+            f"{out.path} has finished, so its budget is spent: {'; '.join(changes)}. "
+            + how_to_train_longer(out, config)
+        )
     if changes:
         config_file, path = (shlex.quote(str(path)) for path in (folder.config_file, out.path))
         own = f" (or {config_file} as CONFIG, with --out {path})" if keys else ""
@@ -70,6 +79,26 @@ def require_same_run(
             f"Cannot resume {out.path}: {'; '.join(changes)}. Give the same command as "
             f"before{own}, or start again with --overwrite in the place of --resume."
         )
+
+
+def how_to_train_longer(run: ModelDir, wanted: Config | None = None) -> str:
+    training = (wanted or run.read_config()).training
+    budget = f"--steps {training.steps}" if training.steps else f"--minutes {training.minutes:g}"
+    out = (
+        f"{run.path}-longer" if run.path.name not in ("", "..") else f"{run.path.resolve()}-longer"
+    )
+    command = ["mtrans", "train", str(run.config_file), "--init", str(run.path), "--out", out]
+    return f"To train it for longer: {shlex.join(command)} {budget}"
+
+
+def earlier_tokens(parent: SavedModel, config: Config, corpus: str | None) -> int:
+    """How many the parent has trained on, if this run goes on with its corpus, task and rates."""
+    if corpus != (parent.manifest.corpus or parent.manifest.data):
+        return 0
+    if set(_changed(parent.folder.read_config(), config)) & _WAY_OF_LEARNING:
+        return 0
+    own = max((line.get("target_tokens", 0) for line in parent.history()), default=0)
+    return parent.manifest.earlier_tokens + own
 
 
 def _changed(first: Config, second: Config) -> list[str]:

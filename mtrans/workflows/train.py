@@ -23,7 +23,7 @@ from mtrans.training.schedule import Budget
 from mtrans.training.task import Pretraining, Task
 from mtrans.workflows import diversify, fine_tuning, prepare
 from mtrans.workflows.fit import fit, new_network
-from mtrans.workflows.resuming import as_begun
+from mtrans.workflows.resuming import as_begun, earlier_tokens, how_to_train_longer
 from mtrans.workflows.run_folder import RunFolder, claim
 
 log = logging.getLogger(__name__)
@@ -50,7 +50,7 @@ def train(
     started = monotonic() if started is None else started
     folder = ModelDir(Path(out) if out else default_folder(config))
     if init and Path(init).resolve() == folder.path.resolve():
-        raise UserError(f"{init} is both --init and --out. Fine-tune into a new folder.")
+        raise UserError(f"{init} is both --init and --out. Give --out a new folder.")
     if not isinstance(config, Config):
         recipe = recipe_name(config)
         config = as_begun(config, {}, folder.path if resume else None)
@@ -76,7 +76,9 @@ def train(
             lambda: held.enter_context(claim(folder, config, wanted, resume, overwrite, may_refit))
         )
         if run.manifest.finished:
-            log.info("The run in %s has already finished.", folder.path)
+            log.info(
+                f"The run in {folder.path} has already finished. {how_to_train_longer(folder)}"
+            )
             return folder.path
 
         place = runtime.on_main(lambda: _prepared(config, parent, run))
@@ -121,12 +123,15 @@ def _origins(
     config: Config, parent: SavedModel | None, runtime: Runtime, recipe: str | None
 ) -> Manifest:
     """What a run must have in common with the one that it resumes."""
+    corpus = prepare.key_of_inputs(config, None) if parent else None
     return Manifest(
         format=format_for(config),
         origin=parent.manifest.origin if parent else None,
         source_prefix=parent.manifest.source_prefix if parent else [],
         data=prepare.key_of_inputs(config, parent.tokenizers if parent else None),
         parent_sha256=files.sha256(parent.folder.weights) if parent else None,
+        corpus=corpus,
+        earlier_tokens=earlier_tokens(parent, config, corpus) if parent else 0,
         processes=runtime.world,
         recipe=recipe,
     )
