@@ -11,7 +11,7 @@ from pathlib import Path
 from mtrans import Translator, metrics
 from mtrans.data import multi30k
 from mtrans.lines import read_lines
-from mtrans.translation.repair import LOST_A_TERM
+from mtrans.translation.candidates import LOST_A_TERM
 
 NOUNS = {"dog": "Hund", "woman": "Frau", "ball": "Ball", "street": "Straße", "hat": "Hut"}
 COLOURS = {"black": "schwarz", "red": "rot", "blue": "blau", "white": "weiß", "green": "grün"}

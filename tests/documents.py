@@ -13,6 +13,7 @@ from mtrans.formats.document import File
 from mtrans.formats.registry import read_document
 from mtrans.languages import Direction
 from mtrans.segments.fragment import Fragment
+from mtrans.tokenizers.habits import Habits
 from mtrans.tokenizers.subwords import Subwords
 from mtrans.tokenizers.tokenizer import Tokenizers
 from mtrans.translation.engines.engine import Hypothesis
@@ -63,9 +64,9 @@ class Scripted:
         beams = (self.tokenizer.encode(self.answer(text).split("|")) for text in texts)
         return [[Hypothesis(ids, self.score - i) for i, ids in enumerate(beam)] for beam in beams]
 
-    def translator(self, max_length=200):
-        both = Tokenizers(self.tokenizer, self.tokenizer)
-        return Translator(self, both, Direction("en", "de"), DecodingConfig(), max_length)
+    def translator(self, max_length=200, languages=("en", "de"), habits=None):
+        both = Tokenizers(self.tokenizer, self.tokenizer, habits=habits or Habits())
+        return Translator(self, both, Direction(*languages), DecodingConfig(), max_length)
 
 
 LETTERS = Subwords.learn([" ".join(string.printable + "äöüßé狗")], vocab_size=50)

@@ -24,7 +24,7 @@ def tokenizer():
         (
             "he sees 1,000 dogs",
             {"he sees 1,000 dogs": "er sieht 1.000 Hunde"},
-            "er sieht 1,000 Hunde",
+            "er sieht 1.000 Hunde",
         ),
         ("he sees four seven", {"he sees four seven": "er sieht 47 Hunde"}, "er sieht 47 Hunde"),
         ("a <b>red</b> dog", {"a * red * dog": "ein *roter* Hund"}, "ein <b>roter</b> Hund"),
@@ -32,7 +32,7 @@ def tokenizer():
         ("a * <b>red</b> dog", {"a * red * dog": "ein * roter * Hund"}, "ein * <b>roter</b> Hund"),
         (
             "he sees 3 dogs",
-            {"he sees 3 dogs": "er sieht drei Hunde", "he sees 47 dogs": "er sieht 47 Hunde"},
+            {"he sees 3 dogs": "er sieht Hunde", "he sees 47 dogs": "er sieht 47 Hunde"},
             "er sieht 3 Hunde",
         ),
         ("dog", {"dog": "Der Hund sieht die Frau"}, "dog"),

@@ -4,17 +4,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mtrans.languages import Direction
 from mtrans.segments.fragment import Fragment
 from mtrans.segments.inlines import Glossary, with_all_inlines
 from mtrans.segments.sentences import join
 from mtrans.tokenizers.chunker import Chunker
 from mtrans.tokenizers.masking import masked_pair
 from mtrans.tokenizers.subwords import Subwords
-from mtrans.tokenizers.tokenizer import PLACEHOLDERS
+from mtrans.tokenizers.tokenizer import PLACEHOLDERS, Tokenizers
+from tests.documents import LETTERS
 
 A, B, C, *_, M = PLACEHOLDERS
 KEPT = [
-    "$149.95",
+    "$149",
     "20417",
     "😀",
     "https://example.org/a?b=1",
@@ -30,7 +32,7 @@ KEPT = [
 def cut():
     text = "the quick brown fox jumps over a lazy dog"
     tokenizer = Subwords.learn([text, text.upper(), ".,;:!?'\"()-/ 你好我有个。，"], vocab_size=200)
-    chunker = Chunker(tokenizer, "en", max_length=40)
+    chunker = Chunker(Tokenizers(tokenizer, tokenizer), Direction("en", "de"), max_length=40)
     return lambda line: chunker.cut(Fragment.of([line]))
 
 
@@ -165,12 +167,13 @@ def test_a_long_sentence_is_cut_at_commas(cut):
 
 
 def test_joining_follows_the_targets_script():
-    assert join(["你 好。 ", "Tom Hill有? ", "我有。"], "zh") == "你好。Tom Hill有?我有。"
+    assert join(["你 好。 ", "Tom Hill有? ", "我有。"], "zh") == "你 好。Tom Hill有? 我有。"
     assert join(["Hello.", "I have. ", "<b>So.</b>"], "en") == "Hello. I have. <b>So.</b>"
 
 
 def test_training_pairs_share_placeholders_only_for_text_on_both_sides():
-    source, target = masked_pair("2 of 10 and %s", "%s und zwei von 10", Random(0))
+    both = Tokenizers(LETTERS, LETTERS)
+    source, target = masked_pair("2 of 10 and %s", "%s und zwei von 10", both, Random(0))
     ten, name = source.split()[2::2]
     assert (source, target) == (f"2 of {ten} and {name}", f"{name} und zwei von {ten}")
     assert ten != name

@@ -165,7 +165,7 @@ def result_of(line, written, **options):
     [
         ("A man rides.", "Ein Mann fährt.", ()),
         ("A man rides.", "Ein Mann fährt ein Mann fährt ein.", ("repaired",)),
-        ("A man rides.", "Ein Mann fährt ein Mann fährt ein.|Ein Mann fährt.", ()),
+        ("A man rides.", "Ein Mann fährt ein Mann fährt ein.|Ein Mann fährt.", ("unsure",)),
         ("A man finds 5.", "Ein Mann fährt.", ("lost a term",)),
         ("A man rides.", "A man rides.", ("left untranslated",)),
         ("OK", "OK", ()),

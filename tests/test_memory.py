@@ -12,7 +12,7 @@ from mtrans.translation.memory import Match, Memory
 
 
 def memory(*pairs):
-    return Memory([pairs], "en")
+    return Memory([pairs], Direction("en", "de"))
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,10 @@ def test_numbers_and_placeholders_are_exchanged_where_that_is_safe(source, targe
 
 def test_the_first_corpus_wins_and_then_the_commonest():
     corpora = [[("a", "x"), ("a", "y"), ("a", "y")], [("a", "z")] * 3 + [("b", "z")]]
-    assert [Memory(corpora, "en").find(Fragment(text)) for text in "ab"] == [Match("y"), Match("z")]
+    assert [Memory(corpora, Direction("en", "de")).find(Fragment(text)) for text in "ab"] == [
+        Match("y"),
+        Match("z"),
+    ]
 
 
 def test_among_entries_of_one_shape_the_first_that_fits_is_used():

@@ -112,7 +112,7 @@ def test_a_catalogue_is_filled_in_place_from_memory_and_model(cli):
     shutil.copy(SAMPLES / "messages.po", "de.po")
     write({"m.en": "%i dog swims.\n", "m.de": "%i Köter paddelt.\n"})
     summary = mtrans.translate(FROZEN, "de.po", "de.po", memory=["m.en", "m.de"], protect="red")
-    assert str(summary) == "1 file: 4 translated, 1 from memory, 1 kept, 0 skipped."
+    assert str(summary).startswith("1 file: 4 translated, 1 from memory, 1 kept, 0 skipped. Doubt")
     written = Path("de.po").read_text("utf-8")
     assert 'msgstr[0] "%d Köter paddelt."' in written
     assert written.count("red") == 2

@@ -128,3 +128,9 @@ def test_what_is_not_translated_may_be_long():
     data = "A" * 150_000
     assert lines_of(f"a\n![b](data:image/png;base64,{data})\nc\n", "markdown") == ["a <x1/> c", "b"]
     assert lines_of(f"```\n{data}\n```\n<script>{data}</script>\n\na", "markdown") == ["a"]
+
+
+def test_a_doubtful_text_is_counted_without_a_review(cli):
+    write({"a.txt": "The man buys a hat.\nbook the the reads hat woman man a\n"})
+    status, _, err = cli("translate", FROZEN, "a.txt", "--strict")
+    assert status == 0 and "Doubtful: 1;" in err

@@ -80,6 +80,10 @@ def search_options(
         bool | None,
         option("--mend/--no-mend", help="Repair loops, lost numbers and tags; by default on."),
     ] = None,
+    raw: Annotated[
+        bool | None,
+        option("--raw/--no-raw", help="The model alone: no masking, sentence splitting or repair."),
+    ] = None,
     batch_size: Annotated[int | None, option(metavar="N", help="Sentences at once.")] = None,
     ensemble: Ensemble = None,
     engine: Engine = None,

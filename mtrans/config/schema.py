@@ -16,6 +16,7 @@ from mtrans.config import kinds
 from mtrans.files import files_under
 from mtrans.languages import Direction
 
+MOST_TOKENS = 400  # in a sentence, so that a much longer translation still has positions
 Count = Annotated[int, Field(gt=0)]
 Positive = Annotated[float, Field(gt=0)]
 Fraction = Annotated[float, Field(ge=0, lt=1)]
@@ -100,10 +101,11 @@ class DataConfig(Languages):
     tests: dict[SplitName, Files] = {}
     general: Files | None = None
     encoding: str = "utf-8"
-    max_length: Annotated[int, Field(ge=8, le=400)] = 128
+    max_length: Annotated[int, Field(ge=8, le=MOST_TOKENS)] = 128
     max_ratio: Annotated[float, Field(ge=1)] = 3.0
     split_seed: Seed = 1
     verbatim_share: Annotated[float, Field(ge=0, le=1)] = 0.05
+    raw: bool = False
     teacher: Synthetic | None = None
     back_translation: Synthetic | None = None
     mono: Annotated[list[str], BeforeValidator(_as_list)] = []
@@ -256,6 +258,7 @@ class DecodingConfig(Section):
     top_p: Annotated[float, Field(gt=0, le=1)] = 1.0
     seed: Seed = 1
     mend: bool = True
+    raw: bool = False
 
 
 class Description(Section):

@@ -1,6 +1,7 @@
 """From a config's files to a folder of prepared data, in memory that barely grows with them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from random import Random
@@ -20,7 +21,9 @@ from mtrans.data.spool import Spool
 from mtrans.errors import UserError
 from mtrans.files import write_contents
 from mtrans.languages import Direction
+from mtrans.segments.width import narrowed
 from mtrans.tokenizers import vocabulary
+from mtrans.tokenizers.habits import Habits
 from mtrans.tokenizers.tokenizer import Tokenizers
 
 _VOCABULARY_SAMPLE = 200_000  # pairs
@@ -62,14 +65,18 @@ def build(
 
         sample = _sample(spool, in_training)
         _require_pairs(len(sample), dropped, data)
-        sampled = [pair.source for pair in sample], [pair.target for pair in sample]
+        as_seen = str if data.raw else narrowed
+        sampled = [as_seen(pair.source) for pair in sample], [pair.target for pair in sample]
+        habits = Habits(raw=True) if data.raw else Habits.learn(*sampled, direction)
         text = mono.MonolingualText(data, unseen, folder) if data.mono else None
         if text:
             sampled[0].extend(line.source for line in _sample(text.spool, text.in_training))
         if not tokenizers:
-            tokenizers = vocabulary.learn(config.tokenizer, direction, *sampled)
+            learnt = vocabulary.learn(config.tokenizer, direction, *sampled)
+            tokenizers = replace(learnt, habits=habits)
         elif grow:
-            tokenizers = vocabulary.grown(tokenizers, direction, *sampled)
+            grown = vocabulary.grown(tokenizers, direction, *sampled)
+            tokenizers = replace(grown, habits=habits.after(tokenizers.habits))
         counts = write_training_set(
             spool.select(in_training),
             sample[:_EXAMPLE_SAMPLE],
@@ -134,10 +141,10 @@ def _hold_out(spool: Spool, data: DataConfig) -> tuple[dict[str, list[Pair]], np
         return splits, np.ones(len(spool.source_keys), bool)
     names = ["val"] if data.tests else ["val", "test"]
     chosen = held_out.hold_out(spool.source_keys, names, data.split_seed)
-    is_hold_outd = np.isin(spool.source_keys, np.fromiter(chosen, np.uint64))
-    for pair in spool.select(is_hold_outd):
+    is_held_out = np.isin(spool.source_keys, np.fromiter(chosen, np.uint64))
+    for pair in spool.select(is_held_out):
         splits.setdefault(chosen[held_out.source_key(pair.source)], []).append(pair)
-    return {name: splits[name] for name in names if name in splits}, ~is_hold_outd
+    return {name: splits[name] for name in names if name in splits}, ~is_held_out
 
 
 def _sample(spool: Spool, in_training: np.ndarray) -> list[Pair]:

@@ -20,7 +20,9 @@ _CHUNK_PAIRS = 20_000
 
 def encode_pairs(pairs: Iterable[Sequence[str] | Pair], tokenizers: Tokenizers) -> list[IdPair]:
     random = Random(0)
-    masked = [masked_pair(pair[0], pair[1], random) for pair in pairs]
+    masked = [(pair[0], pair[1]) for pair in pairs]
+    if not tokenizers.habits.raw:
+        masked = [masked_pair(source, target, tokenizers, random) for source, target in masked]
     sources = tokenizers.source.encode([source for source, _ in masked])
     targets = tokenizers.target.encode([target for _, target in masked])
     return list(zip(sources, targets, strict=True))
@@ -42,7 +44,8 @@ def write_training_set(
     """Returns how many pairs were `kept`, and how many examples of inlines were `added`."""
     random = Random(data.split_seed)
     usable = [ids for ids in encode_pairs(sample, tokenizers) if not length_fault(ids, data)]
-    examples = InlineExamples(usable, tokenizers) if data.verbatim_share and usable else None
+    has_examples = data.verbatim_share and usable and not data.raw
+    examples = InlineExamples(usable, tokenizers) if has_examples else None
     counts: Counter[str] = Counter()
     while chunk := list(islice(pairs, _CHUNK_PAIRS)):
         kept = []

@@ -10,6 +10,7 @@ from mtrans.data.held_out import Split, read_splits
 from mtrans.files import write_atomically
 from mtrans.languages import Direction
 from mtrans.tokenizers import vocabulary
+from mtrans.tokenizers.habits import Habits
 from mtrans.tokenizers.tokenizer import Tokenizers
 
 FORMAT = 1
@@ -32,7 +33,8 @@ class TrainingData(NamedTuple):
 
     def turned(self) -> "TrainingData":
         """The same pairs, vocabulary and held-out sets, so that nothing held out can leak."""
-        tokenizers = Tokenizers(self.tokenizers.target, self.tokenizers.source)
+        habits = Habits(raw=self.tokenizers.habits.raw)  # the others hold for one direction
+        tokenizers = Tokenizers(self.tokenizers.target, self.tokenizers.source, habits=habits)
         splits = {name: (targets, sources) for name, (sources, targets) in self.splits.items()}
         corpus = self.corpus.turned()
         return TrainingData(self.folder, self.direction.reversed(), corpus, tokenizers, splits)

@@ -2,6 +2,7 @@
 
 import regex
 
+from mtrans.languages import UNSPACED
 from mtrans.segments.fragment import Fragment
 
 _BULLET = r"""(?: [[\p{P}\p{S}]--[\p{Ps}\p{Pi}"'¿¡\p{Sc}]]{1,100}+ | \[[ xX]\] | \[\d{1,3}\]
@@ -16,6 +17,12 @@ _CLOSERS = {
 }
 _APOSTROPHE = regex.compile(r"(?<=\w)['’](?=\w)")
 _MOST_PAIRS = 10
+_MARK = r"""[\p{Ps}\p{Pe}\p{Pi}\p{Pf}"']"""
+_STARTS, _ENDS = regex.compile(_MARK), regex.compile(f"(?r){_MARK}[.,;:。]?")
+_LEAD_MARKS = regex.compile(r"""(?r)[\p{Ps}\p{Pi}"'»]++ ?$""")
+_TAIL_MARKS = regex.compile(f"^ ?{_MARK}++[.,;:。]?")
+_UNSPACED = regex.compile(f"[{UNSPACED}]")
+_OUTSIDE_EAST_ASIA = str.maketrans("「」『』《》（）【】", "“”“”“”()[]")
 
 
 def core_of(sentence: Fragment, start: int, end: int) -> tuple[int, int]:
@@ -28,6 +35,19 @@ def core_of(sentence: Fragment, start: int, end: int) -> tuple[int, int]:
         start -= start - 1 in tags and not sentence.text[min(inside) - 1].isspace()
         end += end in tags and not sentence.text[max(inside) + 1].isspace()
     return start, end
+
+
+def framed(lead: str, translation: str, tail: str, core: str) -> str:
+    """Quotation marks or brackets that the model added to the core replace the frame's."""
+    if not (lead or tail):
+        return translation
+    if _STARTS.match(translation) and not _STARTS.match(core):
+        lead = _LEAD_MARKS.sub("", lead, count=1)
+    if _ENDS.match(translation) and not _ENDS.match(core):
+        tail = _TAIL_MARKS.sub("", tail, count=1)
+    if not _UNSPACED.search(translation):
+        lead, tail = (edge.translate(_OUTSIDE_EAST_ASIA) for edge in (lead, tail))
+    return lead + translation + tail
 
 
 def words_of(shadow: str) -> tuple[int, int]:

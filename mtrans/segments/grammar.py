@@ -78,6 +78,9 @@ _IDENTIFIER = rf"""
       | [A-Z]*+[a-z]++[A-Z]{_NAME}*+ (?:\(\))? | {_NAME}++\(\d?\) | [a-zA-Z](?:\+\+|\#(?!\w))
       | (?=[a-zA-Z]++=) ) (?:[a-zA-Z]*+={_VALUE})? (?![{SPACED_LETTER}])"""
 
+_AUTHOR = r"\p{Lu}[\p{L}'’-]{1,30}+,\ \p{Lu}\.(?:[\ -]?\p{Lu}\.){0,3}+"
+_AUTHORS = rf"(?<!\S) {_AUTHOR} (?:,\ (?:&\ |and\ )?{_AUTHOR})++"  # as a bibliography has them
+
 _PICTURE = r"[[\p{Extended_Pictographic}\p{So}\p{Co}]--°]"  # flags and skin tones among them
 _SYMBOL = rf"""(?:{_PICTURE}|[\d\#*]\ufe0f?\u20e3)
     [{_PICTURE}\p{{M}}\p{{Emoji_Modifier}}\u200d\U000e0020-\U000e007f]*"""
@@ -88,6 +91,7 @@ _RULES = {  # the first that matches wins
     "reference": (f"{MAY_START} {any_of('ordered')}", Kind.POSITIONAL),
     "dialect": (f"{MAY_START} (?:(?=%) {any_of('variable')} | {any_of('word')})", Kind.WORD),
     "address": (_ADDRESS, Kind.WORD),
+    "authors": (_AUTHORS, Kind.WORD),
     "code": ("\n|".join([CODE_SPAN, _OPTION, _PATH, _IDENTIFIER, "&&"]), Kind.WORD),
     "tag": (TAG, Kind.STANDALONE),
     "ordered": (_ORDERED, Kind.POSITIONAL),

@@ -9,7 +9,7 @@ from mtrans.languages import SPACED_LETTER
 from mtrans.segments import grammar
 from mtrans.segments.fragment import ID, Found, Fragment, Inline, Kind, word
 
-UNSPELLABLE = "unspellable"  # the name of an inline whose letters the vocabulary lacks
+NUMBER, UNSPELLABLE = "number", "unspellable"  # names of inlines; the vocabulary lacks the latter
 _WORD_OR_CHARACTER = regex.compile(rf"{SPACED_LETTER}+|\S\p{{M}}*", regex.V1)
 _BOUNDARY = regex.compile(rf"(?<!{SPACED_LETTER})|(?!{SPACED_LETTER})", regex.V1)
 _BETWEEN_IDS = regex.compile(f"[^{ID.pattern[1:]}+")
@@ -41,22 +41,25 @@ def _term_key(term: str) -> str:
     return " ".join(term.replace("’", "'").split())
 
 
-def with_all_inlines(
-    fragment: Fragment,
-    glossary: Glossary | None = None,
-    can_spell: Callable[[str], bool] | None = None,
-) -> Fragment:
-    """None touches another. A word that cannot be spelt is an inline too."""
+def with_all_inlines(fragment: Fragment, glossary: Glossary | None = None) -> Fragment:
+    """None touches another."""
     if not grammar.PLAIN.fullmatch(fragment.text):  # most lines need no closer look
         fragment = fragment.with_inlines(map(_fixed, grammar.FIXED.finditer(_rest(fragment, "\0"))))
     if glossary:
         fragment = fragment.with_inlines(glossary.find(fragment.text))
     if any(map(str.isdigit, fragment.text)):
-        fragment = fragment.with_inlines(map(_word, grammar.NUMBER.finditer(_rest(fragment, "\t"))))
-    if can_spell and not can_spell(rest := _rest(fragment, " ")):
-        unknown = (found for found in _WORD_OR_CHARACTER.finditer(rest) if not can_spell(found[0]))
-        fragment = fragment.with_inlines(map(_unspellable, unknown))
+        fragment = fragment.with_inlines(
+            map(_number, grammar.NUMBER.finditer(_rest(fragment, "\t")))
+        )
     return joined(fragment)
+
+
+def with_unspellable(fragment: Fragment, can_spell: Callable[[str], bool]) -> Fragment:
+    """A word that cannot be spelt is an inline too."""
+    if can_spell(rest := _rest(fragment, " ")):
+        return fragment
+    unknown = (found for found in _WORD_OR_CHARACTER.finditer(rest) if not can_spell(found[0]))
+    return joined(fragment.with_inlines(map(_unspellable, unknown)))
 
 
 def _rest(fragment: Fragment, claimed: str) -> str:
@@ -65,6 +68,10 @@ def _rest(fragment: Fragment, claimed: str) -> str:
 
 def _word(found: regex.Match) -> Found:
     return found.start(), found.end(), word(found[0])
+
+
+def _number(found: regex.Match) -> Found:
+    return found.start(), found.end(), word(found[0], NUMBER)
 
 
 def _unspellable(found: regex.Match) -> Found:

@@ -17,11 +17,14 @@ _MORE_ENDS = regex.compile(
 _STRAIGHT = str.maketrans("“”„«»‘’`", '"""""\'\'\'')
 _IN_A_NAME = regex.compile(r"(?<=[!-~ẊẎ])[!-~ẊẎ]")  # as in README.TXT or what?x=1
 _ENDS_BARE = regex.compile(r"[\p{L}\p{P}]")
-_SPACE_IN_UNSPACED = regex.compile(rf"(?<=[{UNSPACED}.,!?]) (?=[{UNSPACED}])")
-_SPACE_AT_END = regex.compile(rf"(?<=[{UNSPACED}]) $")
+_UNSPACED = regex.compile(f"[{UNSPACED}]")
+# A quotation inside a sentence, with any particle that ties it to the rest: 「…。」と述べた
+_QUOTATION = regex.compile(
+    r"(?:「[^「」]{1,150}」|『[^『』]{1,150}』|（[^（）]{1,150}）)[\p{Hiragana}、]?"
+)
 # From best to worst: two kinds of clause, words, and anywhere.
 _CUTS = [
-    regex.compile(r"[.!?…;][\"”’)]? +|[。！？；] *| [-–—]{1,2} +"),
+    regex.compile(r"(?<!\b\p{Lu})[.!?…;][\"”’)]? +|[。！？；] *| [-–—]{1,2} +"),
     regex.compile(r"[,:] +|[，：、] *"),
     regex.compile(r" ++(?=\S)"),
     regex.compile(r"\S"),
@@ -41,7 +44,8 @@ def sentence_starts(fragment: Fragment, language: str, first: int = 0) -> list[i
             if number and not _IN_A_NAME.match(shadow, start):
                 starts.add(fragment.text.rfind(" ", done, start) + 1 or start)
             done = start + len(words)
-    return sorted(starts)
+    quoted = (range(found.start() + 1, found.end()) for found in _QUOTATION.finditer(shadow, first))
+    return sorted(starts.difference(*quoted))
 
 
 def best_cut(text: str, only_clauses: bool = False) -> int:
@@ -57,11 +61,12 @@ def best_cut(text: str, only_clauses: bool = False) -> int:
 
 def join(translations: Sequence[str], language: str) -> str:
     """With a space between sentences if the target language has one, whatever the source had."""
-    if Language.of(language).code in ("zh", "ja"):
-        inner = (_SPACE_AT_END.sub("", text) for text in translations[:-1])
-        return _SPACE_IN_UNSPACED.sub("", "".join([*inner, *translations[-1:]]))
-    parts = [""]
+    parts, is_unspaced = [""], Language.of(language).code in ("zh", "ja")
     for text in filter(None, translations):
-        needs_space = _ENDS_BARE.match(parts[-1][-1:]) and not text[0].isspace()
-        parts.append(" " + text if needs_space else text)
+        last = parts[-1].removesuffix(" ")
+        if not is_unspaced:
+            parts[-1] += " " * bool(_ENDS_BARE.match(parts[-1][-1:]) and not text[0].isspace())
+        elif _UNSPACED.match(last[-1:]):
+            parts[-1] = last
+        parts.append(text)
     return "".join(parts)

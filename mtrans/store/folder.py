@@ -24,11 +24,6 @@ FORMAT = 3  # the newest
 _STAMP = "mtrans.json"
 
 
-def format_for(config: Description) -> int:
-    """The oldest that can hold the model."""
-    return FORMAT if config.tokenizer.kind == "imported" else 1
-
-
 class Origin(BaseModel):
     """The pretrained model that this one is, or descends from."""
 

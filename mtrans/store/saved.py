@@ -140,7 +140,7 @@ def load_together(paths: files.Paths) -> list[SavedModel]:
         ways = [model.config.data.direction for model in (first, other)]
         if ways[0] != ways[1]:
             raise UserError(f"{first.path} translates {ways[0]}, but {other.path} {ways[1]}.")
-        if other.manifest.tokenizer_sha256 != first.manifest.tokenizer_sha256:
+        if not vocabulary.are_same(other.tokenizers, first.tokenizers):
             raise UserError(
                 f"{first.path} and {other.path} have different vocabularies. Train an ensemble's "
                 "models with the same data and tokenizer settings."

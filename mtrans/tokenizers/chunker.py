@@ -6,19 +6,31 @@ from typing import NamedTuple
 
 import regex
 
+from mtrans.config.schema import MOST_TOKENS
+from mtrans.languages import Direction
 from mtrans.lines import tidy
 from mtrans.segments import framing, layout
-from mtrans.segments.fragment import Fragment
-from mtrans.segments.inlines import UNSPELLABLE, Glossary, joined, with_all_inlines
+from mtrans.segments.fragment import ID, Fragment
+from mtrans.segments.inlines import (
+    UNSPELLABLE,
+    Glossary,
+    joined,
+    with_all_inlines,
+    with_unspellable,
+)
 from mtrans.segments.layout import Layout
+from mtrans.segments.numbers import localised, numbers_in
 from mtrans.segments.sentences import best_cut, sentence_starts
-from mtrans.tokenizers.masking import Masking
+from mtrans.segments.width import narrowed
+from mtrans.tokenizers.habits import Fate, ending_of
+from mtrans.tokenizers.masking import Masking, Showing, fates_in
 from mtrans.tokenizers.spelling import Speller
-from mtrans.tokenizers.tokenizer import FOR_TAGS, FOR_WORDS, Tokenizer
+from mtrans.tokenizers.tokenizer import FOR_TAGS, FOR_WORDS, Tokenizers
 
 _WORD_OR_SPACES = regex.compile(r"(\S+)|\s+")
 _LAYOUT_SPACES = regex.compile(r"[\t\p{Zs}]+")
 _LETTER = regex.compile(r"\p{L}")
+_UNCASED = regex.compile(r"\p{Lo}")
 _CAPITAL_AFTER_A_TAG = regex.compile(rf"{FOR_TAGS} ?\p{{Lu}}")
 _FIRST_LETTER = regex.compile(rf"^[ {FOR_TAGS}]*+\p{{Ll}}")
 _NO_WORDS = regex.compile(r"[^\p{L}.!?。！？]{0,10}")
@@ -36,6 +48,7 @@ class Chunk(NamedTuple):
     continues: bool = False  # its sentence began in the chunk before
     unfinished: bool = False  # its sentence goes on in the next
     is_unknown: bool = False  # the vocabulary has only rare subwords for its words
+    is_unusual: bool = False  # a word or two, for a model that has seen only sentences
 
     @property
     def source(self) -> Fragment:
@@ -43,28 +56,48 @@ class Chunk(NamedTuple):
         return self.masking.source
 
     def framed(self, text: str) -> str:
-        return self.source.with_text(self.lead + text + self.tail).restored(but_pairs=True)
+        return self._restored(framing.framed(self.lead, text, self.tail, self.source.text))
 
     def as_it_was(self) -> str:
-        return self.framed(self.source.text)
+        return self._restored(self.lead + self.source.text + self.tail)
+
+    def _restored(self, text: str) -> str:
+        return self.source.with_text(text).restored(but_pairs=True)
 
 
 class Chunker:
     def __init__(
-        self, tokenizer: Tokenizer, language: str, max_length: int, glossary: Glossary | None = None
+        self,
+        tokenizers: Tokenizers,
+        direction: Direction,
+        max_length: int,
+        glossary: Glossary | None = None,
     ) -> None:
-        self._tokenizer, self._speller = tokenizer, Speller(tokenizer)
-        self._language, self._max_length, self._glossary = language, max_length, glossary
+        self.tokenizers, self.direction = tokenizers, direction
+        self._tokenizer, self._speller = tokenizers.source, Speller(tokenizers.source)
+        self._max_length, self._glossary = max_length, glossary
+        self._knows_labels = self._tokenizer.placeholders or "" in tokenizers.habits.endings
 
     def cut(self, line: Fragment) -> list[Chunk]:
         if not (line := line.with_text(self._cleaned(line.text))).text.strip():
             return []
-        line = with_all_inlines(line, self._glossary, self._speller.can_spell)
+        line = with_all_inlines(line, self._glossary)
         has_gaps = "\t" in line.text or "  " in line.text  # most lines need no closer look
         cuts = layout.cuts(line.shadow(), Layout.LINE) if has_gaps else []
         starts = [start for start, end in cuts if start < end]
         columns = (line[start:end] for start, end in pairwise([0, *starts[1:], len(line.text)]))
         return [chunk for column in columns for chunk in self._sentences(column)]
+
+    def as_it_is(self, line: Fragment) -> list[Chunk]:
+        """For `--raw`. Only a line that is longer than any model's is cut, and then anywhere."""
+        text = tidy(ID.sub("", line.restored()))
+        (ids,) = self._tokenizer.encode([text])
+        chunk = Chunk(self._masking(Fragment(text)), "", text=text)
+        starts = range(0, len(ids), MOST_TOKENS)
+        return [
+            chunk._replace(ids=ids[start : start + MOST_TOKENS], unfinished=start < starts[-1])
+            for start in starts
+        ]
 
     def _cleaned(self, text: str) -> str:
         """As `tidy`, but spaces and tabs are layout, and stay."""
@@ -73,7 +106,7 @@ class Chunker:
 
         def cleaned(found: regex.Match) -> str:
             if found[1]:
-                return self._speller.plain_letters(tidy(found[1]))
+                return self._speller.plain_letters(narrowed(tidy(found[1])))
             if _LAYOUT_SPACES.fullmatch(found[0]):
                 return found[0]
             return "" if found.start() == 0 or found.end() == len(text) else " "
@@ -82,9 +115,13 @@ class Chunker:
 
     def _sentences(self, column: Fragment) -> Iterator[Chunk]:
         first, last = framing.words_of(column.shadow(tags_as=" "))
-        starts = sentence_starts(column[:last], self._language, first)
+        starts = sentence_starts(column[:last], self.direction.source, first)
         for start, end in pairwise([0, *starts, len(column.text)]):
-            yield from self.fit(column[start:end], max(first - start, 0), min(last, end) - start)
+            lead, tail = column.text[start:first], column.text[last:end]
+            words = column[max(first, start) : min(last, end)]
+            words = with_unspellable(words, self._speller.can_spell)
+            sentence = words.with_text(lead + words.text + tail)
+            yield from self.fit(sentence, len(lead), len(lead) + len(words.text))
 
     def fit(
         self, sentence: Fragment, start: int, end: int, unfinished: bool = False
@@ -95,19 +132,32 @@ class Chunker:
         if not _LETTER.search(core.text):
             is_unknown = UNSPELLABLE in (inline.name for inline in sentence.places().values())
             is_unknown = is_unknown and bool(_LETTER.search(sentence.restored()))
-            return [Chunk(Masking(core[:0], self._tokenizer), sentence.text, is_unknown=is_unknown)]
-        if _word_count(core) > len(FOR_WORDS):
+            nothing = localised(sentence, numbers_in(sentence, self.direction))[:0]
+            return [Chunk(self._masking(nothing), sentence.text, is_unknown=is_unknown)]
+        if not self._has_enough_placeholders(core):
             core = joined(core, _NO_WORDS)  # a list needs only one placeholder
         lead, tail = sentence.text[:start], sentence.text[end:]
-        if _word_count(core) <= len(FOR_WORDS):
-            chunk = Chunk(Masking(core, self._tokenizer), lead, tail, unfinished=unfinished)
+        if self._has_enough_placeholders(core):
+            chunk = Chunk(self._masking(core), lead, tail, unfinished=unfinished)
             if len((chunk := self._encoded(chunk)).ids) <= self._max_length or not core.text[1:]:
                 return [chunk]
         return self._halves(core, best_cut(core.text), lead, tail, unfinished)
 
+    def _has_enough_placeholders(self, core: Fragment) -> bool:
+        words = [place for place, inline in core.places().items() if inline.kind.is_word]
+        if len(words) <= len(FOR_WORDS):
+            return True
+        fates = fates_in(core, self.tokenizers)
+        return sum(fates[place] < Fate.REWRITTEN for place in words) <= len(FOR_WORDS)
+
+    def _masking(self, source: Fragment, showing: Showing | None = None) -> Masking:
+        return Masking(source, self.tokenizers, self.direction, showing or Showing())
+
     def _encoded(self, chunk: Chunk) -> Chunk:
         masked, recase = chunk.masking.text, chunk.recase
-        ordinary = self._speller.in_ordinary_case(self._speller.plain(masked))
+        ordinary = self._speller.plain(masked)
+        if masked.isascii() or not _UNCASED.search(masked):  # there, a word in capitals is a name
+            ordinary = self._speller.in_ordinary_case(ordinary)
         seen = self._speller.with_a_known_start(ordinary)
         if masked.isupper() and not seen.isupper():
             recase = str.upper
@@ -115,12 +165,15 @@ class Chunker:
             recase = _capitalised
         (ids,) = self._tokenizer.encode([seen.translate(str.maketrans(chunk.masking.shown_as))])
         is_unknown = self._speller.knows_no_word(seen)
-        return chunk._replace(text=seen, ids=ids, recase=recase, is_unknown=is_unknown)
+        is_unusual = not self._knows_labels and ending_of(seen) == "" and seen.count(" ") < 3
+        return chunk._replace(
+            text=seen, ids=ids, recase=recase, is_unknown=is_unknown, is_unusual=is_unusual
+        )
 
-    def with_all_hidden(self, chunk: Chunk) -> list[Chunk]:
-        """If it showed any inline as it is; else nothing."""
-        masking = Masking(chunk.source, self._tokenizer, hides_all=True)
-        is_new = masking.shown_as != chunk.masking.shown_as
+    def showing_less(self, chunk: Chunk, **showing: bool) -> list[Chunk]:
+        """If that makes a difference to the model; else nothing."""
+        masking = self._masking(chunk.source, chunk.masking.showing._replace(**showing))
+        is_new = (masking.text, masking.shown_as) != (chunk.masking.text, chunk.masking.shown_as)
         return [self._encoded(chunk._replace(masking=masking))] if is_new else []
 
     def clauses(self, chunk: Chunk) -> list[Chunk]:
@@ -138,8 +191,6 @@ class Chunker:
 
 
 def _capitalised(text: str) -> str:
-    return _FIRST_LETTER.sub(lambda found: found[0].upper(), text)
-
-
-def _word_count(fragment: Fragment) -> int:
-    return sum(inline.kind.is_word for inline in fragment.places().values())
+    return (
+        text if _UNCASED.search(text) else _FIRST_LETTER.sub(lambda found: found[0].upper(), text)
+    )

@@ -7,39 +7,85 @@ pretrained one sees a number or an asterisk for each, which it copies anyway.
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from random import Random
+from typing import NamedTuple
 
 import regex
 
-from mtrans.languages import SPACED_LETTER, UNSPACED
-from mtrans.segments.fragment import ID, TAG, Fragment, Inline, Kind
-from mtrans.segments.inlines import with_all_inlines
-from mtrans.tokenizers.tokenizer import FOR_TAGS, FOR_WORDS, PLACEHOLDERS, Tokenizer
+from mtrans.languages import SPACED_LETTER, UNSPACED, Direction
+from mtrans.segments.fragment import Fragment, Inline, Kind
+from mtrans.segments.inlines import NUMBER, with_all_inlines
+from mtrans.segments.notation import FIGURE, Notation, digits_of
+from mtrans.segments.numbers import localised, numbers_in, respelt
+from mtrans.segments.width import narrowed
+from mtrans.tokenizers import spacing
+from mtrans.tokenizers.habits import Fate
+from mtrans.tokenizers.tokenizer import (
+    APART,
+    FOR_TAGS,
+    FOR_WORDS,
+    PLACEHOLDERS,
+    TOUCHING,
+    Tokenizer,
+    Tokenizers,
+)
 
-_PLACEHOLDER = regex.compile(f"( ?[{PLACEHOLDERS}] ?)")
-_PLAIN = regex.compile(r"[0-9]{1,9}(?:[.,][0-9]{1,9}){0,3}|\p{L}{2,}(?:[ -]\p{L}+){0,3}")
-_TAG = regex.compile(TAG)
-_UNSPACED = regex.compile(f"[{UNSPACED}]")
+_PLACEHOLDER = regex.compile(f"([{TOUCHING}{APART}]? ?[{PLACEHOLDERS}])")
+_TERM = regex.compile(r"\p{L}{2,}(?:[ -]\p{L}+){0,3}")
+_PLAIN_NUMBER = regex.compile(r"[0-9]{1,9}(?:[.,][0-9]{1,9}){0,3}")
+_LETTER = regex.compile(r"\p{L}")
 _SPACED_LETTER = regex.compile(SPACED_LETTER, regex.V1)
-_OPENED = regex.compile(r"""(?:\p{Ps}|\p{L}-|(?<!\S)["'\p{Pi}\p{Pf}])$""")
-_CLOSES = regex.compile(r"[\p{Pe}.,;:!?]")
+_RUNS_ON = regex.compile(r"[\d\p{Latin}]")
+_SUFFIX = 2  # letters that a name or a term may gain
+_WITHOUT_MARKS = str.maketrans("", "", TOUCHING + APART)
 _WORD_END = regex.compile(rf"(?= )|(?<=[{UNSPACED}])(?=\w)|(?<![.!?。！？])(?=[.!?。！？]*$)")
 
 
-def masked_pair(source: str, target: str, random: Random) -> tuple[str, str]:
+def fates_in(source: Fragment, tokenizers: Tokenizers) -> dict[int, Fate]:
+    """Of each inline, in training and in translating alike. Only a COPIED one is masked."""
+    fates, tokenizer = dict.fromkeys(inlines := source.places(), Fate.COPIED), tokenizers.source
+    for place, inline in inlines.items():
+        if inline.name == NUMBER:
+            fate = tokenizers.habits.fate(source, place)
+            if tokenizer.placeholders and _PLAIN_NUMBER.fullmatch(inline.raw):
+                fate = max(fate, Fate.SPELT_OUT)  # a pretrained model can tell a date from a count
+            if fate and tokenizer.specials.unknown not in tokenizer.encode([inline.raw])[0]:
+                fates[place] = fate
+    return fates
+
+
+def masked_pair(
+    source: str, target: str, tokenizers: Tokenizers, random: Random
+) -> tuple[str, str]:
     """For training: an inline that both sides have gets the same placeholder on both."""
+    source = narrowed(source)
     if not (one := with_all_inlines(Fragment.of([source]))).inlines:
         return source, target
-    other = with_all_inlines(Fragment.of([target]))
-    unmatched, twins = _texts(other), dict[int, int]()
-    for place, text in _texts(one).items():
-        twin = next((its for its in unmatched if unmatched[its] == text), None)
-        if twin is not None and len(twins) < len(FOR_WORDS):
+    other, fates = with_all_inlines(Fragment.of([target])), fates_in(one, tokenizers)
+    unmatched, twins = _keys(other), dict[int, int]()
+    for place, key in _keys(one).items():
+        twin = next((its for its in unmatched if unmatched[its] == key), None)
+        if twin is not None and fates[place] is Fate.COPIED and len(twins) < len(FOR_WORDS):
             twins[place] = twin
             del unmatched[twin]
     shared = {place: inline for place, inline in one.places().items() if place in twins}
     chosen = _placeholders(shared, random.sample(FOR_WORDS, len(FOR_WORDS)))
-    return _masked(one, chosen), _masked(other, {twins[place]: chosen[place] for place in chosen})
+    theirs = {twins[place]: chosen[place] for place in chosen}
+    return _masked(one, chosen, tokenizers.source), _masked(
+        other, theirs, tokenizers.target, marks=True
+    )
+
+
+def _keys(fragment: Fragment) -> dict[int, str]:
+    """What twins have in common: 1,500 is 1.500 in another language."""
+    inlines, texts = fragment.places(), _texts(fragment)
+    return {
+        at: FIGURE.sub(lambda found: digits_of(found[0]), text)
+        if inlines[at].name == NUMBER
+        else text
+        for at, text in texts.items()
+    }
 
 
 def _texts(fragment: Fragment) -> dict[int, str]:
@@ -51,66 +97,108 @@ def _placeholders(inlines: Mapping[int, Inline], for_words: Iterable[str]) -> di
     return {at: next(unused) if inline.kind.is_word else FOR_TAGS for at, inline in inlines.items()}
 
 
-def _masked(fragment: Fragment, placeholders: Mapping[int, str]) -> str:
-    def masked(found: regex.Match) -> str:
-        if not (placeholder := placeholders.get(found.start())):
-            return found[0]
-        # A word after a tag keeps the form that it has after a space.
-        is_spaced = placeholder == FOR_TAGS and _SPACED_LETTER.match(fragment.text, found.end())
-        return f" {placeholder}{' ' if is_spaced else ''}"
+def _masked(
+    fragment: Fragment, placeholders: Mapping[int, str], tokenizer: Tokenizer, marks: bool = False
+) -> str:
+    """A pretrained model gets its words spaced as they were, and needs no marks."""
+    written, marks = "", marks and not tokenizer.placeholders and tokenizer.can_spell(APART)
+    for place, character in enumerate(fragment.text) if placeholders else ():
+        if not (placeholder := placeholders.get(place)):
+            written += character
+        elif tokenizer.placeholders and placeholder != FOR_TAGS:
+            written += " " * bool(_RUNS_ON.match(written[-1:])) + placeholder
+        else:
+            is_marked = marks and spacing.is_like_a_word(fragment, place)
+            written += f"{spacing.mark_after(written[-3:]) if is_marked else ''} {placeholder}"
+            # A word after a tag keeps the form that it has after a space.
+            if placeholder == FOR_TAGS and _SPACED_LETTER.match(fragment.text, place + 1):
+                written += " "
+    written = fragment.with_text(written.replace(f" {APART}", APART) or fragment.text).restored()
+    return " ".join(written.split())
 
-    return " ".join(fragment.with_text(ID.sub(masked, fragment.text)).restored().split())
+
+class Showing(NamedTuple):
+    """What the model may see of the inlines. A retry shows it less."""
+
+    words: bool = True  # numbers and terms as they are
+    tags: bool = True  # as placeholders
 
 
 class Masking:
     """For translating one chunk. Each of its inlines goes by its place in the source."""
 
-    def __init__(self, source: Fragment, tokenizer: Tokenizer, hides_all: bool = False) -> None:
-        self.source, self.inlines = source, source.places()
+    def __init__(
+        self, source: Fragment, tokenizers: Tokenizers, direction: Direction, showing: Showing
+    ) -> None:
+        """An inline that is not masked still has a placeholder, in case it must be put back."""
+        self.source, self.showing, fates = source, showing, fates_in(source, tokenizers)
+        self.inlines = {
+            at: its for at, its in source.places().items() if fates[at] < Fate.REWRITTEN
+        }
         self.placeholders = _placeholders(self.inlines, FOR_WORDS)
-        self.text = _masked(source, self.placeholders)
-        self.shown_as = self._shown_as(tokenizer, hides_all) if tokenizer.placeholders else {}
+        self._hidden = {
+            place: placeholder
+            for place, placeholder in self.placeholders.items()
+            if fates[place] is Fate.COPIED or not showing.words
+        }
+        self.text = _masked(source, self._hidden, tokenizers.source)
+        if not showing.tags:
+            self.text = regex.sub(f" ?{FOR_TAGS}", "", self.text).strip()
+        self.shown_as = self._shown_as(tokenizers.source) if tokenizers.source.placeholders else {}
+        self._numbers, self._language = numbers_in(source, direction), direction.target
+        self._localised = localised(source, self._numbers)
 
-    def _shown_as(self, tokenizer: Tokenizer, hides_all: bool) -> dict[str, str]:
-        """For a pretrained model, a plain number or a glossary's term stands for itself.
-
-        So it can tell a date from a count, and make the words around a term agree with it.
-        """
+    def _shown_as(self, tokenizer: Tokenizer) -> dict[str, str]:
+        """For a pretrained model, a glossary's term stands for itself, so words agree with it."""
         shown = {
             self.placeholders[place]: text
             for place, text in _texts(self.source).items()
-            if not hides_all and self.inlines[place].kind is Kind.WORD
-            if _PLAIN.fullmatch(text) and tokenizer.can_spell(text)
+            if self.showing.words
+            and place in self._hidden
+            and self.inlines[place].kind is Kind.WORD
+            if _TERM.fullmatch(text) and tokenizer.can_spell(text)
         }
         *for_words, for_tags = tokenizer.placeholders
-        unused = iter([each for each in for_words if each not in shown.values()])
-        for each in self.placeholders.values():
+        unused = iter(sorted(for_words, key=lambda number: number in self.text))
+        for each in self._hidden.values():
             shown[each] = shown.get(each) or (for_tags if each == FOR_TAGS else next(unused))
         return shown
 
     def masked_texts(self) -> list[tuple[str, str]]:
-        """Each placeholder, and the text of its inline."""
-        return [(self.placeholders[place], text) for place, text in _texts(self.source).items()]
+        """Each placeholder that the model sees, and the text of its inline."""
+        texts = _texts(self.source)
+        return [(placeholder, texts[place]) for place, placeholder in self._hidden.items()]
 
     def read(self, written: str) -> str:
         """With placeholders for what was shown. Any other number stays: 47 may be "forty-seven"."""
         for placeholder, shown in sorted(self.shown_as.items(), key=lambda item: -len(item[1])):
-            # The model may write 1,000 as 1.000 or 1 000.
-            pattern = "[., ]?".join(map(regex.escape, regex.split("[.,]", shown)))
+            pattern = regex.escape(shown)
             if placeholder != FOR_TAGS:
-                like = "[0-9]" if shown[0].isdigit() else SPACED_LETTER
-                pattern = f"(?<!{like}){pattern}(?!{like})"
-            # A disguise that comes twice must not show, but a number may come again.
+                like, suffix = ("[0-9]", 0) if shown[0].isdigit() else (SPACED_LETTER, _SUFFIX)
+                pattern = f"(?<!{like}){pattern}(?!{like}{{{suffix + 1}}})"
+            # A disguise that comes twice must not show, but a term may come again.
             most = int(placeholder != FOR_TAGS and (placeholder, shown) in self.masked_texts())
-            written = regex.sub(f"(?V1) ?{pattern}", f" {placeholder}", written, count=most)
+            marked = partial(_marked, placeholder)
+            written = regex.sub(f"(?V1)( ?){pattern}", marked, written, count=most)
         return written.strip()
+
+    def respelt(self, translation: str) -> str:
+        return respelt(translation, self._numbers, self._language)
 
     def lost(self, translation: str) -> list[int]:
         """Those with no placeholder in it. Of tags, the furthest from any that it has."""
         words = [at for at, its in self.placeholders.items() if its not in FOR_TAGS + translation]
+        words = [place for place in words if not self._has_value(translation, place)]
         tags, written = self._tags(), _shares_of_tags(translation)
         tags.sort(key=lambda at: min((abs(self._share(at) - its) for its in written), default=0))
         return sorted([*words, *tags[len(written) :]])
+
+    def _has_value(self, translation: str, place: int) -> bool:
+        """A number that the model wrote in its own way is not lost. A code such as A4 is."""
+        if self.inlines[place].name != NUMBER or _LETTER.search(self.inlines[place].raw):
+            return False
+        own = (number for number in self._numbers if number.id == self.source.text[place])
+        return all(number.is_in(translation, Notation.of(self._language)) for number in own)
 
     def is_at_edge(self, place: int) -> bool:
         return place in (0, len(self.source.text) - 1)
@@ -123,30 +211,36 @@ class Masking:
     def unmasked(self, translation: str, but: Sequence[int] = ()) -> str:
         """Each inline comes out once, whatever the model did. Pairs of tags stay as their ids."""
         if not self.inlines and not _PLACEHOLDER.search(translation):
-            return translation
+            return translation.translate(_WITHOUT_MARKS)
         wanted = {at: its for at, its in self.placeholders.items() if at not in but}
         texts = _PLACEHOLDER.split(self._with_just(wanted, translation))  # text, placeholder, text
         by_kind = {its: iter([at for at in wanted if wanted[at] == its]) for its in PLACEHOLDERS}
         ordered = (place for place in wanted if self.inlines[place].kind.keeps_order)
-        result = texts[0].strip()
+        result = texts[0].translate(_WITHOUT_MARKS).strip()
         for placeholder, following in zip(texts[1::2], texts[2::2], strict=True):
-            place = next(by_kind[placeholder.strip()])
+            place = next(by_kind[placeholder[-1]])
             place = next(ordered) if self.inlines[place].kind.keeps_order else place
-            is_french = result.endswith("«") and " »" in translation
-            result += " " if is_french else self._gap_before(place, result[-2:])
-            result += self._text_at(place).text
-            if following := following.strip():
-                result += self._gap_after(place, following[0], placeholder[-1] == " ") + following
+            inline, following = self._text_at(place), following.translate(_WITHOUT_MARKS)
+            mark = placeholder[0] if spacing.is_like_a_word(self.source, place) else ""
+            if mark == APART or (result.endswith("«") and " »" in translation):
+                result += " " * bool(result)
+            elif mark != TOUCHING:
+                result += spacing.gap_before(self.source, place, inline, result[-2:])
+            result += inline.text
+            if following.strip():
+                result += (
+                    spacing.gap_after(self.source, place, inline, following) + following.strip()
+                )
         return result
 
     def _with_just(self, wanted: Mapping[int, str], translation: str) -> str:
         left = Counter(wanted.values())
 
         def kept(found: regex.Match) -> str:
-            left[found[1]] -= 1
-            return found[0] if left[found[1]] >= 0 else ""
+            left[found[0][-1]] -= 1
+            return found[0] if left[found[0][-1]] >= 0 else ""
 
-        translation = regex.sub(f" ?([{PLACEHOLDERS}])", kept, translation).strip()
+        translation = _PLACEHOLDER.sub(kept, translation).strip()
         # The last resort: as far along as in the source, between the tags that the model did write.
         lost = self.lost(translation)
         written = [self._share(place) for place in self._tags() if place not in lost]
@@ -166,38 +260,12 @@ class Masking:
         return place / len(self.source.text)
 
     def _text_at(self, place: int) -> Fragment:
-        return self.source.with_text(self.source[place : place + 1].restored(but_pairs=True))
+        return self.source.with_text(self._localised[place : place + 1].restored(but_pairs=True))
 
-    def _gap_before(self, place: int, written: str) -> str:
-        written, text = self.source.with_text(written).shadow(), self.source.text
-        previous, before, after = written[-1:], text[:place][-1:], text[place + 1 : place + 2]
-        if not previous or _UNSPACED.match(previous):
-            return ""
-        touched = bool(before.strip())
-        if _UNSPACED.match(before):  # there everything touches, so go by the kind of tag
-            touched = self._text_at(place).shadow().startswith(Kind.CLOSE.value)
-        begins_word = after.isalnum() and not before.isalnum()  # as in "(<b>red"
-        is_attached = before.isalnum() and _TAG.match(
-            self._text_at(place).shadow()
-        )  # m<sup>2</sup>
-        if touched and (is_attached or not self.inlines[place].kind.is_word) and not begins_word:
-            return ""
-        if touched and not previous.isalnum() and not before.isalnum():  # as in "(5)"
-            return "" if not _CLOSES.match(previous) or previous == before else " "
-        return "" if _OPENED.search(written) else " "
 
-    def _gap_after(self, place: int, following: str, model_put_a_space: bool) -> str:
-        if _UNSPACED.match(following):
-            return ""
-        touched = bool(_SPACED_LETTER.match(self.source.text, place + 1))
-        if _UNSPACED.match(self.source.text, place + 1):
-            touched = self._text_at(place).shadow().endswith(Kind.OPEN.value)
-        is_tag = not self.inlines[place].kind.is_word or _TAG.match(
-            self._text_at(place).shadow()[-1]
-        )
-        if touched and is_tag:  # as in "<b>black"
-            return ""
-        return " " if model_put_a_space or (following.isalnum() and not touched) else ""
+def _marked(placeholder: str, found: regex.Match) -> str:
+    """A pretrained model has spaced it as it meant to."""
+    return f"{APART if found[1] else TOUCHING} {placeholder}"
 
 
 def _shares_of_tags(translation: str) -> list[float]:

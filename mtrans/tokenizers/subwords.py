@@ -10,7 +10,7 @@ import regex
 import sentencepiece
 
 from mtrans.languages import SPACED_LETTER, UNSPACED
-from mtrans.tokenizers.tokenizer import PLACEHOLDERS, Learnt
+from mtrans.tokenizers.tokenizer import APART, PLACEHOLDERS, TOUCHING, Learnt
 
 _SPACE = "▁"
 _SMALL_ALPHABET = 256
@@ -36,7 +36,12 @@ class Subwords(Learnt):
         # Thousands of Chinese characters come on top, or they would leave no room for words.
         vocab_size = min(vocab_size, _MOST_SUBWORDS) + max(0, alphabet - _SMALL_ALPHABET)
         ascii_seen = "".join(sorted(c for c in characters if c.isascii() and not c.isspace()))
-        fewest = len(cls.special_subwords) + len(PLACEHOLDERS) + alphabet + len(ascii_seen)
+        fewest = (
+            len(cls.special_subwords)
+            + len(PLACEHOLDERS + TOUCHING + APART)
+            + alphabet
+            + len(ascii_seen)
+        )
         learnt = cls._merged(texts, max(vocab_size, fewest), coverage, ascii_seen)
         if spare := _subwords_that_quote(learnt.subwords, texts):
             return cls._merged(texts, len(learnt.subwords) - spare, coverage, ascii_seen)
@@ -54,7 +59,7 @@ class Subwords(Learnt):
             character_coverage=coverage,
             required_chars=required,
             normalization_rule_name="identity",  # the default rewrites ², ½ and Chinese commas
-            user_defined_symbols=[_SPACE + each for each in PLACEHOLDERS],
+            user_defined_symbols=[*(_SPACE + each for each in PLACEHOLDERS), TOUCHING, APART],
             unk_id=cls.specials.unknown,
             pad_id=cls.specials.pad,
             bos_id=cls.specials.start,

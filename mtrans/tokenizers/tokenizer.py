@@ -1,16 +1,23 @@
 """What every tokenizer offers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from typing import NamedTuple, Protocol
+
+from mtrans.tokenizers.habits import Habits
 
 # The model sees a placeholder for each inline (see masking.py). Each is one private-use character,
 # always written after a space. Those for words are numbered, so that they can change places. Tags
 # keep their order, so one placeholder serves them all.
 PLACEHOLDERS = "".join(chr(0xE000 + number) for number in range(9))
 FOR_WORDS, FOR_TAGS = PLACEHOLDERS[:-1], PLACEHOLDERS[-1]
-SHOWN = str.maketrans({its: f"⟨{n}⟩" for n, its in enumerate(FOR_WORDS, 1)} | {FOR_TAGS: "⟨⟩"})
+# Before that space, these say that there is really none, or really one (see spacing.py).
+TOUCHING, APART = "\ue009", "\ue00a"
+SHOWN = str.maketrans(
+    {its: f"⟨{n}⟩" for n, its in enumerate(FOR_WORDS, 1)}
+    | {FOR_TAGS: "⟨⟩", TOUCHING: "⟨touching⟩", APART: "⟨apart⟩"}
+)
 
 
 class Specials(NamedTuple):
@@ -78,6 +85,7 @@ class Tokenizers:
 
     source: Tokenizer
     target: Tokenizer
+    habits: Habits = field(default_factory=Habits, kw_only=True)
 
     @property
     def specials(self) -> Specials:

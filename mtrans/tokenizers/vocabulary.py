@@ -1,17 +1,20 @@
 """Learning, saving and loading the tokenizers that a config asks for."""
 
+import json
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from mtrans.config.schema import TokenizerConfig
 from mtrans.errors import UserError
 from mtrans.languages import Direction
+from mtrans.tokenizers.habits import Habits
 from mtrans.tokenizers.imported import Imported, grown_together
 from mtrans.tokenizers.subwords import Subwords
 from mtrans.tokenizers.tokenizer import Tokenizers
 from mtrans.tokenizers.words import Words
 
-_SUBWORDS = "subwords.model"
+_SUBWORDS, _HABITS = "subwords.model", "habits.json"
 _WORDS = ("source.json", "target.json")
 _IMPORTED = (("source.spm", "source-vocabulary.json"), ("target.spm", "target-vocabulary.json"))
 
@@ -44,7 +47,8 @@ def grown(
 
 def contents(tokenizers: Tokenizers) -> dict[str, bytes]:
     """Its files, by name."""
-    found: dict[str, bytes] = {}
+    habits = tokenizers.habits
+    found = {_HABITS: habits.to_bytes()} if habits != Habits() else {}
     for side, tokenizer in enumerate((tokenizers.source, tokenizers.target)):
         if isinstance(tokenizer, Imported):
             found |= zip(_IMPORTED[side], (tokenizer.model, tokenizer.vocabulary), strict=True)
@@ -54,7 +58,18 @@ def contents(tokenizers: Tokenizers) -> dict[str, bytes]:
     return found
 
 
+def are_same(one: Tokenizers, other: Tokenizers) -> bool:
+    """Whether they give a text the same ids. A model of an earlier release has no habits."""
+    bare = (replace(each, habits=Habits(raw=each.habits.raw)) for each in (one, other))
+    return contents(next(bare)) == contents(next(bare))
+
+
 def load(folder: Path) -> Tokenizers:
+    habits = json.loads((folder / _HABITS).read_bytes()) if (folder / _HABITS).exists() else {}
+    return replace(_both_sides(folder), habits=Habits(**habits))
+
+
+def _both_sides(folder: Path) -> Tokenizers:
     if (folder / _SUBWORDS).exists():
         joint = Subwords((folder / _SUBWORDS).read_bytes())
         return Tokenizers(joint, joint)

@@ -90,5 +90,6 @@ class FromParent(Task):
 
     def _bleu(self, model: Path, split: Split) -> float:
         translator = Translator.load(model, device=self.config.training.device, engine="torch")
-        _, counts = scored(translator, *split, mend=self.config.decoding.mend, **GREEDY)
+        rules = self.config.decoding.model_dump(include={"mend", "raw"})
+        _, counts = scored(translator, split[0], split[1], **rules, **GREEDY)
         return metrics.bleu_of_counts(counts)

@@ -9,9 +9,9 @@ from mtrans.config.schema import DecodingConfig
 from mtrans.segments.fragment import ID
 from mtrans.tokenizers.chunker import Chunk, Chunker
 from mtrans.tokenizers.tokenizer import Tokenizer
+from mtrans.translation.candidates import Attempt, Candidate
 from mtrans.translation.checks import REPAIRS, RETRIES, Retry
 from mtrans.translation.engines.engine import Engine, Hypothesis
-from mtrans.translation.repair import Attempt, Candidate
 
 
 class Searcher(NamedTuple):
@@ -75,12 +75,16 @@ class Searcher(NamedTuple):
         return Attempt(chunk, hypotheses, candidates[: self.n], probability)
 
     def _candidate(self, chunk: Chunk, hypothesis: Hypothesis) -> Candidate:
+        if self.config.raw:
+            return Candidate(
+                self.tokenizer.decode(hypothesis.ids), hypothesis.score, hypothesis.ids
+            )
         masking = chunk.masking
         written = masking.read(self.tokenizer.decode(hypothesis.ids))
         candidate, left_out = Candidate(written, hypothesis.score, hypothesis.ids), []
         if self.config.mend:
             for repair in REPAIRS:
-                candidate = repair(candidate, chunk, self.tokenizer)
+                candidate = repair(candidate, chunk, self.chunker)
             if not candidate.text:
                 return candidate._replace(text=chunk.as_it_was())
         else:  # what the model lost stays lost, but for a document's own markup

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from mtrans.tokenizers.chunker import Chunk, Chunker
-from mtrans.translation import repair, tags
-from mtrans.translation.repair import LOST_A_TERM, Attempt
+from mtrans.tokenizers.tokenizer import FOR_TAGS
+from mtrans.translation import faults, repair, tags
+from mtrans.translation.candidates import LOST_A_TERM, TOO_SHORT, Attempt
 
-_LEAST_LENGTH = 0.65  # of the source's, in tokens; a shorter translation has left something out
+_LEAST_LENGTH = 0.65  # of the source's; a shorter translation may have left a clause out
 _A_GUESS = 0.67  # a mean probability below which words made of rare subwords are not believed
 
 
@@ -16,15 +17,33 @@ class Retry(NamedTuple):
     instead: Callable[[list[list[Attempt]]], list[Attempt]] = lambda found: found[0]
 
 
+def without_tags(attempt: Attempt, chunker: Chunker) -> Retry | None:
+    """Asterisks may so confuse a pretrained model that it writes of something else."""
+    is_poor = attempt.is_unsure or attempt.is_given_up
+    if not (is_poor and FOR_TAGS in attempt.chunk.masking.shown_as):
+        return None
+    if not (bare := chunker.showing_less(attempt.chunk, tags=False)):
+        return None
+
+    def better(found: list[list[Attempt]]) -> list[Attempt]:
+        is_surer = all(each.probability > attempt.probability for each in found[0])
+        return found[0] if is_surer or attempt.is_given_up else [attempt]
+
+    return Retry([bare], better)
+
+
 def in_clauses(attempt: Attempt, chunker: Chunker) -> Retry | None:
     """A model that knows only single clauses drops the second, so it then gets each alone."""
-    is_short = len(attempt.best.ids) < _LEAST_LENGTH * len(attempt.chunk.ids)
-    return Retry([clauses]) if is_short and (clauses := chunker.clauses(attempt.chunk)) else None
+    best = attempt.best
+    is_short = TOO_SHORT in best.faults or faults.is_shorter(best, attempt.chunk, _LEAST_LENGTH)
+    is_short |= LOST_A_TERM in best.faults and not with_all_inlines_hidden(attempt, chunker)
+    clauses = (is_short or attempt.is_given_up) and chunker.clauses(attempt.chunk)
+    return Retry([clauses]) if clauses else None
 
 
 def with_all_inlines_hidden(attempt: Attempt, chunker: Chunker) -> Retry | None:
-    """A pretrained model may have made "drei" of a 3, or 14 of 2 p.m."""
-    hidden = LOST_A_TERM in attempt.best.faults and chunker.with_all_hidden(attempt.chunk)
+    """A model that reads a number or a term may get it wrong, but it copies a placeholder."""
+    hidden = LOST_A_TERM in attempt.best.faults and chunker.showing_less(attempt.chunk, words=False)
     return Retry([hidden]) if hidden else None
 
 
@@ -54,11 +73,20 @@ def tags_onto_their_words(attempt: Attempt, chunker: Chunker) -> Retry | None:
 REPAIRS = (
     repair.cut_loops,
     repair.drop_invented_variables,
-    repair.drop_if_empty_or_invented,
+    faults.drop_if_empty_or_invented,
     repair.spell_as_the_source,
-    repair.count_lost_inlines,
+    faults.drop_if_in_another_language,
+    faults.count_if_too_short,
+    repair.respell_numbers,
+    faults.count_lost_inlines,
     repair.match_case,
     repair.match_ending,
 )
 # Then the first of these that applies to the winner has its say.
-RETRIES = (in_clauses, with_all_inlines_hidden, source_for_a_guess, tags_onto_their_words)
+RETRIES = (
+    without_tags,
+    in_clauses,
+    with_all_inlines_hidden,
+    source_for_a_guess,
+    tags_onto_their_words,
+)

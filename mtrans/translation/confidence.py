@@ -9,9 +9,10 @@ import regex
 from mtrans.segments.fragment import ID
 from mtrans.segments.segment import ANY_WORD, UNTRANSLATED
 from mtrans.tokenizers.tokenizer import Tokenizer
-from mtrans.translation.repair import LOST_A_TERM, MISSPELT, REPAIRED, Attempt
+from mtrans.translation.candidates import LOST_A_TERM, MISSPELT, REPAIRED, TOO_SHORT, Attempt
 
-CUT = "cut"
+CUT, UNSURE = "cut", "unsure"
+DOUBTS = (REPAIRED, LOST_A_TERM, MISSPELT, TOO_SHORT, UNSURE)
 # Each sign's weight beside the log-probability's, fitted to chrF on held-out software messages.
 _DISAGREEMENT, _RARITY, _COPIED = 0.55, 0.35, 0.2
 _LONG_TOKEN = 10  # characters
@@ -23,8 +24,9 @@ def reasons_to_review(attempts: Sequence[Attempt]) -> tuple[str, ...]:
     found = {fault for attempt in attempts for fault in attempt.best.faults}
     found |= {CUT for attempt in attempts if attempt.chunk.unfinished}
     found |= {UNTRANSLATED for attempt in attempts if _is_untranslated(attempt)}
-    reasons = REPAIRED, CUT, UNTRANSLATED, LOST_A_TERM, MISSPELT
-    return tuple(reason for reason in reasons if reason in found)
+    if UNTRANSLATED not in found and any(attempt.is_unsure for attempt in attempts):
+        found.add(UNSURE)
+    return tuple(reason for reason in (UNTRANSLATED, CUT, *DOUBTS) if reason in found)
 
 
 def confidence_in(attempts: Sequence[Attempt], tokenizer: Tokenizer) -> float:

@@ -16,6 +16,7 @@ from mtrans.lines import tidy
 from mtrans.segments.fragment import Fragment, Inline, Kind
 from mtrans.segments.inlines import with_all_inlines
 from mtrans.segments.messages import line_pairs
+from mtrans.segments.numbers import numbers_in, respelt
 from mtrans.segments.sentences import sentence_starts
 from mtrans.segments.variables import agree
 from mtrans.translation.templates import Templates
@@ -29,9 +30,9 @@ class Match(NamedTuple):
 
 
 class Memory:
-    def __init__(self, corpora: Iterable[Iterable[tuple[str, str]]], language: str) -> None:
+    def __init__(self, corpora: Iterable[Iterable[tuple[str, str]]], direction: Direction) -> None:
         """Where they disagree the first corpus wins, and within one the commonest translation."""
-        self._language = language
+        self._direction = direction
         self._exact: dict[str, str] = {}
         for corpus in corpora:
             pairs = Counter((source.strip(), target.strip()) for source, target in corpus)
@@ -53,7 +54,7 @@ class Memory:
                 Files(**corpus), Reading(direction.source, direction.target), as_written=True
             )
             corpora.append([(pair.source, pair.target) for pair in pairs])
-        if not (memory := cls(corpora, direction.source))._exact:
+        if not (memory := cls(corpora, direction))._exact:
             raise UserError(f"{', '.join(map(str, paths))}: the memory holds no translations.")
         return memory
 
@@ -61,12 +62,15 @@ class Memory:
         if (text := line.text.strip()) in self._exact:
             return Match(self._exact[text])
         exchanged = self._templates.translate(line.with_text(text))
-        return Match(exchanged, is_exact=False) if exchanged and line.accepts(exchanged) else None
+        if not (exchanged and line.accepts(exchanged)):
+            return None
+        numbers = [n for n in numbers_in(with_all_inlines(line), self._direction) if not n.is_name]
+        return Match(respelt(exchanged, numbers, self._direction.target), is_exact=False)
 
     def find_in(self, line: Fragment) -> tuple[Fragment, list[Match]]:
         """With an inline for all of the line, or else for each sentence that is known."""
         shadow, whole = line.shadow(tags_as=" "), [0, len(line.text)]
-        sentences = [0, *sentence_starts(line, self._language), len(line.text)]
+        sentences = [0, *sentence_starts(line, self._direction.source), len(line.text)]
         for within, edges in ((line.text, whole), (shadow, whole), (shadow, sentences)):
             known = {}
             for start, end in pairwise(edges):

@@ -16,6 +16,7 @@ from mtrans.formats.document import MAX_BYTES, Document
 from mtrans.formats.table_columns import as_text
 from mtrans.lines import read_text
 from mtrans.segments.segment import UNTRANSLATED
+from mtrans.translation.confidence import DOUBTS
 from mtrans.translation.filling import FROM_MEMORY
 from mtrans.translation.translator import Result
 
@@ -31,6 +32,7 @@ class Summary:
     kept: int = 0  # translations that the files had already
     skipped: int = 0  # texts with no words, or marked as not to be translated
     untranslated: int = 0  # all or in part in the source language still, whatever the cause
+    doubtful: int = 0  # of the translated, those with a reason for review
     files: int = 0
     other_files: int = 0  # in a folder, and in no format of ours
     broken_links: int = 0
@@ -48,6 +50,7 @@ class Summary:
                 self.from_memory += 1
             else:
                 self.translated += 1
+                self.doubtful += any(reason in DOUBTS for reason in result.reasons)
 
     def __str__(self) -> str:
         text = (
@@ -56,6 +59,8 @@ class Summary:
         )
         if self.untranslated:
             text += f" Left untranslated: {self.untranslated:,}; --review says why."
+        if self.doubtful:
+            text += f" Doubtful: {self.doubtful:,}; --review lists them first."
         if self.other_files:
             text += f" Files of other kinds, not copied: {self.other_files:,}."
         if self.broken_links:

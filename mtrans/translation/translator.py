@@ -3,6 +3,7 @@
 import copy
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -22,11 +23,11 @@ from mtrans.tokenizers.chunker import Chunk, Chunker
 from mtrans.tokenizers.imported import writer_of
 from mtrans.tokenizers.tokenizer import Tokenizers
 from mtrans.translation.attempts import Searcher
+from mtrans.translation.candidates import Attempt
 from mtrans.translation.confidence import CUT, confidence_in, reasons_to_review
 from mtrans.translation.engines.choice import load_engine
 from mtrans.translation.engines.engine import Engine
 from mtrans.translation.glossary import load_glossary
-from mtrans.translation.repair import Attempt
 
 log = logging.getLogger(__name__)
 _BLOCK_LINES = 2000
@@ -60,9 +61,10 @@ class Translator:
     ) -> None:
         self.direction, self.source, self.target = direction, direction.source, direction.target
         self.engine, self._engine = engine.name, engine
+        tokenizers = replace(tokenizers, target=writer_of(tokenizers.target, self.target))
         self._tokenizers, self._decoding, self._protect = tokenizers, decoding, protect
-        self._writer = writer_of(tokenizers.target, self.target)
-        self._chunker = Chunker(tokenizers.source, self.source, max_length, glossary)
+        self._chunker = Chunker(tokenizers, direction, max_length, glossary)
+        self._has_glossary = bool(glossary)
 
     @classmethod
     def load(
@@ -112,7 +114,7 @@ class Translator:
         while block := list(islice(remaining, _BLOCK_LINES)):
             texts = [line if isinstance(line, str) else line.text for line in block]
             refuse_long_lines(texts, "input", lines_before)
-            for attempts in searcher.attempts(list(map(self._cut, block)), lines_before):
+            for attempts in searcher.attempts(self._cut(block, searcher), lines_before):
                 n_best = _best_ways(attempts, n, self.target)
                 confidence = confidence_in(attempts, searcher.tokenizer) if with_confidence else 1
                 yield Result(n_best[0].text, n_best, confidence, reasons_to_review(attempts))
@@ -120,13 +122,15 @@ class Translator:
 
     def best_ids(self, lines: list[str], **decoding: Any) -> Iterator[tuple[Chunk, list[int]]]:
         """Each chunk that has words, and what the model wrote for it, before any repair."""
-        for attempt in chain(*self._searcher(1, decoding).attempts(list(map(self._cut, lines)))):
+        searcher = self._searcher(1, decoding)
+        for attempt in chain(*searcher.attempts(self._cut(lines, searcher))):
             if attempt.hypotheses:
                 yield attempt.chunk, list(attempt.best.ids)
 
-    def _cut(self, line: Fragment | str) -> list[Chunk]:
-        fragment = Fragment.of([line]) if isinstance(line, str) else line
-        return self._chunker.cut(protected(fragment, self._protect))
+    def _cut(self, lines: Sequence[Fragment | str], searcher: Searcher) -> list[list[Chunk]]:
+        cut = self._chunker.as_it_is if searcher.config.raw else self._chunker.cut
+        fragments = (Fragment.of([line]) if isinstance(line, str) else line for line in lines)
+        return [cut(protected(fragment, self._protect)) for fragment in fragments]
 
     def _searcher(self, n: int, decoding: dict[str, Any]) -> Searcher:
         if decoding.keys() & {"temperature", "top_k", "top_p"}:
@@ -135,7 +139,14 @@ class Translator:
         if n < 1 or (n > config.beam and not config.sample and "beam" in decoding):
             raise UserError(f"An n-best list holds from 1 to {config.beam}, the beam; not {n}.")
         config = changed(config, "Decoding options", beam=max(config.beam, n))
-        prefix, tokenizer = self.direction.source_prefix, self._writer
+        if config.raw or self._tokenizers.habits.raw:
+            if self._protect or self._has_glossary:
+                raise UserError(
+                    "A glossary and --protect need placeholders, which --raw does without, as "
+                    "does a model that was trained with data.raw."
+                )
+            config = changed(config, "Decoding options", raw=True, mend=False)
+        prefix, tokenizer = self.direction.source_prefix, self._tokenizers.target
         return Searcher(self._engine, prefix, self._chunker, tokenizer, config, n)
 
 

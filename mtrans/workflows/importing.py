@@ -6,7 +6,7 @@ from pathlib import Path
 from mtrans import files
 from mtrans.conversion.pretrained import converted
 from mtrans.conversion.repository import Repository
-from mtrans.store.folder import Manifest, ModelDir, Origin, format_for
+from mtrans.store.folder import FORMAT, Manifest, ModelDir, Origin
 from mtrans.store.tensors import save_tensors, weights_of
 from mtrans.tokenizers import vocabulary
 
@@ -34,7 +34,7 @@ def import_model(
         folder.write_config(config)
         folder.write_manifest(
             Manifest(
-                format=format_for(config),
+                format=FORMAT,
                 tokenizer_sha256=files.sha256_of_contents(contents),
                 max_length=_MAX_LENGTH,
                 source_prefix=list(found.direction.source_prefix),

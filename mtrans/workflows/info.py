@@ -109,7 +109,7 @@ def _scores(saved: SavedModel) -> Iterator[Fact]:
 def _seen(saved: SavedModel, text: str) -> Iterator[Fact]:
     tokenizer, lines = saved.tokenizers.source, text.splitlines()
     refuse_long_lines(lines, "--tokenize", 0)
-    chunker = Chunker(tokenizer, saved.direction.source, saved.manifest.max_length)
+    chunker = Chunker(saved.tokenizers, saved.direction, saved.manifest.max_length)
     chunks = [chunk for line in lines for chunk in chunker.cut(Fragment.of([line])) if chunk.ids]
     if not chunks:
         raise UserError("The text has no words to translate, so the model sees none of it.")

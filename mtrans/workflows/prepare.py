@@ -21,6 +21,7 @@ from mtrans.store import splits
 from mtrans.store.folder import ModelDir
 from mtrans.store.saved import SavedModel
 from mtrans.tokenizers import vocabulary
+from mtrans.tokenizers.habits import Habits
 from mtrans.tokenizers.tokenizer import Tokenizers
 from mtrans.workflows.synthetic import describe_models, translations
 
@@ -154,6 +155,7 @@ def key_of_inputs(config: Config, tokenizers: Tokenizers | None) -> str:
     digest = hashlib.sha256(json.dumps(inputs).encode())
     if tokenizers:
         digest.update(tokenizers.source.to_bytes() + tokenizers.target.to_bytes())
+        digest.update(tokenizers.habits.to_bytes() if tokenizers.habits != Habits() else b"")
     return digest.hexdigest()[:16]
 
 

@@ -14,7 +14,7 @@ from mtrans.config.schema import Config
 from mtrans.data.prepared import TrainingData
 from mtrans.errors import UserError
 from mtrans.speed.precision import precision_for
-from mtrans.store.folder import Manifest, ModelDir, format_for
+from mtrans.store.folder import FORMAT, Manifest, ModelDir
 from mtrans.store.saved import SavedModel
 from mtrans.training import runtime as runtimes
 from mtrans.training.from_parent import FromParent, is_rival
@@ -125,7 +125,7 @@ def _origins(
     """What a run must have in common with the one that it resumes."""
     corpus = prepare.key_of_inputs(config, None) if parent else None
     return Manifest(
-        format=format_for(config),
+        format=FORMAT,
         origin=parent.manifest.origin if parent else None,
         source_prefix=parent.manifest.source_prefix if parent else [],
         data=prepare.key_of_inputs(config, parent.tokenizers if parent else None),

@@ -115,7 +115,7 @@ def translate(
         if rows and review_sink:
             review_sink.write(rows.table())
     is_incomplete = files.summary.untranslated or planned.broken_links
-    if is_incomplete or not is_plain:
+    if is_incomplete or files.summary.doubtful or not is_plain:
         log.info("%s", files.summary)
     if failed := files.failed:
         names = ", ".join(failed[:5]) + (" and others" if failed[5:] else "")

@@ -1,0 +1,164 @@
+"""A sentence's numbers: how the target writes each, and whether a translation still has it.
+
+A quantity keeps its value as the target's readers read it. Any other number keeps its characters.
+"""
+
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import NamedTuple
+
+import regex
+
+from mtrans.languages import SPACED_LETTER, Direction
+from mtrans.segments.fragment import ID, Fragment, Kind
+from mtrans.segments.inlines import NUMBER
+from mtrans.segments.notation import FIGURE, Notation, digits_of
+
+_LOOK = 40  # characters
+_LABELS = """version versions versión versione versão versie wersja версия версии 版本
+    バージョン 버전 release build port ports порт 端口 ポート section chapter clause figure
+    table code id no. nr. §"""
+_AFTER_A_LABEL = regex.compile(
+    rf"(?r)(?:(?<!{SPACED_LETTER})\L<labels>:? ?|\p{{Latin}}|#)",
+    regex.V1 | regex.IGNORECASE,
+    labels=_LABELS.split(),
+)
+_AFTER_A_NAME = regex.compile(r"(?r)\p{Lu}\p{L}* ")
+_AFTER_GRAMMAR = regex.compile(r"(?ri)\b(?:an?|the|of|by|to|at|about|is|was|than|and) ")
+_YEAR_OF_AN_ERA = regex.compile(r"\p{Han}{2}\d\d?年")
+_AFTER_A_CURRENCY = regex.compile(r"(?r)(?:\p{Sc}|\b(?:USD|EUR|GBP|CHF)) ?(?:[\d.,]+[-–])?")
+_REST_OF_RANGE = regex.compile(r"(?: ?(?:[-–~〜]|\p{Ll}{1,3}) ?\d[\d.,]*)?")
+_WORD_START = regex.compile(rf"(?<!{SPACED_LETTER})|(?!{SPACED_LETTER})", regex.V1)
+_IP_ADDRESS = regex.compile(r"\d{1,3}(?:\.\d{1,3}){3}")
+_HALF_OF_DAY = regex.compile(r" ?[ap]\.?m\b", regex.IGNORECASE)
+_NOON = 12
+
+
+class Number(NamedTuple):
+    figure: str  # as the source has it
+    spelt: str  # as the target is to have it
+    value: Decimal | None
+    scale: int  # of a word after it, such as "million"
+    is_name: bool  # so that no other spelling will do
+    is_hour: bool  # before a.m. or p.m.
+    is_free: bool  # its translation cannot be checked
+    id: str  # of its inline
+
+    def in_digits(self, translation: str, target: Notation) -> bool:
+        figures = FIGURE.findall(translation)
+        apart = (part for figure in figures for part in figure.split(" "))  # they may be two
+        return any(self.is_spelt_by(figure, target) for figure in (*figures, *apart))
+
+    def is_spelt_by(self, figure: str, target: Notation) -> bool:
+        if figure in (self.figure, self.spelt):
+            return True
+        if self.is_name and digits_of(figure) == digits_of(self.figure):
+            return True
+        return self.value is not None and self.value == target.value(figure)
+
+    def in_words(self, translation: str, target: Notation) -> bool:
+        return self.value is not None and _has_any(translation, target.words(self.value))
+
+    def is_converted(self, translation: str, target: Notation) -> bool:
+        """Into a month, the hour of another clock, or another scale: 36万 is 360,000."""
+        if self.value is None or self.is_free:
+            return self.is_free
+        for found in FIGURE.finditer(translation):
+            after = translation[found.end() : found.end() + _LOOK]
+            if (target.value(found[0]) or -1) * target.scale(after) == self.value * self.scale:
+                return True
+            hour = int(regex.match(r"\d{1,3}", found[0])[0])
+            if (self.is_hour or _HALF_OF_DAY.match(after)) and abs(hour - int(self.value)) == _NOON:
+                return True
+        return _has_any(translation, target.month(self.value))
+
+    def is_in(self, translation: str, target: Notation) -> bool:
+        ways = self.in_digits, self.in_words, self.is_converted
+        return any(way(translation, target) for way in ways)
+
+
+def _has_any(text: str, words: set[str]) -> bool:
+    """At the start of a word, which may be a compound."""
+    text = text.lower()
+    return any(text.startswith(tuple(words), start.end()) for start in _WORD_START.finditer(text))
+
+
+def numbers_in(sentence: Fragment, direction: Direction) -> list[Number]:
+    """One for each figure, also of numbers that were joined with other inlines."""
+    if not any(inline.name == NUMBER for inline in sentence.inlines.values()):
+        return []
+    notations = Notation.of(direction.source), Notation.of(direction.target)
+    parts = list(_without_tags(sentence, sentence.text))
+    text, start, found = "".join(part for _, part in parts), 0, []
+    for id, part in parts:
+        for figure in FIGURE.finditer(text, start, start + len(part)) if id else ():
+            before = text[max(0, figure.start() - _LOOK) : figure.start()]
+            after = text[figure.end() : figure.end() + _LOOK]
+            found.append(_number(id, figure[0], before, after, *notations))
+        start += len(part)
+    return found
+
+
+def _without_tags(sentence: Fragment, text: str) -> Iterator[tuple[str, str]]:
+    """Each stretch of the text, after its id if it is a number."""
+    for part in regex.split(f"({ID.pattern})", text):
+        if not (inline := sentence.inlines.get(part)):
+            yield "", part
+        elif inline.name == NUMBER:
+            yield part, inline.raw
+        elif isinstance(inline.raw, str) and (inline.kind.is_word or inline.kind is Kind.SYMBOL):
+            yield from _without_tags(sentence, inline.raw)
+
+
+def _number(
+    id: str, figure: str, before: str, after: str, source: Notation, target: Notation
+) -> Number:
+    value, after = source.value(figure), after[_REST_OF_RANGE.match(after).end() :]
+    is_name = value is None or bool(_AFTER_A_LABEL.match(before) or _IP_ADDRESS.fullmatch(figure))
+    stays = is_name or not (source.is_known and target.is_known) or source.decimal == target.decimal
+    if not is_name and source.decimal == "." and "." in figure and source.group not in figure:
+        # 3.11 may be a version, and nobody misreads it. But a German does misread 3.141.
+        is_misread = target.value(figure) not in (None, value) and not _AFTER_A_NAME.match(before)
+        if not (is_misread or _AFTER_A_CURRENCY.match(before) or source.is_unit(after)):
+            stays, is_name = True, not _AFTER_GRAMMAR.match(before)  # then the model may choose
+    marks = {ord(source.decimal): target.decimal, ord(source.group): target.group}
+    marks = {mark: new for mark, new in marks.items() if chr(mark) in ".,"}
+    spelt = figure if stays else figure.translate(marks)
+    is_hour = bool(_HALF_OF_DAY.match(after))
+    scale = source.scale(after)
+    # The first becomes a year of another calendar, and 1億2000万 is one number elsewhere.
+    is_free = bool(_YEAR_OF_AN_ERA.match(before[-2:] + figure + after)) or scale not in (
+        1,
+        *target.scales.values(),
+    )
+    return Number(figure, spelt, value, scale, is_name, is_hour, is_free, id)
+
+
+def localised(sentence: Fragment, numbers: list[Number]) -> Fragment:
+    """The same text, whose inlines are spelt for the target."""
+    inlines = dict(sentence.inlines)
+    for id in {number.id for number in numbers if number.spelt != number.figure}:
+        spelt = {number.figure: number.spelt for number in numbers if number.id == id}
+        raw = FIGURE.sub(lambda found, spelt=spelt: spelt.get(found[0], found[0]), inlines[id].raw)
+        inlines[id] = inlines[id]._replace(raw=raw)
+    return Fragment(sentence.text, inlines)
+
+
+def respelt(translation: str, numbers: list[Number], language: str) -> str:
+    """Repairs figures that a model wrote itself: 1,500 copied into German, or 3.11 made 3,11."""
+    left = list(numbers)
+
+    def repaired(found: regex.Match) -> str:
+        figure = found[0]
+        meant = [
+            number
+            for number in (*left, *numbers)
+            if number.is_spelt_by(figure, Notation.of(language))
+        ]
+        if not meant:
+            return figure
+        number = min(meant, key=lambda number: (number not in left, figure not in number[:2]))
+        left[:] = (other for other in left if other is not number)
+        return number.spelt if number.is_name or figure == number.figure else figure
+
+    return FIGURE.sub(repaired, translation) if numbers else translation
