@@ -32,6 +32,9 @@ MKDOCS = [
     '«a <img alt="«b»"> <code>&#45;c</code> <span translate="no">d <span>e</span> f</span>»',
 ]
 HUGO_AND_JEKYLL = [
+    "{{< tab >}}\n    «a»\n\n    «b»\n{{< /tab >}}\n\n    c d\n{% raw %}\n    e f\n{% endraw %}",
+    "````{admonition} «A dog»\n:class: tip\n\n«a»\n```\nb\n```\n````\n```{tip}\n```\n«c»",
+    '<div markdown="1">«a\nb»\n</div>\n\n«Author(s)»\n\n«$ 5 a month»',
     "«a»\n\n{{< highlight go >}}\nfor a in b:\n\n    c d\n{{< /highlight >}}\n«e»",
     '{{< tab lang="yaml" >}}\nsome: thing\n{{< /tab >}}',
     '{{% note kind="a b" %}}\n«a\nb»\n{{% /note %}}\n{{< figure\n  src="a b" >}}\n«A dog»',

@@ -87,6 +87,7 @@ def test_what_holds_no_prose(code):
         ("{% trans n=1 %}a{% endtrans %} b", "{% trans n=1 %}«a»{% endtrans %} «b»"),
         ("{% block title %}a dog{% endblock %}", "«a dog»"),
         ("---\nlayout: page\ntitle: a\n---\nb", "---\nlayout: page\ntitle: «a»\n---\n«b»"),
+        ("<script>/{%/</script>a<style>b{top:1%}</style>", "</script>«a»<style>"),
         ("a {so they say} b", "«a {so they say} b»"),
         ("a &#123;&#123; b", "«a &#123;&#123; b»"),
         ("<code>{%</code> a <code>%}</code>", "«<code>{%</code> a <code>%}</code>»"),

@@ -40,7 +40,8 @@ class Value(NamedTuple):
         """A path, a colour, or a name under a key such as `icon`. A key may spell its message."""
         if not _NAME.fullmatch(self.string) or self.is_its_key or self.string in _EITHER_OR:
             return False
-        return bool(re.search("[/#]", self.string) or _FOR_A_NAME.search(self.key or ""))
+        is_kind = self.key == "type"  # as in {"type": "generated-index"}
+        return is_kind or bool(re.search("[/#]", self.string) or _FOR_A_NAME.search(self.key or ""))
 
     @property
     def is_its_key(self) -> bool:

@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt, rules_block
 from markdown_it.parser_block import RuleFuncBlockType
 from markdown_it.rules_block import StateBlock
 
-from mtrans.formats.markdown_code import APART
+from mtrans.formats.markdown_code import APART, OPENS
 from mtrans.lines import MAX_LINE_CHARACTERS
 from mtrans.segments.segment import check_length
 
@@ -33,7 +33,12 @@ _MARK = re.compile(
 _LONE_VALUE = re.compile(r"\{x*\}[ \t]*\n[ \t>]*(?![ \t>a-z,.;:)=|-])")  # no sentence's start
 _REST = re.compile(r"(?P<code>.*)")
 _OPTION = re.compile(r":[\w-]+:(?: |$)")  # of a MyST directive
-_HOLDS_MARKDOWN = re.compile(r"<\w[^<>]*\smarkdown(?![\w-]|=[\"']?0)")
+_HOLDS_MARKDOWN = re.compile(r"(?P<code><\w[^<>]*\smarkdown(?![\w-]|=[\"']?0).*)")
+_FENCED_BOX = re.compile(
+    r"""[`~]+\{(?:admonition|attention|caution|danger|dropdown|error|hint|important|note|seealso|tip
+    |warning)\}[ \t]*(?P<title>.*)""",
+    re.VERBOSE,
+)
 
 
 def check_paragraph(source: str, place: str) -> None:
@@ -101,22 +106,40 @@ def _mark(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     found = _match(_MARK, state, line)
     if not silent and _LONE_VALUE.match(state.src, state.bMarks[line] + state.tShift[line]):
         found = _match(_REST, state, line)
-    if found and not silent:
+    if silent or not found:
+        return bool(found)
+    _push_mark(state, line, found)
+    if found[0].startswith(":::"):
+        _skip_options(state, end)
+    elif found[0].rstrip().endswith(OPENS) and line + 1 < end and state.is_code_block(line + 1):
+        _push_content(state, line + 1, end, state.sCount[line + 1])  # it is only indented
+    return True
+
+
+def _skip_options(state: StateBlock, end: int) -> None:
+    while state.line < end and _match(_OPTION, state, state.line):
+        state.line += 1
+
+
+def _fence(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """MyST writes its admonitions like blocks of code."""
+    is_found = rules_block.fence(state, line, end, silent)
+    if is_found and not silent and (found := _match(_FENCED_BOX, state, line)):
+        after, lines = state.line, len(state.tokens.pop().content.rstrip("\n").split("\n"))
         _push_mark(state, line, found)
-        while (
-            found[0].startswith(":::") and state.line < end and _match(_OPTION, state, state.line)
-        ):
-            state.line += 1
-    return bool(found)
+        _skip_options(state, after)
+        _push_content(state, state.line, min(line + 1 + lines, after), state.blkIndent)
+        state.line = after
+    return is_found
 
 
 def _html(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     """With the attribute `markdown`, an element holds Markdown. Its tags are then a paragraph's."""
     if not (found := _match(_HOLDS_MARKDOWN, state, line)):
         return rules_block.html_block(state, line, end, silent)
-    if not silent:
-        _push_mark(state, line, _match(_REST, state, line) or found)
-    return True
+    if found["code"].rstrip().endswith(">") and not silent:
+        _push_mark(state, line, found)
+    return silent or found["code"].rstrip().endswith(">")
 
 
 def _at_any_indent(rule: RuleFuncBlockType) -> RuleFuncBlockType:
@@ -139,6 +162,7 @@ def parser(is_mdx: bool) -> MarkdownIt:
     rules.before("table", "too_long", _too_long, {"alt": ["paragraph", "reference"]})
     for rule in (_box, _note, _mark):
         rules.before("fence", rule.__name__, rule, _INTERRUPTS)  # type: ignore[arg-type]
+    rules.at("fence", _fence, {"alt": [*_INTERRUPTS["alt"], "list"]})
     rules.at("html_block", _html, _INTERRUPTS)  # type: ignore[arg-type]
     if is_mdx:
         rules.at("paragraph", _at_any_indent(rules_block.paragraph))

@@ -21,7 +21,8 @@ from mtrans.segments.template_code import (
     masked,
 )
 
-APART = r"\{%*\}"  # the mask of what is no part of a sentence, if it has a line to itself
+APART = r"\{[%+]*\}"  # the mask of what is no part of a sentence, if it has a line to itself
+OPENS = "+}"  # how that of a shortcode with content ends
 _INDENT = r"(?<=^[\ \t>]{0,99})"
 _LINE_END = r"(?=[\ \t]*\r?$)"
 _IN_PARAGRAPH = r"(?!\n[\ \t>]*\r?\n)"
@@ -114,7 +115,8 @@ def without_code(text: str, is_mdx: bool) -> str:
             case "span" if "\n" in code[0] or "\r" in code[0]:
                 return code[0]  # a backtick may be astray, and the next line a list's item
             case "shortcode":
-                is_apart = SHORTCODE_NAME.match(code[0])["name"] in closed
+                closes, name = SHORTCODE_NAME.match(code[0]).groups()
+                return mask_of(code, "%" if closes else "+" if name in closed else "x")
             case "template":
                 is_apart = kind_of(code[0]) is not Kind.WORD
             case "span" | "word":

@@ -10,8 +10,9 @@ from mtrans.segments.segment import Segment
 _SIGNS = re.compile(r"[][{}|\\^=`]|(?<=\S)[<>]|[<>](?=\S)|[$@#](?=[^\W\d])")
 _STATEMENT = re.compile(
     r"""^[ \t]* (?!.*[a-z]\ [a-z]+\ [a-z]+\ [a-z])  # as prose goes on
-    (?: (?:(?:var|let|const)\ )? [\w.$\[\]'"]+ \ ?[:+]?=\ ?[^\s=] .* | [\w.$]+\(.*\)[;:]? | \$\ .*
-      | .*(?:\bfunction\ ?\w*\(|[\w)]\.\w+\(.*\);).* | [\w-]+:\ [^\s;]+; ) $""",
+    (?: (?:(?:var|let|const)\ )? [\w.$\[\]'"]+ \ ?[:+]?=\ ?[^\s=] .*
+      | (?![^.(]+\(e?s\)|[A-Z][a-z]+\()[\w.$]+\(.*\)[;:]? | \$\ [a-z.].*
+      | .*(?:\bfunction\ ?\w*\(|[\w)]\.\w+\(.*\);).* | [a-z-]+:\ [^\s;]+; ) $""",
     re.VERBOSE,
 )
 _LOOK = 300  # characters

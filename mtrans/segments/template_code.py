@@ -78,13 +78,17 @@ IN_PAGES = rf"""
 _KEYWORDS = """if else elsif elseif elif unless for foreach forelse each while switch case when
     default empty break continue end[a-z]*"""
 _KEYWORD = f"(?:{'|'.join(_KEYWORDS.split())})"
+# A sign in one script, such as `{%`, must not be taken to pair with one in the next.
+_NO_TEXT = r"""(?: <(?P<name>(?i:script|style))\b[^<>]*+> (?:(?!</(?P=name)).)*+
+    | <!-- (?:(?!-->).)*+ )"""
 # Blade, Razor, Angular, Velocity and FreeMarker. In Markdown, these would be names and headings.
-IN_HTML = rf"""(?=[{{<\[$\#@}}]) (?: {IN_PAGES} | {between("@php(?![ ]?[(])", "@endphp")}
+IN_HTML = rf"""(?=[{{<\[$\#@}}]) (?: {_NO_TEXT} (*SKIP)(*FAIL)
+    | {IN_PAGES} | {between("@php(?![ ]?[(])", "@endphp")}
     | {_PHP} | <\?\s (?:(?!<\?|\?>).)*+ \?>
     | </?[\#@][a-z] (?:{BRACKETS}|[^<>]){{0,500}}+ > | {between("<[#]--", "-->")}
     | (?<![\w@&]) (?: (?:[@\#]|\}}\s{{0,9}}@?(?=else)) {_KEYWORD} \b (?:\ if)? (?:\ ?{BRACKETS})?
                       (?:\s{{0,40}}\{{(?![{{%]))?
-                    | [@\#][a-zA-Z][\w.]{{0,50}}+ {BRACKETS}
+                    | (?:@[a-zA-Z][\w.]{{0,50}}+|\#(?:set|parse|include|macro)) {BRACKETS}
                     | (?<=^[\ \t]{{0,40}}) @[a-z]\w{{0,30}} (?:\ [\w.<>]{{1,99}})? (?=\r?$) ) )"""
 
 _COMMENT = regex.compile(
