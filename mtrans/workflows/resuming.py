@@ -70,6 +70,7 @@ def require_same_run(
     if stored.finished and keys and set(keys) <= set(_BUDGET_KEYS):
         raise UserError(
             f"{out.path} has finished, so its budget is spent: {'; '.join(changes)}. "
+            "To start again, give --overwrite in the place of --resume. "
             + how_to_train_longer(out, config)
         )
     if changes:
