@@ -32,6 +32,7 @@ MKDOCS = [
     '«a <img alt="«b»"> <code>&#45;c</code> <span translate="no">d <span>e</span> f</span>»',
 ]
 HUGO_AND_JEKYLL = [
+    "{{< code-toggle >}}\nsome: thing\n{{< /code >}}\n«a»",
     "{{< tab >}}\n    «a»\n\n    «b»\n{{< /tab >}}\n\n    c d\n{% raw %}\n    e f\n{% endraw %}",
     "````{admonition} «A dog»\n:class: tip\n\n«a»\n```\nb\n```\n````\n```{tip}\n```\n«c»",
     '<div markdown="1">«a\nb»\n</div>\n\n«Author(s)»\n\n«$ 5 a month»',

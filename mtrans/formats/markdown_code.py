@@ -54,7 +54,9 @@ _BODY_OF_CODE = rf"""
                      | (?P<name>[\w.-]++) (?= \s++(?:{_LANGUAGES})\b(?!=)
                                             | [^{{}}]{{0,200}}lang=["']?(?:{_LANGUAGES})\b
                                             | (?<=\.inline) ) )
-    (?:(?!\{{\{{[<%]\s*/?\s*(?P=name)[\s>%]).){{1,50000}}+ (?=\{{\{{[<%]\s*/) {_SHORTCODE}"""
+    (?:(?!\{{\{{[<%]\s*/?\s*(?P=name)[\s>%]).){{1,50000}}+ (?=\{{\{{[<%]\s*/) {_SHORTCODE}
+    # Older Hugo lets one of these close another.
+    | \{{\{{<\s*+{HOLDS_CODE} (?:(?!\{{\{{[<%]).)++ (?=\{{\{{<\s*/{HOLDS_CODE}) {_SHORTCODE}"""
 _ATTRIBUTE = r"""(?:[\#.][\w:.-]++|[\w:-]++=(?:"[^"\n]*+"|'[^'\n]*+'|[^\s{}"']++))"""
 _ATTRIBUTES = rf"""\\?\{{ (?: :[^{{}}\n]{{0,300}}+
     | \ *+ {_ATTRIBUTE} (?:[\ ,]++(?:{_ATTRIBUTE}|[\w-]++)){{0,30}}+ \ *+ ) \}}"""

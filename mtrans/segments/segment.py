@@ -31,6 +31,7 @@ class Segment:
         self.source, self.place, self._layout = Fragment.of(parts), place, shape
         self.translation: str | None = None
         self.faults: tuple[str, ...] = ()
+        self._whole_words: dict[str, WholeWords] = {}  # by the text of a line with inlines
         self._lines = self._find_lines()
         self.lines = list(self._lines.values())
 
@@ -85,12 +86,13 @@ class Segment:
 
     def _line(self, original: str) -> Fragment:
         """Its markup stays here, so that like lines of different files are equal."""
-        return self._whole_words(original).line
-
-    def _whole_words(self, original: str) -> WholeWords:
         own = {id: self.source.inlines[id] for id in ID.findall(original)}
         bare = {id: Inline(inline.kind, partner=inline.partner) for id, inline in own.items()}
-        return WholeWords(Fragment(self._spaced_outside_tags(original), bare), own)
+        line = Fragment(self._spaced_outside_tags(original), bare)
+        if not own:
+            return line
+        words = self._whole_words[original] = WholeWords(line, own)
+        return words.line
 
     def _laid_out(self, new: str, line: Fragment, original: str) -> str:
         if new == line.restored():
@@ -102,7 +104,7 @@ class Segment:
             self.faults += (f"{UNTRANSLATED}: the translation had other markup",)
         else:
             new = self._spaced_outside_tags(new)
-            new = self._whole_words(original).split_again(new) if line.inlines else new
+            new = words.split_again(new) if (words := self._whole_words.get(original)) else new
             if "\n" in original or "\r" in original:
                 return layout.wrapped(new, original, self._layout, self._shadow(new))
             return new

@@ -41,10 +41,8 @@ class WholeWords:
         """`named` has the same inlines as the line, with their names."""
         self._inlines, self._moves, self._notes = named, list[_Move](), list[str]()
         self._keys: dict[str, str] = {}  # pairs around one letter, such as a menu's key
-        self.line = line
-        if line.inlines:
-            shadow = ID.sub(lambda found: self._shade(found[0]), line.text)
-            self.line = self._moved(line, shadow).with_inlines(self._formulas(line.text, shadow))
+        shadow = ID.sub(lambda found: self._shade(found[0]), line.text)
+        self.line = self._moved(line, shadow).with_inlines(self._formulas(line.text, shadow))
 
     def _shade(self, id: str) -> str:
         kind, _, name, _ = self._inlines[id]
