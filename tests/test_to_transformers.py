@@ -49,7 +49,8 @@ def assert_exported_alike(saved, out, texts):
     assert not any(loading.values())
     assert_alike(saved, saved.network(), theirs, list(zip(texts, GERMAN, strict=False)), own=True)
 
-    cutter, (source, target) = AutoTokenizer.from_pretrained(out), vars(saved.tokenizers).values()
+    cutter = AutoTokenizer.from_pretrained(out)
+    source, target = saved.tokenizers.source, saved.tokenizers.target
     start, end = saved.tokenizers.specials[2:]
     for text, ids, written in zip(texts, source.encode(texts), target.encode(texts), strict=True):
         assert cutter(prefix + text)["input_ids"] == [*saved.direction.source_prefix, *ids, end]
