@@ -31,20 +31,20 @@ def tokenizer():
     ("language", "text"),
     [
         ("de", "Die Ärzte in Österreich und Ägypten: Öl, Äpfel, Äste, Östrogen, Ära, Öko-Änderung"),
-        ("de-AT", "Öffnen Sie ÄLTERE ÖBB-Fenster, wenn Sie KÖNNEN. Ähnlich ist die GRÖSSE."),
+        ("de-AT", "Öffnen Sie ÄLTERE ÖBB-Fenster, wenn Sie KÖNNEN. Ähnlich ist die GRÖSSE, § 5."),
         ("fr", "À Noël, ma sœur naïve met en œuvre un vœu ambiguë. Ça va. Œufs d'Israël, maïs"),
         ("fr", "Être au Moyen Âge. « À 5 heures », Ôtez ce CŒUR en AOÛT, Haïti, coïncidence"),
         ("ro", "Și Țara, Școala, Ținta și Ăsta"),
     ],
 )
 def test_the_word_tells_the_letter(language, text):
-    gapped = regex.sub("[ÄÖÀÂÇÊÔÛŒœëïȘȚĂ]", GAP, text)
+    gapped = regex.sub("[§ÄÖÀÂÇÊÔÛŒœëïȘȚĂ]", GAP, text)
     assert MissingLetters(language, ["▁können", "▁Größe", "ären"]).filled(gapped) == text
 
 
 @pytest.mark.parametrize(
     ("language", "text"),
-    [("fr", "Garc_a, Espa_a, S_o, Mu_oz, Gda_sk, voir _ 5"), ("de", "_ 5, B_SE"), ("sv", "_l")],
+    [("fr", "Garc_a, Espa_a, S_o, Mu_oz, Gda_sk, voir _ 5"), ("de", "5 _, B_SE"), ("sv", "_l")],
 )
 def test_nothing_is_guessed(language, text):
     text = text.replace("_", GAP)

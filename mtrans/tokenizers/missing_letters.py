@@ -23,6 +23,7 @@ _PLACES = {
         "Ä": "^_(bt|ch[tz]|cke|ff(ch|in)|g[äiy]|h(m|n|r(?!c)|$)|lt(er|est|l)|mt|n[dg]|on|pf|qu|x"
         "|r(a$|en$|[gmsz])|s(ch|th|ten?$|tch|tua)|t[hin]|tz(e|m|n|t$|u)|u[gsß])",
         "Ö": "^_(d|f[eft]|hr|k[ou]|l|rt|s[eiot]|tz|z|(amtc|bb|fb|gb|pnv|sv|vp?)$)",
+        "§": r"(?<!\w)_(?=_? \d)",
     },
     "fr": {
         "À": r"(?<!\d)^_$(?! \d)|(?<!\w ?)_ ",
