@@ -79,6 +79,7 @@ def test_flutter_takes_one_for_an_exact_1_and_has_no_quoting(target, branches, e
 
 def test_paths_and_names_are_no_text():
     kept = {"a": "about/team", "b": "/about", "c": "#0af", "menuIcon": "dog", "slug": "big-dog"}
+    kept["type"] = "generated-index"
     texts = {"d": "on/off", "e": "Import/Export", "dayNight": "day/night", "icon": "icon"}
     written = json.loads(translated(json.dumps(kept | texts), "json"))
     assert written == kept | {key: text.upper() for key, text in texts.items()}

@@ -14,6 +14,7 @@ from mtrans.tokenizers.masking import masked_pair
 from mtrans.tokenizers.subwords import Subwords
 from mtrans.tokenizers.tokenizer import FOR_WORDS, Tokenizers
 from mtrans.translation.memory import Memory
+from mtrans.workflows.translate_document import translate_document
 from tests.documents import LETTERS, Scripted, unchanged
 
 A, B, *_ = FOR_WORDS
@@ -145,3 +146,12 @@ def test_a_masked_quantity_is_localised_but_a_source_that_comes_back_is_not():
 def test_so_is_one_that_the_memory_exchanges():
     memory = Memory([[("Pay 5 euros", "Zahle 5 Euro")]], Direction("en", "de"))
     assert memory.find(Fragment("Pay 1,500 euros")).text == "Zahle 1.500 Euro"
+
+
+def test_so_is_one_that_stands_alone_in_a_table():
+    page = "<table><tr><td>1,500<td>$2.50<td>3.11</table>"
+    found = translate_document(Scripted(LETTERS, unchanged).translator(), page, "html")
+    assert found == "<table><tr><td>1.500<td>$2,50<td>3.11</table>"
+    page = "| 1,500 | 3.11 |\n|-|-|\n"
+    found = translate_document(Scripted(LETTERS, unchanged).translator(), page, "markdown")
+    assert found == page.replace("1,500", "1.500")

@@ -19,10 +19,14 @@ RIGHT = {
         ("Press <enter> to go on.", "กด <enter> เพื่อทำต่อ"),
     ],
     ("en", "hi"): [("Save it.", "कृपया इसे सहेज लीजिए।")],
-    ("en", "ar"): [("Copy %s and %d", "انسخ %s و%d")],
+    ("en", "ar"): [("Copy %s and %d", "انسخ %s و%d"), ("Are you sure?", "هل أنت متأكد؟")],
     ("en", "zh"): [
         ("File %s has %d lines.", "文件 %s 有%d行。"),
         ("Wait. Go on.", "请稍候。继续 吧。"),
+    ],
+    ("en", "ko"): [
+        ("Set GTK_THEME (from '%s').", "GTK_THEME을 설정합니다 ('%s'에서)."),
+        ("(from '%s')", "('%s'에서)"),
     ],
     ("en", "ru"): [("It costs 1,500 roubles.", "Это стоит 1500 рублей.")],
     ("en", "de"): [
@@ -80,7 +84,7 @@ def test_a_wrong_translation_loses_or_has_a_reason(source, script, expected, rea
     answers = iter(script)
     (result,) = Scripted(tokenizer, lambda seen: next(answers, seen)).translator().results([source])
     assert result.text == expected
-    assert reason in result.reasons
+    assert reason in result.reasons and not result.is_too_long
 
 
 def test_a_model_that_tags_confuse_gets_the_words_alone():

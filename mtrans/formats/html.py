@@ -23,7 +23,7 @@ from mtrans.formats.html_text import escaped, parts_of
 from mtrans.languages import is_right_to_left, is_same
 from mtrans.segments.fragment import Inline, Kind, Part
 from mtrans.segments.page_text import PageText
-from mtrans.segments.segment import Segment
+from mtrans.segments.segment import LETTER_OR_QUANTITY, Segment
 from mtrans.segments.template_code import FLAGS, IN_HTML
 
 _TEXT_ATTRIBUTES = {"alt", "aria-description", "aria-label", "label", "placeholder", "title"}
@@ -222,7 +222,9 @@ class Page:
 
     def _is_words(self, tag: Tag) -> bool:
         start, end = tag.start - self._start, tag.end - self._start
-        return tag.kind is None and any(map(str.isalpha, unescape(self._masked[start:end])))
+        return tag.kind is None and bool(
+            LETTER_OR_QUANTITY.search(unescape(self._masked[start:end]))
+        )
 
     def _codes_in(self, start: int, end: int) -> list[regex.Match]:
         first, last = (

@@ -165,7 +165,7 @@ class Fragment:
         numbers = {id: number for number, id in enumerate(counted, 1)}
         return {
             id: _LABELS.get(kind, "{{w{}}}" if kind.is_word else "<x{}/>").format(
-                numbers.get(id) or numbers.get(partner)
+                numbers.get(id) or numbers.get(partner, "")
             )
             for id, (kind, _, _, partner) in self.inlines.items()
             if kind is not Kind.SYMBOL

@@ -17,10 +17,7 @@ _CLOSERS = {
 }
 _APOSTROPHE = regex.compile(r"(?<=\w)['’](?=\w)")
 _MOST_PAIRS = 10
-_MARK = r"""[\p{Ps}\p{Pe}\p{Pi}\p{Pf}"']"""
-_STARTS, _ENDS = regex.compile(_MARK), regex.compile(f"(?r){_MARK}[.,;:。]?")
-_LEAD_MARKS = regex.compile(r"""(?r)[\p{Ps}\p{Pi}"'»]++ ?$""")
-_TAIL_MARKS = regex.compile(f"^ ?{_MARK}++[.,;:。]?")
+_QUOTES, _BRACKETS = "\"'“”„‘’‚«»「」『』《》", "()[]（）【】"
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
 _OUTSIDE_EAST_ASIA = str.maketrans("「」『』《》（）【】", "“”“”“”()[]")
 
@@ -37,14 +34,19 @@ def core_of(sentence: Fragment, start: int, end: int) -> tuple[int, int]:
     return start, end
 
 
-def framed(lead: str, translation: str, tail: str, core: str) -> str:
-    """Quotation marks or brackets that the model added to the core replace the frame's."""
+def framed(lead: str, translation: str, tail: str) -> str:
+    """Quotation marks or brackets that the model put around it all replace the frame's."""
     if not (lead or tail):
         return translation
-    if _STARTS.match(translation) and not _STARTS.match(core):
-        lead = _LEAD_MARKS.sub("", lead, count=1)
-    if _ENDS.match(translation) and not _ENDS.match(core):
-        tail = _TAIL_MARKS.sub("", tail, count=1)
+    start, end = _inside_pair(translation) or (0, len(translation))
+    for marks in (_QUOTES, _BRACKETS):
+        is_unpaired = sum(map(_APOSTROPHE.sub("", translation).count, marks)) % 2
+        if start and translation[0] in marks:
+            lead = regex.sub(f"[{regex.escape(marks)}] ?$", "", lead)
+        if translation.rstrip(".,;:。").endswith(tuple(marks)) and (
+            is_unpaired or end < len(translation)
+        ):
+            tail = regex.sub(f"^ ?[{regex.escape(marks)}][.,;:。]?", "", tail)
     if not _UNSPACED.search(translation):
         lead, tail = (edge.translate(_OUTSIDE_EAST_ASIA) for edge in (lead, tail))
     return lead + translation + tail

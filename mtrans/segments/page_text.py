@@ -33,4 +33,4 @@ class PageText(Segment):
 def _looks_like_code(text: str) -> bool:
     """Whether half of its lines with letters are a program's statements."""
     lines = [line[:_LOOK] for line in text.splitlines() if any(map(str.isalpha, line))]
-    return 2 * sum(bool(_STATEMENT.match(line)) for line in lines) >= len(lines)
+    return 2 * sum(bool(_STATEMENT.match(line)) for line in lines) >= len(lines) > 0

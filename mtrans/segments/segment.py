@@ -18,6 +18,7 @@ _SPACE_INSIDE_TAGS = re.compile(f"({Kind.OPEN.value}{{1,9}}) | {Kind.CLOSE.value
 _UNWRITABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 _SPACES = re.compile(r"[ \t\n\r\f\v]+")
 _LETTER = re.compile(r"[^\W\d_]")
+LETTER_OR_QUANTITY = re.compile(rf"{_LETTER.pattern}|\d[.,]\d")
 _OPTIONS = re.compile(r"(?:-\w(?: [\[<]?[A-Z_]+[\]>]?)?, )+--\w\S*(?: --\S+)*")
 _ONE_TOKEN = re.compile(r"\S{1,2000}")
 
@@ -78,9 +79,10 @@ class Segment:
         return None
 
     def _find_lines(self) -> dict[tuple[int, int], Fragment]:
-        """By where they start and end. Each has words."""
+        """By where they start and end. Each has words, or is a number in a page's table."""
         text, cuts = self.source.text, layout.cuts(self._shadow(self.source.text), self._layout)
-        cuts = [cut for cut in cuts if _LETTER.search(self.variables.sub("", text[slice(*cut)]))]
+        wanted = LETTER_OR_QUANTITY if self._layout is Layout.FLOWING else _LETTER
+        cuts = [cut for cut in cuts if wanted.search(self.variables.sub("", text[slice(*cut)]))]
         lines = {cut: self._line(text[slice(*cut)]) for cut in cuts}
         return {cut: line for cut, line in lines.items() if not _is_code(line.text)}
 

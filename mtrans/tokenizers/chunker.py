@@ -56,7 +56,7 @@ class Chunk(NamedTuple):
         return self.masking.source
 
     def framed(self, text: str) -> str:
-        return self._restored(framing.framed(self.lead, text, self.tail, self.source.text))
+        return self._restored(framing.framed(self.lead, text, self.tail))
 
     def as_it_was(self) -> str:
         return self._restored(self.lead + self.source.text + self.tail)
@@ -158,7 +158,7 @@ class Chunker:
         ordinary = self._speller.plain(masked)
         if masked.isascii() or not _UNCASED.search(masked):  # there, a word in capitals is a name
             ordinary = self._speller.in_ordinary_case(ordinary)
-        seen = self._speller.with_a_known_start(ordinary)
+        seen = ordinary if self._knows_labels else self._speller.with_a_known_start(ordinary)
         if masked.isupper() and not seen.isupper():
             recase = str.upper
         elif seen != ordinary or _CAPITAL_AFTER_A_TAG.match(seen):

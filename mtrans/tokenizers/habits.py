@@ -29,7 +29,7 @@ _BEFORE = regex.compile(
     rf"(?r)(\p{{L}}(?<={SPACED_LETTER}){SPACED_LETTER}{{0,20}}|\S|^) ?", regex.V1
 )
 _AFTER = regex.compile(rf" ?({SPACED_LETTER}{{1,20}}|\S|$)", regex.V1)
-_ENDING = regex.compile(r"(?r)[.,:;!?…。，：；！？、]*+")
+_ENDING = regex.compile(r"(?r)[.,:;!?…。，：；！？、؟،؛۔।]*+")
 _WORD = regex.compile(rf"[{UNSPACED}]{{1,2}}|\S+")
 _DIGIT, _LETTERS = regex.compile(r"\d"), regex.compile(r"\p{L}+")
 
@@ -84,7 +84,7 @@ def ending_of(source: str) -> str | None:
     """Its closing punctuation. Nothing for a label, but None for a sentence that lacks its stop."""
     ending = unicodedata.normalize("NFKC", _ENDING.match(source)[0]).replace("、", ",")
     is_label = len(_WORD.findall(source)) <= _MOST_WORDS_IN_A_LABEL
-    return ending.replace("。", ".") if ending or is_label else None
+    return regex.sub("[。۔।]", ".", ending) if ending or is_label else None
 
 
 def _contexts(source: Fragment, place: int) -> list[tuple[str, str]]:

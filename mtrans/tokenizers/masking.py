@@ -35,7 +35,6 @@ _PLACEHOLDER = regex.compile(f"([{TOUCHING}{APART}]? ?[{PLACEHOLDERS}])")
 _TERM = regex.compile(r"\p{L}{2,}(?:[ -]\p{L}+){0,3}")
 _PLAIN_NUMBER = regex.compile(r"[0-9]{1,9}(?:[.,][0-9]{1,9}){0,3}")
 _LETTER = regex.compile(r"\p{L}")
-_SPACED_LETTER = regex.compile(SPACED_LETTER, regex.V1)
 _RUNS_ON = regex.compile(r"[\d\p{Latin}]")
 _SUFFIX = 2  # letters that a name or a term may gain
 _WITHOUT_MARKS = str.maketrans("", "", TOUCHING + APART)
@@ -110,9 +109,7 @@ def _masked(
         else:
             is_marked = marks and spacing.is_like_a_word(fragment, place)
             written += f"{spacing.mark_after(written[-3:]) if is_marked else ''} {placeholder}"
-            # A word after a tag keeps the form that it has after a space.
-            if placeholder == FOR_TAGS and _SPACED_LETTER.match(fragment.text, place + 1):
-                written += " "
+            written += " " * (placeholder == FOR_TAGS and spacing.begins_a_word(fragment, place))
     written = fragment.with_text(written.replace(f" {APART}", APART) or fragment.text).restored()
     return " ".join(written.split())
 

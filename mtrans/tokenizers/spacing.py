@@ -15,6 +15,7 @@ _TAG = regex.compile(TAG)
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
 _SPACED_LETTER = regex.compile(SPACED_LETTER, regex.V1)
 _OPENED = regex.compile(r"""(?:\p{Ps}|\p{L}-|(?<!\S)["'\p{Pi}\p{Pf}])$""")
+_PARTICLE = regex.compile(r"\p{Hangul}")  # Korean puts them after anything
 _CLOSES = regex.compile(r"[\p{Pe}.,;:!?]")
 # What keeps its meaning before a suffix, unlike $name or an address: 84th, %ss, McGregors.
 _TAKES_A_SUFFIX = regex.compile(r"[\d\p{Sc}][\d.,]*|[\p{L} -]+|%.*|.*\W")
@@ -27,6 +28,13 @@ def is_like_a_word(fragment: Fragment, place: int) -> bool:
         fragment.inlines[text[place]].kind.is_word
         or text[max(0, place - 1) : place + 2 : 2] == "  "
     )
+
+
+def begins_a_word(fragment: Fragment, place: int) -> bool:
+    """Of a tag. The word then keeps the form that it has after a space."""
+    is_opening = fragment.inlines[fragment.text[place]].kind is Kind.OPEN
+    is_suffix = not is_opening and _PARTICLE.match(fragment.text, place + 1)
+    return bool(_SPACED_LETTER.match(fragment.text, place + 1)) and not is_suffix
 
 
 def mark_after(text: str) -> str:
@@ -69,4 +77,5 @@ def gap_after(source: Fragment, place: int, inline: Fragment, written: str) -> s
     if touched and is_tag:  # as in "<b>black"
         return ""
     may_touch = touched or (not is_tag and _TAKES_A_SUFFIX.fullmatch(inline.text))
+    may_touch = may_touch or _PARTICLE.match(following)
     return " " if is_spaced or (following.isalnum() and not may_touch) else ""

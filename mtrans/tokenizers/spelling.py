@@ -83,8 +83,6 @@ class Speller:
 
     def with_a_known_start(self, text: str) -> str:
         """The model may have met a word only inside sentences: "guitar", but never "Guitar"."""
-        if self._tokenizer.placeholders:  # a pretrained one has met both, and knows Bush from bush
-            return text
         first = _WORD.match(text)
         if not first or not first[0].istitle() or self._tokens(first[0]) == 1:
             return text

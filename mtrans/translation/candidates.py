@@ -9,7 +9,7 @@ from mtrans.translation.engines.engine import Hypothesis
 REPAIRED, TOO_SHORT = "repaired", "too short"
 LOST_A_TERM, MISSPELT = "lost a term", "lacks a letter"
 _FAULT_PENALTY = 10.0
-_UNSURE = 0.5  # a mean probability; a pretrained model's inventions have less, and its news more
+UNSURE_BELOW = 0.5  # a mean probability; T5 has less for what it makes up, and more for news
 _UNSURE_IF_UNUSUAL = 0.85
 
 
@@ -43,4 +43,4 @@ class Attempt(NamedTuple):
 
     @property
     def is_unsure(self) -> bool:
-        return self.probability < (_UNSURE_IF_UNUSUAL if self.chunk.is_unusual else _UNSURE)
+        return self.probability < (_UNSURE_IF_UNUSUAL if self.chunk.is_unusual else UNSURE_BELOW)

@@ -15,6 +15,10 @@ _LETTERS_IN_A_WORD = 5
 _LIST, _COPIED = 8, 0.75  # so many names, of which this share is copied
 
 
+def is_unspaced(text: str) -> bool:
+    return bool(_UNSPACED.search(text))
+
+
 def letters(text: str) -> float:
     if text.isascii():
         return len(text)

@@ -1,28 +1,31 @@
 """Faults that no edit can repair. Another hypothesis wins, or the chunk is tried again."""
 
+import math
+
 import regex
 
 from mtrans.identification import identify
 from mtrans.tokenizers.chunker import Chunk, Chunker
 from mtrans.tokenizers.tokenizer import FOR_WORDS
 from mtrans.translation import extent
-from mtrans.translation.candidates import LOST_A_TERM, REPAIRED, TOO_SHORT, Candidate
+from mtrans.translation.candidates import LOST_A_TERM, REPAIRED, TOO_SHORT, UNSURE_BELOW, Candidate
 
 _GLOSS = regex.compile(r" ?\([^()]*\)")
 _WORD = regex.compile(r"(?<![^\s(])\p{L}[\p{Ll}\p{Lo}\p{M}'’]*+(?=[\s.,;:!?)。，、]|$)")
+_LATIN_WORD = regex.compile("[a-z]{3}")
 _FEWEST_TO_IDENTIFY = 15  # letters
 _OTHER_LANGUAGES, _UNLIKELY = 0.01, 0.02  # the prior of each, and the target's chance
+_BETWEEN_SCRIPTS = 0.8  # there lengths vary more
 _TOO_SHORT, _SENTENCE = 0.45, 6  # a share of the source, if that has so many words
 
 
 def drop_if_empty_or_invented(candidate: Candidate, chunk: Chunk, chunker: Chunker) -> Candidate:
     """Given a few words, a pretrained model may make up the rest of a sentence."""
     own, its = chunk.text, _GLOSS.sub("", candidate.text) or candidate.text
-    is_invented = (
-        chunker.tokenizers.target.placeholders
-        and extent.letters(its) > 3 * extent.letters(own) + 10
-        and extent.words(its) > 2 * extent.words(own) + 2
-    )
+    times = extent.letters(its) / (extent.letters(own) + 3)
+    is_long = times > 3 and extent.words(its) > 2 * extent.words(own) + 2
+    is_guessed = times > 2 and candidate.score < math.log(UNSURE_BELOW)
+    is_invented = chunker.tokenizers.target.placeholders and (is_long or is_guessed)
     is_just_a_number = extent.words(own) < 2 and any(each in FOR_WORDS for each in its)  # 1997年
     is_sound = (any(map(str.isalnum, candidate.text)) or is_just_a_number) and not is_invented
     return candidate if is_sound else candidate.with_fault("", REPAIRED)
@@ -32,7 +35,9 @@ def drop_if_in_another_language(candidate: Candidate, chunk: Chunk, chunker: Chu
     """A pretrained model knows several. Names and code are left out, as they are in none."""
     if not chunker.tokenizers.target.placeholders:
         return candidate
-    plain = (w for w in _WORD.findall(candidate.text) if not (w[0].isupper() and w in chunk.text))
+    copies_names = _LATIN_WORD.search(chunk.text)  # or else any capital may be a name's
+    found = _WORD.findall(candidate.text)
+    plain = (w for w in found if not w[0].isupper() or (copies_names and w not in chunk.text))
     if len(words := " ".join(plain)) < _FEWEST_TO_IDENTIFY:
         return candidate
     source, target, _ = chunker.direction
@@ -49,6 +54,8 @@ def count_if_too_short(candidate: Candidate, chunk: Chunk, _: Chunker) -> Candid
 
 def is_shorter(candidate: Candidate, chunk: Chunk, share: float) -> bool:
     """Than this share of the source, by two measures, since either may mislead for a script."""
+    if extent.is_unspaced(candidate.text) != extent.is_unspaced(chunk.text):
+        share *= _BETWEEN_SCRIPTS
     if len(candidate.ids) >= share * len(chunk.ids):
         return False
     return extent.letters(candidate.text) < share * extent.letters(chunk.text)

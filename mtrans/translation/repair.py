@@ -16,17 +16,17 @@ from mtrans.translation.candidates import MISSPELT, REPAIRED, Candidate
 
 # One token three times running, or a longer phrase twice. Each character here is one id.
 _LOOP = re.compile(r"(.)\1{2,}|(..+?)\2+", re.DOTALL)
-_MOST_TURNS = 4
+_MOST_TURNS, _LEAST_LETTERS = 4, 4
 _IN_VARIABLE = regex.compile("[%{}$&]")
 _PER_CENT = regex.compile(rf"(?<=[\d{FOR_WORDS}] ?)%")
 _SIGN_AGAIN = regex.compile(rf"(?<=[{FOR_WORDS}] ?)%(?!\w)")
 _CUT_OUT = regex.compile(r" \0++(?!\w)|\0")  # with its space, unless a word needs that
 _SPELLING = regex.compile(rf"(?V1)[{SPACED_LETTER}{GAP}]+")
-_ENDING = regex.compile(rf"(?r)( ?[.,:;!?…。，：；！？、]*+)[ {FOR_TAGS}]*+")
+_ENDING = regex.compile(rf"(?r)( ?[.,:;!?…。，：；！？、؟،؛۔।]*+)[ {FOR_TAGS}]*+")
 _CLOSED = regex.compile(r"""(?r)[.!?。！？][\p{Pe}\p{Pi}\p{Pf}"']++""")
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
 _WITH_WIDE_STOPS = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\u3001-\u303f\uff01-\uff60ー]")
-_STOPS = (".", "。")
+_STOPS = (".", "。", "۔", "।")
 _WIDE = str.maketrans(",:;!?", "，：；！？")
 _OTHER_ENDING = 0.2  # its cost, so that a hypothesis with the source's wins if it is about as good
 
@@ -44,7 +44,7 @@ def _without_loops(ids: Sequence[int], tokenizer: Tokenizer) -> list[int]:
         turn = loop[1] or loop[2]
         first, after = ord(turn[0]), [*map(ord, loop.string[loop.end() : loop.end() + 1])]
         is_whole = all(tokenizer.starts_word(tokenizer.subwords[i]) for i in (first, *after))
-        is_worded = any(map(str.isalpha, tokenizer.decode([*map(ord, turn)])))
+        is_worded = sum(map(str.isalpha, tokenizer.decode([*map(ord, turn)]))) >= _LEAST_LETTERS
         # Words have syllables twice, and numbers and rules have any character many times.
         is_loop = len(loop[0]) > _MOST_TURNS * len(turn) or (is_whole and is_worded)
         return turn if is_loop else loop[0]

@@ -24,7 +24,7 @@ from mtrans.tokenizers.imported import writer_of
 from mtrans.tokenizers.tokenizer import Tokenizers
 from mtrans.translation.attempts import Searcher
 from mtrans.translation.candidates import Attempt
-from mtrans.translation.confidence import CUT, confidence_in, reasons_to_review
+from mtrans.translation.confidence import confidence_in, reasons_to_review
 from mtrans.translation.engines.choice import load_engine
 from mtrans.translation.engines.engine import Engine
 from mtrans.translation.glossary import load_glossary
@@ -46,6 +46,7 @@ class Result(NamedTuple):
     reasons: tuple[str, ...] = ()  # why it deserves a look
     notes: tuple[str, ...] = ()  # on the memory's part in it
     is_from_memory: bool = False
+    is_too_long: bool = False  # for the model to take it whole
 
 
 class Translator:
@@ -114,10 +115,12 @@ class Translator:
         while block := list(islice(remaining, _BLOCK_LINES)):
             texts = [line if isinstance(line, str) else line.text for line in block]
             refuse_long_lines(texts, "input", lines_before)
-            for attempts in searcher.attempts(self._cut(block, searcher), lines_before):
+            cut = self._cut(block, searcher)
+            for chunks, attempts in zip(cut, searcher.attempts(cut, lines_before), strict=True):
                 n_best = _best_ways(attempts, n, self.target)
                 confidence = confidence_in(attempts, searcher.tokenizer) if with_confidence else 1
-                yield Result(n_best[0].text, n_best, confidence, reasons_to_review(attempts))
+                result = Result(n_best[0].text, n_best, confidence, reasons_to_review(attempts))
+                yield result._replace(is_too_long=any(chunk.unfinished for chunk in chunks))
             lines_before += len(block)
 
     def best_ids(self, lines: list[str], **decoding: Any) -> Iterator[tuple[Chunk, list[int]]]:
@@ -177,7 +180,7 @@ class CutWarnings:
     def watch(self, results: Iterable[Result]) -> Iterator[Result]:
         for result in results:
             self._lines += 1
-            if CUT in result.reasons and self._warnings < _MOST_WARNINGS:
+            if result.is_too_long and self._warnings < _MOST_WARNINGS:
                 self._warnings += 1
                 more = " Further such lines are not named." * (self._warnings == _MOST_WARNINGS)
                 log.warning("Line %d is too long, and is translated in parts.%s", self._lines, more)
