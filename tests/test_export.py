@@ -16,7 +16,8 @@ from mtrans.files import sha256
 from mtrans.store.folder import ModelDir
 from mtrans.store.tensors import load_tensors, save_tensors
 from mtrans.translation.engines.ct2 import Ct2Engine
-from mtrans.translation.engines.engine import batches, usable_cores
+from mtrans.translation.engines.engine import batches
+from mtrans.workers import usable_cores
 from tests.helpers import FROZEN, INPUTS, toy_config
 
 SOURCES = (FROZEN / "splits" / "test.source").read_text("utf-8").splitlines()[:60]

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mtrans.languages import Direction
+from mtrans.segments import grammar
 from mtrans.segments.fragment import Fragment
 from mtrans.segments.inlines import Glossary, with_all_inlines
 from mtrans.segments.sentences import join
@@ -86,6 +87,15 @@ def test_what_is_kept(kept, frame):
 )
 def test_what_is_not_kept(text):
     assert inlines_in(text) == []
+
+
+def test_a_line_that_is_passed_over_as_plain_holds_nothing_fixed():
+    pieces = ["com", "www", "TXT", "Ab, C.", ", ", *"aAÉ1٣..::--()  字“?é\u20e3ℹ‼°€@/_[%"]
+    random = Random(0)
+    lines = ["".join(random.choices(pieces, k=random.randint(1, 6))) for _ in range(20_000)]
+    plain = list(filter(grammar.PLAIN.fullmatch, lines))
+    assert len(plain) > 5000
+    assert list(filter(grammar.FIXED.search, plain)) == []
 
 
 def test_glossary_terms_are_whole_words_and_the_longest_wins():

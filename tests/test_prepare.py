@@ -141,6 +141,34 @@ def test_the_cache_follows_content_and_settings_and_mends_itself(table):
     assert (prepared(train=table(DEMO[:60])).folder / "train" / "source.i32").read_bytes() == ids
 
 
+def test_the_result_is_the_same_on_one_core_and_on_two(table, monkeypatch, tmp_path):
+    monkeypatch.setattr("mtrans.data.spool.CHUNK_PAIRS", 100)
+    monkeypatch.setattr("mtrans.data.corpus._PAIRS_A_WORKER", 100)
+    settings = {"data.train": table(DEMO[:400])}
+
+    def checksum(cores):
+        monkeypatch.setenv("OMP_NUM_THREADS", cores)
+        monkeypatch.setenv("MTRANS_CACHE", str(tmp_path / cores))
+        return (prepare(load_config("tiny", settings)).folder / "sha256").read_text()
+
+    assert checksum("1") == checksum("2")
+
+
+def test_a_log_file_gets_lines_of_progress(table, monkeypatch, cli):
+    monkeypatch.setattr("mtrans.data.progress._PLAIN_LINE_SECONDS", 0)
+    monkeypatch.setattr("mtrans.data.spool.CHUNK_PAIRS", 50)
+    path = table(DEMO[:100])
+    assert "78% encoding, 50 pairs\n" in cli("prepare", "demo", "--data", path)[2]
+
+
+def test_long_explanations_stay_where_a_corpus_has_many(table):
+    explained = [(source, " ".join([target] * 4)) for source, target in DEMO[300:330]]
+    val = table(DEMO[-9:], "val.tsv")
+    few, many = (prepared(train=table(DEMO[:300] + explained[:n]), val=val) for n in (4, 30))
+    assert few.dropped["length ratio"] >= 2
+    assert many.dropped.get("length ratio", 0) <= 5
+
+
 def test_lessons_put_one_slot_in_the_place_of_a_word_and_its_translation(table):
     words = {f"a{c}x": f"b{c}y" for c in "cdefghijklmnopqrstuvwxyz"}
     generator = random.Random(0)

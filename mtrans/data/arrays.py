@@ -28,6 +28,16 @@ class Sentences:
     def __getitem__(self, index: int) -> np.ndarray:
         return self.ids[self.starts[index] :][: self.lengths[index]]
 
+    def select(self, indices: np.ndarray) -> "Sentences":
+        lengths = self.lengths[indices]
+        return Sentences(
+            self.ids[self.starts[indices].repeat(lengths) + count_up(lengths)], lengths
+        )
+
+    def after(self, prefix: Sequence[int]) -> "Sentences":
+        ids = np.insert(self.ids, self.starts.repeat(len(prefix)), [*prefix] * len(self))
+        return Sentences(ids, self.lengths + len(prefix))
+
 
 class Corpus(NamedTuple):
     source: Sentences
@@ -53,6 +63,12 @@ class Corpus(NamedTuple):
             )
 
         return cls(*map(join, *parts))
+
+    def pair(self, index: int) -> IdPair:
+        return self.source[index].tolist(), self.target[index].tolist()
+
+    def select(self, indices: np.ndarray) -> "Corpus":
+        return Corpus(self.source.select(indices), self.target.select(indices))
 
     def turned(self) -> "Corpus":
         return Corpus(self.target, self.source)

@@ -2,14 +2,16 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TextIO
 
 from mtrans.config.schema import DataConfig
 from mtrans.data.arrays import IdPair
 from mtrans.data.readers import Pair
 
-_RATIO_SLACK = 6  # tokens; a short phrase may well have a long translation
+_RATIO_SLACK, _MOST_SLACK = 6, 30  # tokens; a short phrase may well have a long translation
+_USUAL_RATIO = 3
+_FEW = 5  # pairs, which make no habit
 
 
 class Dropped:
@@ -39,10 +41,17 @@ def without_empty_or_repeated(pairs: Iterable[Pair], dropped: Dropped) -> Iterat
             yield pair
 
 
-def length_fault(ids: IdPair, data: DataConfig) -> str | None:
-    shorter, longer = sorted(map(len, ids))
+def ratio_slack(sample: Sequence[IdPair]) -> int:
+    """More where translators add much, as KFTT's explain each term in brackets."""
+    excess = sorted(max(map(len, ids)) - _USUAL_RATIO * min(map(len, ids)) for ids in sample)
+    usual = max(excess[: -max(_FEW, len(excess) // 1000)], default=0)
+    return min(max(usual, _RATIO_SLACK), _MOST_SLACK)
+
+
+def length_fault(lengths: Iterable[int], data: DataConfig, slack: int = _RATIO_SLACK) -> str | None:
+    shorter, longer = sorted(lengths)
     if longer > data.max_length:
         return "too long"
-    if longer > data.max_ratio * shorter + _RATIO_SLACK:
+    if longer > data.max_ratio * shorter + slack:
         return "length ratio"
     return None

@@ -1,6 +1,7 @@
 """From a config's files to a folder of prepared data, in memory that barely grows with them."""
 
 from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -14,6 +15,7 @@ from mtrans.data.arrays import Corpus
 from mtrans.data.cleaning import Dropped, without_empty_or_repeated
 from mtrans.data.encoding import encode_pairs, write_training_set
 from mtrans.data.prepared import Prepared, Side
+from mtrans.data.progress import Progress
 from mtrans.data.readers import Pair, read_pairs
 from mtrans.data.shift import ShiftWatch
 from mtrans.data.sides import SideWatch, read_set
@@ -25,12 +27,15 @@ from mtrans.segments.width import narrowed
 from mtrans.tokenizers import vocabulary
 from mtrans.tokenizers.habits import Habits
 from mtrans.tokenizers.tokenizer import Tokenizers
+from mtrans.workers import Workers, usable_cores
 
 _VOCABULARY_SAMPLE = 200_000  # pairs
 _EXAMPLE_SAMPLE = 10_000
 _LONGEST_SAMPLED = 2000  # characters; a longer text is dropped later, and would stall BPE
 _HIGH_UNKNOWN_RATE = 0.05
 _MANY_DROPPED = 0.1
+_PAIRS_A_WORKER = 25_000  # fewer would not repay its start
+_MOST_WORKERS = 8
 
 
 def build(
@@ -47,12 +52,15 @@ def build(
     splits = _given_splits(data, warnings)
     for model in data.synthetic:  # so that a fault does not wait until half has been translated
         sum(1 for _ in mono.read(model.text, data.encoding))
-    with (folder / prepared.DROPPED).open("w", encoding="utf-8", errors="replace") as listing:
-        dropped = Dropped(listing)
-        given = _read(data, first_pairs, warnings)
+    with ExitStack() as stack:
+        listing = (folder / prepared.DROPPED).open("w", encoding="utf-8", errors="replace")
+        dropped, progress = Dropped(stack.enter_context(listing)), stack.enter_context(Progress())
+        given = progress.counting("reading", _read(data, first_pairs, warnings))
         spool = Spool(without_empty_or_repeated(given, dropped), folder)
         read = len(spool.source_keys) + dropped.reasons.total()
         _require_pairs(len(spool.source_keys), dropped, data)
+        cores = min(usable_cores(), _MOST_WORKERS, len(spool.source_keys) // _PAIRS_A_WORKER)
+        workers = stack.enter_context(Workers(cores))
         warnings += _overlaps(splits, spool.source_keys)
         taken, in_training = _hold_out(spool, data)
         splits = taken | splits
@@ -63,28 +71,16 @@ def build(
             in_training = np.ones(len(spool.source_keys), bool)
         synthetic = int(in_training.sum()) - (0 if data.teacher else real)
 
+        progress.show("learning the vocabulary")
         sample = _sample(spool, in_training)
         _require_pairs(len(sample), dropped, data)
-        as_seen = str if data.raw else narrowed
-        sampled = [as_seen(pair.source) for pair in sample], [pair.target for pair in sample]
-        habits = Habits(raw=True) if data.raw else Habits.learn(*sampled, direction)
         text = mono.MonolingualText(data, unseen, folder) if data.mono else None
-        if text:
-            sampled[0].extend(line.source for line in _sample(text.spool, text.in_training))
-        if not tokenizers:
-            learnt = vocabulary.learn(config.tokenizer, direction, *sampled)
-            tokenizers = replace(learnt, habits=habits)
-        elif grow:
-            grown = vocabulary.grown(tokenizers, direction, *sampled)
-            tokenizers = replace(grown, habits=habits.after(tokenizers.habits))
+        if not tokenizers or grow:
+            tokenizers = _learn_tokenizers(config, direction, tokenizers, sample, text, workers)
+        del sample[_EXAMPLE_SAMPLE:]
+        chunks = progress.over("encoding", spool.chunks(in_training), int(in_training.sum()))
         counts = write_training_set(
-            spool.select(in_training),
-            sample[:_EXAMPLE_SAMPLE],
-            tokenizers,
-            direction,
-            data,
-            dropped,
-            folder / prepared.TRAIN,
+            chunks, sample, tokenizers, direction, data, dropped, folder / prepared.TRAIN, workers
         )
         _require_pairs(counts["kept"], dropped, data)
         sentences = text.write(tokenizers.target, folder) if text else {}
@@ -154,6 +150,26 @@ def _sample(spool: Spool, in_training: np.ndarray) -> list[Pair]:
     sample = [p for p in pairs if max(len(p.source), len(p.target)) <= _LONGEST_SAMPLED]
     Random(0).shuffle(sample)
     return sample
+
+
+def _learn_tokenizers(
+    config: Config,
+    direction: Direction,
+    parent: Tokenizers | None,
+    sample: list[Pair],
+    text: mono.MonolingualText | None,
+    workers: Workers,
+) -> Tokenizers:
+    as_seen = str if config.data.raw else narrowed
+    sources, targets = [as_seen(pair.source) for pair in sample], [pair.target for pair in sample]
+    lines = [line.source for line in _sample(text.spool, text.in_training)] if text else []
+    if parent:
+        learning = workers.submit(vocabulary.grown, parent, direction, sources + lines, targets)
+    else:
+        settings = config.tokenizer
+        learning = workers.submit(vocabulary.learn, settings, direction, sources + lines, targets)
+    habits = Habits(raw=True) if config.data.raw else Habits.learn(sources, targets, direction)
+    return replace(learning.result(), habits=habits.after(parent.habits) if parent else habits)
 
 
 def _overlaps(splits: dict[str, list[Pair]], training_keys: np.ndarray) -> list[str]:

@@ -2,20 +2,22 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from functools import partial
 from pathlib import Path
 from random import Random
 
+import numpy as np
+
 from mtrans.config.schema import DataConfig
 from mtrans.data.arrays import Corpus, IdPair
-from mtrans.data.cleaning import Dropped, length_fault
+from mtrans.data.cleaning import Dropped, length_fault, ratio_slack
 from mtrans.data.inline_examples import InlineExamples
 from mtrans.data.readers import Pair
+from mtrans.data.spool import Chunk
 from mtrans.languages import Direction
 from mtrans.tokenizers.masking import masked_pair
 from mtrans.tokenizers.tokenizer import Tokenizers
-
-_CHUNK_PAIRS = 20_000
+from mtrans.workers import Workers
 
 
 def encode_pairs(pairs: Iterable[Sequence[str] | Pair], tokenizers: Tokenizers) -> list[IdPair]:
@@ -33,30 +35,45 @@ def prefixed(pairs: Iterable[IdPair], direction: Direction) -> list[IdPair]:
 
 
 def write_training_set(
-    pairs: Iterator[Pair],
+    chunks: Iterator[Chunk],
     sample: Sequence[Pair],
     tokenizers: Tokenizers,
     direction: Direction,
     data: DataConfig,
     dropped: Dropped,
     folder: Path,
+    workers: Workers,
 ) -> Counter[str]:
     """Returns how many pairs were `kept`, and how many examples of inlines were `added`."""
     random = Random(data.split_seed)
-    usable = [ids for ids in encode_pairs(sample, tokenizers) if not length_fault(ids, data)]
-    has_examples = data.verbatim_share and usable and not data.raw
-    examples = InlineExamples(usable, tokenizers) if has_examples else None
+    learning = workers.submit(_learn, sample, tokenizers, data)
     counts: Counter[str] = Counter()
-    while chunk := list(islice(pairs, _CHUNK_PAIRS)):
+    for chunk, encoded in workers.map(partial(_encode, tokenizers), chunks):
+        slack, examples = learning.result()
         kept = []
-        for pair, ids in zip(chunk, encode_pairs(chunk, tokenizers), strict=True):
-            if fault := length_fault(ids, data):
-                dropped.add(pair, fault)
+        for index, lengths in enumerate(zip(*(s.lengths.tolist() for s in encoded), strict=True)):
+            if fault := length_fault(lengths, data, slack):
+                dropped.add(chunk[index], fault)
             else:
-                kept.append(ids)
+                kept.append(index)
         chosen = random.sample(kept, round(data.verbatim_share * len(kept)))
-        made = (examples.make(ids, random) for ids in chosen) if examples else ()
-        added = [ids for ids in made if ids and not length_fault(ids, data)]
-        Corpus.of(prefixed(kept + added, direction)).append_to(folder)
+        made = (examples.make(encoded.pair(i), random) for i in chosen) if examples else ()
+        added = [ids for ids in made if ids and not length_fault(map(len, ids), data, slack)]
+        source, target = Corpus.joined([encoded.select(np.array(kept, int)), Corpus.of(added)])
+        Corpus(source.after(direction.source_prefix), target).append_to(folder)
         counts.update(kept=len(kept), added=len(added))
     return counts
+
+
+def _encode(tokenizers: Tokenizers, chunk: Chunk) -> Corpus:
+    return Corpus.of(encode_pairs(zip(*chunk.sides(), strict=True), tokenizers))
+
+
+def _learn(
+    sample: Sequence[Pair], tokenizers: Tokenizers, data: DataConfig
+) -> tuple[int, InlineExamples | None]:
+    encoded = encode_pairs(sample, tokenizers)
+    slack = ratio_slack(encoded)
+    usable = [ids for ids in encoded if not length_fault(map(len, ids), data, slack)]
+    has_examples = data.verbatim_share and usable and not data.raw
+    return slack, InlineExamples(usable, tokenizers) if has_examples else None

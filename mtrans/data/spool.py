@@ -3,6 +3,8 @@
 import weakref
 from array import array
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import compress, islice
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -11,24 +13,47 @@ import numpy as np
 from mtrans.data.held_out import source_key
 from mtrans.data.readers import Pair
 
+CHUNK_PAIRS = 20_000
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Pairs as they are stored, which is the cheapest way to hand them to a worker."""
+
+    records: list[bytes]
+    files: list[str]
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    def __getitem__(self, index: int) -> Pair:
+        source, target, file, line = self.records[index].decode().split("\t")
+        return Pair(source, target, self.files[int(file)], int(line))
+
+    def sides(self) -> tuple[list[str], list[str]]:
+        cells = [record.split(b"\t") for record in self.records]
+        return [each[0].decode() for each in cells], [each[1].decode() for each in cells]
+
 
 class Spool:
     def __init__(self, pairs: Iterable[Pair], folder: Path) -> None:
-        scratch = TemporaryFile("w+", encoding="utf-8", newline="\n", dir=folder)  # noqa: SIM115
-        self._scratch = scratch
+        self._scratch = scratch = TemporaryFile(dir=folder, buffering=1 << 20)  # noqa: SIM115
         weakref.finalize(self, scratch.close)
         files: dict[str, int] = {}
         keys = array("Q")
         for source, target, file, line in pairs:  # tidy text has no tab or line feed
-            scratch.write(f"{source}\t{target}\t{files.setdefault(file, len(files))}\t{line}\n")
+            number = files.setdefault(file, len(files))
+            scratch.write(f"{source}\t{target}\t{number}\t{line}\n".encode())
             keys.append(source_key(source))
         self._files = list(files)
         self.source_keys = np.frombuffer(keys, np.uint64)
 
-    def select(self, wanted: np.ndarray) -> Iterator[Pair]:
-        """The pairs for which `wanted` is true."""
+    def chunks(self, wanted: np.ndarray) -> Iterator[Chunk]:
+        """Of the pairs for which `wanted` is true."""
         self._scratch.seek(0)
-        for record, is_wanted in zip(self._scratch, wanted, strict=True):
-            if is_wanted:
-                source, target, file, line = record.split("\t")
-                yield Pair(source, target, self._files[int(file)], int(line))
+        records = compress(self._scratch, wanted.tobytes())
+        while some := list(islice(records, CHUNK_PAIRS)):
+            yield Chunk(some, self._files)
+
+    def select(self, wanted: np.ndarray) -> Iterator[Pair]:
+        return (chunk[index] for chunk in self.chunks(wanted) for index in range(len(chunk)))

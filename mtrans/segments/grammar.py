@@ -113,10 +113,11 @@ NUMBER = regex.compile(
         (?:(?:[.,:/–-]|\p{Latin}++)\d++)* (?:\p{Lu}++(?!\p{Latin})|[%\p{Sc}])?""",
     FLAGS,
 )
-# Words and plain punctuation, in which none of the kinds above can occur.
+# Words, numbers and plain punctuation, in which nothing FIXED can occur.
 PLAIN = regex.compile(
-    r"""(?: [\p{Ll}\p{Lo}\p{M}\ ,;!?'"’“”„，。？！、)]++ | (?<![a-z])\p{Lu}
-          | (?<=\p{L})- | [.:](?![^\ ]) | \((?!\)) )*+""",
+    rf"""(?: [a-z0-9\ ,;!?'")]++ | (?<![a-z])[A-Z] | (?<=[a-zA-Z0-9])- | -(?![a-zA-Z?-])
+          | \((?!\d?\)) | :(?![a-zA-Z:]) | \.(?<!www.)(?![a-z]|(?<=\p{{Lu}}.)(?:,|[A-Z]{{3}}))
+          | [^\0-\x7f\u20e3{_PICTURE}]++ )*+""",
     FLAGS,
 )
 

@@ -15,6 +15,7 @@ _BOUNDARY = regex.compile(rf"(?<!{SPACED_LETTER})|(?!{SPACED_LETTER})", regex.V1
 _BETWEEN_IDS = regex.compile(f"[^{ID.pattern[1:]}+")
 _JOINS = regex.compile(r"[-/:.,=@+*|_\\]{0,3}")  # as in %s/%s and %H:%M
 _UNIT = regex.compile(r"\d\p{Zs}(?:[\p{Sc}\p{So}‰°][CF]?|[µμ]\p{L})")
+_DIGIT = regex.compile(r"\d")
 _TAG_NAME = regex.compile(r"<(/?)(\w[\w-]*)")
 
 
@@ -47,7 +48,7 @@ def with_all_inlines(fragment: Fragment, glossary: Glossary | None = None) -> Fr
         fragment = fragment.with_inlines(map(_fixed, grammar.FIXED.finditer(_rest(fragment, "\0"))))
     if glossary:
         fragment = fragment.with_inlines(glossary.find(fragment.text))
-    if any(map(str.isdigit, fragment.text)):
+    if _DIGIT.search(fragment.text):
         fragment = fragment.with_inlines(
             map(_number, grammar.NUMBER.finditer(_rest(fragment, "\t")))
         )

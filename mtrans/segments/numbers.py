@@ -80,7 +80,9 @@ class Number(NamedTuple):
 def _has_any(text: str, words: set[str]) -> bool:
     """At the start of a word, which may be a compound."""
     text = text.lower()
-    return any(text.startswith(tuple(words), start.end()) for start in _WORD_START.finditer(text))
+    found = tuple(word for word in words if word in text)
+    starts = _WORD_START.finditer(text) if found else ()
+    return any(text.startswith(found, start.end()) for start in starts)
 
 
 def numbers_in(sentence: Fragment, direction: Direction) -> list[Number]:

@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from mtrans.config.schema import DecodingConfig
 from mtrans.serve.jobs import stop_if_abandoned
-from mtrans.translation.engines.engine import Engine, Hypothesis, usable_cores
+from mtrans.translation.engines.engine import Engine, Hypothesis
+from mtrans.workers import usable_cores
 
 _SLICE_FOR_A_CORE = 1400  # source tokens times beams: about one batch of the export's
 

@@ -1,11 +1,13 @@
 """Byte-pair subwords from SentencePiece, shared by both languages."""
 
 import io
+import sys
 from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
 from typing import Self
 
+import numpy as np
 import regex
 import sentencepiece
 
@@ -13,6 +15,7 @@ from mtrans.languages import SPACED_LETTER, UNSPACED
 from mtrans.tokenizers.tokenizer import APART, PLACEHOLDERS, TOUCHING, Learnt
 
 _SPACE = "▁"
+_BLOCK = 10_000  # texts
 _SMALL_ALPHABET = 256
 _MOST_SUBWORDS = 10_000_000  # more than any sample holds; SentencePiece counts in 32 bits
 _LARGE_ALPHABET_COVERAGE = 0.9995
@@ -110,7 +113,7 @@ def _subwords_that_quote(subwords: list[str], texts: Sequence[str]) -> int:
 
 def letters_needed(texts: Sequence[str]) -> list[str]:
     """The common ones first."""
-    counts = _count_characters(texts)
+    counts = Counter(chain.from_iterable(texts))
     needed = counts.most_common(_characters_to_cover(counts, _coverage(counts)))
     return [c for c, _ in needed if not (c.isspace() or c in f"{PLACEHOLDERS}\0")]
 
@@ -123,7 +126,12 @@ def serialised_subword(character: str, as_it_is: bool = False) -> bytes:
 
 
 def _count_characters(texts: Sequence[str]) -> Counter[str]:
-    return Counter(chain.from_iterable(texts))
+    counts = np.zeros(sys.maxunicode + 1, int)
+    for start in range(0, len(texts), _BLOCK):
+        block = "".join(texts[start : start + _BLOCK]).encode("utf-32-le")
+        found = np.bincount(np.frombuffer(block, np.uint32))
+        counts[: len(found)] += found
+    return Counter({chr(code): int(counts[code]) for code in np.flatnonzero(counts)})
 
 
 def _coverage(characters: Counter[str]) -> float:

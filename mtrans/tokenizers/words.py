@@ -65,6 +65,9 @@ class Words(Learnt):
         content = json.loads(self._saved) | {"pieces": self.subwords + new[:_MOST_ADDED]}
         return type(self)(json.dumps(content).encode())
 
+    def __reduce__(self) -> tuple[type, tuple[bytes]]:
+        return type(self), (self._saved,)
+
     def to_bytes(self) -> bytes:
         return self._saved
 

@@ -129,5 +129,5 @@ def _translate(config: Config, folder: ModelDir, corpus: Corpus) -> list[IdPair]
         (source, best.ids)
         for source, target, (best, *_) in zip(sources, real, found, strict=True)
         if placeholders & {*best.ids} == placeholders & {*target}
-        and not length_fault((source, best.ids), config.data)
+        and not length_fault((len(source), len(best.ids)), config.data)
     ]

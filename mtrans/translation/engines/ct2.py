@@ -16,8 +16,8 @@ from mtrans.translation.engines.engine import (
     Hypothesis,
     batches,
     longest_translation,
-    usable_cores,
 )
+from mtrans.workers import usable_cores
 
 _FEWEST_FOR_SHORTLIST = 8  # sentences; fewer would shortlist too little, and save little time
 _MOST_FOR_SHORTLIST = 10  # in a beam search; each more lengthens the list for all the beams

@@ -1,6 +1,5 @@
 """What the translator asks of whatever runs the model."""
 
-import os
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
@@ -37,9 +36,3 @@ def batches(count: int, most: int, workers: int = 1) -> list[slice]:
     """Of about equal size, and enough of them for every worker unless they would be tiny."""
     number = max(-(-count // most), min(workers, count // 12))
     return [slice(count * i // number, count * (i + 1) // number) for i in range(number)]
-
-
-def usable_cores() -> int:
-    if (asked := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
-        return max(1, int(asked))
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
