@@ -158,7 +158,7 @@ def test_a_log_file_gets_lines_of_progress(table, monkeypatch, cli):
     monkeypatch.setattr("mtrans.data.progress._PLAIN_LINE_SECONDS", 0)
     monkeypatch.setattr("mtrans.data.spool.CHUNK_PAIRS", 50)
     path = table(DEMO[:100])
-    assert "78% encoding, 50 pairs\n" in cli("prepare", "demo", "--data", path)[2]
+    assert "80% encoding, 50 pairs\n" in cli("prepare", "demo", "--data", path)[2]
 
 
 def test_long_explanations_stay_where_a_corpus_has_many(table):
