@@ -4,6 +4,7 @@ from random import Random
 
 import pytest
 
+from mtrans import Translator
 from mtrans.languages import Direction
 from mtrans.segments.fragment import Fragment
 from mtrans.segments.inlines import with_all_inlines
@@ -16,6 +17,7 @@ from mtrans.tokenizers.tokenizer import FOR_WORDS, Tokenizers
 from mtrans.translation.memory import Memory
 from mtrans.workflows.translate_document import translate_document
 from tests.documents import LETTERS, Scripted, unchanged
+from tests.helpers import FROZEN
 
 A, B, *_ = FOR_WORDS
 MONTHS = ["April", "May", "June", "July", "August"]
@@ -155,3 +157,9 @@ def test_so_is_one_that_stands_alone_in_a_table():
     page = "| 1,500 | 3.11 |\n|-|-|\n"
     found = translate_document(Scripted(LETTERS, unchanged).translator(), page, "markdown")
     assert found == page.replace("1,500", "1.500")
+
+
+def test_a_stored_model_goes_by_its_habits():
+    lines = ["８月１４日に着いた。", "人口は12万人である。", "昭和25年（1950年）に生まれた。"]
+    expected = ["He came on August 14.", "It has 120,000 people.", "He was born in 1950."]
+    assert Translator.load(FROZEN.parent / "format-3-habits").translate(lines) == expected

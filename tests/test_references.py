@@ -115,3 +115,7 @@ def test_a_model_that_tags_confuse_gets_the_words_alone():
 )
 def test_no_sentence_ends_inside_a_quotation(line, count):
     assert len(sentence_starts(Fragment(line), "ja")) + 1 == count
+
+
+def test_nor_after_a_title():
+    assert sentence_starts(Fragment("She wrote to Ms. Maurice. Then she left."), "en") == [26]

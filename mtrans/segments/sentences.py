@@ -15,7 +15,8 @@ _MORE_ENDS = regex.compile(
 )
 # The splitter takes quadratic time over marks that open and never close. Straight ones pair up.
 _STRAIGHT = str.maketrans("“”„«»‘’`", '"""""\'\'\'')
-_IN_A_NAME = regex.compile(r"(?<=[!-~ẊẎ])[!-~ẊẎ]")  # as in README.TXT or what?x=1
+# As in README.TXT or what?x=1, or after a title that the splitter lacks.
+_IN_A_NAME = regex.compile(r"(?<=[!-~ẊẎ])[!-~ẊẎ]|(?<=\b(?:M[sx]?|Mme|Mlle|Dr|St|approx|inkl)\. )")
 _ENDS_BARE = regex.compile(r"[\p{L}\p{P}]")
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
 # A quotation inside a sentence, with any particle that ties it to the rest: 「…。」と述べた

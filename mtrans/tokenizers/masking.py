@@ -33,7 +33,8 @@ from mtrans.tokenizers.tokenizer import (
 
 _PLACEHOLDER = regex.compile(f"([{TOUCHING}{APART}]? ?[{PLACEHOLDERS}])")
 _TERM = regex.compile(r"\p{L}{2,}(?:[ -]\p{L}+){0,3}")
-_PLAIN_NUMBER = regex.compile(r"[0-9]{1,9}(?:[.,][0-9]{1,9}){0,3}")
+_FIGURE = r"[0-9]{1,9}(?:[.,][0-9]{1,9}){0,3}"
+_PLAIN_NUMBER = regex.compile(rf"\p{{Sc}}?{_FIGURE}(?:[-–:]{_FIGURE})?[%\p{{Sc}}]?")
 _LETTER = regex.compile(r"\p{L}")
 _RUNS_ON = regex.compile(r"[\d\p{Latin}]")
 _SUFFIX = 2  # letters that a name or a term may gain
