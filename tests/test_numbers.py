@@ -3,12 +3,14 @@
 from random import Random
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from mtrans import Translator
 from mtrans.languages import Direction
 from mtrans.segments.fragment import Fragment
 from mtrans.segments.inlines import with_all_inlines
-from mtrans.segments.notation import Notation
+from mtrans.segments.notation import Notation, digits_of
 from mtrans.segments.numbers import localised, numbers_in, respelt
 from mtrans.tokenizers.habits import Habits
 from mtrans.tokenizers.masking import masked_pair
@@ -46,6 +48,7 @@ def numbers(text, languages="en de"):
         ("en de", "Some 1,500,000 came, up 2.5% by 3.141", "Some 1.500.000 came, up 2,5% by 3,141"),
         ("en de", "2.5 to 3.5 kg, 1.5-2.5GB, 4.5 million", "2,5 to 3,5 kg, 1,5-2,5GB, 4,5 million"),
         ("en de", "a <b>2.5</b> km walk for 7.5 €", "a <b>2,5</b> km walk for 7,5 €"),
+        ("en de", "They release 1,500 men for USD2.50", "They release 1.500 men for USD2,50"),
         ("en fr", "1,500.25 euros", "1\u202f500,25 euros"),
         ("de en", "1.500 Euro für 2,5 Äpfel", "1,500 Euro für 2.5 Äpfel"),
         ("ja de", "1,500円で2.5キログラム", "1.500円で2,5キログラム"),
@@ -163,3 +166,14 @@ def test_a_stored_model_goes_by_its_habits():
     lines = ["８月１４日に着いた。", "人口は12万人である。", "昭和25年（1950年）に生まれた。"]
     expected = ["He came on August 14.", "It has 120,000 people.", "He was born in 1950."]
     assert Translator.load(FROZEN.parent / "format-3-habits").translate(lines) == expected
+
+
+@given(
+    st.text("12 0.,'٫٣\u202f$%kg万", max_size=14), st.permutations(["en", "de", "fr", "ar", "ja"])
+)
+def test_localising_keeps_every_digit_and_every_value(text, languages):
+    source, target = map(Notation.of, languages[:2])
+    for number in numbers(text, " ".join(languages[:2]))[1]:
+        assert digits_of(number.spelt) == digits_of(number.figure)
+        if number.spelt != number.figure:
+            assert target.value(number.spelt) == source.value(number.figure)

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from decimal import Decimal
 from functools import cache, lru_cache
+from itertools import product
 from typing import Any
 
 import regex
@@ -43,9 +44,9 @@ class Notation:
 
     def value(self, figure: str) -> Decimal | None:
         """Nothing for 1.2.3 or 007."""
-        found = len(figure) <= _MOST_DIGITS and self._sound.fullmatch(
-            figure.translate(_ARABIC_MARKS)
-        )
+        if len(figure) > _MOST_DIGITS:
+            return None
+        found = self._sound.fullmatch(figure.translate(_ARABIC_MARKS))
         return Decimal(f"{digits_of(found[1])}.{found[2] or 0}") if found else None
 
     def scale(self, following: str) -> int:
@@ -76,26 +77,19 @@ class Notation:
     def _scales(self) -> dict[str, int]:
         forms = self._locale.compact_decimal_formats.get("long", {}) if self._locale else {}
         patterns = [(size, its.pattern) for form in forms.values() for size, its in form.items()]
-        found = {
+        return {
             word.lower(): int(size) // 10 ** (pattern.count("0") - 1)
             for size, pattern in patterns
             if "0" in pattern and (word := pattern.rpartition("0")[2].strip())
         }
-        return found
 
     @cache  # noqa: B019
     def _units(self) -> regex.Pattern:
         names = {*self.scales, *_MORE_UNITS}
         if self._locale:
             data = self._locale._data  # Babel has no public list of units
-            forms = (
-                unit.get(size, {})
-                for unit in data["unit_patterns"].values()
-                for size in ("long", "short")
-            )
-            names |= {
-                pattern.partition("{0}")[2].strip() for form in forms for pattern in form.values()
-            }
+            for unit, size in product(data["unit_patterns"].values(), ("long", "short")):
+                names |= {form.partition("{0}")[2].strip() for form in unit.get(size, {}).values()}
             plurals = (data["currency_names_plural"].get(code, {}) for code in _CURRENCIES)
             money = {name for plural in plurals for name in plural.values()}
             names |= {*money, *(name.split()[-1] for name in money), *_CURRENCIES}

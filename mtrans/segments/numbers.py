@@ -16,8 +16,7 @@ from mtrans.segments.notation import FIGURE, Notation, digits_of
 
 _LOOK = 40  # characters
 _LABELS = """version versions versión versione versão versie wersja версия версии 版本
-    バージョン 버전 release build port ports порт 端口 ポート section chapter clause figure
-    table code id no. nr. §"""
+    バージョン 버전 port ports порт 端口 ポート section chapter clause id no. nr. §"""
 _AFTER_A_LABEL = regex.compile(
     rf"(?r)(?:(?<!{SPACED_LETTER})\L<labels>:? ?|\p{{Latin}}|#)",
     regex.V1 | regex.IGNORECASE,
@@ -26,7 +25,7 @@ _AFTER_A_LABEL = regex.compile(
 _AFTER_A_NAME = regex.compile(r"(?r)\p{Lu}\p{L}* ")
 _AFTER_GRAMMAR = regex.compile(r"(?ri)\b(?:an?|the|of|by|to|at|about|is|was|than|and) ")
 _YEAR_OF_AN_ERA = regex.compile(r"\p{Han}{2}\d\d?年")
-_AFTER_A_CURRENCY = regex.compile(r"(?r)(?:\p{Sc}|\b(?:USD|EUR|GBP|CHF)) ?(?:[\d.,]+[-–])?")
+_AFTER_A_CURRENCY = regex.compile(r"(?r)(?:\p{Sc}|\b(?:USD|EUR|GBP|CHF|Rs)) ?(?:[\d.,]+[-–])?")
 _REST_OF_RANGE = regex.compile(r"(?: ?(?:[-–~〜]|\p{Ll}{1,3}) ?\d[\d.,]*)?")
 _WORD_START = regex.compile(rf"(?<!{SPACED_LETTER})|(?!{SPACED_LETTER})", regex.V1)
 _IP_ADDRESS = regex.compile(r"\d{1,3}(?:\.\d{1,3}){3}")
@@ -116,30 +115,29 @@ def _number(
     id: str, figure: str, before: str, after: str, source: Notation, target: Notation
 ) -> Number:
     value, after = source.value(figure), after[_REST_OF_RANGE.match(after).end() :]
-    is_name = value is None or bool(_AFTER_A_LABEL.match(before) or _IP_ADDRESS.fullmatch(figure))
+    is_price = _AFTER_A_CURRENCY.match(before)
+    is_labelled = (_AFTER_A_LABEL.match(before) and not is_price) or _IP_ADDRESS.fullmatch(figure)
+    is_name = value is None or bool(is_labelled)
     stays = is_name or not (source.is_known and target.is_known) or source.decimal == target.decimal
     if not is_name and source.decimal == "." and "." in figure and source.group not in figure:
         # 3.11 may be a version, and nobody misreads it. But a German does misread 3.141.
         is_misread = target.value(figure) not in (None, value) and not _AFTER_A_NAME.match(before)
-        if not (is_misread or _AFTER_A_CURRENCY.match(before) or source.is_unit(after)):
+        if not (is_misread or is_price or source.is_unit(after)):
             stays, is_name = True, not _AFTER_GRAMMAR.match(before)  # then the model may choose
-    marks = {ord(source.decimal): target.decimal, ord(source.group): target.group}
-    marks = {mark: new for mark, new in marks.items() if chr(mark) in ".,"}
-    spelt = figure if stays else figure.translate(marks)
-    is_hour = bool(_HALF_OF_DAY.match(after))
-    scale = source.scale(after)
-    # The first becomes a year of another calendar, and 1億2000万 is one number elsewhere.
-    is_free = bool(_YEAR_OF_AN_ERA.match(before[-2:] + figure + after)) or scale not in (
-        1,
-        *target.scales.values(),
-    )
+    marks = {source.decimal: target.decimal, source.group: target.group}
+    spelt = figure if stays else regex.sub("[.,]", lambda mark: marks[mark[0]], figure)
+    scale, is_hour = source.scale(after), bool(_HALF_OF_DAY.match(after))
+    is_free = scale not in (1, *target.scales.values())  # 1億2000万 is one number elsewhere
+    is_free |= bool(_YEAR_OF_AN_ERA.match(before[-2:] + figure + after))
     return Number(figure, spelt, value, scale, is_name, is_hour, is_free, id)
 
 
 def localised(sentence: Fragment, numbers: list[Number]) -> Fragment:
     """The same text, whose inlines are spelt for the target."""
+    if not (changed := {number.id for number in numbers if number.spelt != number.figure}):
+        return sentence
     inlines = dict(sentence.inlines)
-    for id in {number.id for number in numbers if number.spelt != number.figure}:
+    for id in changed:
         spelt = {number.figure: number.spelt for number in numbers if number.id == id}
         raw = FIGURE.sub(lambda found, spelt=spelt: spelt.get(found[0], found[0]), inlines[id].raw)
         inlines[id] = inlines[id]._replace(raw=raw)
@@ -151,13 +149,8 @@ def respelt(translation: str, numbers: list[Number], language: str) -> str:
     left = list(numbers)
 
     def repaired(found: regex.Match) -> str:
-        figure = found[0]
-        meant = [
-            number
-            for number in (*left, *numbers)
-            if number.is_spelt_by(figure, Notation.of(language))
-        ]
-        if not meant:
+        figure, target = found[0], Notation.of(language)
+        if not (meant := [number for number in numbers if number.is_spelt_by(figure, target)]):
             return figure
         number = min(meant, key=lambda number: (number not in left, figure not in number[:2]))
         left[:] = (other for other in left if other is not number)
