@@ -12,6 +12,7 @@ from mtrans.segments.fragment import Fragment
 from mtrans.segments.inlines import with_all_inlines
 from mtrans.segments.notation import Notation, digits_of
 from mtrans.segments.numbers import localised, numbers_in, respelt
+from mtrans.segments.width import narrowed
 from mtrans.tokenizers.habits import Habits
 from mtrans.tokenizers.masking import masked_pair
 from mtrans.tokenizers.subwords import Subwords
@@ -54,6 +55,12 @@ def numbers(text, languages="en de"):
         ("ja de", "1,500円で2.5キログラム", "1.500円で2,5キログラム"),
         ("en de", "Version 3.11 needs port 8080 and numpy 1.26 in v2.500", None),
         ("en de", "Perl 5.005, section 2.500, ports 80,443, `1,500`, 007,500, 1.2.3", None),
+        (
+            "en de",
+            "rgb(255,128,100), [100,200], versions 1.100, 1.200 and 1.300, perl >= 5.010",
+            None,
+        ),
+        ("en de", "Each section 1.125 m, 1,920x1,080", "Each section 1,125 m, 1.920x1.080"),
         ("en de", "12'400 francs, 1 250 euros, at 3.30pm on 2026-12-25", None),
         ("de en", "192.168.100.200 am 24.12.2026, Version 1.500", None),
         ("en de-CH", "1,500.25 francs", None),
@@ -72,6 +79,9 @@ def test_how_the_target_spells_them(languages, source, expected):
         ("1,500 dollars", "1 500 oder 1500 Dollar", None),
         ("Python 3.11 on port 8080", "Python 3,11 an Port 8.080", "Python 3.11 an Port 8080"),
         ("Version 2.5 weighs 2.5 kg", "Version 2.5 wiegt 2.5 kg", "Version 2.5 wiegt 2,5 kg"),
+        ("at 8:45 pm or 12:05 a.m.", "um 8:45 oder 12:05 Uhr", "um 20:45 oder 0:05 Uhr"),
+        ("at 8 p.m.", "um 8 Uhr abends", None),
+        ("at 9 a.m. or 7-9 pm", "um 9 oder 7-9 Uhr", None),
         ("a 7.6 quake", "ein Beben von 7,6", None),
     ],
 )
@@ -177,3 +187,29 @@ def test_localising_keeps_every_digit_and_every_value(text, languages):
         assert digits_of(number.spelt) == digits_of(number.figure)
         if number.spelt != number.figure:
             assert target.value(number.spelt) == source.value(number.figure)
+
+
+def test_one_that_may_be_a_version_or_a_quantity_is_doubtful():
+    lines = ["1.250", "add 1.250 to it", "add 1.250 kg", "2.5 kg"]
+    results = (
+        Scripted(LETTERS, lambda text: text.replace("add", "plus")).translator().results(lines)
+    )
+    assert [(result.text, result.reasons) for result in results] == [
+        ("1.250", ("unclear number",)),
+        ("plus 1,250 to it", ("unclear number",)),
+        ("plus 1,250 kg", ()),
+        ("2,5 kg", ()),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("気温は－5度", "-5"),
+        ("０７５－１２３", "075-123"),
+        ("10：30に", "10:30"),
+        ("1478年-1483年", "1483"),
+    ],
+)
+def test_a_japanese_number_keeps_its_signs(text, kept):
+    assert list(numbers(narrowed(text))[0].inlines.values())[-1].raw == kept

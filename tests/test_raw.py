@@ -4,8 +4,11 @@ import pytest
 
 from mtrans import Translator, UserError, prepare
 from mtrans.data.prepared import TrainingData
+from mtrans.formats.plain_text import of_lines
 from mtrans.languages import Direction
 from mtrans.tokenizers.habits import Habits
+from mtrans.translation.filling import Filler
+from mtrans.translation.memory import Memory
 from tests.documents import LETTERS, Scripted, unchanged
 from tests.helpers import FROZEN, toy_config
 
@@ -48,3 +51,14 @@ def test_training_masks_nothing(tmp_path):
     sources = data.corpus[0]
     first = data.tokenizers.source.decode(sources.ids[: sources.lengths[0]].tolist())
     assert first.startswith("<BT> 0 dogs %s") and data.tokenizers.habits.raw and not report.lessons
+
+
+def test_the_memory_is_used_and_its_text_is_not_translated_again():
+    engine, memory = (
+        Scripted(LETTERS, str.upper),
+        Memory([[("A cat.", "Katze.")]], Direction("en", "de")),
+    )
+    document = of_lines(["A cat.", "A dog. A cat."], "a.txt")
+    results = Filler(engine.translator(), memory, raw=True).fill(document.segments)
+    assert (results[0].text, results[0].reasons) == ("Katze.", ()) and engine.seen == ["A dog."]
+    assert results[1].text == "A DOG. Katze."

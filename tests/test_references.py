@@ -119,3 +119,10 @@ def test_no_sentence_ends_inside_a_quotation(line, count):
 
 def test_nor_after_a_title():
     assert sentence_starts(Fragment("She wrote to Ms. Maurice. Then she left."), "en") == [26]
+
+
+def test_a_model_that_knows_labels_sees_names_as_they_are():
+    line = "Thanks to Peter Brown"
+    engine = Scripted(pretrained([(line, f"{line.lower()} " * 9)], 0, None).source, str)
+    engine.translator().translate([line])
+    assert engine.seen == [line]

@@ -108,7 +108,7 @@ VOID_TAGS = frozenset(_VOID.split())
 VARIABLE = regex.compile(rf"(?=[%{{$@\#:]) (?:{_VARIABLE})", FLAGS)
 LIKE_VARIABLE = regex.compile(rf"{VARIABLE.pattern} | {ENTITY} | [{{}}]", FLAGS)
 NUMBER = regex.compile(
-    r"""(?:(?<!\S)[-+−])? [\p{Sc}\#]? (?:(?<!\p{Latin})\p{Latin}++|(?<!\S)\.)?
+    r"""(?:(?<![^\s\p{Hiragana}])[-+−])? [\p{Sc}\#]? (?:(?<!\p{Latin})\p{Latin}++|(?<!\S)\.)?
         (?:\d{1,3} (?:['’\p{Zs}]\d{3}(?!\d))++ | \d++)
         (?:(?:[.,:/–-]|\p{Latin}++)\d++)* (?:\p{Lu}++(?!\p{Latin})|[%\p{Sc}])?""",
     FLAGS,

@@ -74,6 +74,10 @@ class Notation:
         forms = self._locale.months.values() if self._locale and 1 <= value <= 12 else ()
         return {form["wide"][int(value)].lower() for form in forms}
 
+    def times_of_day(self) -> set[str]:
+        forms = self._locale.day_periods.values() if self._locale else ()
+        return {name.lower() for form in forms for name in form["wide"].values()}
+
     def _scales(self) -> dict[str, int]:
         forms = self._locale.compact_decimal_formats.get("long", {}) if self._locale else {}
         patterns = [(size, its.pattern) for form in forms.values() for size, its in form.items()]

@@ -18,8 +18,9 @@ _LOOK = 40  # characters
 _LABELS = """version versions versión versione versão versie wersja версия версии 版本
     バージョン 버전 port ports порт 端口 ポート section chapter clause id no. nr. §"""
 _AFTER_A_LABEL = regex.compile(
-    rf"(?r)(?:(?<!{SPACED_LETTER})\L<labels>:? ?|\p{{Latin}}|#)",
-    regex.V1 | regex.IGNORECASE,
+    rf"""(?r)(?: (?<!{SPACED_LETTER}) \L<labels> :?\ ? (?:[\d.]+,?\ (?:\p{{Ll}}{{2,3}}\ )?)*
+               | (?<!\d)\p{{Latin}} | [\#\[{{] | \w\( | [<>~=!]=\ ? )""",
+    regex.V1 | regex.IGNORECASE | regex.VERBOSE,
     labels=_LABELS.split(),
 )
 _AFTER_A_NAME = regex.compile(r"(?r)\p{Lu}\p{L}* ")
@@ -29,7 +30,9 @@ _AFTER_A_CURRENCY = regex.compile(r"(?r)(?:\p{Sc}|\b(?:USD|EUR|GBP|CHF|Rs)) ?(?:
 _REST_OF_RANGE = regex.compile(r"(?: ?(?:[-–~〜]|\p{Ll}{1,3}) ?\d[\d.,]*)?")
 _WORD_START = regex.compile(rf"(?<!{SPACED_LETTER})|(?!{SPACED_LETTER})", regex.V1)
 _IP_ADDRESS = regex.compile(r"\d{1,3}(?:\.\d{1,3}){3}")
-_HALF_OF_DAY = regex.compile(r" ?[ap]\.?m\b", regex.IGNORECASE)
+_HALF_OF_DAY = regex.compile(r"(?::\d\d)? ?([ap])\.?m\b", regex.IGNORECASE)
+_PART_OF_A_TIME = regex.compile(r"(?r)\d(?: ?[-–:] ?| to )")
+_HOUR = regex.compile(r"\d{1,3}")
 _NOON = 12
 
 
@@ -39,7 +42,8 @@ class Number(NamedTuple):
     value: Decimal | None
     scale: int  # of a word after it, such as "million"
     is_name: bool  # so that no other spelling will do
-    is_hour: bool  # before a.m. or p.m.
+    is_unclear: bool  # 1.250 with no unit may be a quantity or a version
+    hour: int | None  # of 24, if it stands before a.m. or p.m.
     is_free: bool  # its translation cannot be checked
     id: str  # of its inline
 
@@ -66,14 +70,21 @@ class Number(NamedTuple):
             after = translation[found.end() : found.end() + _LOOK]
             if (target.value(found[0]) or -1) * target.scale(after) == self.value * self.scale:
                 return True
-            hour = int(regex.match(r"\d{1,3}", found[0])[0])
-            if (self.is_hour or _HALF_OF_DAY.match(after)) and abs(hour - int(self.value)) == _NOON:
+            if self.hour == int(_HOUR.match(found[0])[0]) or _hour(found[0], after) == int(
+                self.value
+            ):
                 return True
         return _has_any(translation, target.month(self.value))
 
     def is_in(self, translation: str, target: Notation) -> bool:
         ways = self.in_digits, self.in_words, self.is_converted
         return any(way(translation, target) for way in ways)
+
+
+def _hour(figure: str, after: str) -> int | None:
+    if not (half := _HALF_OF_DAY.match(after)) or (hour := int(_HOUR.match(figure)[0])) > _NOON:
+        return None
+    return hour % _NOON + _NOON * (half[1].lower() == "p")
 
 
 def _has_any(text: str, words: set[str]) -> bool:
@@ -114,22 +125,27 @@ def _without_tags(sentence: Fragment, text: str) -> Iterator[tuple[str, str]]:
 def _number(
     id: str, figure: str, before: str, after: str, source: Notation, target: Notation
 ) -> Number:
+    hour = None if _PART_OF_A_TIME.match(before) else _hour(figure, after)
     value, after = source.value(figure), after[_REST_OF_RANGE.match(after).end() :]
-    is_price = _AFTER_A_CURRENCY.match(before)
-    is_labelled = (_AFTER_A_LABEL.match(before) and not is_price) or _IP_ADDRESS.fullmatch(figure)
-    is_name = value is None or bool(is_labelled)
-    stays = is_name or not (source.is_known and target.is_known) or source.decimal == target.decimal
-    if not is_name and source.decimal == "." and "." in figure and source.group not in figure:
-        # 3.11 may be a version, and nobody misreads it. But a German does misread 3.141.
-        is_misread = target.value(figure) not in (None, value) and not _AFTER_A_NAME.match(before)
-        if not (is_misread or is_price or source.is_unit(after)):
+    is_price, is_ip = _AFTER_A_CURRENCY.match(before), _IP_ADDRESS.fullmatch(figure)
+    stays = not (source.is_known and target.is_known) or source.decimal == target.decimal
+    has_point = source.decimal == "." and "." in figure and source.group not in figure
+    # 3.11 may be a version, and nobody misreads it. But a German does misread 3.141.
+    is_misread = has_point and target.value(figure) not in (None, value)
+    is_quantity = is_price or (has_point and source.is_unit(after))
+    is_labelled = _AFTER_A_LABEL.match(before) and not (is_price or (is_misread and is_quantity))
+    is_name = bool(value is None or is_labelled or is_ip)
+    is_unclear = is_misread and not (stays or is_name or is_quantity)
+    if has_point and not (is_name or is_quantity):
+        in_prose = (before + after).strip() and not _AFTER_A_NAME.match(before)
+        if not (is_misread and in_prose):
             stays, is_name = True, not _AFTER_GRAMMAR.match(before)  # then the model may choose
     marks = {source.decimal: target.decimal, source.group: target.group}
-    spelt = figure if stays else regex.sub("[.,]", lambda mark: marks[mark[0]], figure)
-    scale, is_hour = source.scale(after), bool(_HALF_OF_DAY.match(after))
+    spelt = figure if stays or is_name else regex.sub("[.,]", lambda mark: marks[mark[0]], figure)
+    scale = source.scale(after)
     is_free = scale not in (1, *target.scales.values())  # 1億2000万 is one number elsewhere
     is_free |= bool(_YEAR_OF_AN_ERA.match(before[-2:] + figure + after))
-    return Number(figure, spelt, value, scale, is_name, is_hour, is_free, id)
+    return Number(figure, spelt, value, scale, is_name, is_unclear, hour, is_free, id)
 
 
 def localised(sentence: Fragment, numbers: list[Number]) -> Fragment:
@@ -144,8 +160,17 @@ def localised(sentence: Fragment, numbers: list[Number]) -> Fragment:
     return Fragment(sentence.text, inlines)
 
 
+def _tells_the_half(text: str, language: Notation) -> bool:
+    """Of the day, as "p.m." and "abends" do."""
+    has_letters = any(_HALF_OF_DAY.match(text, found.end()) for found in FIGURE.finditer(text))
+    return has_letters or _has_any(text, language.times_of_day())
+
+
 def respelt(translation: str, numbers: list[Number], language: str) -> str:
-    """Repairs figures that a model wrote itself: 1,500 copied into German, or 3.11 made 3,11."""
+    """Repairs figures that a model wrote itself.
+
+    It may copy 1,500 into German, make 3,11 of a version, or leave out the p.m. of 8:45.
+    """
     left = list(numbers)
 
     def repaired(found: regex.Match) -> str:
@@ -154,6 +179,9 @@ def respelt(translation: str, numbers: list[Number], language: str) -> str:
             return figure
         number = min(meant, key=lambda number: (number not in left, figure not in number[:2]))
         left[:] = (other for other in left if other is not number)
+        is_other_hour = number.hour not in (None, int(_HOUR.match(figure)[0]))
+        if is_other_hour and not _tells_the_half(translation, target):
+            return _HOUR.sub(str(number.hour), figure, count=1)
         return number.spelt if number.is_name or figure == number.figure else figure
 
     return FIGURE.sub(repaired, translation) if numbers else translation

@@ -81,7 +81,7 @@ class Segment:
     def _find_lines(self) -> dict[tuple[int, int], Fragment]:
         """By where they start and end. Each has words, or is a number in a page's table."""
         text, cuts = self.source.text, layout.cuts(self._shadow(self.source.text), self._layout)
-        wanted = LETTER_OR_QUANTITY if self._layout is Layout.FLOWING else _LETTER
+        wanted = LETTER_OR_QUANTITY if self._layout is not Layout.FIXED else _LETTER
         cuts = [cut for cut in cuts if wanted.search(self.variables.sub("", text[slice(*cut)]))]
         lines = {cut: self._line(text[slice(*cut)]) for cut in cuts}
         return {cut: line for cut, line in lines.items() if not _is_code(line.text)}

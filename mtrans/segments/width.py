@@ -4,11 +4,16 @@ import unicodedata
 
 import regex
 
-_OTHER_WIDTH = regex.compile(r"[０-９Ａ-Ｚａ-ｚ％｡-ﾟ]++|(?<=[０-９])[．，](?=[０-９])")
+_WIDE = "０-９Ａ-Ｚａ-ｚ"
+_OTHER_WIDTH = regex.compile(
+    rf"""[{_WIDE}％｡-ﾟ]++ | (?<=[{_WIDE}])[．：／－＠＿]{{1,3}}(?=[{_WIDE}])
+       | (?<=[０-９])，(?=[０-９]) | (?<=\d)：(?=\d) | (?<=\p{{Hiragana}})－(?=\d)""",
+    regex.VERBOSE,
+)
 
 
 def narrowed(text: str) -> str:
-    """`１４６７年` is `1467年`, and `ｶﾀｶﾅ` is `カタカナ`. Punctuation keeps its width."""
+    """`１４６７年` is `1467年`, and `ｶﾀｶﾅ` is `カタカナ`. A sentence's stops keep their width."""
     if text.isascii():
         return text
     return _OTHER_WIDTH.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)

@@ -10,7 +10,7 @@ from mtrans.config.schema import MOST_TOKENS
 from mtrans.languages import Direction
 from mtrans.lines import tidy
 from mtrans.segments import framing, layout
-from mtrans.segments.fragment import ID, Fragment
+from mtrans.segments.fragment import ID, Fragment, Kind
 from mtrans.segments.inlines import (
     UNSPELLABLE,
     Glossary,
@@ -49,6 +49,7 @@ class Chunk(NamedTuple):
     unfinished: bool = False  # its sentence goes on in the next
     is_unknown: bool = False  # the vocabulary has only rare subwords for its words
     is_unusual: bool = False  # a word or two, for a model that has seen only sentences
+    has_unclear_number: bool = False
 
     @property
     def source(self) -> Fragment:
@@ -90,14 +91,22 @@ class Chunker:
 
     def as_it_is(self, line: Fragment) -> list[Chunk]:
         """For `--raw`. Only a line that is longer than any model's is cut, and then anywhere."""
-        text = tidy(ID.sub("", line.restored()))
-        (ids,) = self._tokenizer.encode([text])
-        chunk = Chunk(self._masking(Fragment(text)), "", text=text)
-        starts = range(0, len(ids), MOST_TOKENS)
-        return [
-            chunk._replace(ids=ids[start : start + MOST_TOKENS], unfinished=start < starts[-1])
-            for start in starts
-        ]
+        chunks, done = [], 0
+        known = [at for at, its in line.places().items() if its.kind is Kind.STANDALONE and its.raw]
+        for end in (*known, len(line.text)):  # sentences that the memory has translated
+            text = tidy(ID.sub("", line[done:end].restored()))
+            (ids,) = self._tokenizer.encode([text])
+            chunk, starts = (
+                Chunk(self._masking(Fragment(text)), ""),
+                range(0, len(ids), MOST_TOKENS),
+            )
+            for start in starts:
+                part = ids[start : start + MOST_TOKENS]
+                chunks.append(chunk._replace(text=text, ids=part, unfinished=start < starts[-1]))
+            if end in known:
+                chunks.append(Chunk(self._masking(line[:0]), line.text[end]))
+            done = end + 1
+        return chunks
 
     def _cleaned(self, text: str) -> str:
         """As `tidy`, but spaces and tabs are layout, and stay."""
@@ -132,8 +141,10 @@ class Chunker:
         if not _LETTER.search(core.text):
             is_unknown = UNSPELLABLE in (inline.name for inline in sentence.places().values())
             is_unknown = is_unknown and bool(_LETTER.search(sentence.restored()))
-            nothing = localised(sentence, numbers_in(sentence, self.direction))[:0]
-            return [Chunk(self._masking(nothing), sentence.text, is_unknown=is_unknown)]
+            numbers = numbers_in(sentence, self.direction)
+            chunk = Chunk(self._masking(localised(sentence, numbers)[:0]), sentence.text)
+            is_unclear = any(number.is_unclear for number in numbers)
+            return [chunk._replace(is_unknown=is_unknown, has_unclear_number=is_unclear)]
         if not self._has_enough_placeholders(core):
             core = joined(core, _NO_WORDS)  # a list needs only one placeholder
         lead, tail = sentence.text[:start], sentence.text[end:]
@@ -157,7 +168,7 @@ class Chunker:
         masked, recase = chunk.masking.text, chunk.recase
         ordinary = self._speller.plain(masked)
         if masked.isascii() or not _UNCASED.search(masked):  # there, a word in capitals is a name
-            ordinary = self._speller.in_ordinary_case(ordinary)
+            ordinary = self._speller.in_ordinary_case(ordinary, titles_too=not self._knows_labels)
         seen = ordinary if self._knows_labels else self._speller.with_a_known_start(ordinary)
         if masked.isupper() and not seen.isupper():
             recase = str.upper
@@ -166,9 +177,9 @@ class Chunker:
         (ids,) = self._tokenizer.encode([seen.translate(str.maketrans(chunk.masking.shown_as))])
         is_unknown = self._speller.knows_no_word(seen)
         is_unusual = not self._knows_labels and ending_of(seen) == "" and seen.count(" ") < 3
-        return chunk._replace(
-            text=seen, ids=ids, recase=recase, is_unknown=is_unknown, is_unusual=is_unusual
-        )
+        is_unclear = any(number.is_unclear for number in chunk.masking.numbers)
+        chunk = chunk._replace(text=seen, ids=ids, recase=recase, has_unclear_number=is_unclear)
+        return chunk._replace(is_unknown=is_unknown, is_unusual=is_unusual)
 
     def showing_less(self, chunk: Chunk, **showing: bool) -> list[Chunk]:
         """If that makes a difference to the model; else nothing."""
@@ -191,6 +202,6 @@ class Chunker:
 
 
 def _capitalised(text: str) -> str:
-    return (
-        text if _UNCASED.search(text) else _FIRST_LETTER.sub(lambda found: found[0].upper(), text)
-    )
+    if _UNCASED.search(text):  # there, a Latin word is a name
+        return text
+    return _FIRST_LETTER.sub(lambda found: found[0].upper(), text)

@@ -143,8 +143,8 @@ class Masking:
         if not showing.tags:
             self.text = regex.sub(f" ?{FOR_TAGS}", "", self.text).strip()
         self.shown_as = self._shown_as(tokenizers.source) if tokenizers.source.placeholders else {}
-        self._numbers, self._language = numbers_in(source, direction), direction.target
-        self._localised = localised(source, self._numbers)
+        self.numbers, self._language = numbers_in(source, direction), direction.target
+        self._localised = localised(source, self.numbers)
 
     def _shown_as(self, tokenizer: Tokenizer) -> dict[str, str]:
         """For a pretrained model, a glossary's term stands for itself, so words agree with it."""
@@ -181,7 +181,7 @@ class Masking:
         return written.strip()
 
     def respelt(self, translation: str) -> str:
-        return respelt(translation, self._numbers, self._language)
+        return respelt(translation, self.numbers, self._language)
 
     def lost(self, translation: str) -> list[int]:
         """Those with no placeholder in it. Of tags, the furthest from any that it has."""
@@ -195,7 +195,7 @@ class Masking:
         """A number that the model wrote in its own way is not lost. A code such as A4 is."""
         if self.inlines[place].name != NUMBER or _LETTER.search(self.inlines[place].raw):
             return False
-        own = (number for number in self._numbers if number.id == self.source.text[place])
+        own = (number for number in self.numbers if number.id == self.source.text[place])
         return all(number.is_in(translation, Notation.of(self._language)) for number in own)
 
     def is_at_edge(self, place: int) -> bool:

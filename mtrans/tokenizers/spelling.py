@@ -62,9 +62,9 @@ class Speller:
             text = _CURLY_PAIR.sub(r'"\1"', text)
         return text.translate(self._plainer)
 
-    def in_ordinary_case(self, text: str) -> str:
+    def in_ordinary_case(self, text: str, titles_too: bool) -> str:
         """Capitals and Title Case as a sentence would have them. Other text stays as it is."""
-        if text[1:].islower():
+        if text[1:].islower() or not (titles_too or text.isupper()):
             return text
         words = _WORD.findall(text)
         major = [word for word in words[1:] if word not in _MINOR_WORDS]

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from mtrans.config.schema import DecodingConfig
 from mtrans.segments.fragment import ID
 from mtrans.tokenizers.chunker import Chunk, Chunker
+from mtrans.tokenizers.missing_letters import GAP
 from mtrans.tokenizers.tokenizer import Tokenizer
-from mtrans.translation.candidates import Attempt, Candidate
+from mtrans.translation.candidates import MISSPELT, Attempt, Candidate
 from mtrans.translation.checks import REPAIRS, RETRIES, Retry
 from mtrans.translation.engines.engine import Engine, Hypothesis
 
@@ -76,9 +77,8 @@ class Searcher(NamedTuple):
 
     def _candidate(self, chunk: Chunk, hypothesis: Hypothesis) -> Candidate:
         if self.config.raw:
-            return Candidate(
-                self.tokenizer.decode(hypothesis.ids), hypothesis.score, hypothesis.ids
-            )
+            text = self.tokenizer.decode(hypothesis.ids)
+            return Candidate(text, hypothesis.score, hypothesis.ids, [MISSPELT] * (GAP in text))
         masking = chunk.masking
         written = masking.read(self.tokenizer.decode(hypothesis.ids))
         candidate, left_out = Candidate(written, hypothesis.score, hypothesis.ids), []

@@ -8,15 +8,16 @@ import regex
 
 from mtrans.segments.fragment import ID
 from mtrans.segments.segment import ANY_WORD, UNTRANSLATED
-from mtrans.tokenizers.tokenizer import Tokenizer
+from mtrans.tokenizers.tokenizer import FOR_WORDS, Tokenizer
 from mtrans.translation.candidates import LOST_A_TERM, MISSPELT, REPAIRED, TOO_SHORT, Attempt
 
-CUT, UNSURE = "cut", "unsure"
-DOUBTS = (REPAIRED, LOST_A_TERM, MISSPELT, TOO_SHORT, UNSURE)
+CUT, UNSURE, UNCLEAR = "cut", "unsure", "unclear number"
+DOUBTS = (REPAIRED, LOST_A_TERM, MISSPELT, TOO_SHORT, UNCLEAR, UNSURE)
 # Each sign's weight beside the log-probability's, fitted to chrF on held-out software messages.
 _DISAGREEMENT, _RARITY, _COPIED = 0.55, 0.35, 0.2
 _LONG_TOKEN = 10  # characters
 _WORD = regex.compile(r"\p{L}\p{Ll}{2,}")
+_UNIT = regex.compile(rf"[\d{FOR_WORDS}] ?\p{{Latin}}{{1,2}}\b")  # as in 2.5 kg
 _UNIVERSAL = "ok"  # a label that most languages leave as it is
 
 
@@ -24,6 +25,7 @@ def reasons_to_review(attempts: Sequence[Attempt]) -> tuple[str, ...]:
     found = {fault for attempt in attempts for fault in attempt.best.faults}
     found |= {CUT for attempt in attempts if attempt.chunk.unfinished}
     found |= {UNTRANSLATED for attempt in attempts if _is_untranslated(attempt)}
+    found |= {UNCLEAR for attempt in attempts if attempt.chunk.has_unclear_number}
     if UNTRANSLATED not in found and any(attempt.is_unsure for attempt in attempts):
         found.add(UNSURE)
     return tuple(reason for reason in (UNTRANSLATED, CUT, *DOUBTS) if reason in found)
@@ -42,7 +44,7 @@ def _is_untranslated(attempt: Attempt) -> bool:
         return chunk.is_unknown  # the vocabulary cannot spell them
     texts = chunk.as_it_was(), attempt.best.text
     own, its = ("".join(filter(str.isalpha, text)).lower() for text in texts)
-    return own == its != _UNIVERSAL and bool(ANY_WORD.search(chunk.text))
+    return own == its != _UNIVERSAL and bool(ANY_WORD.search(_UNIT.sub("", chunk.text)))
 
 
 def overall(parts: Sequence[tuple[str, float]]) -> float:

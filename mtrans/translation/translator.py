@@ -62,6 +62,7 @@ class Translator:
     ) -> None:
         self.direction, self.source, self.target = direction, direction.source, direction.target
         self.engine, self._engine = engine.name, engine
+        self._reader = tokenizers.target  # which guesses at no letter that the model lacks
         tokenizers = replace(tokenizers, target=writer_of(tokenizers.target, self.target))
         self._tokenizers, self._decoding, self._protect = tokenizers, decoding, protect
         self._chunker = Chunker(tokenizers, direction, max_length, glossary)
@@ -149,7 +150,8 @@ class Translator:
                     "does a model that was trained with data.raw."
                 )
             config = changed(config, "Decoding options", raw=True, mend=False)
-        prefix, tokenizer = self.direction.source_prefix, self._tokenizers.target
+        prefix = self.direction.source_prefix
+        tokenizer = self._reader if config.raw else self._tokenizers.target
         return Searcher(self._engine, prefix, self._chunker, tokenizer, config, n)
 
 
