@@ -76,11 +76,19 @@ def translated(content, format, translator=shouted, target="de", **options):
     return translate_document(Fake(translator, target), content, format, **options)
 
 
-def lines_of(content, format, target="de", **options):
-    """What the translator is given."""
+def _segments(content, format, target="de", **options):
     data = content.encode() if isinstance(content, str) else content
-    document = read_document(File("input", data, Direction("en", target), **options), format)
-    return [str(line) for segment in document.segments for line in segment.lines]
+    return read_document(File("input", data, Direction("en", target), **options), format).segments
+
+
+def lines_of(*document, **options):
+    """What the translator is given."""
+    return [str(line) for segment in _segments(*document, **options) for line in segment.lines]
+
+
+def left_in(*document):
+    """Why its format leaves texts untranslated."""
+    return [segment.faults[0] for segment in _segments(*document) if segment.is_left_untranslated]
 
 
 def sample(name):

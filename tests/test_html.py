@@ -63,7 +63,7 @@ def test_only_text_changes(page, expected):
     ("page", "lines"),
     [
         ("run <code>ls <b>-l</b></code> now", ["run {w1} now"]),
-        ("a <svg><title>b</title></svg> c", ["a {w1} c"]),
+        ("a <svg><title>b</title></svg> c", ["b", "a {w1} c"]),
         ("<a href=1>Home</a> | <a href=2>News</a>", ["<g1>Home</g1> |", "<g1>News</g1>"]),
         ("<a href=1>Home</a> or <a href=2>News</a>", ["<g1>Home</g1> or <g2>News</g2>"]),
         ("A man walks<br>a dog.<br>\nIt barks.", ["A man walks<br1/>a dog.", "It barks."]),

@@ -52,7 +52,12 @@ def test_notes_and_references_are_no_text():
              form + " {{x} {n, number} B}" for form in ("one", "few", "many", "other")) + "}"),
         ("de", "{n, plural, =1 {a} other {# b}}", "{n, plural, =1 {A} other {# B}}"),
         ("de", "{g, select, m {a} other {b}} c {n, plural, offset:1 one {d} other {e}}",
-         "{g, select, m {A} other {B}} C {n, plural, offset:1 one {D} other {E}}"),
+         "{g, select, m {{n, plural, offset:1 one {A C D} other {A C E}}} "
+         "other {{n, plural, offset:1 one {B C D} other {B C E}}}}"),
+        ("zh", "{n, plural, other {# a}} {g, select, other {b}} {m, plural, other {# c}}",
+         "{g, select, other {{n, plural, other {{m, plural, other {{n, number} A B # C}}}}}}"),
+        ("zh", "{n, plural, offset:1 other {# a {g, select, other {b}}}}",
+         "{n, plural, offset:1 other {# A {g, select, other {B}}}}"),
         ("de", "#1 {n, plural, one {a} other {b}}", "{n, plural, one {'#'1 A} other {'#'1 B}}"),
         ("de", "on {day, date, short} it's", "ON {day, date, short} IT'S"),
     ],
@@ -79,10 +84,23 @@ def test_flutter_takes_one_for_an_exact_1_and_has_no_quoting(target, branches, e
 
 def test_paths_and_names_are_no_text():
     kept = {"a": "about/team", "b": "/about", "c": "#0af", "menuIcon": "dog", "slug": "big-dog"}
-    kept["type"] = "generated-index"
+    kept |= {"type": "generated-index", "f": "en-US", "g": "_blank", "h": "btn btn-primary"}
+    kept |= {"className": "card wide", "rowClass": "p-2 md:flex", "lang": "en", "layout": "wide"}
     texts = {"d": "on/off", "e": "Import/Export", "dayNight": "day/night", "icon": "icon"}
+    texts |= {"i": "read-only mode", "noClass": "not in a class", "display": "Screen"}
     written = json.loads(translated(json.dumps(kept | texts), "json"))
     assert written == kept | {key: text.upper() for key, text in texts.items()}
+
+
+def test_only_the_names_and_descriptions_of_a_web_manifest_are_text():
+    source = {"name": "a", "start_url": ".", "categories": ["b"], "shortcuts": [{"name": "c"}]}
+    written = json.loads(translated(json.dumps(source), "json"))
+    assert written == source | {"name": "A", "shortcuts": [{"name": "C"}]}
+
+
+def test_many_choices_are_not_multiplied():
+    source = " a ".join(["{g, select, m {b} other {c}}"] * 12)
+    assert message(source).count("select") == 12
 
 
 def test_an_apostrophe_hides_no_placeholder():

@@ -94,6 +94,16 @@ def test_components_that_follow_each_other_hold_a_text_each():
     assert lines_of(page, "markdown") == ["<g1>a</g1>", "<g1>b</g1>", "<g1>c</g1> d"]
 
 
+def test_a_role_has_its_words_translated():
+    page = "{ref}`a b <c>` {menuselection}`d --> e` {ref}`f` {py:func}`g`"
+    assert translated(page, "markdown") == page.replace("a b", "A B").replace("d --> e", "D --> E")
+
+
+def test_a_number_gets_an_id_only_if_that_changes():
+    assert translated("## 1,500", "markdown", lambda _: "1.500") == "## 1.500"
+    assert translated("## 1,500", "markdown", lambda _: "1 500") == '## <a id="1500"></a>1 500'
+
+
 def test_a_formula_is_one_word():
     assert lines_of("H~2~O and x<sup>n</sup>", "markdown") == ["H<g1>2</g1>O and x<g2>n</g2>"]
     assert (
@@ -108,6 +118,11 @@ def test_a_formula_is_one_word():
         ("# Dog\n[](#dog)", '# <a id="dog"></a>Hund\n[](#dog)'),
         ("Dog `a.b`\n---\n", '<a id="dog-ab"></a>Hund `a.b`\n---\n'),
         ("## Dog & é", '## <a id="dog-e"></a><a id="dog--é"></a>Hund & é'),
+        (
+            "<h2 a><b>Dog</b></h2>\n\n## Dog",
+            '<h2 a><a id="dog"></a><b>Hund</b></h2>\n\n## <a id="dog"></a><a id="dog-1"></a>Hund',
+        ),
+        ('<h2 id="a">Dog</h2><h3>Cat</h3>', '<h2 id="a">Hund</h2><h3>Cat</h3>'),
         ("## Dog {: #a }\n## Cat\n", "## Hund {: #a }\n## Cat\n"),
         ("import A from '@site/a'\n\n## Dog", "import A from '@site/a'\n\n## Hund \\{#dog}"),
         ("+++\n+++\n# Dog\n## Dog {.a}", "+++\n+++\n# Hund {#dog}\n## Hund {#dog-1 .a}"),

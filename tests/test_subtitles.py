@@ -90,3 +90,16 @@ def test_a_text_may_look_like_times(start, format):
 )
 def test_a_sung_line_stays_a_line(cue, lines):
     assert lines_of(CUE + cue, "srt") == lines
+
+
+@pytest.mark.parametrize(
+    ("cue", "count"),
+    [
+        ("JOHN: Close the door!\n[door slams]", 2),
+        ("<i>(sighs)</i>\nI know", 2),
+        ("Who is it?\nDR. LEE: Me.", 2),
+        ("I saw the man\n(the tall one)", 1),
+    ],
+)
+def test_a_sound_or_a_named_speaker_has_its_own_line(cue, count):
+    assert len(lines_of(CUE + cue, "srt")) == count

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.documents import lines_of, marked, translated
+from tests.documents import left_in, lines_of, marked, shouted, translated
 
 VALUES = [
     '{{ money(cost, {"unit": "euro"}) }}',
@@ -63,6 +63,9 @@ def test_a_branch_ends_a_sentence(codes):
         "<%-- a <% dog %> --%>",
         "{% comment %}<p>A dog</p>{% endcomment %}",
         "{% highlight html %}<p>A dog{% endhighlight %}",
+        "{% style %} body p { color: red; } {% endstyle %}",
+        "{% capture c %}card{% if a %} wide {{ B }}{% endif %}{% endcapture %}",
+        '<i class="a material-icons-round">delete</i><mat-icon>\n  home\n</mat-icon>',
         "{% block bodyclass %}wide page{% endblock %}",
         "{% block bodyclass %}{{ block.super }} wide page{% endblock %}",
         "<%= javascript_tag do %>\nif (a <b) show it\n<% end %>",
@@ -83,7 +86,13 @@ def test_what_holds_no_prose(code):
     ("page", "expected"),
     [
         ('<a title="{% if a %}on{% else %}off{% endif %}">', "{% if a %}«on»{% else %}«off»"),
-        ("3 dog{% if n %}s{% endif %} bark", "«3 dog{% if n %}s{% endif %} bark»"),
+        ("Hi{% if n %}, dog{% endif %}", "«Hi»{% if n %}«, dog»"),
+        ("{% capture a %}A dog{% endcapture %}", "«A dog»"),
+        ("{% set a = 1 %}a dog{% if b %}{% endif %}", "«a dog»"),
+        (
+            '<a class="icon-link">more</a><p><i class="icon">Home</i>',
+            '«<a class="icon-link">more</a>»<p>«<i',
+        ),
         ("{% trans n=1 %}a{% endtrans %} b", "{% trans n=1 %}«a»{% endtrans %} «b»"),
         ("{% block title %}a dog{% endblock %}", "«a dog»"),
         ("---\nlayout: page\ntitle: a\n---\nb", "---\nlayout: page\ntitle: «a»\n---\n«b»"),
@@ -102,3 +111,54 @@ def test_a_translation_adds_no_code_and_loses_none():
     assert translated("a", "html", {"a": "{{ b }} <% c"}) == "&#123;&#123; b }} &lt;% c"
     for format in ("html", "markdown"):
         assert translated("a [[[ b|c", format, lambda _: "d [[[ e c") == "a [[[ b|c"
+
+
+@pytest.mark.parametrize("format", ["html", "markdown"])
+@pytest.mark.parametrize(
+    ("page", "reason"),
+    [
+        ("3 dog{{ n|pluralize }} bark", "completes"),
+        ("3 dog<%= n > 1 ? 's' : '' %> bark", "completes"),
+        ("3 dog{% if n %}s{% endif %} bark", "completes"),
+        ("3 pupp{{#if one}}y{{else}}ies{{/if}} bark", "completes"),
+        ("3 dog{% if one %}{% else %}s{% endif %}", "completes"),
+        ("{% capture cls %}card wide{% endcapture %}", "captured"),
+        ('{% include a.html kind="big dog" content="close it" %}', "argument"),
+        ("<div>{% render 'a', hint: 'Close the door' %}</div>", "argument"),
+        ("<textarea>\nWrite here.\n</textarea>", "field"),
+        ("<svg><text><tspan>A dog</tspan></text><style>a b</style></svg>", "drawing"),
+        ("<select><option>{{ n }} dogs</option></select>", "option"),
+    ],
+)
+def test_what_cannot_be_translated_safely_is_counted(page, reason, format):
+    assert translated(page, format, marked) == page
+    assert [reason in fault for fault in left_in(page, format)] == [True]
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        '{{ _("Close the door") }} {# title="A dog" #} {{ a | date: "%B %d" }}',
+        "{% capture body_class %}card wide{% endcapture %}{% capture a %}/b/c{% endcapture %}",
+        '<svg translate="no"><text>A dog</text></svg><pre><textarea>a b</textarea></pre>',
+    ],
+)
+def test_what_is_surely_code_is_not_counted(page):
+    assert translated(page, "html", marked) == page
+    assert not left_in(page, "html")
+
+
+@pytest.mark.parametrize("format", ["html", "markdown"])
+@pytest.mark.parametrize(
+    "expected",
+    [
+        '<span class="material-symbols-outlined" title="A">search</span> THE SITE',
+        "A <svg><title>B</title><g><text>C &amp; D</text></g></svg> E",
+        "<svg>\n<desc>A</desc>\n</svg>\n\nB",
+        '<select><option value="a &quot;b&quot;">A\n "B"<option :value="c">D</select>',
+        "<p>2.5\u00a0KG, MAC\u00a0OS AND PAGE\u00a03 OF 4</p>",
+    ],
+)
+def test_icons_drawings_options_and_fixed_spaces(expected, format):
+    page = expected.lower().replace(' value="a &quot;b&quot;"', "")
+    assert translated(page, format, lambda line: shouted(line.replace("\u00a0", " "))) == expected

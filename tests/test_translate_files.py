@@ -141,3 +141,12 @@ def test_the_review_lists_faults_and_then_the_least_confident(cli, monkeypatch):
         ["a.json:2", "a", "'=x", ""],
         ["a.json:3", "e 2", "E 2", "from memory, with numbers or placeholders exchanged"],
     ]
+
+
+def test_an_arb_file_is_named_for_its_new_locale(cli, monkeypatch):
+    monkeypatch.setattr(Translator, "load", lambda *_, **__: Fake(target="pt-BR"))
+    write({"l10n/app_en_US.arb": '{"@@locale": "en_US", "a": "dog"}'})
+    for output in ("l10n", "l10n", "out"):
+        assert cli("translate", "model", "l10n", "-o", output)[0] == 0
+        assert tree(output)["app_pt_BR.arb"] == b'{"@@locale": "pt_BR", "a": "DOG"}'
+    assert list(tree("out")) == ["app_pt_BR.arb"]

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from html import escape, unescape
+from operator import itemgetter
 from typing import NamedTuple
 
 import regex
@@ -20,10 +21,11 @@ from mtrans.formats.html_tags import (
     without_code,
 )
 from mtrans.formats.html_text import escaped, parts_of
+from mtrans.formats.template_texts import texts_in
 from mtrans.languages import is_right_to_left, is_same
 from mtrans.segments.fragment import Inline, Kind, Part
 from mtrans.segments.page_text import PageText
-from mtrans.segments.segment import LETTER_OR_QUANTITY, Segment
+from mtrans.segments.segment import LETTER_OR_QUANTITY, Segment, out_of_reach
 from mtrans.segments.template_code import FLAGS, IN_HTML
 
 _TEXT_ATTRIBUTES = {"alt", "aria-description", "aria-label", "label", "placeholder", "title"}
@@ -35,6 +37,13 @@ _ATTRIBUTE = re.compile(r"""([^\s"'/<=>]+)(?:\s*=\s*("[^"]*"|'[^']*'|[^\s>]*))?"
 _BRANCH = re.compile(r"(?:\w+:|[vx]-|\*?ng-?)(?:if|else(?:-if)?|unless|when|otherwise|show|for\w*)")
 TEMPLATE = regex.compile(IN_HTML, FLAGS)
 _SHOWN_CODE = ("pre", "code", "kbd", "samp")
+_HOLDERS = {  # they are no part of a sentence, but hold words
+    "svg": "a drawing, and may have been placed word by word",
+    "textarea": "a form's field, and is submitted with it",
+}
+_LABELS = ("desc", "text", "title")  # of a drawing
+_SPACES = re.compile(r"[ \t\n\r\f]+")
+_HEADING = re.compile("h[1-6]")
 _NOT_SHOWN = ("base", "head", "link", "meta", "script", "style", "title")
 _CHARSET = re.compile(rb"<meta\s[^<>]*charset\s*=\s*[\"']?(?!utf-16)([\w-]+)", re.IGNORECASE)
 
@@ -52,7 +61,8 @@ def read(file: File) -> Document:
         edits = [field.edit() for field in fields if field.segment.is_changed]
         return text.edited(edits + page.edits(), "xmlcharrefreplace")
 
-    segments = [field.segment for field in fields if field.segment.lines]
+    others = [*(field.segment for field in fields), *texts_in(page.codes, text, page.start)]
+    segments = [segment for segment in others if segment.lines]
     return Document(segments + page.segments, write, skipped=page.skipped)
 
 
@@ -60,6 +70,8 @@ class _Element(NamedTuple):
     name: str
     is_translated: bool
     is_branch: bool = False
+    inside: str = ""  # one of `_HOLDERS`, unless that is not to be translated
+    opened: Tag | None = None
 
 
 class Page:
@@ -71,15 +83,18 @@ class Page:
         """With `turns`, it is set to run the way of the target's script."""
         self.segments: list[Segment] = []
         self.skipped = 0
-        self._text, self._file, self._start = text, file, start
+        self.headings: list[tuple[int, int, str]] = []  # the contents of those with no id
+        self._text, self._file, self.start = text, file, start
         self._runs: list[tuple[int, int, Segment]] = []
         self._attributes: list[tuple[int, int, Segment]] = []
+        self._labels: list[tuple[int, int, Segment]] = []
+        self._values_sent: list[tuple[int, Segment]] = []  # by options that have only their text
         self._languages: list[Edit] = []  # and directions
         self._open = [_Element("", True)]
         self._open_names: Counter[str] = Counter()
         self._html = text.content[start:end]
-        self._codes = list(code.finditer(self._html))
-        self._masked = without_code(self._html, self._codes)
+        self.codes = list(code.finditer(self._html))
+        self._masked = without_code(self._html, self.codes)
         sides = ["rtl" if is_right_to_left(language) else "ltr" for language in file.direction[:2]]
         self._turns = sides if turns and sides[0] != sides[1] else None
         self._is_document = False
@@ -87,11 +102,14 @@ class Page:
         self.unfinished = reader.unfinished
         run: list[Tag] = []
         for tag in reader.tags:
-            _, is_translated, is_branch = self._enter(tag)
+            outer = self._open[-1]
+            _, is_translated, is_branch, inside, opened = self._enter(tag)
+            if inside and opened and self._is_words(tag):
+                self._add_label(tag, opened, inside)
             if is_branch or (
                 tag.name in BLOCKS and (is_translated or not self._in_inline_word(run))
             ):
-                self._add_run(run)
+                self._add_run(run, outer.opened)
                 run = []
             elif is_translated:
                 run.append(tag)
@@ -99,7 +117,7 @@ class Page:
                 run[-1] = run[-1]._replace(end=tag.end)
             else:
                 run.append(tag._replace(kind=Kind.WORD))
-        self._add_run(run)
+        self._add_run(run, self._open[-1].opened)
 
     def _in_inline_word(self, run: list[Tag]) -> bool:
         """As the <title> of an <svg> is, which does not end the sentence around that."""
@@ -111,17 +129,23 @@ class Page:
         if tag.kind is Kind.CLOSE:
             while self._open_names[tag.name] and (element := self._close()).name != tag.name:
                 pass
+            opened = element.opened if element.name == tag.name else None
+            if opened and _HEADING.fullmatch(tag.name) and "id" not in (opened.attributes or ()):
+                self.headings.append((opened.end, tag.start, tag.name))
         if tag.attributes is None:
             return element
         while self._is_ended_by(tag.name):
             self._close()
-        if is_translated := self._is_translated(tag.name, tag.attributes):
+        wish = self._wish(tag.name, tag.attributes)
+        if is_translated := self._open[-1].is_translated if wish is None else wish:
             self._add_attributes(tag, tag.attributes)
+        inside = self._open[-1].inside if wish is None and tag.name not in CODE else ""
+        inside = tag.name if is_translated and tag.name in _HOLDERS else inside
         is_translated = is_translated and tag.name not in CODE
         if self._turns:
             self._set_direction(tag, is_translated, *self._turns)
         is_branch = any(map(_BRANCH.fullmatch, [tag.name, *tag.attributes]))
-        element = _Element(tag.name, is_translated, is_branch)
+        element = _Element(tag.name, is_translated, is_branch, inside * (not is_translated), tag)
         if tag.kind is Kind.OPEN:
             self._open.append(element)
             self._open_names[tag.name] += 1
@@ -158,12 +182,13 @@ class Page:
 
     def _values(self, tag: Tag) -> list[tuple[str, int, int]]:
         """Each attribute's name, and where its value is, with any quotation marks."""
-        found = _ATTRIBUTE.finditer(self._masked, tag.start - self._start, tag.end - self._start)
+        found = _ATTRIBUTE.finditer(self._masked, tag.start - self.start, tag.end - self.start)
         return [
-            (f[1].lower(), f.start(2) + self._start, f.end(2) + self._start) for f in found if f[2]
+            (f[1].lower(), f.start(2) + self.start, f.end(2) + self.start) for f in found if f[2]
         ]
 
-    def _is_translated(self, name: str, attributes: dict[str, str | None]) -> bool:
+    def _wish(self, name: str, attributes: dict[str, str | None]) -> bool | None:
+        """Whether it asks to be translated. With None, it is as the element around it."""
         wish = (attributes.get("translate", "inherit") or "yes").lower()
         language = attributes.get("lang") if name not in ("html", "body") else None
         is_stated = language and language.strip("x ")  # and not the mask of a template's value
@@ -171,7 +196,7 @@ class Page:
         if wish == "no" or is_foreign or "notranslate" in (attributes.get("class") or "").split():
             self.skipped += 1
             return False
-        return wish == "yes" or self._open[-1].is_translated
+        return wish == "yes" or None
 
     def _add_attributes(self, tag: Tag, attributes: dict[str, str | None]) -> None:
         wanted = _TEXT_ATTRIBUTES | {"lang", "xml:lang"}
@@ -194,7 +219,26 @@ class Page:
             elif not self._codes_in(start, end):
                 self._languages.append((start, end, f'"{escape(self._file.direction.target)}"'))
 
-    def _add_run(self, run: list[Tag]) -> None:
+    def _add_label(self, words: Tag, opened: Tag, holder: str) -> None:
+        """Only one that is all of its element is sure to be a whole text."""
+        is_whole = opened.end == words.start and self._text.content.startswith("</", words.end)
+        parts = self._words(words.start, words.end)
+        if is_whole and opened.name in _LABELS:
+            self._add(self._labels, words.start, words.end, parts)
+            return
+        text = "".join(part for part in parts if isinstance(part, str))
+        left = out_of_reach(text, self._text.place(words.start), _HOLDERS[holder])
+        self.segments += [left] * bool(left.lines)
+
+    def _keep_value(self, option: Tag, segment: Segment) -> None:
+        """An option with no value submits its text, so that becomes its value."""
+        if any("value" in name for name in option.attributes or ()):  # also :value and [ngValue]
+            return
+        if segment.source.inlines:
+            segment.refuse("its option has no value, and so submits its text")
+        self._values_sent.append((option.end - 1, segment))
+
+    def _add_run(self, run: list[Tag], opened: Tag | None) -> None:
         if not any(map(self._is_words, run)):
             return
         for tags in self._links(run):
@@ -205,7 +249,9 @@ class Page:
                 else:
                     kind = Kind.BREAK if tag.name == "br" else tag.kind
                     parts.append(Inline(kind, tag[:2], tag.name))
-            self._add(self._runs, tags[0].start, tags[-1].end, parts)
+            segment = self._add(self._runs, tags[0].start, tags[-1].end, parts)
+            if opened and opened.name == "option":
+                self._keep_value(opened, segment)
 
     def _links(self, run: list[Tag]) -> list[list[Tag]]:
         """Links with no words between them are a menu, not a sentence."""
@@ -221,29 +267,46 @@ class Page:
         return groups
 
     def _is_words(self, tag: Tag) -> bool:
-        start, end = tag.start - self._start, tag.end - self._start
+        start, end = tag.start - self.start, tag.end - self.start
         return tag.kind is None and bool(
             LETTER_OR_QUANTITY.search(unescape(self._masked[start:end]))
         )
 
     def _codes_in(self, start: int, end: int) -> list[regex.Match]:
         first, last = (
-            bisect_left(self._codes, place - self._start, key=regex.Match.start)
+            bisect_left(self.codes, place - self.start, key=regex.Match.start)
             for place in (start, end)
         )
-        return self._codes[first:last]
+        return self.codes[first:last]
 
     def _words(self, start: int, end: int, in_attribute: bool = False) -> list[Part]:
-        span = start - self._start, end - self._start
+        span = start - self.start, end - self.start
         return list(parts_of(self._html, *span, self._codes_in(start, end), in_attribute))
 
-    def _add(self, found: list, start: int, end: int, parts: list[Part]) -> None:
+    def _add(self, found: list, start: int, end: int, parts: list[Part]) -> Segment:
         if (segment := PageText(parts, self._text.place(start))).lines:
             found.append((start, end, segment))
             self.segments.append(segment)
+        return segment
+
+    def versions(self, start: int, end: int) -> tuple[str, str]:
+        """A part of the page, before and after its texts are translated."""
+        first, last = (bisect_left(self._runs, at, key=itemgetter(0)) for at in (start, end))
+        edits = [
+            (a, b, self._written(run, [], quote=False)) for a, b, run in self._runs[first:last]
+        ]
+        return self._text.content[start:end], spliced(self._text.content, edits, start, end)
 
     def edits(self) -> list[Edit]:
-        in_tags = []
+        in_tags = [
+            (start, end, self._written(segment, [], quote=False))
+            for start, end, segment in self._labels
+            if segment.is_changed
+        ]
+        for place, segment in self._values_sent:
+            if segment.is_changed:
+                value = _SPACES.sub(" ", segment.source.text).strip(" ")
+                in_tags.append((place, place, f' value="{escaped(value, in_attribute=True)}"'))
         for start, end, segment in self._attributes:
             if segment.is_changed:
                 quote = "'" if self._text.content[start] == "'" else '"'

@@ -7,6 +7,7 @@ A plural gets the branches that the target language needs.
 import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from math import prod
 from typing import Any, NamedTuple
 
 from pyicumessageformat import Parser
@@ -14,7 +15,7 @@ from pyicumessageformat import Parser
 from mtrans.errors import UserError
 from mtrans.formats import icu_plurals
 from mtrans.languages import locale_of
-from mtrans.segments.fragment import Fragment, Inline, Kind, Part
+from mtrans.segments.fragment import Fragment, Inline, Kind, Part, word
 from mtrans.segments.messages import Message
 from mtrans.segments.segment import Segment
 from mtrans.segments.variables import arguments
@@ -23,13 +24,14 @@ _IS_ICU = re.compile(r"(?<!\{)\{\s*\w+\s*,\s*(?:plural|select|selectordinal|numb
 HAS_CHOICE = re.compile(r"(?<!\{)\{\s*\w+\s*,\s*(?:plural|select|selectordinal)\s*,")
 _PARSER = Parser({"include_indices": True, "require_other": False, "maximum_depth": 8})
 _COUNT = Inline(Kind.WORD, "#", "count")
-_MOST_SENTENCES = 2000
+_MOST_SENTENCES, _MOST_COMBINATIONS = 2000, 100
 
 
 class _Choice(NamedTuple):
     head: str
     is_plural: bool
     branches: dict[str, Any]  # at first lists of parts and choices; then a Message or a _Choice
+    number: Inline | None = None  # its # by name, which one with an offset has not
 
 
 class IcuMessage:
@@ -81,22 +83,29 @@ class IcuMessage:
     def _choice(self, node: dict[str, Any], branches: dict[str, list[Any]]) -> _Choice:
         offset = f" offset:{node['offset']}" if node.get("offset") else ""
         head, is_plural = f"{{{node['name']}, {node['type']},{offset}", node["type"] != "select"
+        count = word("{" + node["name"] + ", number}") if is_plural and not offset else None
         if not is_plural or not (locale := locale_of(self._language)) or "other" not in branches:
-            return _Choice(head, is_plural, branches)
+            return _Choice(head, is_plural, branches, count)
         rule = locale.ordinal_form if node["type"] == "selectordinal" else locale.plural_form
         lacking = {key for key, b in branches.items() if _words(b) < _words(branches["other"])}
         if self._is_flutter:
             chosen = icu_plurals.for_flutter(list(branches), lacking, rule)
         else:
             chosen = icu_plurals.for_icu(list(branches), lacking, rule, node["offset"])
-        return _Choice(head, True, {key: branches[its] for key, its in chosen.items()})
+        return _Choice(head, True, {key: branches[its] for key, its in chosen.items()}, count)
 
-    def _sentences(self, nodes: list[Any]) -> Message | _Choice:
+    def _sentences(self, nodes: list[Any], count: Inline | None = None) -> Message | _Choice:
+        """`count` says what # does, but also inside a further choice."""
         choices = [index for index, node in enumerate(nodes) if isinstance(node, _Choice)]
-        # Inside another choice, # would mean something else.
-        if len(choices) == 1 and _COUNT not in nodes:
-            before, choice, after = nodes[: choices[0]], nodes[choices[0]], nodes[choices[0] + 1 :]
-            wholes = {k: self._sentences(before + b + after) for k, b in choice.branches.items()}
+        is_few = len(choices) == 1 or _size(nodes) <= _MOST_COMBINATIONS
+        if choices and is_few and (count or _COUNT not in nodes):
+            nodes = [count if node is _COUNT else node for node in nodes]
+            at = min(choices, key=lambda index: nodes[index].is_plural)  # a select goes outside
+            before, choice, after = nodes[:at], nodes[at], nodes[at + 1 :]
+            wholes = {
+                key: self._sentences(before + branch + after, choice.number)
+                for key, branch in choice.branches.items()
+            }
             return choice._replace(branches=wholes)
         if len(self.segments) > _MOST_SENTENCES:
             raise UserError(f"{self._place}: an ICU message has over {_MOST_SENTENCES:,} branches.")
@@ -134,6 +143,11 @@ class IcuMessage:
             lambda found: "'" + found[0].replace("'", "''") + "'" if found[1] else "''",
             text,
         )
+
+
+def _size(nodes: list[Any]) -> int:
+    """How many sentences they make."""
+    return prod(sum(map(_size, n.branches.values())) for n in nodes if isinstance(n, _Choice))
 
 
 def _words(nodes: list[Any]) -> int:

@@ -13,9 +13,22 @@ _MESSAGE_KEYS = {"message", "defaultMessage"}  # in browser extensions, Docusaur
 _NOTE_KEYS = {"description", "placeholders", "id"}
 _NAME = re.compile(r"[a-z0-9/][a-z0-9_./#?=&:-]*|#[0-9a-fA-F]{3,8}")
 _EITHER_OR = ("and/or", "on/off", "yes/no", "true/false", "read/write", "he/she", "his/her", "n/a")
+_KEY_END = r"(?:^|[._-]|(?<=[a-z])(?=[A-Z]))(?i:{})$"
 _FOR_A_NAME = re.compile(
-    r"(?:^|[._-]|(?<=[a-z])(?=[A-Z]))(?i:href|url|src|slug|route|path|icon|class(?:name)?)$"
+    _KEY_END.format("href|url|src|slug|route|path|icon")
+    + "|^(?:type|target|rel|locale|lang|dir|display|orientation|layout|variant|align|method)$"
 )
+_FOR_CLASSES = re.compile(_KEY_END.format("class(?:es|names?)?|css"))
+_CLASSES = re.compile(r"[a-z][\w:/\[\].-]*+(?: -?[a-z][\w:/\[\].-]*+)*+", re.ASCII)
+# Under any key: a link's target, a locale, and a class with its variant, as in `btn btn-primary`.
+_CODE = re.compile(
+    r"""_(?:blank|self|parent|top)
+    | [a-z]{2,3} (?:[-_](?:Han[st]|Latn|Cyrl|Arab|[A-Z]{2}|419))+
+    | ([a-z]++) (?:\ \1-[a-z0-9-]++)++""",
+    re.VERBOSE,
+)
+_DISPLAYS = ("browser", "fullscreen", "minimal-ui", "standalone")
+_IN_MANIFEST = ("name", "short_name", "description", "label")  # all that it has for people
 
 
 class Value(NamedTuple):
@@ -38,10 +51,14 @@ class Value(NamedTuple):
     @property
     def is_code(self) -> bool:
         """A path, a colour, or a name under a key such as `icon`. A key may spell its message."""
-        if not _NAME.fullmatch(self.string) or self.is_its_key or self.string in _EITHER_OR:
+        key, string = self.key or "", self.string
+        if self.is_its_key or string in _EITHER_OR:
             return False
-        is_kind = self.key == "type"  # as in {"type": "generated-index"}
-        return is_kind or bool(re.search("[/#]", self.string) or _FOR_A_NAME.search(self.key or ""))
+        if _NAME.fullmatch(string) and (re.search("[/#]", string) or _FOR_A_NAME.search(key)):
+            return True
+        is_token = " " not in string or "-" in string or key in ("class", "className")
+        is_class = is_token and _FOR_CLASSES.search(key) and _CLASSES.fullmatch(string)
+        return bool(is_class or _CODE.fullmatch(string))
 
     @property
     def is_its_key(self) -> bool:
@@ -56,11 +73,25 @@ def parse(text: Text) -> Value:
     try:
         json.loads(text.content, parse_int=float)
         tokens = _TOKEN.finditer(text.content)
-        return _value(next(tokens), None, tokens)
+        tree = _value(next(tokens), None, tokens)
+        return _as_manifest(tree) if _is_web_manifest(tree) else tree
     except json.JSONDecodeError as error:
         text.refuse(error.pos, f"not valid JSON ({error.msg})")
     except RecursionError:
         raise UserError(f"{text.name}: it is nested too deeply.") from None
+
+
+def _is_web_manifest(tree: Value) -> bool:
+    start, display = tree.get("start_url"), tree.get("display")
+    is_app = (start and re.match(r"[./]|\S*[./]\w", start.string)) or (
+        display and display.string in _DISPLAYS
+    )
+    return bool(is_app and (tree.get("name") or tree.get("short_name")))
+
+
+def _as_manifest(value: Value) -> Value:
+    is_note = value.kind == '"' and value.key not in _IN_MANIFEST
+    return value._replace(members=list(map(_as_manifest, value.members)), is_note=is_note)
 
 
 def _value(first: re.Match[str], key: re.Match[str] | None, tokens: Iterator[re.Match]) -> Value:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import regex
@@ -10,18 +11,20 @@ from markdown_it.token import Token
 from mtrans.formats.document import LINE_END, Document, Edit, File, Text, spliced
 from mtrans.formats.front_matter import FRONT_MATTER, fields_of
 from mtrans.formats.html import TEMPLATE, TEXT_ATTRIBUTE, Page
-from mtrans.formats.markdown_anchors import Heading, lost_ids, with_ids
+from mtrans.formats.markdown_anchors import Heading, html_words, lost_ids, markdown_words, with_ids
 from mtrans.formats.markdown_blocks import DEEPEST, check_paragraph, parser
-from mtrans.formats.markdown_code import without_code
+from mtrans.formats.markdown_code import codes_in, without_code
 from mtrans.formats.markdown_left import texts_left, title_left
 from mtrans.formats.markdown_parts import Syntax
-from mtrans.formats.markdown_sites import site_of
+from mtrans.formats.markdown_sites import Site, site_of
 from mtrans.formats.markdown_text import Context, MarkdownText
+from mtrans.formats.template_texts import texts_in
 from mtrans.segments.segment import Segment
 from mtrans.segments.template_code import BRACES, FLAGS
 
 Span = tuple[int, int]
 _EXPRESSION = regex.compile(BRACES, FLAGS)
+_HOLDS_WORDS = re.compile(r"<(?:svg|select|textarea)[\s>]")  # masked whole, and read as HTML
 _TASK = re.compile(r"\[[ xX]\]\s+")
 _RULE = re.compile(r"(?=.*\|)(?=.*--)[-:| \t]+")
 _CELL = re.compile(r"(?:\\.|[^|\s])(?:\\.|[^|\s]|\s++(?=[^|]))*+")
@@ -60,7 +63,9 @@ class _Reader:
         self._headings: list[Heading] = []
         self._site, is_mdx = site_of(file, content)
         blank = re.sub(r"[^\r\n]", " ", front[0]) if front else ""
-        self._masked = blank + without_code(content[len(blank) :], is_mdx)
+        codes = list(codes_in(body := content[len(blank) :], is_mdx))
+        self._masked = blank + without_code(body, codes)
+        self.segments += texts_in(codes, self.text, len(blank))
         env: dict[str, Any] = {"name": file.name}
         tokens = parser(is_mdx).parse(self._masked, env)
         self._syntax = Syntax(is_mdx, env.get("references", {}))
@@ -84,6 +89,10 @@ class _Reader:
                 page = self._add_html(self._masked.index("<", max(start, done)), end)
                 for segment in page.segments if quotes else []:
                     segment.refuse("it is in HTML inside a quotation")
+                self._headings += [
+                    Heading(at, partial(html_words, page, at, to), name == "h1", number == 0, True)
+                    for at, to, name in page.headings
+                ]
             elif token.type == "inline" and token.content:
                 check_paragraph(token.content, self.text.place(start))
                 before = tokens[number - 1]
@@ -93,7 +102,10 @@ class _Reader:
                 for run, context in self._runs(lines, before, are_terms):
                     text = self._add_text(run, context)
                     if before.type == "heading_open":
-                        self._headings.append(Heading(text, before.tag == "h1", number == 1))
+                        words = partial(markdown_words, text)
+                        self._headings.append(
+                            Heading(run[0][0], words, before.tag == "h1", number == 1)
+                        )
 
     def _lines(self, token: Token, start: int, end: int, context: Context) -> Iterator[Span]:
         """Where each line of its words is, after the marks of the quotations and lists around."""
@@ -131,6 +143,7 @@ class _Reader:
         for inline in text.source.inlines.values():
             markup = inline.raw or ""
             is_tag = markup.startswith("<") and TEXT_ATTRIBUTE.search(markup)
+            is_tag = is_tag or _HOLDS_WORDS.match(markup)
             if is_tag and (at := content.find(markup, done, end)) >= 0:
                 tags[markup] = at, self._add_html(at, done := at + len(markup))
         line_break = content[lines[0][1] : lines[1][0]] if lines[1:] else " "
@@ -149,11 +162,19 @@ class _Reader:
         ids = lost_ids(self._headings, self._site, self.text.content)
         for placed in self._texts:
             start, end, text, line_break, _ = placed
-            if ids.get(text) or any(each.is_changed for each in (text, *text.images.values())):
+            if ids.get(start) or any(each.is_changed for each in (text, *text.images.values())):
                 new = text.markdown(line_break, placed.with_attributes)
-                yield start, end, with_ids(new, ids.get(text, []), self._site)
+                yield start, end, with_ids(new, ids.get(start, []), self._site)
         for page in self.html:
-            yield from page.edits()
+            yield from _with_anchors(page, ids, self._site)
+
+
+def _with_anchors(page: Page, ids: dict[int, list[str]], site: Site) -> Iterator[Edit]:
+    """An anchor takes the place of its heading's `>`, as the text's own edit starts after that."""
+    yield from page.edits()
+    for start, *_ in page.headings:
+        if ids.get(start):
+            yield start - 1, start, ">" + with_ids("", ids[start], site)
 
 
 def _context(before: Token) -> Context:

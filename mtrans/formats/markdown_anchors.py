@@ -6,11 +6,13 @@ Then no link has to change, on this page, on another, or on someone else's site.
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from html import unescape
 from typing import NamedTuple
 
 import regex
 
+from mtrans.formats.html import Page
 from mtrans.formats.markdown_sites import Site
 from mtrans.formats.markdown_text import MarkdownText
 from mtrans.segments.fragment import Kind, Part
@@ -22,9 +24,11 @@ _EMOJI = re.compile(r":[\w+-]+:")
 
 
 class Heading(NamedTuple):
-    text: MarkdownText
+    place: int  # of its words in the page
+    words: Callable[[], tuple[str, str] | None]  # old and new, unless it has an id of its own
     is_top: bool  # of the first level
     is_first: bool  # in its page
+    is_html: bool = False
 
 
 def _github_id(words: str) -> str:
@@ -51,6 +55,17 @@ def _words(parts: list[Part]) -> str:
     return " ".join("".join(map(shown, parts)).strip().split("\n"))
 
 
+def markdown_words(heading: MarkdownText) -> tuple[str, str] | None:
+    if _OWN_ID.search(str(heading.source)):
+        return None
+    return _words(heading.source.parts()), _words(heading.parts())
+
+
+def html_words(page: Page, start: int, end: int) -> tuple[str, str]:
+    old, new = (_words([unescape(_MARKUP.sub("", html))]) for html in page.versions(start, end))
+    return old, new
+
+
 def _ids(headings: list[str], mark: str) -> Iterator[str]:
     seen: Counter[str] = Counter()
     for id in map(_STYLES[mark], headings):
@@ -58,17 +73,20 @@ def _ids(headings: list[str], mark: str) -> Iterator[str]:
         seen[id] += 1
 
 
-def lost_ids(headings: list[Heading], site: Site, page: str) -> dict[MarkdownText, list[str]]:
-    headings = [heading for heading in headings if not _OWN_ID.search(str(heading.text.source))]
-    old = [_words(heading.text.source.parts()) for heading in headings]
-    new = [_words(heading.text.parts()) for heading in headings]
-    lost: dict[MarkdownText, list[str]] = {heading.text: [] for heading in headings}
+def lost_ids(headings: list[Heading], site: Site, page: str) -> dict[int, list[str]]:
+    """By each heading's place."""
+    lost: dict[int, list[str]] = {heading.place: [] for heading in headings}
+    words = {heading: both for heading in headings if (both := heading.words())}
     # MkDocs is often set up to make GitHub's ids.
     for mark in "_-" if site in (Site.UNKNOWN, Site.MKDOCS) else "-":
-        for heading, was, now in zip(headings, _ids(old, mark), _ids(new, mark), strict=True):
+        # Only GitHub gives an id to a heading that is written as HTML.
+        counts_html = mark == "-" and site not in (Site.HUGO, Site.DOCUSAURUS)
+        counted = [heading for heading in words if counts_html or not heading.is_html]
+        old, new = (_ids([words[heading][side] for heading in counted], mark) for side in (0, 1))
+        for heading, was, now in zip(counted, old, new, strict=True):
             is_needless = _needs_no_id(heading, site, f"#{was}", page)
-            if was not in ("", now, *lost[heading.text]) and not is_needless:
-                lost[heading.text].append(was)
+            if was not in ("", now, *lost[heading.place]) and not is_needless:
+                lost[heading.place].append(was)
     return lost
 
 

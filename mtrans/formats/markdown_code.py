@@ -15,6 +15,7 @@ from mtrans.segments.template_code import (
     BRACKETS,
     FLAGS,
     HOLDS_CODE,
+    ICON,
     IN_PAGES,
     between,
     kind_of,
@@ -71,7 +72,7 @@ _IN_TAG = rf"""(?:{BRACES}|"[^"]*+"|'[^']*+'|[^<>{{}}"'])*+"""
 _SHOWS_CODE = r"(?:Inline)?Code(?:Block|Snippet)?|SyntaxHighlighter|Terminal|Mermaid|\w{0,9}Math"
 _NO_TAG_OF_NAME = r"(?:(?!</?(?P=name)[\s>]).){0,50000}+"
 _ELEMENT = rf"""
-    <(?: (?P<name>(?i:{"|".join(sorted(CODE))})|{_SHOWS_CODE})(?=[\s>])
+    <(?: (?P<name>(?i:{"|".join(sorted(CODE | {"select"}))})|{_SHOWS_CODE})(?=[\s>])
        | (?P<name>\w++)(?=[^<>]{{0,200}}(?:translate\s*=\s*["']?no\b|\bnotranslate\b)) )
     {_IN_TAG} (?<!/)> {_NO_TAG_OF_NAME}
     (?:<(?P=name){_NO_TAG_OF_NAME}</(?P=name)>{_NO_TAG_OF_NAME}){{0,20}}+ </(?P=name)>"""
@@ -83,7 +84,7 @@ _JSX = rf"""
 @cache
 def _pattern(is_mdx: bool) -> regex.Pattern:
     return regex.compile(
-        rf"""(?=[-`~\\$\[({{<+;=\#]|^[ie]) (?:
+        rf"""(?P<comment>{ICON}) | (?=[-`~\\$\[({{<+;=\#]|^[ie]) (?:
           (?P<statement>{_MATH}|{_STATEMENT}) | (?P<word>{_WORD}) | (?P<attributes>{_ATTRIBUTES})
         | (?P<other>{_PASSED_OVER}) | (?P<span>{_CODE_SPAN}) | (?P<other>`++)
         | (?P<word>{_BODY_OF_CODE}|{_ELEMENT})
@@ -107,9 +108,9 @@ def closed_names(codes: Iterable[regex.Match]) -> set[str]:
     return {name["name"] for name in names if name["closes"]}
 
 
-def without_code(text: str, is_mdx: bool) -> str:
+def without_code(text: str, codes: Iterable[regex.Match]) -> str:
     """For the parser of blocks. A mask is in one line, however many its code has."""
-    codes = list(codes_in(text, is_mdx))
+    codes = list(codes)
     closed = closed_names(codes)
 
     def mask(code: regex.Match) -> str:

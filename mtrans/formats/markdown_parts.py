@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import regex
@@ -11,10 +12,11 @@ from markdown_it.rules_inline import StateInline
 
 from mtrans.formats.html_tags import BLOCKS
 from mtrans.formats.markdown_code import SHORTCODE_NAME, closed_names, codes_in, mask_of
+from mtrans.segments.dialects import MYST_ROLES
 from mtrans.segments.fragment import Inline, Kind, Part, split, word
 from mtrans.segments.inlines import tag_inline
 from mtrans.segments.split_words import UNSEEN
-from mtrans.segments.template_code import inlines_of, kind_of, masked
+from mtrans.segments.template_code import FLAGS, inlines_of, kind_of, masked
 
 Rule = Callable[[StateInline, bool], bool]
 
@@ -26,7 +28,11 @@ _EXTENSION = re.compile(
     re.VERBOSE,
 )
 _ADDRESS_OR_BRACE = re.compile(r"https?://[^\s<>]*[^\s<>.,;:!?)\]'\"]|[{}]")
+_ARROW = re.compile("-->")  # in a path through menus
 _TAG_NAME = re.compile(r"</?([\w.-]*)")
+_ROLE = regex.compile(
+    "|".join("(?P<start>{}) (?P<words>{}) (?P<end>{})".format(*pair) for pair in MYST_ROLES), FLAGS
+)
 _END = inlines_of("", Kind.BREAK)  # of a sentence
 
 
@@ -164,14 +170,18 @@ def _add_code(parts: list[Part], code: regex.Match, closed: set[str]) -> None:
             parts += inlines_of(text, Kind.BREAK)
         case "template":
             parts += inlines_of(text, kind_of(text))
+        case "span" if role := _ROLE.fullmatch(text):
+            parts.append(Inline(Kind.OPEN, role["start"], "role"))
+            parts += filter(None, split(role["words"], _ARROW, partial(Inline, Kind.STANDALONE)))
+            parts.append(Inline(Kind.CLOSE, role["end"], "role"))
         case "tag":
             parts += _tag(text)
         case "shortcode":
             closes, name = SHORTCODE_NAME.match(text).groups()
             kind = Kind.CLOSE if closes else Kind.OPEN if name in closed else Kind.WORD
             parts.append(Inline(kind, text, f"{{{name}"))
-        case role:
-            parts.append(Inline(Kind.STANDALONE if role == "comment" else Kind.WORD, text))
+        case group:
+            parts.append(Inline(Kind.STANDALONE if group == "comment" else Kind.WORD, text))
 
 
 def _tag(markup: str) -> list[Inline]:

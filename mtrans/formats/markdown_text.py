@@ -5,7 +5,7 @@ from collections.abc import Callable
 from enum import Enum
 
 from mtrans.formats.markdown_blocks import parser
-from mtrans.formats.markdown_code import without_code
+from mtrans.formats.markdown_code import codes_in, without_code
 from mtrans.formats.markdown_parts import Syntax, escaped, parts_of
 from mtrans.segments.fragment import Fragment, Inline, Kind, Part
 from mtrans.segments.page_text import PageText
@@ -76,7 +76,7 @@ class MarkdownText(PageText):
         for style in ((False, False), (True, False), (True, True)):
             self._style = style
             text = self.markdown()
-            masked = without_code(text, self._syntax.is_mdx).strip()
+            masked = without_code(text, codes_in(text, self._syntax.is_mdx)).strip()
             tokens = parser(self._syntax.is_mdx).parse(self._context.value + masked)
             if [(t.type, t.content.strip()) for t in tokens[1:-1]] == [("inline", masked)] and (
                 _outline(Fragment.of(parts_of(text, self._syntax, {})).parts())

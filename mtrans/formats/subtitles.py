@@ -27,6 +27,8 @@ _SPEAKER = re.compile(
 _NOTE = r"(?:[♪♫♬♩]|#(?!\w))"
 _SUNG = regex.compile(rf"\s*(?:{_TAG.pattern}|[- ])*+(?:(?P<note>{_NOTE})|(?P<capital>\p{{Lu}}))?")
 _SUNG_END = regex.compile(rf"(?r){_NOTE}(?:{_TAG.pattern}|\s)*")
+_SOUND = regex.compile(r"\[[^\[\]]*+\]|\([^()]*+\)")
+_NAMED = regex.compile(r"\p{Lu}[\p{Lu}\d .'#-]{1,30}+: |\[")  # a speaker, or a sound
 _RUNS_ON = regex.compile(r"[\w,;]\0\p{Ll}")
 _ENDS = re.compile("[.!?…]")
 _MOST_CUES = 4
@@ -98,7 +100,10 @@ def _speeches(text: Text, is_vtt: bool) -> list[list[int]]:
         elif not in_cue or (not last and words.strip().isdigit() and following.strip()):
             text.refuse(line.start(), "a cue needs a line of times, such as 00:01.0 --> 00:03.5")
         elif (
-            (speaker := _SPEAKER.match(words)) or not goes_on or _starts_verse(last, words, is_sung)
+            (speaker := _SPEAKER.match(words))
+            or not goes_on
+            or _starts_verse(last, words, is_sung)
+            or _is_apart(last, words)
         ):
             speeches.append([line.start() + (speaker.end() if speaker else 0), line.end(1)])
             goes_on, is_sung = True, bool(_SUNG.match(words)["note"]) or (is_sung and goes_on)
@@ -115,6 +120,14 @@ def _starts_verse(last: str, line: str, is_sung: bool) -> bool:
     if starts["note"] or _SUNG_END.match(last):
         return True
     return is_sung and bool(starts["capital"])
+
+
+def _is_apart(last: str, line: str) -> bool:
+    """A sound has its line, as `[door slams]` does, and a speaker's name starts one."""
+    last, line = (_TAG.sub("", each).strip() for each in (last, line))
+    if _SOUND.fullmatch(last.lstrip("- ")) or _NAMED.match(line):
+        return True
+    return bool(_SOUND.fullmatch(line) and not last[-1:].isalpha())
 
 
 def _is_like_times(line: str) -> bool:

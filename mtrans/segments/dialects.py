@@ -44,17 +44,28 @@ def _emphasis(sign: str, times: int = 1) -> Pair:
 
 DATE_FIELD = r"(?>y{2,4}|Y{2,4}|M{2,5}|d{2,4}|D{2,4}|E{2,5}|L{2,4}|HH|hh|mm|ss|SSS?|z{2,4})"
 
+_OF_LABELS, _LABEL = r":(?:dfn|guilabel|menuselection|emphasis|strong):", r"[^\s`][^`]{0,200}"
+_ROLES = (
+    Pair(rf"{_START} {_OF_PROSE} `", _TITLE, _TARGET),
+    Pair(rf"(?!{_OF_CODE}) {_ROLE} ` (?=[\p{{L}}-]{{1,50}}\s[^\s<])", _TITLE, _TARGET),
+    Pair(f"{_OF_LABELS}`", _LABEL, "`"),
+)
+MYST_ROLES = (
+    Pair(rf"\{{{_OF_PROSE[1:-1]}\}}`", _TITLE, _TARGET),
+    Pair(rf"\{{{_OF_LABELS[1:-1]}\}}`", _LABEL, "`"),
+)
+_NO_PAIR = f"(?!{'|'.join(' '.join(pair) for pair in (*_ROLES, *MYST_ROLES))})"
+
 DIALECTS = {
     "Sphinx": Dialect(
         pairs=(
-            Pair(rf"{_START} {_OF_PROSE} `", _TITLE, _TARGET),
-            Pair(rf"(?!{_OF_CODE}) {_ROLE} ` (?=[\p{{L}}-]{{1,50}}\s[^\s<])", _TITLE, _TARGET),
-            Pair(r":(?:dfn|guilabel|emphasis|strong):`", r"[^\s`][^`]{0,200}", "`"),
+            *_ROLES,
             Pair(r"(?<![`:]) `", _TITLE, rf"{_TARGET} (?<!_>`) __?"),
             _emphasis("*"),
             _emphasis("*", 2),
         ),
-        word=rf"""{_ROLE} `[^`\0]{{1,500}}` | (?<!`) ``(?!\s) [^\0]{{1,500}}? (?<!\s)`` (?!`)
+        word=rf"""(?=:) {_NO_PAIR} {_ROLE} `[^`\0]{{1,500}}`
+            | (?<!`) ``(?!\s) [^\0]{{1,500}}? (?<!\s)`` (?!`)
             | {_START} _`[^`\0]{{1,200}}`
             | (?<![^\s(*]) \| (?!\s) [^|\0]{{1,50}} (?<!\s) \| _{{0,2}} (?![\w|])""",
         # A reference by name is also its link's words, and Sphinx warns if it changes or moves.
@@ -63,6 +74,10 @@ DIALECTS = {
               (?![_%{{<$*\[\0]) (?<!{_START} _\w [^_\n]{{0,300}} _)  # that ends an emphasis""",
         stands_apart=True,
     ),
+    "MyST": Dialect(
+        pairs=MYST_ROLES, word=rf"(?=\{{) {_NO_PAIR} \{{[\w:-]{{1,30}}\}} `[^`\0]{{1,500}}`"
+    ),
+    "menus": Dialect(ordered=r"--> (?<=menuselection[:}]`[^`]{1,200})"),
     "Markdown": Dialect(
         pairs=(
             Pair(r"[!^]?\[", r"[^\[\]\n]{1,200}", r"\]\((?:[^()\s]{1,500}|inflect:\ true)\)"),

@@ -86,7 +86,7 @@ _SYMBOL = rf"""(?:{_PICTURE}|[\d\#*]\ufe0f?\u20e3)
     [{_PICTURE}\p{{M}}\p{{Emoji_Modifier}}\u200d\U000e0020-\U000e007f]*"""
 
 _RULES = {  # the first that matches wins
-    "opening": (rf"(?=[:`*_\[!^]) {any_of('opening')}", Kind.OPEN),
+    "opening": (rf"(?=[:`*_\[!^{{]) {any_of('opening')}", Kind.OPEN),
     "closing": (rf"(?=[`*_\]]|\s<) {any_of('closing')}", Kind.CLOSE),
     "reference": (f"{MAY_START} {any_of('ordered')}", Kind.POSITIONAL),
     "dialect": (f"{MAY_START} (?:(?=%) {any_of('variable')} | {any_of('word')})", Kind.WORD),

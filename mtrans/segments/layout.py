@@ -37,6 +37,7 @@ _TAIL = regex.compile(rf"(?r)(?:{_SPACE}(?:(?!{_BREAK}){TAG})*)*")
 _TAGS = re.compile(TAG)
 _LINE_END = re.compile(rf"\r\n?|[\n{_BREAK}]")
 _WRAP = re.compile(r"(?<![ \t])[ \t]*[\r\n]\s*")
+_NO_BREAK = re.compile("[\u00a0\u202f]")
 _STOP = regex.compile(r"(?r)[.!?:…。！？：][\p{Pe}\p{Pf}\"']*")
 _OPEN_END = regex.compile(r"(?r)[\p{L},;，、]")
 _SMALL_START = regex.compile(r"[\p{Ps}\p{Pi}\"']*[\p{Ll}\p{Lo}Ẋ]")
@@ -113,3 +114,23 @@ def wrapped(line: str, original: str, layout: Layout, shadow: str) -> str:
         parts += [line[done : places[best][0]], found[0]]
         done, first, indents = places[best][1], best + 1, indents + len(found[0]) - 1
     return "".join([*parts, line[done:]])
+
+
+def with_no_breaks(line: str, original: str) -> str:
+    """A space that may not break stays between the same words, and beside the same number."""
+    if not _NO_BREAK.search(original):
+        return line
+    kept = {key: gap[0] for gap in _NO_BREAK.finditer(original) for key in _sides(gap)}
+    return re.sub(" ", lambda gap: next((kept[k] for k in _sides(gap) if k in kept), " "), line)
+
+
+def _sides(gap: re.Match[str]) -> list[tuple[str, str]]:
+    """Without punctuation, so that 2.5 is 2,5."""
+    before = gap.string[max(0, gap.start() - _LOOK) : gap.start()].rsplit(maxsplit=1)[-1:]
+    after = gap.string[gap.end() : gap.end() + _LOOK].split(maxsplit=1)[:1]
+    left, right = (re.sub(r"[^\w§%]", "", "".join(side).lower()) for side in (before, after))
+    if left.isdigit() and not right.isdigit() and before[0][-1].isdigit():
+        return [(left, "")]
+    if right.isdigit():
+        return [(left, right), ("", right)]
+    return [(left, right)] if left and right else []

@@ -106,6 +106,7 @@ class Segment:
             self.faults += (f"{UNTRANSLATED}: the translation had other markup",)
         else:
             new = self._spaced_outside_tags(new)
+            new = new if self._layout is Layout.LINE else layout.with_no_breaks(new, original)
             new = words.split_again(new) if (words := self._whole_words.get(original)) else new
             if "\n" in original or "\r" in original:
                 return layout.wrapped(new, original, self._layout, self._shadow(new))

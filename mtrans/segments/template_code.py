@@ -38,19 +38,30 @@ _STATEMENT = between(r"\{%", r"%\}")
 # A pair of tags with such a name holds code, as {% highlight %} does.
 HOLDS_CODE = r"""(?: (?:[a-z]{1,20}[-_]|no|java|live)?
     (?:highlight|code(?![-_]?(?:tab|group))|syntax|terminal|console|shell|command|output|funcsig
-      |script|stylesheet|schema|comment|mermaid|plantuml|graphviz|chart|math|katex|latex|kbd)
+      |script|stylesheet|schema|comment|mermaid|plantuml|graphviz|chart|math|katex|latex|kbd
+      |(?:style|s?css|js|json)(?![\w-]))
     [\w-]{0,20} )"""
+NAMED_FOR_CODE = r"(?=[^%]{0,9}%[^%]{1,50}?(?:class|type|style|css|js|url|attr|lang|[\ _]id\b))"
+# With no capital and no markup, it is as likely to be a list of classes as a phrase.
+CAPTURED = rf"""(?=\{{%-?\s*(?P<name>capture|set(?![^%=]{{0,99}}=))\b) {_STATEMENT}
+    (?: (?!\{{%-?\s*(?:end)?(?P=name)\b) (?:{TEMPLATE_CODE}|[[\s!-~]--[A-Z<{{]]) ){{1,500}}+
+    (?=\{{%-?\s*end) {_STATEMENT}"""
 _BODY_OF_CODE = rf"""
       \{{%-?\s* (?P<name>{HOLDS_CODE}) (?![\w-])
       (?:(?!\{{%-?\s*(?:end)?(?P=name)\b).){{1,50000}}+ (?=\{{%-?\s*end) {_STATEMENT}
     | \{{%-?\s*raw\s*-?%\}} (?:[`{{]|<code) [^\n]{{0,300}}? \{{%-?\s*endraw\s*-?%\}}
     | <%=\s*javascript_tag\b (?:(?!<%-?\s*(?:end\b|=\s*javascript_tag)).){{1,50000}}+ (?=<%-?\s*end)
-    # A block may hold a class or an address. In a word, a branch holds an ending.
+    # A block may hold a class or an address.
     | (?=\{{%-?\s*(?:block|capture|set)\b)
-      (?: (?=[^%]{{0,9}}%[^%]{{1,50}}?(?:class|type|style|css|js|url|attr|lang|[\ _]id\b))
-          {_STATEMENT} (?:(?!\{{%)[^<]){{1,500}}+
+      (?: {NAMED_FOR_CODE} {_STATEMENT} (?:(?!\{{%)[^<]){{1,500}}+
         | {_STATEMENT} [\p{{Ll}}\d/._:-]++ ) (?=\{{%-?\s*end) {_STATEMENT}
-    | (?<=\p{{L}}) (?=\{{%-?\s*if\b) (?:{_STATEMENT} \p{{Ll}}{{1,3}}){{1,2}}+ {_STATEMENT}"""
+    | {CAPTURED}"""
+# An icon's name, which its font draws as a picture.
+ICON = r"""(?<=>) \s{0,99}+ [a-z0-9][a-z0-9_-]{1,60}+ \s{0,99}+ (?=</)
+    (?<= < (?: (?:[\w-]{1,20}-icon|Icon) (?:\s[^<>]{0,300})?
+             | \w{1,20}\s [^<>]{0,300} (?:material-icons|(?:material|google)-symbols) [^<>]{0,300}
+             | (?:i|span)\s [^<>]{0,300} class(?:Name)?=["'] (?:[^<>"']{0,200}[\s_-])? icons?
+               [\s"'] [^<>]{0,300} ) > [^<>]{2,260} )"""
 _PHP = rf"""<\?(?:php\b|=) (?: '(?:[^'\\]|\\.)*+' | "(?:[^"\\]|\\.)*+" | {_IN_STARS}
     | (?://|\#) (?:(?!\?>)[^\n])*+ | <<<["']?(?P<name>\w++) (?:(?!<<<).)*? ^[\ \t]*+(?P=name)\b
     | (?!\?>|<\?[p=]). )*+"""
@@ -82,7 +93,7 @@ _KEYWORD = f"(?:{'|'.join(_KEYWORDS.split())})"
 _NO_TEXT = r"""(?: <(?P<name>(?i:script|style))\b[^<>]*+> (?:(?!</(?P=name)).)*+
     | <!-- (?:(?!-->).)*+ )"""
 # Blade, Razor, Angular, Velocity and FreeMarker. In Markdown, these would be names and headings.
-IN_HTML = rf"""(?=[{{<\[$\#@}}]) (?: {_NO_TEXT} (*SKIP)(*FAIL)
+IN_HTML = rf"""{ICON} | (?=[{{<\[$\#@}}]) (?: {_NO_TEXT} (*SKIP)(*FAIL)
     | {IN_PAGES} | {between("@php(?![ ]?[(])", "@endphp")}
     | {_PHP} | <\?\s (?:(?!<\?|\?>).)*+ \?>
     | </?[\#@][a-z] (?:{BRACKETS}|[^<>]){{0,500}}+ > | {between("<[#]--", "-->")}
@@ -97,8 +108,7 @@ _COMMENT = regex.compile(
     FLAGS,
 )
 _VALUE = regex.compile(
-    rf""".+\}}\p{{Ll}}{{1,3}}\{{%-?\s*endif  # a word's ending
-    | \{{%-?\s* (?: url|link|post_url|static|now|cycle|echo|raw(?=.*endraw)
+    rf"""\{{%-?\s* (?: url|link|post_url|static|now|cycle|echo|raw(?=.*endraw)
                    | trans(?:late)?(?=\s+(?!trimmed|\w+\s*=)[\w"']) ) \b
     | (?:<%=|<\?=|<\?php\s+(?:echo|print|_e|esc_\w+|the_\w+)\b)
       (?!.*(?:\bdo\b[^"'\n]*%>|\{{\s*[%?]>))
@@ -109,9 +119,13 @@ _VALUE = regex.compile(
 )
 
 
+def is_comment(code: str) -> bool:
+    return bool(_COMMENT.match(code))
+
+
 def kind_of(code: str) -> Kind:
     """A value is a word. Any other statement may be a branch, and so is a break."""
-    if _COMMENT.match(code):
+    if is_comment(code) or code[0].isalnum() or code[0].isspace():  # the latter is an icon
         return Kind.STANDALONE
     return Kind.WORD if _VALUE.match(code) else Kind.BREAK
 

@@ -4,6 +4,7 @@ import logging
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,7 @@ from mtrans.workflows.translate_losses import (
     refuse_replacing,
     replaced_documents,
 )
-from mtrans.workflows.translate_paths import Jobs, plan
+from mtrans.workflows.translate_paths import Jobs, plan, with_locales
 
 log = logging.getLogger(__name__)
 
@@ -53,6 +54,12 @@ def translate(
     """A dash for a name is standard input or output. Several models make an ensemble."""
     models, memories = as_list(model), as_list(memory)
     planned = plan(as_list(path), output, format and format_named(format))
+    load = cache(  # late, unless a file is to be named for the model's language
+        lambda: Translator.load(
+            models, glossary=glossary, protect=protect, engine=engine, device=device
+        )
+    )
+    planned = with_locales(planned, lambda: load().direction)
     first, table = planned.jobs[0], Path(review) if review else None
     picture = Path(attention) if attention else None
     as_json = as_json or n_best is not None
@@ -77,9 +84,7 @@ def translate(
         replaced += [picture] * maps.is_other_than_a_picture(picture)
     refuse_replacing([] if overwrite else replaced)
 
-    translator = Translator.load(
-        models, glossary=glossary, protect=protect, engine=engine, device=device
-    )
+    translator = load()
     asked: dict[str, Any] = decoding | {
         "n": 1 if n_best is None else n_best,
         "with_confidence": bool(table),

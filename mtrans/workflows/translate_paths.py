@@ -2,15 +2,17 @@
 
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from mtrans.data.readers import is_review
 from mtrans.errors import UserError
 from mtrans.files import files_under, is_stream, plain_suffix
+from mtrans.formats.existing import language_in
 from mtrans.formats.prose import is_for_a_program
 from mtrans.formats.registry import CATALOGUES, TEXT, format_of, is_other_kind
+from mtrans.languages import Direction, is_same
 
 log = logging.getLogger(__name__)
 _MOST_NAMED = 10
@@ -92,6 +94,24 @@ def _into_folder(sources: list[Path], folder: Path, format: str | None) -> Jobs:
         names = ", ".join(map(str, sources))
         raise UserError(f"{names}: no file in it is in {format or 'a format that mtrans reads'}.")
     return Jobs(list(jobs.values()), folder, others + len(code), broken)
+
+
+def with_locales(plan: Jobs, direction: Callable[[], Direction]) -> Jobs:
+    """Flutter wants the name of an ARB file to agree with its `@@locale`."""
+
+    def named(job: Job) -> Job:
+        if not (plan.folder and job.target and job.target.suffix == ".arb" and job.is_merged):
+            return job
+        if not (old := language_in(job.target.name)) or not is_same(old, direction().source):
+            return job
+        stem = job.target.stem.removesuffix(old) + direction().target.replace("-", "_")
+        return job._replace(target=job.target.with_stem(stem))
+
+    jobs = {job: named(job) for job in plan.jobs}
+    taken = {new.target for job, new in jobs.items() if new != job}
+    # One that has such a name already is a translation.
+    kept = [new for job, new in jobs.items() if new != job or job.target not in taken]
+    return plan._replace(jobs=kept, other_files=plan.other_files + len(jobs) - len(kept))
 
 
 def _files_in(source: Path, output: Path) -> list[Path]:
