@@ -27,7 +27,7 @@ class Notation:
     def __init__(self, language: str) -> None:
         self._language, self._locale = language, locale_of(language)
         symbols = self._locale.number_symbols["latn"] if self._locale else {}
-        self.is_known = bool(symbols)
+        self._is_known = bool(symbols)
         self.decimal, self.group = symbols.get("decimal", "."), symbols.get("group", ",")
         gap = rf"[{regex.escape(self.group)}'’\p{{Zs}}]"
         self._sound = regex.compile(
@@ -41,6 +41,9 @@ class Notation:
     @cache
     def of(language: str) -> "Notation":
         return Notation(language)
+
+    def differs_from(self, other: "Notation") -> bool:
+        return self._is_known and other._is_known and self.decimal != other.decimal
 
     def value(self, figure: str) -> Decimal | None:
         """Nothing for 1.2.3 or 007."""

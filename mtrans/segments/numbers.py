@@ -5,6 +5,7 @@ A quantity keeps its value as the target's readers read it. Any other number kee
 
 from collections.abc import Iterator
 from decimal import Decimal
+from enum import Enum, auto
 from typing import NamedTuple
 
 import regex
@@ -36,13 +37,19 @@ _HOUR = regex.compile(r"\d{1,3}")
 _NOON = 12
 
 
+class Role(Enum):
+    QUANTITY = auto()
+    NAME = auto()  # a version, a port or a code, for which no other spelling will do
+    EITHER = auto()  # "a 7.6 quake", which nobody misreads; so the model may choose
+    UNCLEAR = auto()  # 1.250 may be either too, but a German would misread the quantity
+
+
 class Number(NamedTuple):
     figure: str  # as the source has it
     spelt: str  # as the target is to have it
+    role: Role
     value: Decimal | None
     scale: int  # of a word after it, such as "million"
-    is_name: bool  # so that no other spelling will do
-    is_unclear: bool  # 1.250 with no unit may be a quantity or a version
     hour: int | None  # of 24, if it stands before a.m. or p.m.
     is_free: bool  # its translation cannot be checked
     id: str  # of its inline
@@ -55,7 +62,7 @@ class Number(NamedTuple):
     def is_spelt_by(self, figure: str, target: Notation) -> bool:
         if figure in (self.figure, self.spelt):
             return True
-        if self.is_name and digits_of(figure) == digits_of(self.figure):
+        if self.role is Role.NAME and digits_of(figure) == digits_of(self.figure):
             return True
         return self.value is not None and self.value == target.value(figure)
 
@@ -126,26 +133,34 @@ def _number(
     id: str, figure: str, before: str, after: str, source: Notation, target: Notation
 ) -> Number:
     hour = None if _PART_OF_A_TIME.match(before) else _hour(figure, after)
-    value, after = source.value(figure), after[_REST_OF_RANGE.match(after).end() :]
-    is_price, is_ip = _AFTER_A_CURRENCY.match(before), _IP_ADDRESS.fullmatch(figure)
-    stays = not (source.is_known and target.is_known) or source.decimal == target.decimal
-    has_point = source.decimal == "." and "." in figure and source.group not in figure
-    # 3.11 may be a version, and nobody misreads it. But a German does misread 3.141.
-    is_misread = has_point and target.value(figure) not in (None, value)
-    is_quantity = is_price or (has_point and source.is_unit(after))
-    is_labelled = _AFTER_A_LABEL.match(before) and not (is_price or (is_misread and is_quantity))
-    is_name = bool(value is None or is_labelled or is_ip)
-    is_unclear = is_misread and not (stays or is_name or is_quantity)
-    if has_point and not (is_name or is_quantity):
-        in_prose = (before + after).strip() and not _AFTER_A_NAME.match(before)
-        if not (is_misread and in_prose):
-            stays, is_name = True, not _AFTER_GRAMMAR.match(before)  # then the model may choose
-    marks = {source.decimal: target.decimal, source.group: target.group}
-    spelt = figure if stays or is_name else regex.sub("[.,]", lambda mark: marks[mark[0]], figure)
+    after = after[_REST_OF_RANGE.match(after).end() :]
+    role, spelt = _role(figure, before, after, source, target), figure
+    in_prose = (before + after).strip() and not _AFTER_A_NAME.match(before)
+    if source.differs_from(target) and (
+        role is Role.QUANTITY or (role is Role.UNCLEAR and in_prose)
+    ):
+        marks = {source.decimal: target.decimal, source.group: target.group}
+        spelt = regex.sub("[.,]", lambda mark: marks[mark[0]], figure)
     scale = source.scale(after)
     is_free = scale not in (1, *target.scales.values())  # 1億2000万 is one number elsewhere
     is_free |= bool(_YEAR_OF_AN_ERA.match(before[-2:] + figure + after))
-    return Number(figure, spelt, value, scale, is_name, is_unclear, hour, is_free, id)
+    return Number(figure, spelt, role, source.value(figure), scale, hour, is_free, id)
+
+
+def _role(figure: str, before: str, after: str, source: Notation, target: Notation) -> Role:
+    if (value := source.value(figure)) is None or _IP_ADDRESS.fullmatch(figure):
+        return Role.NAME
+    if _AFTER_A_CURRENCY.match(before):
+        return Role.QUANTITY
+    is_labelled = _AFTER_A_LABEL.match(before)
+    if source.decimal != "." or "." not in figure or source.group in figure:  # it is no version
+        return Role.NAME if is_labelled else Role.QUANTITY
+    is_misread = source.differs_from(target) and target.value(figure) not in (None, value)
+    if source.is_unit(after) and (is_misread or not is_labelled):
+        return Role.QUANTITY
+    if is_misread and not is_labelled:
+        return Role.UNCLEAR
+    return Role.EITHER if _AFTER_GRAMMAR.match(before) and not is_labelled else Role.NAME
 
 
 def localised(sentence: Fragment, numbers: list[Number]) -> Fragment:
@@ -182,6 +197,6 @@ def respelt(translation: str, numbers: list[Number], language: str) -> str:
         is_other_hour = number.hour not in (None, int(_HOUR.match(figure)[0]))
         if is_other_hour and not _tells_the_half(translation, target):
             return _HOUR.sub(str(number.hour), figure, count=1)
-        return number.spelt if number.is_name or figure == number.figure else figure
+        return number.spelt if number.role is Role.NAME or figure == number.figure else figure
 
     return FIGURE.sub(repaired, translation) if numbers else translation

@@ -19,7 +19,7 @@ from mtrans.segments.inlines import (
     with_unspellable,
 )
 from mtrans.segments.layout import Layout
-from mtrans.segments.numbers import localised, numbers_in
+from mtrans.segments.numbers import Role, localised, numbers_in
 from mtrans.segments.sentences import best_cut, sentence_starts
 from mtrans.segments.width import narrowed
 from mtrans.tokenizers.habits import Fate, ending_of
@@ -143,7 +143,7 @@ class Chunker:
             is_unknown = is_unknown and bool(_LETTER.search(sentence.restored()))
             numbers = numbers_in(sentence, self.direction)
             chunk = Chunk(self._masking(localised(sentence, numbers)[:0]), sentence.text)
-            is_unclear = any(number.is_unclear for number in numbers)
+            is_unclear = any(number.role is Role.UNCLEAR for number in numbers)
             return [chunk._replace(is_unknown=is_unknown, has_unclear_number=is_unclear)]
         if not self._has_enough_placeholders(core):
             core = joined(core, _NO_WORDS)  # a list needs only one placeholder
@@ -177,7 +177,7 @@ class Chunker:
         (ids,) = self._tokenizer.encode([seen.translate(str.maketrans(chunk.masking.shown_as))])
         is_unknown = self._speller.knows_no_word(seen)
         is_unusual = not self._knows_labels and ending_of(seen) == "" and seen.count(" ") < 3
-        is_unclear = any(number.is_unclear for number in chunk.masking.numbers)
+        is_unclear = any(number.role is Role.UNCLEAR for number in chunk.masking.numbers)
         chunk = chunk._replace(text=seen, ids=ids, recase=recase, has_unclear_number=is_unclear)
         return chunk._replace(is_unknown=is_unknown, is_unusual=is_unusual)
 

@@ -64,7 +64,8 @@ class Memory:
         exchanged = self._templates.translate(line.with_text(text))
         if not (exchanged and line.accepts(exchanged)):
             return None
-        numbers = [n for n in numbers_in(with_all_inlines(line), self._direction) if not n.is_name]
+        found = numbers_in(with_all_inlines(line), self._direction)
+        numbers = [number for number in found if number.spelt != number.figure]
         return Match(respelt(exchanged, numbers, self._direction.target), is_exact=False)
 
     def find_in(self, line: Fragment) -> tuple[Fragment, list[Match]]:
