@@ -8,6 +8,9 @@ from mtrans.languages import Language, matching
 
 _MOST_TO_IDENTIFY = 2000  # characters; more would only take longer
 _NO_LANGUAGE = "zxx"
+_SURE = 100  # times likelier
+# What the identifier tells apart, but a corpus may well not.
+_VARIETY_OF = {"wuu": "zh", "yue": "zh", "ary": "ar", "arz": "ar", "nn": "no", "pcm": "en"}
 
 
 def identify(text: str, among: Sequence[str], others: float = 0) -> list[tuple[str, float]]:
@@ -33,6 +36,26 @@ def likeness(text: str, language: str) -> float | None:
     if not matching(language, _identifier().labels):
         return None
     return dict(identify(text, [language, "und"]))[language]
+
+
+def other_language(text: str, language: str) -> str | None:
+    """The one that it is surely in instead. Of a language or script that it does not know, none."""
+    if not (own := _labels_of(language)):
+        return None
+    ranked = _identifier().rank(text[:_MOST_TO_IDENTIFY])
+    (best, chance), own_chance = ranked[0], next(its for label, its in ranked if label in own)
+    return Language.of(best).code if chance > _SURE * own_chance and best != _NO_LANGUAGE else None
+
+
+@cache
+def _labels_of(language: str) -> set[str]:
+    asked = Language.of(language)
+    codes = {label: Language.of(label).code for label in _identifier().labels}
+    is_transcribed = asked.script == "latn" != Language(asked.code).usual_script
+    if is_transcribed or asked.code not in codes.values():
+        return set()
+    family = _VARIETY_OF.get(asked.code, asked.code)
+    return {label for label, code in codes.items() if _VARIETY_OF.get(code, code) == family}
 
 
 @cache

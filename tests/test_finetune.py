@@ -122,7 +122,7 @@ def test_the_languages_are_the_parents(data, tmp_path):
     parent = shutil.copytree(FROZEN, tmp_path / "parent")
     config = parent / "config.yaml"
     config.write_text(config.read_text().replace("target: de", "target: lb"))
-    child = train(recipe(data), tmp_path / "child", init=parent)
+    child = train(recipe(data, data__filter=False), tmp_path / "child", init=parent)
     assert str(SavedModel.load(child).direction) == "en to lb"
     with pytest.raises(UserError, match="translates en to lb"):
         train(recipe(data, data__target="de"), tmp_path / "other", init=parent)

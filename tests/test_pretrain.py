@@ -101,7 +101,7 @@ def test_the_command_to_go_on_with_keeps_the_users_corpus(texts, cli, tmp_path):
     pairs.write_text(
         "".join(f"{line}\t{line[::-1]}\n" for line in texts[0].read_text().splitlines())
     )
-    corpus = ["--data", str(pairs), "--from", "en", "--to", "nl", "--set", "data.max_length=90"]
+    corpus = ["--data", str(pairs), "--from", "en", "--to", "nl", "--set", "data.filter=false"]
     _, out, _ = cli("pretrain", config, *corpus, "--mono", texts[1], "--objective", "spans")
     _, *command = shlex.split(out.partition("Go on with: ")[2])
     assert command == ["train", str(config), *corpus, "--init", "runs/toy-spans"]

@@ -103,6 +103,7 @@ class DataConfig(Languages):
     encoding: str = "utf-8"
     max_length: Annotated[int, Field(ge=8, le=MOST_TOKENS)] = 128
     max_ratio: Annotated[float, Field(ge=1)] = 3.0
+    filter: bool = True
     split_seed: Seed = 1
     verbatim_share: Annotated[float, Field(ge=0, le=1)] = 0.05
     raw: bool = False

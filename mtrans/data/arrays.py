@@ -34,6 +34,14 @@ class Sentences:
             self.ids[self.starts[indices].repeat(lengths) + count_up(lengths)], lengths
         )
 
+    def owners(self) -> np.ndarray:
+        """The sentence of each id."""
+        return np.arange(len(self)).repeat(self.lengths)
+
+    def sums(self, values: np.ndarray) -> np.ndarray:
+        """For each sentence, from a value for each id."""
+        return np.bincount(self.owners(), values, len(self))
+
     def after(self, prefix: Sequence[int]) -> "Sentences":
         ids = np.insert(self.ids, self.starts.repeat(len(prefix)), [*prefix] * len(self))
         return Sentences(ids, self.lengths + len(prefix))

@@ -19,9 +19,10 @@ class Dropped:
         self.reasons: Counter[str] = Counter()
         self._listing = listing
 
-    def add(self, pair: Pair, reason: str) -> None:
+    def add(self, pair: Pair, reason: str, detail: str = "") -> None:
         self.reasons[reason] += 1
-        self._listing.write(f"{pair.file}:{pair.line}: {reason}\t{pair.source}\t{pair.target}\n")
+        why = f"{reason} ({detail})" if detail else reason
+        self._listing.write(f"{pair.file}:{pair.line}: {why}\t{pair.source}\t{pair.target}\n")
 
 
 def fingerprint(text: str) -> int:

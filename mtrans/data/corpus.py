@@ -10,7 +10,7 @@ from random import Random
 import numpy as np
 
 from mtrans.config.schema import Config, DataConfig
-from mtrans.data import held_out, mono, prepared
+from mtrans.data import held_out, mono, noise, prepared
 from mtrans.data.arrays import Corpus
 from mtrans.data.cleaning import Dropped, without_empty_or_repeated
 from mtrans.data.encoding import encode_pairs, write_training_set
@@ -49,20 +49,22 @@ def build(
     data = config.data
     warnings: list[str] = []
     first_pairs: list[str] = []
+    shifts: list[str] = []
     splits = _given_splits(data, warnings)
     for model in data.synthetic:  # so that a fault does not wait until half has been translated
         sum(1 for _ in mono.read(model.text, data.encoding))
     with ExitStack() as stack:
         listing = (folder / prepared.DROPPED).open("w", encoding="utf-8", errors="replace")
         dropped, progress = Dropped(stack.enter_context(listing)), stack.enter_context(Progress())
-        given = progress.counting("reading", _read(data, first_pairs, warnings))
+        given = progress.counting("reading", _read(data, first_pairs, warnings, shifts))
         spool = Spool(without_empty_or_repeated(given, dropped), folder)
         read = len(spool.source_keys) + dropped.reasons.total()
         _require_pairs(len(spool.source_keys), dropped, data)
         cores = min(usable_cores(), _MOST_WORKERS, len(spool.source_keys) // _PAIRS_A_WORKER)
         workers = stack.enter_context(Workers(cores))
-        warnings += _overlaps(splits, spool.source_keys)
-        taken, in_training = _hold_out(spool, data)
+        is_sound, noisy = noise.sound_pairs(spool, data, dropped, shifts, workers, progress)
+        warnings += shifts + noisy + _overlaps(splits, spool.source_keys[is_sound])
+        taken, in_training = _hold_out(spool, is_sound, data)
         splits = taken | splits
         real, unseen = int(in_training.sum()), list(chain(*splits.values()))
         if data.synthetic:  # only now, so that what is held out is real
@@ -77,7 +79,7 @@ def build(
         text = mono.MonolingualText(data, unseen, folder) if data.mono else None
         if not tokenizers or grow:
             tokenizers = _learn_tokenizers(config, direction, tokenizers, sample, text, workers)
-        del sample[_EXAMPLE_SAMPLE:]
+        sample = sample[:_EXAMPLE_SAMPLE] if in_training.sum() > _EXAMPLE_SAMPLE else []
         chunks = progress.over("encoding", spool.chunks(in_training), int(in_training.sum()))
         counts = write_training_set(
             chunks, sample, tokenizers, direction, data, dropped, folder / prepared.TRAIN, workers
@@ -111,14 +113,16 @@ def _given_splits(data: DataConfig, warnings: list[str]) -> dict[str, list[Pair]
     return splits
 
 
-def _read(data: DataConfig, first_pairs: list[str], warnings: list[str]) -> Iterator[Pair]:
+def _read(
+    data: DataConfig, first_pairs: list[str], warnings: list[str], shifts: list[str]
+) -> Iterator[Pair]:
     for files in data.train:
         lengths, sides = ShiftWatch(), SideWatch(data.direction)
         yield from lengths.watch(sides.watch(read_pairs(files, data)))
         first_pairs += sides.first_pair()
         warnings += sides.warnings()
         if shift := lengths.first_shift():
-            warnings.append(
+            shifts.append(
                 f"{' and '.join(Path(path).name for path in files.paths)}: from about line "
                 f"{shift.line:,}, the target looks shifted against the source by {shift.by:+}."
             )
@@ -130,17 +134,24 @@ def _require_pairs(count: int, dropped: Dropped, data: DataConfig) -> None:
         raise UserError(f"{data.train[0].paths[0]}: no pairs to train on{reasons}.")
 
 
-def _hold_out(spool: Spool, data: DataConfig) -> tuple[dict[str, list[Pair]], np.ndarray]:
-    """The sets that the config does not give, and which pairs are left for training."""
+def _hold_out(
+    spool: Spool, is_sound: np.ndarray, data: DataConfig
+) -> tuple[dict[str, list[Pair]], np.ndarray]:
+    """The sets that the config does not give, and which pairs are left for training.
+
+    They are chosen from all pairs, so that the filters cannot move one from a set into training.
+    """
     splits: dict[str, list[Pair]] = {}
     if data.val:
-        return splits, np.ones(len(spool.source_keys), bool)
+        return splits, is_sound
     names = ["val"] if data.tests else ["val", "test"]
     chosen = held_out.hold_out(spool.source_keys, names, data.split_seed)
     is_held_out = np.isin(spool.source_keys, np.fromiter(chosen, np.uint64))
-    for pair in spool.select(is_held_out):
+    for pair in spool.select(is_held_out & is_sound):
         splits.setdefault(chosen[held_out.source_key(pair.source)], []).append(pair)
-    return {name: splits[name] for name in names if name in splits}, ~is_held_out
+    if "val" not in splits:
+        raise UserError("All pairs that were held out are noise. Set another data.split_seed.")
+    return {name: splits[name] for name in names if name in splits}, is_sound & ~is_held_out
 
 
 def _sample(spool: Spool, in_training: np.ndarray) -> list[Pair]:

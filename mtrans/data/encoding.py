@@ -44,12 +44,15 @@ def write_training_set(
     folder: Path,
     workers: Workers,
 ) -> Counter[str]:
-    """Returns how many pairs were `kept`, and how many examples of inlines were `added`."""
-    random = Random(data.split_seed)
-    learning = workers.submit(_learn, sample, tokenizers, data)
-    counts: Counter[str] = Counter()
+    """Returns how many pairs were `kept`, and how many examples of inlines were `added`.
+
+    Those are learnt from the `sample`. A corpus of one chunk needs none.
+    """
+    random, counts, learnt = Random(data.split_seed), Counter[str](), None
+    learning = workers.submit(_encode, tokenizers, sample) if sample else None
     for chunk, encoded in workers.map(partial(_encode, tokenizers), chunks):
-        slack, examples = learning.result()
+        learnt = learnt or _learn(learning.result() if learning else encoded, tokenizers, data)
+        slack, examples = learnt
         kept = []
         for index, lengths in enumerate(zip(*(s.lengths.tolist() for s in encoded), strict=True)):
             if fault := length_fault(lengths, data, slack):
@@ -65,15 +68,16 @@ def write_training_set(
     return counts
 
 
-def _encode(tokenizers: Tokenizers, chunk: Chunk) -> Corpus:
-    return Corpus.of(encode_pairs(zip(*chunk.sides(), strict=True), tokenizers))
+def _encode(tokenizers: Tokenizers, pairs: Chunk | Sequence[Pair]) -> Corpus:
+    texts = zip(*pairs.sides(), strict=True) if isinstance(pairs, Chunk) else pairs
+    return Corpus.of(encode_pairs(texts, tokenizers))
 
 
 def _learn(
-    sample: Sequence[Pair], tokenizers: Tokenizers, data: DataConfig
+    sample: Corpus, tokenizers: Tokenizers, data: DataConfig
 ) -> tuple[int, InlineExamples | None]:
-    encoded = encode_pairs(sample, tokenizers)
-    slack = ratio_slack(encoded)
-    usable = [ids for ids in encoded if not length_fault(map(len, ids), data, slack)]
+    pairs = list(map(sample.pair, range(len(sample.source))))
+    slack = ratio_slack(pairs)
+    usable = [ids for ids in pairs if not length_fault(map(len, ids), data, slack)]
     has_examples = data.verbatim_share and usable and not data.raw
     return slack, InlineExamples(usable, tokenizers) if has_examples else None

@@ -68,8 +68,8 @@ class LexicalTable(NamedTuple):
     counts: np.ndarray  # (V,), of the target tokens in training
 
     @classmethod
-    def learn(cls, corpus: Corpus, vocab_size: int) -> Self:
-        backwards = learn_lexicon(corpus.turned(), sample_pairs(corpus, _MOST_LINKS))
+    def learn(cls, corpus: Corpus, vocab_size: int, most_links: int = _MOST_LINKS) -> Self:
+        backwards = learn_lexicon(corpus.turned(), sample_pairs(corpus, most_links))
         targets, sources, counts = backwards
         order, ranks = np.lexsort((-counts, targets)), count_up(np.bincount(targets))
         kept, ranks = order[ranks < _KEPT], ranks[ranks < _KEPT]

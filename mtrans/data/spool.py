@@ -2,6 +2,7 @@
 
 import weakref
 from array import array
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import compress, islice
@@ -41,9 +42,11 @@ class Spool:
         weakref.finalize(self, scratch.close)
         files: dict[str, int] = {}
         keys = array("Q")
+        self.sizes: Counter[str] = Counter()  # of its files
         for source, target, file, line in pairs:  # tidy text has no tab or line feed
             number = files.setdefault(file, len(files))
             scratch.write(f"{source}\t{target}\t{number}\t{line}\n".encode())
+            self.sizes[file] += 1
             keys.append(source_key(source))
         self._files = list(files)
         self.source_keys = np.frombuffer(keys, np.uint64)

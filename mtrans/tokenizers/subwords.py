@@ -15,7 +15,7 @@ from mtrans.languages import SPACED_LETTER, UNSPACED
 from mtrans.tokenizers.tokenizer import APART, PLACEHOLDERS, TOUCHING, Learnt
 
 _SPACE = "▁"
-_BLOCK = 10_000  # texts
+_MANY, _BLOCK = 200, 10_000  # texts
 _SMALL_ALPHABET = 256
 _MOST_SUBWORDS = 10_000_000  # more than any sample holds; SentencePiece counts in 32 bits
 _LARGE_ALPHABET_COVERAGE = 0.9995
@@ -75,7 +75,9 @@ class Subwords(Learnt):
         return cls(model.getvalue())
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
-        return list(map(self._processor.encode, texts))  # given a list, it would start a thread
+        if len(texts) < _MANY:  # given a list, it starts a thread
+            return list(map(self._processor.encode, texts))
+        return self._processor.encode(list(texts), num_threads=1)
 
     def decode(self, ids: Sequence[int]) -> str:
         return " ".join(self._processor.decode_ids(list(ids)).split())

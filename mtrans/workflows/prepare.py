@@ -28,6 +28,7 @@ from mtrans.workflows.synthetic import describe_models, translations
 log = logging.getLogger(__name__)
 _CHECKSUM = "sha256"
 _CODE = (
+    "identification.py",
     "languages.py",
     "lines.py",
     "data/*.py",
