@@ -55,6 +55,7 @@ MDX = [
     '<Tabs>\n  <Tab label="«One»" on={() => a > b}>\n    «a»\n    - «b»\n  </Tab>\n</Tabs>',
     "<Tab>\n      «a»\n      ```js\n      b c\n      ```\n</Tab>",
     '<Card\n  {...rest}\n  description="«A dog»"\n\n  title={a}\n/>',
+    "<Select>\n  «a»\n</Select>",
     "«a <Ui.Icon a={{b: 1}} /> c»",
     "<CodeBlock>\nc d\n</CodeBlock>\n\n<>\n«e»\n</>",
     ":::tip[«A *dog*»]\n«a»\n:::\n\n:::note «A cat»\n\n«b»\n\n:::",

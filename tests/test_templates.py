@@ -87,6 +87,7 @@ def test_what_holds_no_prose(code):
     [
         ('<a title="{% if a %}on{% else %}off{% endif %}">', "{% if a %}«on»{% else %}«off»"),
         ("Hi{% if n %}, dog{% endif %}", "«Hi»{% if n %}«, dog»"),
+        ('<span class="with-icon">more</span>', "«"),
         ("{% capture a %}A dog{% endcapture %}", "«A dog»"),
         ("{% set a = 1 %}a dog{% if b %}{% endif %}", "«a dog»"),
         (

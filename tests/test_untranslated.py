@@ -45,6 +45,7 @@ def test_strict_fails_once_all_is_written(cli):
     ("name", "source", "count"),
     [
         ("a.md", "> <div>\n> A dog\n> </div>\n", 1),
+        ("a.md", "> <svg><text>A\n> dog</text></svg>\n", 1),
         ("a.md", "---\ntitle: A dog\nslug: [dog\n---\n", 1),
         ("a.md", '[a](b "A dog") `[a](b "c")`', 1),
         ("a.md", '{{< figure caption="A dog" >}}\n```sh title="A cat"\n```\n\nlimit = 3\n', 3),

@@ -24,7 +24,7 @@ from mtrans.segments.template_code import BRACES, FLAGS
 
 Span = tuple[int, int]
 _EXPRESSION = regex.compile(BRACES, FLAGS)
-_HOLDS_WORDS = re.compile(r"<(?:svg|select|textarea)[\s>]")  # masked whole, and read as HTML
+_HOLDS_WORDS = re.compile(r"<(?:select|(?i:svg|textarea))[\s>]")  # masked whole, and read as HTML
 _TASK = re.compile(r"\[[ xX]\]\s+")
 _RULE = re.compile(r"(?=.*\|)(?=.*--)[-:| \t]+")
 _CELL = re.compile(r"(?:\\.|[^|\s])(?:\\.|[^|\s]|\s++(?=[^|]))*+")
@@ -86,9 +86,7 @@ class _Reader:
                 line = self.text.content[start : starts[(token.map or [0])[0] + 1]]
                 self.segments += title_left(line, self.text.place(start))
             elif token.type == "html_block":
-                page = self._add_html(self._masked.index("<", max(start, done)), end)
-                for segment in page.segments if quotes else []:
-                    segment.refuse("it is in HTML inside a quotation")
+                page = self._add_html(self._masked.index("<", max(start, done)), end, quotes > 0)
                 self._headings += [
                     Heading(at, partial(html_words, page, at, to), name == "h1", number == 0, True)
                     for at, to, name in page.headings
@@ -100,7 +98,7 @@ class _Reader:
                 done = lines[-1][1] if lines else done
                 are_terms = any(t.tag == "definition" for t in tokens[number + 2 : number + 3])
                 for run, context in self._runs(lines, before, are_terms):
-                    text = self._add_text(run, context)
+                    text = self._add_text(run, context, quotes > 0)
                     if before.type == "heading_open":
                         words = partial(markdown_words, text)
                         self._headings.append(
@@ -134,7 +132,7 @@ class _Reader:
             (run, Context.PARAGRAPH) for run in ([[x] for x in lines] if are_terms else [lines])
         ]
 
-    def _add_text(self, lines: list[Span], context: Context) -> MarkdownText:
+    def _add_text(self, lines: list[Span], context: Context, is_quoted: bool) -> MarkdownText:
         content, start, end = self.text.content, lines[0][0], lines[-1][1]
         source = "\n".join(content[slice(*line)] for line in lines)
         text = MarkdownText(source, self.text.place(start), self._syntax, context)
@@ -145,14 +143,17 @@ class _Reader:
             is_tag = markup.startswith("<") and TEXT_ATTRIBUTE.search(markup)
             is_tag = is_tag or _HOLDS_WORDS.match(markup)
             if is_tag and (at := content.find(markup, done, end)) >= 0:
-                tags[markup] = at, self._add_html(at, done := at + len(markup))
+                done = at + len(markup)
+                tags[markup] = at, self._add_html(at, done, is_quoted and "\n" in markup)
         line_break = content[lines[0][1] : lines[1][0]] if lines[1:] else " "
         self._texts.append(_Placed(start, end, text, line_break, tags))
         return text
 
-    def _add_html(self, start: int, end: int) -> Page:
+    def _add_html(self, start: int, end: int, is_quoted: bool) -> Page:
         code = _EXPRESSION if self._syntax.is_mdx else TEMPLATE
         page = Page(self.text, self._file, start, end, code, turns=False)
+        for segment in page.segments if is_quoted else []:
+            segment.refuse("it is in HTML inside a quotation")
         self.html.append(page)
         self.segments += page.segments
         return page

@@ -72,7 +72,7 @@ _IN_TAG = rf"""(?:{BRACES}|"[^"]*+"|'[^']*+'|[^<>{{}}"'])*+"""
 _SHOWS_CODE = r"(?:Inline)?Code(?:Block|Snippet)?|SyntaxHighlighter|Terminal|Mermaid|\w{0,9}Math"
 _NO_TAG_OF_NAME = r"(?:(?!</?(?P=name)[\s>]).){0,50000}+"
 _ELEMENT = rf"""
-    <(?: (?P<name>(?i:{"|".join(sorted(CODE | {"select"}))})|{_SHOWS_CODE})(?=[\s>])
+    <(?: (?P<name>(?i:{"|".join(sorted(CODE))})|select|{_SHOWS_CODE})(?=[\s>])
        | (?P<name>\w++)(?=[^<>]{{0,200}}(?:translate\s*=\s*["']?no\b|\bnotranslate\b)) )
     {_IN_TAG} (?<!/)> {_NO_TAG_OF_NAME}
     (?:<(?P=name){_NO_TAG_OF_NAME}</(?P=name)>{_NO_TAG_OF_NAME}){{0,20}}+ </(?P=name)>"""
