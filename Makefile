@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
-BENCHMARKS := bench-attention bench-quick bench-train bench-curve bench-translate bench-serve bench-prepare bench-busy bench-gpu
+BENCHMARKS := bench-attention bench-quick bench-train bench-curve bench-translate bench-serve bench-prepare bench-noise bench-busy bench-gpu
 # All but the baseline, under any of its names.
 VARIANTS ?= $(filter-out baseline pre-norm relu sinusoidal,$(basename $(notdir $(wildcard configs/variants/*.yaml))))
 

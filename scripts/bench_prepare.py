@@ -1,12 +1,18 @@
-"""Time and memory of `mtrans prepare` on Multi30k's pairs, repeated 1, 10 and 100 times."""
+"""Time and memory of `mtrans prepare`, on a corpus or on Multi30k repeated 1, 10 and 100 times.
+
+A corpus is prepared on all cores and then on one, and the results must be the same.
+"""
 
 import argparse
+import os
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from mtrans.data import multi30k
 from mtrans.lines import read_lines
-from scripts.measure import MTRANS, note, report, run_measured
+from scripts.measure import MTRANS, core_count, note, report, run_measured
 
 REPEATS = (1, 10, 100)
 
@@ -20,18 +26,44 @@ def write_copies(language: str, repeats: int, path: Path) -> int:
     return repeats * len(lines)
 
 
+def measured(options: Sequence[str | Path], cores: int) -> dict[str, Any]:
+    """The megabytes are those of the largest process."""
+    with tempfile.TemporaryDirectory() as cache:
+        variables = {"MTRANS_CACHE": cache, "OMP_NUM_THREADS": str(cores)}
+        command, before = [*MTRANS, "prepare", "tiny", *options], os.times()
+        seconds, megabytes = run_measured(command, Path(cache, "log"), variables)
+        after = os.times()
+        (checksum,) = Path(cache).glob("prepared/*/sha256")
+        cpu = after.children_user + after.children_system
+        figures = {
+            "cores": cores,
+            "seconds": round(seconds, 1),
+            "cpu_seconds": round(cpu - before.children_user - before.children_system, 1),
+            "megabytes": round(megabytes),
+            "result": checksum.read_text()[:8],
+        }
+    note(str(figures))
+    return figures
+
+
 def main() -> None:
-    argparse.ArgumentParser(description=__doc__).parse_args()
+    parser = argparse.ArgumentParser(
+        description=__doc__, epilog="Name a corpus with --data, --from and --to, as for prepare."
+    )
+    if corpus := parser.parse_known_args()[1]:
+        runs = [measured(corpus, cores) for cores in (core_count(), 1)]
+        report(runs=runs)
+        if runs[0]["result"] != runs[1]["result"]:
+            raise SystemExit("The result depends on the number of cores.")
+        return
     sizes = []
     for repeats in REPEATS:
         with tempfile.TemporaryDirectory() as scratch:
-            source, target, log = (Path(scratch, name) for name in ("en", "de", "log"))
+            source, target = Path(scratch, "en"), Path(scratch, "de")
             pairs = write_copies("en", repeats, source)
             write_copies("de", repeats, target)
-            command = [*MTRANS, "prepare", "tiny", "--data", source, "--data", target]
-            seconds, megabytes = run_measured(command, log, {"MTRANS_CACHE": scratch})
-        sizes.append({"pairs": pairs, "seconds": round(seconds, 1), "megabytes": round(megabytes)})
-        note(str(sizes[-1]))
+            options: list[str | Path] = ["--data", source, "--data", target]
+            sizes.append({"pairs": pairs} | measured(options, core_count()))
     report(sizes=sizes)
 
 
