@@ -30,6 +30,7 @@ from mtrans.tokenizers.tokenizer import Tokenizers
 from mtrans.workers import Workers, usable_cores
 
 _VOCABULARY_SAMPLE = 200_000  # pairs
+_MOST_SAMPLED = 20_000_000  # characters, each of which may take BPE 30 bytes
 _EXAMPLE_SAMPLE = 10_000
 _LONGEST_SAMPLED = 2000  # characters; a longer text is dropped later, and would stall BPE
 _HIGH_UNKNOWN_RATE = 0.05
@@ -160,7 +161,8 @@ def _sample(spool: Spool, in_training: np.ndarray) -> list[Pair]:
     pairs = spool.select(in_training & lucky)
     sample = [p for p in pairs if max(len(p.source), len(p.target)) <= _LONGEST_SAMPLED]
     Random(0).shuffle(sample)
-    return sample
+    sizes = np.cumsum([len(pair.source) + len(pair.target) for pair in sample])
+    return sample[: np.searchsorted(sizes, _MOST_SAMPLED)]
 
 
 def _learn_tokenizers(

@@ -48,10 +48,9 @@ def with_all_inlines(fragment: Fragment, glossary: Glossary | None = None) -> Fr
         fragment = fragment.with_inlines(map(_fixed, grammar.FIXED.finditer(_rest(fragment, "\0"))))
     if glossary:
         fragment = fragment.with_inlines(glossary.find(fragment.text))
-    if _DIGIT.search(fragment.text):
-        fragment = fragment.with_inlines(
-            map(_number, grammar.NUMBER.finditer(_rest(fragment, "\t")))
-        )
+    if digit := _DIGIT.search(fragment.text):
+        rest, start = _rest(fragment, "\t"), fragment.text.rfind(" ", 0, digit.start()) + 1
+        fragment = fragment.with_inlines(map(_number, grammar.NUMBER.finditer(rest, start)))
     return joined(fragment)
 
 
