@@ -79,11 +79,55 @@ class Direction(NamedTuple):
     def __str__(self) -> str:
         return f"{self.source} to {self.target}"
 
+    @property
+    def name(self) -> str:
+        """As it stands in the names of files and sets."""
+        return f"{self.source}-{self.target}"
+
     def is_same(self, other: "Direction") -> bool:
         return is_same(self.source, other.source) and is_same(self.target, other.target)
 
     def reversed(self) -> "Direction":
         return Direction(self.target, self.source)
+
+
+def codes_for(wanted: str, codes: Sequence[str]) -> list[str]:
+    """`pt` finds `pt-BR` only for lack of `pt`."""
+    exact = [code for code in codes if Language.of(code) == Language.of(wanted)]
+    return exact or [codes[place] for place in matching(wanted, codes)]
+
+
+def fitting(
+    offered: Sequence[Direction], source: str | None, target: str | None
+) -> list[Direction]:
+    """Those with these languages, if any are given. Commas part several."""
+    found = list(offered)
+    for side, asked in enumerate((source, target)):
+        codes = list(dict.fromkeys(str(direction[side]) for direction in found))
+        chosen = set()
+        for wanted in filter(None, map(str.strip, (asked or "").split(","))):
+            if not (own := codes_for(wanted, codes)):
+                return []
+            chosen.update(own)
+        found = [direction for direction in found if direction[side] in chosen or not asked]
+    return found
+
+
+def sides_of(directions: Sequence[Direction]) -> tuple[list[str], list[str]]:
+    """Their sources and their targets, once each."""
+    sources = dict.fromkeys(direction.source for direction in directions)
+    return list(sources), list(dict.fromkeys(direction.target for direction in directions))
+
+
+def listed(directions: Sequence[Direction]) -> str:
+    """en to de, fr; de to en"""
+    targets: dict[str, list[str]] = {}
+    for source, target, _ in directions:
+        targets.setdefault(source, []).append(target)
+    sources: dict[str, list[str]] = {}
+    for source, own in targets.items():
+        sources.setdefault(", ".join(own), []).append(source)
+    return "; ".join(f"{', '.join(own)} to {target}" for target, own in sources.items())
 
 
 def is_same(label: str, other: str) -> bool:

@@ -122,7 +122,7 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
     subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
     shutil.unpack_archive(next(tmp_path.glob("*.whl")), tmp_path / "site", "zip")
     program = (
-        "import mtrans; print(mtrans.load_config('demo').data.val.table, mtrans.prepare('demo'))"
+        "import mtrans; print(mtrans.load_config('demo').data.val[0].table, mtrans.prepare('demo'))"
     )
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     printed = subprocess.check_output(

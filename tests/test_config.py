@@ -92,7 +92,7 @@ def test_paths_are_relative_to_their_file_or_to_the_working_folder(load, tmp_pat
     ]
     assert config.data.corpus is None
     replaced = load_config(config, {"data.train": "c.tsv"}).data
-    assert (replaced.train[0].table, replaced.val) == (str(Path.cwd() / "c.tsv"), None)
+    assert (replaced.train[0].table, replaced.val) == (str(Path.cwd() / "c.tsv"), [])
 
 
 def test_every_key_is_documented():

@@ -50,7 +50,7 @@ def test_it_learns_and_says_what_it_gained_and_forgot(parent, data, cli):
     ]
     child, parent = SavedModel.load("m"), SavedModel.load(parent)
     assert child.config.decoding == parent.config.decoding
-    assert child.manifest.format == (3 if parent.manifest.origin else 1)
+    assert child.manifest.format == 3
     for key in ("source_prefix", "origin", "max_length"):
         assert getattr(child.manifest, key) == getattr(parent.manifest, key)
 

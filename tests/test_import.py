@@ -16,11 +16,13 @@ from mtrans.config.loading import load_config
 from mtrans.conversion import marian, t5
 from mtrans.conversion.repository import Repository
 from mtrans.data.arrays import Corpus
+from mtrans.data.prepared import TrainingData
 from mtrans.store.saved import SavedModel
 from mtrans.tokenizers import vocabulary
 from mtrans.translation.attention_maps import attention_maps
 from mtrans.translation.engines.pytorch import TorchEngine
 from mtrans.workflows.fine_tuning import config_for, network_for
+from mtrans.workflows.prepare import prepare_with
 from tests.helpers import INPUTS, lines_of
 from tests.pretrained import ENGLISH, GERMAN, assert_alike, save_marian, save_t5
 
@@ -111,7 +113,7 @@ def test_a_language_finds_its_label_and_keeps_its_code(asked, label, code, copy)
         folder / "vocab.json", **{f">>{s}<<": i for i, s in enumerate(labels.split(), len(ids))}
     )
     change_json(folder / "tokenizer_config.json", source_lang="lat")
-    (source, target, prefix), _, found = marian.describe(Repository.open(folder), None, asked)
+    ((source, target, prefix),), _, found = marian.describe(Repository.open(folder), None, asked)
     assert (source, target, found.source.subwords[prefix[0]]) == ("la", code, f">>{label}<<")
 
 
@@ -128,9 +130,26 @@ def test_a_stale_head_stays_out_of_the_embeddings(name, copy, tmp_path, caplog):
     assert "yet holds another" in caplog.text
 
 
+@pytest.mark.parametrize(("name", "targets"), [("t5", "de fr"), ("marian", "ca de fr")])
+def test_one_folder_holds_all_directions(name, targets, originals, tmp_path):
+    whole = SavedModel.load(import_model(originals[name][0], tmp_path / "all"))
+    alone = SavedModel.load(import_model(originals[name][0], tmp_path / "fr", target="fr"))
+    assert [direction.target for direction in whole.directions] == targets.split()
+    assert whole.one(target="fr").direction == alone.direction != whole.one(target="de").direction
+
+    corpora = [{"table": str(tmp_path / "p.tsv"), "languages": ["en", to]} for to in ("de", "nl")]
+    (tmp_path / "p.tsv").write_text("".join(map("{}\t{}\n".format, ENGLISH[:40], GERMAN)), "utf-8")
+    config = load_config("demo", {"data.train": corpora, "data.target": "de,nl"})
+    report = prepare_with(config_for(whole, config), whole.tokenizers, whole.directions, grow=True)
+    data = TrainingData.load(report.folder, alone.direction)
+    old, new = data.directions
+    assert old == whole.one(target="de").direction
+    assert [data.tokenizers.source.subwords[i] for i in new.source_prefix] == [">>nl<<"]
+
+
 def test_a_t5_that_names_no_task_is_asked_in_the_usual_words(copy):
     change_json((folder := copy("gated t5")) / "config.json", task_specific_params=None)
-    direction, _, tokenizers = t5.describe(Repository.open(folder), None, "deu")
+    (direction,), _, tokenizers = t5.describe(Repository.open(folder), None, "deu")
     (expected,) = tokenizers.source.encode(["translate English to German: "])
     assert direction == ("en", "de", expected)
 
@@ -140,7 +159,7 @@ def test_a_new_mark_starts_near_the_one_that_was_written_for_it(originals, tmp_p
     grown = vocabulary.grown(parent.tokenizers, parent.direction, ["a"], ["．"])
     config = config_for(parent, load_config("finetune", {"data.train": "pairs.tsv"}))
     corpus = Corpus.of([([5], [5])])
-    data = SimpleNamespace(tokenizers=grown, direction=parent.direction, corpus=corpus)
+    data = SimpleNamespace(tokenizers=grown, directions=parent.directions, corpus=corpus)
     table = network_for(parent, config, data).output.weight
     nearest = torch.cosine_similarity(table[:-1], table[-1:]).argmax()
     assert [grown.target.subwords[i] for i in (-1, nearest)] == ["．", "."]
@@ -243,9 +262,9 @@ def with_an_object(folder):
 @pytest.mark.parametrize(
     ("name", "options", "spoil", "message"),
     [
-        ("t5", "", None, "translates en to de, en to fr. Choose"),
         ("t5", "--from de --to en", None, "translates en to de, en to fr. Choose"),
-        ("marian", "", None, "several languages. Give --to one of: cat, deu, fra"),
+        ("marian", "--to de,xx", None, "to xx. Give --to one of: cat, deu, fra"),
+        ("t5", "--to de,es", None, "translates en to de, en to fr. Choose"),
         ("marian", "--to xx", None, "cannot translate to xx"),
         ("marian", "--from fr --to de", None, "cannot translate from fr"),
         ("unscaled marian", "--to fr", None, "Give --to one of: de"),

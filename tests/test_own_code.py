@@ -24,7 +24,7 @@ DOUBLED = LAYERS, ("return x + self.dropout", "return x + 2 * self.dropout")
 
 @pytest.fixture(scope="module")
 def stock(tmp_path_factory):
-    val = mtrans.load_config("demo").data.val.model_dump()
+    val = mtrans.load_config("demo").data.val[0].model_dump()
     config = toy_config(data__val=val, training__head_start=True, training__steps=40)
     return mtrans.train(config, tmp_path_factory.mktemp("runs") / "stock")
 

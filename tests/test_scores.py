@@ -90,7 +90,7 @@ def test_a_score_that_cannot_be_had_is_refused_before_the_work(cli, monkeypatch,
     monkeypatch.setattr("sacrebleu.tokenizers.tokenizer_ja_mecab.MeCab", None)
     monkeypatch.setattr("sacrebleu.tokenizers.tokenizer_spm.SACREBLEU_DIR", "nowhere")
     monkeypatch.setattr("sacrebleu.tokenizers.tokenizer_spm.download_file", offline)
-    monkeypatch.setattr(Translator, "load", None)
+    monkeypatch.setattr(Translator, "load_each", None)
     status, _, said = cli("evaluate", FROZEN, *options)
     assert status == 2 and message in said
 
@@ -106,7 +106,7 @@ def test_a_file_of_lines_goes_by_its_content_and_not_its_name(tmp_path):
 @pytest.fixture
 def saving(tmp_path, translator, monkeypatch):
     """Evaluates the set `news` into the folder `out`."""
-    monkeypatch.setattr(Translator, "load", lambda *_, **__: translator)
+    monkeypatch.setattr(Translator, "load_each", lambda *_, **__: [translator])
     source = write(tmp_path / "news", ["The girl buys a hat.", "", "A dog\rruns."])
     own = {"ref": write(tmp_path / "a", GERMAN), "output": tmp_path / "out", "beam": 1}
     return lambda **options: evaluate(FROZEN, src=source, **own | options)["news"]

@@ -61,8 +61,10 @@ def info(
     tokenize: Annotated[
         str | None, option(metavar="TEXT", help="Show what the model sees of this text instead.")
     ] = None,
+    source: options.Source = None,
+    target: options.Target = None,
 ) -> None:
     """Show a model's languages, shape, data, training and scores."""
     from mtrans.workflows.info import info
 
-    print(info(model, tokenize=tokenize))
+    print(info(model, tokenize=tokenize, source=source, target=target))

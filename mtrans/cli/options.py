@@ -46,6 +46,12 @@ def split_columns(columns: str | None) -> list[int | str] | None:
 
 
 Model = Annotated[Path, argument("MODEL", "A folder that `mtrans train` or `import` made.")]
+Source = Annotated[
+    str | None, option("--from", metavar="LANG", help="The source, if the model has several.")
+]
+Target = Annotated[
+    str | None, option("--to", metavar="LANG", help="The target, if the model has several.")
+]
 Device = Annotated[
     str | None, option(metavar="D", help="auto (the default), cpu, cuda, mps, xpu and so on.")
 ]
@@ -69,6 +75,8 @@ Columns = Annotated[
 
 
 def search_options(
+    source: Source = None,
+    target: Target = None,
     beam: Beam = None,
     length_penalty: Annotated[
         float | None, option(metavar="A", help="Scores are divided by length^A; higher is wordier.")

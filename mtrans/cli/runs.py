@@ -17,8 +17,12 @@ from mtrans.errors import Interrupted, UserError
 if TYPE_CHECKING:
     from mtrans.config.schema import Config
 
-Source = Annotated[str | None, option("--from", metavar="LANG", help="The source language.")]
-Target = Annotated[str | None, option("--to", metavar="LANG", help="The target language.")]
+Source = Annotated[
+    str | None, option("--from", metavar="LANG", help="The source language, or several: de,fr.")
+]
+Target = Annotated[
+    str | None, option("--to", metavar="LANG", help="The target language, or several: de,fr.")
+]
 _DATA = (
     "TSV, CSV, JSON, TMX, PO, MO, XLIFF or a folder of them; or two aligned text files, source "
     "first. May be repeated."

@@ -89,6 +89,8 @@ def rescore(
         list[Path],
         option(metavar="PATH...", help="Tables or catalogues, or two aligned files, source first."),
     ],
+    source: options.Source = None,
+    target: options.Target = None,
     columns: options.Columns = None,
     encoding: options.Encoding = None,
     device: options.Device = None,
@@ -97,7 +99,7 @@ def rescore(
     from mtrans.workflows.rescore import rescore
 
     how = given(columns=options.split_columns(columns), encoding=encoding, device=device)
-    for result in rescore(model, data, **how):
+    for result in rescore(model, data, source=source, target=target, **how):
         print(json.dumps(result.as_dict(), ensure_ascii=False))
 
 
@@ -107,12 +109,15 @@ def report(
         Path, option("-o", "--output", metavar="FILE", help="By default report.html.")
     ] = Path("report.html"),
     split: Annotated[str, option(metavar="NAME", help="The set to score; by default val.")] = "val",
+    source: options.Source = None,
+    target: options.Target = None,
     device: options.Device = None,
 ) -> None:
     """Write a web page that compares models."""
     from mtrans.workflows.report import report
 
-    print(f"The report is in {report(models, output, split=split, **given(device=device))}.")
+    how = given(split=split, source=source, target=target, device=device)
+    print(f"The report is in {report(models, output, **how)}.")
 
 
 def _table(scores: "Scores") -> str:

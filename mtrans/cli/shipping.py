@@ -27,17 +27,20 @@ def export(
             help="Score only a batch's likely words: faster, but lines then affect each other.",
         ),
     ] = False,
+    source: options.Source = None,
+    target: options.Target = None,
 ) -> None:
     """Convert a model to CTranslate2, which translates faster on a CPU, or to transformers."""
     from mtrans.workflows.export import export
 
-    print(export(model, format=format, out=out, quantize=quantize, shortlist=shortlist))
+    how = given(out=out, quantize=quantize, source=source, target=target)
+    print(export(model, format=format, shortlist=shortlist, **how))
 
 
 def serve(
     models: Annotated[
         list[Path],
-        argument("MODEL", "One for each direction. --glossary and --ensemble go to the first."),
+        argument("MODEL", "Each serves its directions. --glossary and --ensemble go to the first."),
     ],
     host: Annotated[str, option(metavar="ADDRESS", help="By default 127.0.0.1.")] = "127.0.0.1",
     port: Annotated[
@@ -59,6 +62,8 @@ def serve(
     max_queue: Annotated[
         int, option(metavar="N", min=1, help="Requests that may wait; by default 256.")
     ] = 256,
+    source: options.Source = None,
+    target: options.Target = None,
     beam: options.Beam = None,
     glossary: options.Glossary = None,
     ensemble: options.Ensemble = None,
@@ -77,10 +82,13 @@ def serve(
 
     origins = list(map(checked_origin, allow_origin or []))
     with listen(host, port) as listener:
-        loading = given(engine=engine, device=device)
-        first = Translator.load([models[0], *(ensemble or [])], glossary=glossary, **loading)
+        loading = given(source=source, target=target, engine=engine, device=device)
+        first = Translator.load_each([models[0], *(ensemble or [])], glossary=glossary, **loading)
         app = create_app(
-            [first, *(Translator.load(model, **loading) for model in models[1:])],
+            [
+                *first,
+                *(each for model in models[1:] for each in Translator.load_each(model, **loading)),
+            ],
             api_key=api_key,
             max_bytes=max_bytes,
             max_file_bytes=max_file_bytes,

@@ -81,7 +81,7 @@ def distill(
     """Train a smaller, faster model on a teacher's translations."""
     from mtrans.store.saved import SavedModel
 
-    taught = SavedModel.load(teacher).direction
+    taught = SavedModel.load(teacher).require_one_direction("distill").direction
     languages = {"source": taught.source, "target": taught.target}
     if any(chosen[side] not in (None, language) for side, language in languages.items()):
         raise UserError(f"{teacher} translates {taught}, and so will its student.")

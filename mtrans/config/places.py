@@ -15,6 +15,7 @@ from mtrans import files
 from mtrans.config.schema import DataConfig
 
 _CODE = re.compile(r"@[0-9a-f]{12}")
+_NO_PATHS = ("columns", "languages")
 
 
 def absolute(values: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -49,7 +50,7 @@ def _with_paths(values: dict[str, Any], change: Callable[[Path], Path]) -> dict[
         if isinstance(given, list):
             return [changed(item) for item in given]
         if isinstance(given, dict):
-            return {key: item if key == "columns" else changed(item) for key, item in given.items()}
+            return {key: item if key in _NO_PATHS else changed(item) for key, item in given.items()}
         return given
 
     if not isinstance(data := values.get("data"), dict):

@@ -1,5 +1,6 @@
 """Every setting, with its default and its limits. Checked once, then frozen."""
 
+from itertools import chain, product
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -13,15 +14,17 @@ from pydantic import (
 )
 
 from mtrans.config import kinds
+from mtrans.errors import UserError
 from mtrans.files import files_under
-from mtrans.languages import Direction
+from mtrans.languages import Direction, fitting, listed
 
 MOST_TOKENS = 400  # in a sentence, so that a much longer translation still has positions
 Count = Annotated[int, Field(gt=0)]
 Positive = Annotated[float, Field(gt=0)]
 Fraction = Annotated[float, Field(ge=0, lt=1)]
 Seed = Annotated[int, Field(ge=0, lt=2**63)]
-LanguageCode = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")]
+_CODE = "[A-Za-z][A-Za-z0-9_-]*"
+LanguageCode = Annotated[str, Field(pattern=f"^{_CODE}$")]
 SplitName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")]
 
 
@@ -40,6 +43,9 @@ class Files(Section):
     columns: Annotated[list[Count | str], Field(min_length=2, max_length=2)] | None = None
     source: str | None = None
     target: str | None = None
+    languages: Annotated[list[LanguageCode], Field(min_length=2, max_length=2)] | None = None
+    weight: Annotated[float, Field(gt=0, le=1000)] | None = None  # times that a pair is seen
+    back_translated: bool | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -53,6 +59,11 @@ class Files(Section):
             raise ValueError("give either `table` (and perhaps `columns`) or `source` and `target`")
         return self
 
+    def is_turned(self, direction: Direction) -> bool:
+        """Whether its `languages` are these the other way round."""
+        ways = [direction, direction.reversed()]
+        return bool(self.languages and fitting(ways, *self.languages) == ways[1:])
+
     @property
     def paths(self) -> list[str]:
         """The files that are read."""
@@ -62,7 +73,17 @@ class Files(Section):
 
 
 def _as_list(value: Any) -> Any:
-    return value if isinstance(value, list) else [value]
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def _with_commas(value: Any) -> Any:
+    codes = value.split(",") if isinstance(value, str) else value
+    is_text = isinstance(codes, list) and all(isinstance(code, str) for code in codes)
+    return ",".join(code.strip() for code in codes) if is_text else value
+
+
+Corpora = Annotated[list[Files], BeforeValidator(_as_list)]
+Codes = Annotated[str, Field(pattern=f"^{_CODE}(,{_CODE})*$"), BeforeValidator(_with_commas)]
 
 
 class Synthetic(Section):
@@ -70,18 +91,42 @@ class Synthetic(Section):
 
     model: str
     text: Annotated[list[str], BeforeValidator(_as_list)] = []
+    tagged: bool | None = None  # of back-translations; by default, in a run of several directions
 
 
 class Languages(Section):
     model_config = ConfigDict(extra="ignore")
 
-    source: LanguageCode = "en"
-    target: LanguageCode = "de"
+    source: Codes = "en"
+    target: Codes = "de"
     corpus: Literal["multi30k"] | None = None  # whose published sets a model can be scored on
 
     @property
+    def sources(self) -> list[str]:
+        return self.source.split(",")
+
+    @property
+    def targets(self) -> list[str]:
+        return self.target.split(",")
+
+    @property
+    def as_asked(self) -> tuple[str, str]:
+        return self.source, self.target
+
+    @property
+    def directions(self) -> list[Direction]:
+        """A run has those of them for which it has a corpus."""
+        every = product(self.sources, self.targets)
+        return [Direction(one, other) for one, other in every if one.lower() != other.lower()]
+
+    @property
     def direction(self) -> Direction:
+        if len(self.directions) > 1:
+            raise UserError(f"This takes one direction, and not {listed(self.directions)}.")
         return Direction(self.source, self.target)
+
+    def towards(self, direction: Direction) -> Self:
+        return self.model_copy(update={"source": direction.source, "target": direction.target})
 
 
 class DataConfig(Languages):
@@ -96,9 +141,9 @@ class DataConfig(Languages):
     )
     model_config = ConfigDict(extra="forbid")
 
-    train: Annotated[list[Files], BeforeValidator(_as_list)] = []
-    val: Files | None = None
-    tests: dict[SplitName, Files] = {}
+    train: Corpora = []
+    val: Corpora = []
+    tests: dict[SplitName, Corpora] = {}
     general: Files | None = None
     encoding: str = "utf-8"
     max_length: Annotated[int, Field(ge=8, le=MOST_TOKENS)] = 128
@@ -115,12 +160,27 @@ class DataConfig(Languages):
     def synthetic(self) -> list[Synthetic]:
         return [given for given in (self.teacher, self.back_translation) if given]
 
+    @property
+    def is_mixture(self) -> bool:
+        """Whether its pairs are not all alike. Pre-training takes only a vocabulary from them."""
+        is_tagged = self.back_translation and self.back_translation.tagged
+        differ = any(each.weight not in (None, 1) or each.back_translated for each in self.train)
+        return bool(self.directions[1:] or is_tagged or differ) and not self.mono
+
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         if not self.corpus and not self.train:
             raise ValueError("no training data: use --data, or set data.train or data.corpus")
-        if self.source.lower() == self.target.lower():
-            raise ValueError(f"source and target are both {self.source}: give --from and --to")
+        for side, codes in enumerate((self.sources, self.targets)):
+            if len({code.lower() for code in codes}) < len(codes):
+                raise ValueError(f"{','.join(codes)} has a language twice")
+            if alone := [code for code in codes if all(d[side] != code for d in self.directions)]:
+                raise ValueError(f"source and target are both {alone[0]}: give --from and --to")
+        held_out = filter(None, chain(self.val, [self.general], *self.tests.values()))
+        if any(each.weight or each.back_translated for each in held_out):
+            raise ValueError("only a corpus in `train` takes `weight` or `back_translated`")
+        if self.teacher and self.teacher.tagged:
+            raise ValueError("only back_translation takes `tagged`")
         if reserved := {"train", "val", *["general"] * bool(self.general)} & set(self.tests):
             raise ValueError(f"a test set cannot be named {reserved.pop()}")
         if self.back_translation and not self.back_translation.text:
@@ -205,6 +265,7 @@ class TrainingConfig(Section):
     parent_share: Fraction = 0.0
     average_share: Fraction = 0.1
     head_start: bool = False
+    direction_temperature: Annotated[float, Field(ge=1)] = 2.0
     helpers: Annotated[int, Field(ge=0)] = 0
     helper_share: Annotated[float, Field(gt=0, lt=1)] = 0.1
     helper_recipe: str = "tiny"
@@ -287,6 +348,17 @@ class Config(Description):
             raise ValueError("words have a vocabulary for each language: set model.tie to target")
         if self.training.batching == "packed" and (named := kinds.unable(self.model, "packs")):
             raise ValueError(f"{named[0]} cannot be packed: set training.batching to padded")
+        return self
+
+    @model_validator(mode="after")
+    def _can_mix(self) -> Self:
+        if self.data.directions[1:]:
+            if self.tokenizer.kind == "words":
+                raise ValueError("several directions need tokenizer.kind=subwords")
+            if self.data.mono:
+                raise ValueError("pre-training takes one language for --from, and one for --to")
+            if self.data.teacher:
+                raise ValueError("a teacher teaches one direction, not several")
         return self
 
     @model_validator(mode="after")

@@ -50,8 +50,12 @@ def checked_export(
     def converted(folder: Path, int8: bool) -> tuple[Engine, Agreement]:
         convert(network, saved.config.model, tokenizers, folder, int8)
         engine = Ct2Engine(folder, tokenizers, lambda: TorchEngine(tokenizers.specials, network))
-        prefix = saved.direction.source_prefix
-        sources = [[*prefix, *ids] for ids in sources_to_check(saved)[:sentences]]
+        views = saved.each()[:sentences]
+        sources = [
+            [*view.direction.source_prefix, *ids]
+            for view in views
+            for ids in sources_to_check(view)[: sentences // len(views)]
+        ]
         return engine, compare(engine, network, tokenizers.specials, sources)
 
     if edited := edits(network, constructors=True):
@@ -80,7 +84,9 @@ def _refuse(part: str) -> NoReturn:
 
 def sources_to_check(saved: SavedModel) -> list[list[int]]:
     tokenizer = saved.tokenizers.source
-    texts = held_out.read_splits(saved.splits).get("val", ([], []))[0][:_SENTENCES]
+    texts = held_out.read_splits(saved.splits).get(saved.split_name("val"), ([], []))[0][
+        :_SENTENCES
+    ]
     if sources := [ids[: saved.manifest.max_length] for ids in tokenizer.encode(texts) if ids]:
         return sources
     reserved = reserved_ids(tokenizer)  # the splits may be private

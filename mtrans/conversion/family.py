@@ -19,7 +19,7 @@ HEAD = "lm_head.weight"
 
 
 class Described(NamedTuple):
-    direction: Direction
+    directions: list[Direction]
     model: dict[str, Any]  # the keys of that section of a config, but for `tie`
     tokenizers: Tokenizers
 

@@ -21,7 +21,7 @@ def fastest_engine(saved: SavedModel, device: str, shortlist: bool = False) -> E
 
         with suppress(UserError), TemporaryDirectory() as scratch:  # the engine reads it at once
             if shortlist and saved.lexical_table:
-                write_shortlist(saved.lexical_table, saved.tokenizers, Path(scratch))
+                write_shortlist([saved.lexical_table], saved.tokenizers, Path(scratch))
             engine, _ = checked_export(saved, Path(scratch), int8=True, sentences=10)
             return WithCoverage(engine, saved.lexical_table)
     return load_engine([saved.require_translation()], "torch", device)

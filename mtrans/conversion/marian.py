@@ -59,14 +59,27 @@ def describe(repository: Repository, source: str | None, target: str | None) -> 
     notes, tokenizers = marian_vocabulary.notes(repository), marian_vocabulary.read(repository)
     subwords = enumerate(tokenizers.source.subwords)
     labels = {found[1]: i for i, subword in subwords if (found := _LABEL.fullmatch(subword))}
-    source = _language(
-        repository, "--from", source, _languages(repository, notes.get("source_lang"))
+    offered = _languages(repository, notes.get("source_lang"))
+    sources = _chosen(repository, "--from", source, offered)
+    offered = list(labels) or _languages(repository, notes.get("target_lang"))
+    if not labels and (offered[1:] if not target else "," in target):
+        raise UserError(
+            f"{repository.name} has no labels, so it cannot be asked for one of several targets. "
+            f"Give --to one of: {', '.join(offered) or target}."
+        )
+    prefixes: dict[str, list[int]] = {}
+    for each in _chosen(repository, "--to", target, offered):
+        if not target and matching(usual_code(each), offered):
+            each = usual_code(each)  # so that its code gets the label that --to would
+        prefixes.setdefault(usual_code(each), [labels[_label_for(each, offered)]] if labels else [])
+    every = [
+        Direction(s, *own)
+        for s in dict.fromkeys(map(usual_code, sources))
+        for own in prefixes.items()
+    ]
+    return Described(
+        [each for each in every if each.source != each.target] or every, model, tokenizers
     )
-    targets = list(labels) or _languages(repository, notes.get("target_lang"))
-    target = _language(repository, "--to", target, targets)
-    prefix = [labels[_label_for(target, [*labels])]] if labels else []
-    direction = Direction(usual_code(source), usual_code(target), prefix)
-    return Described(direction, model, tokenizers)
 
 
 def _label_for(target: str, labels: list[str]) -> str:
@@ -87,22 +100,22 @@ def _languages(repository: Repository, named: str | None) -> list[str]:
     return list(filter(is_code, listed)) if isinstance(listed, list) else []
 
 
-def _language(repository: Repository, option: str, asked: str | None, offered: list[str]) -> str:
-    if not asked and len(offered) == 1:
-        return offered[0]
-    asked = asked and asked.strip("<>")
-    if asked and (matching(asked, offered) if offered else is_code(asked)):
-        return asked
-    way = f"translate{'s' * (not asked)} {option[2:]}"
-    if offered:
-        fault = f"cannot {way} {asked}" if asked else f"{way} several languages"
-        raise UserError(f"{repository.name} {fault}. Give {option} one of: {', '.join(offered)}.")
-    fault = (
-        f"{asked} is not a language code"
-        if asked
-        else f"{repository.name} does not say what it {way}"
-    )
-    raise UserError(f"{fault}. Give {option} a code, such as de.")
+def _chosen(
+    repository: Repository, option: str, asked: str | None, offered: list[str]
+) -> list[str]:
+    """By default, all that it has."""
+    way = option[2:]
+    if not asked and not offered:
+        fault = f"{repository.name} does not say what it translates {way}"
+        raise UserError(f"{fault}. Give {option} a code, such as de.")
+    codes = [code.strip("<> ") for code in asked.split(",")] if asked else []
+    for code in codes:
+        if offered and not matching(code, offered):
+            fault = f"{repository.name} cannot translate {way} {code}"
+            raise UserError(f"{fault}. Give {option} one of: {', '.join(offered)}.")
+        if not offered and not is_code(code):
+            raise UserError(f"{code} is not a language code. Give {option} a code, such as de.")
+    return codes or offered
 
 
 def weights(repository: Repository, model: ModelConfig) -> Weights:

@@ -1,15 +1,16 @@
 """The files of transformers' MarianTokenizer, which holds any vocabulary of SentencePiece's."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 from sentencepiece import SentencePieceProcessor
 
 from mtrans.conversion.repository import Repository
-from mtrans.languages import Direction
+from mtrans.languages import Direction, sides_of
 from mtrans.model.positions import MAX_POSITIONS
 from mtrans.tokenizers.imported import Imported
-from mtrans.tokenizers.subwords import serialised_subword
+from mtrans.tokenizers.subwords import USER_DEFINED, serialised_subword
 from mtrans.tokenizers.tokenizer import Specials, Tokenizer, Tokenizers
 
 _NOTES = "tokenizer_config.json"
@@ -40,7 +41,7 @@ def _subwords(repository: Repository, file: str) -> list[str]:
     return [by_id.get(i, f"<unused{i}>") for i in range(max(by_id) + 1)]
 
 
-def contents(tokenizers: Tokenizers, direction: Direction) -> dict[str, bytes]:
+def contents(tokenizers: Tokenizers, directions: Sequence[Direction]) -> dict[str, bytes]:
     """Its files, by name."""
     sides = tokenizers.source, tokenizers.target
     is_separate = sides[0].subwords != sides[1].subwords
@@ -51,8 +52,8 @@ def contents(tokenizers: Tokenizers, direction: Direction) -> dict[str, bytes]:
     }
     found[_NOTES] = {
         "tokenizer_class": "MarianTokenizer",
-        "source_lang": direction.source,
-        "target_lang": direction.target,
+        "source_lang": "+".join(sides_of(directions)[0]),
+        "target_lang": "+".join(sides_of(directions)[1]),
         "separate_vocabs": is_separate,
         "unk_token": unknown,
         "pad_token": pad,
@@ -70,4 +71,4 @@ def _sentencepiece(tokenizer: Tokenizer) -> bytes:
         return tokenizer.to_bytes()
     own = SentencePieceProcessor(model_proto=tokenizer.model)
     new = (each for each in tokenizer.added if len(each) == 1 and own.is_unknown(own[each]))
-    return tokenizer.model + b"".join(serialised_subword(each, as_it_is=True) for each in new)
+    return tokenizer.model + b"".join(serialised_subword(each, USER_DEFINED) for each in new)

@@ -6,6 +6,7 @@ from mtrans.conversion import marian, t5
 from mtrans.conversion.family import TABLES, Described, Weights
 from mtrans.conversion.repository import Repository
 from mtrans.errors import UserError
+from mtrans.languages import sides_of
 from mtrans.model.transformer import Transformer
 from mtrans.store.tensors import Damaged, set_tensors, weights_of
 from mtrans.tokenizers.tokenizer import Tokenizers
@@ -22,13 +23,13 @@ def converted(
         )
     try:
         found = FAMILIES[kind].describe(repository, source, target)
-        languages = {"source": found.direction.source, "target": found.direction.target}
+        languages = dict(zip(("source", "target"), sides_of(found.directions), strict=True))
         sections = {"data": languages, "tokenizer": {"kind": "imported"}, "model": found.model}
         config = checked(Description, sections, repository.name)
         weights = FAMILIES[kind].weights(repository, config.model)
     except KeyError as error:
         raise UserError(f"{repository.name} is not a whole model: it lacks {error}.") from None
-    if config.data.source == config.data.target:
+    if not config.data.directions:
         raise UserError(f"--from and --to are both {config.data.source}.")
 
     source_size, target_size = found.tokenizers.sizes

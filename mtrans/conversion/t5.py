@@ -2,6 +2,7 @@
 
 import logging
 import re
+from itertools import product
 from typing import Any
 
 from sentencepiece import SentencePieceProcessor
@@ -63,12 +64,12 @@ def describe(repository: Repository, source: str | None, target: str | None) -> 
         "activation": _ACTIVATIONS[activation],
         "bias": False,
     }
-    source, target, prompt = _task(repository, source, target)
-    tokenizers = _tokenizers(repository)
-    direction = Direction(
-        usual_code(source), usual_code(target), *tokenizers.source.encode([prompt])
-    )
-    return Described(direction, model, tokenizers)
+    tasks, tokenizers = _tasks(repository, source, target), _tokenizers(repository)
+    directions = [
+        Direction(usual_code(one), usual_code(other), *tokenizers.source.encode([prompt]))
+        for (one, other), prompt in tasks.items()
+    ]
+    return Described(directions, model, tokenizers)
 
 
 def _tokenizers(repository: Repository) -> Tokenizers:
@@ -82,8 +83,10 @@ def _tokenizers(repository: Repository) -> Tokenizers:
     return Tokenizers(*(Imported.of(proto, subwords, specials) for _ in range(2)))
 
 
-def _task(repository: Repository, source: str | None, target: str | None) -> tuple[str, str, str]:
-    """The languages, and the words that ask the model for them."""
+def _tasks(
+    repository: Repository, source: str | None, target: str | None
+) -> dict[tuple[str, str], str]:
+    """The words that ask the model for each pair of languages. By default, all that it has."""
     tasks = {
         (found[1], found[2]): task["prefix"]
         for name, task in (repository.config.get("task_specific_params") or {}).items()
@@ -96,11 +99,21 @@ def _task(repository: Repository, source: str | None, target: str | None) -> tup
                 f"{repository.name} names no translation task, so it is asked as T5 was. If it "
                 "was only pre-trained, fine-tune it before you translate."
             )
-    fitting = [(s, t) for s, t in tasks if is_same(source or s, s) and is_same(target or t, t)]
-    if len(fitting) != 1:
-        offered = ", ".join(" to ".join(pair) for pair in tasks)
-        raise UserError(f"{repository.name} translates {offered}. Choose one with --from and --to.")
-    return source or fitting[0][0], target or fitting[0][1], tasks[fitting[0]]
+    chosen: dict[tuple[str, str], str] = {}
+    for asked in product(
+        *((codes or "").replace(" ", "").split(",") for codes in (source, target))
+    ):
+        one, other = asked
+        if one and one == other and "," in f"{source}{target}":
+            continue
+        if not (
+            own := [(s, t) for s, t in tasks if is_same(one or s, s) and is_same(other or t, t)]
+        ):
+            offered = ", ".join(" to ".join(pair) for pair in tasks)
+            raise UserError(f"{repository.name} translates {offered}. Choose with --from and --to.")
+        for s, t in sorted(own, key=lambda pair: pair != asked):
+            chosen.setdefault((one or s, other or t), tasks[s, t])
+    return chosen
 
 
 def weights(repository: Repository, model: ModelConfig) -> Weights:

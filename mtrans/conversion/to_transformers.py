@@ -1,6 +1,7 @@
 """A model as a folder of Hugging Face's transformers, if it has the parts of one of FAMILIES."""
 
 import json
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from mtrans.config.showing import shown
 from mtrans.conversion import marian_vocabulary
 from mtrans.conversion.pretrained import FAMILIES
 from mtrans.errors import UserError
+from mtrans.languages import listed, sides_of
 from mtrans.speed.edits import edits
 from mtrans.store.saved import SavedModel
 from mtrans.translation.engines.engine import longest_translation
@@ -43,12 +45,28 @@ def family_of(saved: SavedModel) -> str:
 
 def prefix_of(saved: SavedModel) -> str:
     """What must stand before each source."""
-    ids = saved.direction.source_prefix
-    return f"{saved.tokenizers.source.decode(ids)} " if ids else ""
+    ids, tokenizer = saved.direction.source_prefix, saved.tokenizers.source
+    return f"{tokenizer.decode(ids) or tokenizer.subwords[ids[0]]} " if ids else ""
 
 
-def write(saved: SavedModel, kind: str, folder: Path) -> None:
-    network, direction = saved.network(), saved.direction
+def prefixes_of(views: Sequence[SavedModel]) -> dict[str, str]:
+    return {str(view.direction): prefix_of(view) for view in views}
+
+
+def how_to_ask(prefixes: Mapping[str, str], quote: str) -> list[str]:
+    if len(distinct := set(prefixes.values())) == 1:
+        return [f"Begin each text with {quote}{own}{quote}." for own in distinct if own]
+    return [
+        f"For {way}, begin each text with {quote}{own}{quote}."
+        for way, own in prefixes.items()
+        if own
+    ]
+
+
+def write(views: Sequence[SavedModel], kind: str, folder: Path) -> None:
+    """`views` are one model towards each of the directions that the folder is to name."""
+    network, saved = views[0].network(), views[0]
+    directions = [view.direction for view in views]
     if edited := saved.manifest.edits or [*edits(network, constructors=True).values()]:
         changed = ", ".join(dict.fromkeys(edited))
         raise UserError(f"transformers cannot express what was changed in {changed}.")
@@ -56,12 +74,15 @@ def write(saved: SavedModel, kind: str, folder: Path) -> None:
     _, pad, start, end = saved.tokenizers.specials
     ids = {"pad_token_id": pad, "decoder_start_token_id": start, "bos_token_id": start}
     ids |= {"eos_token_id": end}
-    task = {f"translation_{direction.source}_to_{direction.target}": {"prefix": prefix_of(saved)}}
+    task = {
+        f"translation_{each.source}_to_{each.target}": {"prefix": prefix_of(view)}
+        for each, view in zip(directions, views, strict=True)
+    }
     config |= {"model_type": kind, "is_encoder_decoder": True, "task_specific_params": task}
-    contents = marian_vocabulary.contents(saved.tokenizers, direction) | {
+    contents = marian_vocabulary.contents(saved.tokenizers, directions) | {
         "config.json": json.dumps(config | ids, indent=2).encode(),
         "generation_config.json": json.dumps(_search(saved) | ids, indent=2).encode(),
-        "README.md": _card(saved).encode(),
+        "README.md": _card(views).encode(),
     }
     files.write_contents(folder, contents)
     weights = {name: weight.contiguous().clone() for name, weight in weights.items()}
@@ -83,12 +104,13 @@ def _search(saved: SavedModel) -> dict[str, Any]:
     }
 
 
-def _card(saved: SavedModel) -> str:
+def _card(views: Sequence[SavedModel]) -> str:
     """It carries the licence of the model that this one descends from."""
-    direction, origin = saved.direction, saved.manifest.origin
-    front = {"pipeline_tag": "translation", "language": [direction.source, direction.target]}
+    directions, origin = [view.direction for view in views], views[0].manifest.origin
+    sources, targets = sides_of(directions)
+    front = {"pipeline_tag": "translation", "language": list(dict.fromkeys(sources + targets))}
     front |= {"license": origin.licence} if origin and origin.licence else {}
-    text = f"Translates {direction}. Exported by mtrans."
+    text = f"Translates {listed(directions)}. Exported by mtrans."
     text += f" It descends from {origin}." if origin else ""
-    text += f" Begin each text with `{prefix}`." if (prefix := prefix_of(saved)) else ""
+    text += "".join(f" {line}" for line in how_to_ask(prefixes_of(views), "`"))
     return f"---\n{yaml.safe_dump(front)}---\n{text}\n"

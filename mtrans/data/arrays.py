@@ -42,6 +42,14 @@ class Sentences:
         """For each sentence, from a value for each id."""
         return np.bincount(self.owners(), values, len(self))
 
+    def between(self, start: int, end: int) -> "Sentences":
+        """Without a copy."""
+        last = self.starts[end - 1] + self.lengths[end - 1]
+        return Sentences(self.ids[self.starts[start] : last], self.lengths[start:end])
+
+    def without_first(self, tokens: int) -> "Sentences":
+        return Sentences(self.ids[count_up(self.lengths) >= tokens], self.lengths - tokens)
+
     def after(self, prefix: Sequence[int]) -> "Sentences":
         ids = np.insert(self.ids, self.starts.repeat(len(prefix)), [*prefix] * len(self))
         return Sentences(ids, self.lengths + len(prefix))

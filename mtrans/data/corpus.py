@@ -1,11 +1,12 @@
 """From a config's files to a folder of prepared data, in memory that barely grows with them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from random import Random
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,7 +30,7 @@ from mtrans.tokenizers.habits import Habits
 from mtrans.tokenizers.tokenizer import Tokenizers
 from mtrans.workers import Workers, usable_cores
 
-_VOCABULARY_SAMPLE = 200_000  # pairs
+VOCABULARY_SAMPLE = 200_000  # pairs
 _MOST_SAMPLED = 20_000_000  # characters, each of which may take BPE 30 bytes
 _EXAMPLE_SAMPLE = 10_000
 _LONGEST_SAMPLED = 2000  # characters; a longer text is dropped later, and would stall BPE
@@ -39,6 +40,13 @@ _PAIRS_A_WORKER = 25_000  # fewer would not repay its start
 _MOST_WORKERS = 8
 
 
+class Settled(NamedTuple):
+    """What a mixture has decided for one of its parts."""
+
+    splits: dict[str, list[Pair]]
+    to_train_on: Callable[[Iterator[Pair]], Iterator[Pair]]  # of the pairs that are read
+
+
 def build(
     config: Config,
     direction: Direction,
@@ -46,18 +54,20 @@ def build(
     grow: bool,
     translate: mono.Translate,
     folder: Path,
+    settled: Settled | None = None,
 ) -> Prepared:
     data = config.data
     warnings: list[str] = []
     first_pairs: list[str] = []
     shifts: list[str] = []
-    splits = _given_splits(data, warnings)
+    splits = settled.splits if settled else given_splits(data, warnings)
     for model in data.synthetic:  # so that a fault does not wait until half has been translated
         sum(1 for _ in mono.read(model.text, data.encoding))
     with ExitStack() as stack:
         listing = (folder / prepared.DROPPED).open("w", encoding="utf-8", errors="replace")
         dropped, progress = Dropped(stack.enter_context(listing)), stack.enter_context(Progress())
         given = progress.counting("reading", _read(data, first_pairs, warnings, shifts))
+        given = settled.to_train_on(given) if settled else given
         spool = Spool(without_empty_or_repeated(given, dropped), folder)
         read = len(spool.source_keys) + dropped.reasons.total()
         _require_pairs(len(spool.source_keys), dropped, data)
@@ -65,7 +75,7 @@ def build(
         workers = stack.enter_context(Workers(cores))
         is_sound, noisy = noise.sound_pairs(spool, data, dropped, shifts, workers, progress)
         warnings += shifts + noisy + _overlaps(splits, spool.source_keys[is_sound])
-        taken, in_training = _hold_out(spool, is_sound, data)
+        taken, in_training = _hold_out(spool, is_sound, data, "val" in splits)
         splits = taken | splits
         real, unseen = int(in_training.sum()), list(chain(*splits.values()))
         if data.synthetic:  # only now, so that what is held out is real
@@ -75,7 +85,7 @@ def build(
         synthetic = int(in_training.sum()) - (0 if data.teacher else real)
 
         progress.show("learning the vocabulary")
-        sample = _sample(spool, in_training)
+        sample = sample_of(spool, in_training)
         _require_pairs(len(sample), dropped, data)
         text = mono.MonolingualText(data, unseen, folder) if data.mono else None
         if not tokenizers or grow:
@@ -106,11 +116,12 @@ def build(
     )
 
 
-def _given_splits(data: DataConfig, warnings: list[str]) -> dict[str, list[Pair]]:
-    splits = {}
-    for name, files in ({"val": data.val, "general": data.general} | data.tests).items():
-        if files:
-            splits[name] = read_set(files, data, warnings.append, name)
+def given_splits(data: DataConfig, warnings: list[str]) -> dict[str, list[Pair]]:
+    splits: dict[str, list[Pair]] = {}
+    general = [data.general] if data.general else []
+    for name, corpora in ({"val": data.val, "general": general} | data.tests).items():
+        for files in corpora:
+            splits.setdefault(name, []).extend(read_set(files, data, warnings.append, name))
     return splits
 
 
@@ -136,14 +147,14 @@ def _require_pairs(count: int, dropped: Dropped, data: DataConfig) -> None:
 
 
 def _hold_out(
-    spool: Spool, is_sound: np.ndarray, data: DataConfig
+    spool: Spool, is_sound: np.ndarray, data: DataConfig, has_val: bool
 ) -> tuple[dict[str, list[Pair]], np.ndarray]:
     """The sets that the config does not give, and which pairs are left for training.
 
     They are chosen from all pairs, so that the filters cannot move one from a set into training.
     """
     splits: dict[str, list[Pair]] = {}
-    if data.val:
+    if has_val:
         return splits, is_sound
     names = ["val"] if data.tests else ["val", "test"]
     chosen = held_out.hold_out(spool.source_keys, names, data.split_seed)
@@ -155,9 +166,9 @@ def _hold_out(
     return {name: splits[name] for name in names if name in splits}, is_sound & ~is_held_out
 
 
-def _sample(spool: Spool, in_training: np.ndarray) -> list[Pair]:
+def sample_of(spool: Spool, in_training: np.ndarray) -> list[Pair]:
     random = np.random.default_rng(0)
-    lucky = random.random(len(in_training)) < _VOCABULARY_SAMPLE / in_training.sum()
+    lucky = random.random(len(in_training)) < VOCABULARY_SAMPLE / in_training.sum()
     pairs = spool.select(in_training & lucky)
     sample = [p for p in pairs if max(len(p.source), len(p.target)) <= _LONGEST_SAMPLED]
     Random(0).shuffle(sample)
@@ -175,7 +186,7 @@ def _learn_tokenizers(
 ) -> Tokenizers:
     as_seen = str if config.data.raw else narrowed
     sources, targets = [as_seen(pair.source) for pair in sample], [pair.target for pair in sample]
-    lines = [line.source for line in _sample(text.spool, text.in_training)] if text else []
+    lines = [line.source for line in sample_of(text.spool, text.in_training)] if text else []
     if parent:
         learning = workers.submit(vocabulary.grown, parent, direction, sources + lines, targets)
     else:

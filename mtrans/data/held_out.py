@@ -21,12 +21,16 @@ def source_key(source: str) -> int:
     return fingerprint(_NOT_WORDS.sub("", source.casefold()) or source)
 
 
+def set_size(pairs: int) -> int:
+    return min(_MOST_PAIRS, int(pairs * _SHARE))
+
+
 def hold_out(keys: np.ndarray, names: Sequence[str], seed: int) -> dict[int, str]:
     """The set that each chosen source goes to. All pairs with that source go with it."""
     distinct, counts = np.unique(keys, return_counts=True)
     if len(distinct) < 2:
         raise UserError("The corpus needs two different sentences: one to train, one to validate.")
-    size = min(_MOST_PAIRS, int(len(keys) * _SHARE))
+    size = set_size(len(keys))
     order = np.random.default_rng(seed).permutation(len(distinct))
     # One source with very many translations must not fill a set.
     candidates = iter(order[np.argsort(counts[order] > max(size // 4, 1), kind="stable")][:-1])

@@ -8,9 +8,10 @@ import time
 import urllib.request
 from pathlib import Path
 
-from mtrans.config.schema import Files
+from mtrans.config.schema import DataConfig, Files
 from mtrans.errors import UserError
 from mtrans.files import cache_dir, sha256, write_atomically
+from mtrans.languages import Direction
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +39,25 @@ def splits(source: str, target: str) -> list[str]:
 
 def files(split: str, source: str, target: str) -> Files:
     return Files(source=str(file_path(split, source)), target=str(file_path(split, target)))
+
+
+def corpora(data: DataConfig) -> tuple[list[Files], list[Files]]:
+    """To train and to validate on. Beside a user's own corpora, it may lack some directions."""
+    if len(data.directions) == 1:
+        download(*data.as_asked)
+        return [files("train", *data.as_asked)], [files("val", *data.as_asked)]
+    train, val = list[Files](), list[Files]()
+    ways = (each for each in data.directions if has(each) or not data.train)
+    for source, target in sorted({(min(one, other), max(one, other)) for one, other, _ in ways}):
+        download(source, target)
+        for split, found in (("train", train), ("val", val)):
+            stated = {"languages": [source, target]}
+            found.append(files(split, source, target).model_copy(update=stated))
+    return train, val
+
+
+def has(direction: Direction) -> bool:
+    return all(f"train.{language}.gz" in CHECKSUMS for language in direction[:2])
 
 
 def download(source: str, target: str) -> None:

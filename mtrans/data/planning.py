@@ -1,5 +1,7 @@
 """An endless, seeded stream of batches, either packed into full rows or padded."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +9,7 @@ import numpy as np
 from mtrans.config.schema import TrainingConfig
 from mtrans.data.arrays import Corpus
 from mtrans.data.batching import Plan
+from mtrans.data.prepared import Part
 from mtrans.tokenizers.tokenizer import Specials
 
 Groups = list[list[int]]  # of the numbers of pairs
@@ -26,15 +29,32 @@ def row_length(corpus: Corpus) -> int:
     return max(_SHORTEST_ROW, -(-(corpus.longest + 1) // 8) * 8)
 
 
+def repeats(parts: Sequence[Part], temperature: float) -> list[float]:
+    """How often an epoch takes each part's pairs: its weight, and more in a small direction.
+
+    A direction's share goes with its size to the power 1/temperature (Arivazhagan et al. 2019).
+    """
+    sizes: dict[str, float] = defaultdict(float)
+    for part in parts:
+        sizes[part.direction.name] += part.size
+    largest = max(sizes.values(), default=0)
+    return [p.weight * (largest / sizes[p.direction.name]) ** (1 - 1 / temperature) for p in parts]
+
+
 class Pairs:
     """A corpus's pairs, in an order that depends only on the seed. Setting `place` resumes it."""
 
-    def __init__(self, corpus: Corpus, specials: Specials, config: TrainingConfig) -> None:
+    def __init__(
+        self, corpus: Corpus, specials: Specials, config: TrainingConfig, parts: Sequence[Part] = ()
+    ) -> None:
         self.place = Place()
         self.packed = config.batching == "packed"
         self.row_length = row_length(corpus)
         self._corpus, self._specials, self._config = corpus, specials, config
-        self._shards = -(-len(corpus.source) // _SHARD_PAIRS)
+        self._sizes = [part.size for part in parts] or [len(corpus.source)]
+        times = zip(self._sizes, repeats(parts, config.direction_temperature) or [1], strict=True)
+        self.taken = [max(1, round(size * n)) for size, n in times]  # of each part, in an epoch
+        self._shards = -(-sum(self.taken) // _SHARD_PAIRS)
         self._planned: tuple[int, Groups] = (-1, [])
 
     @property
@@ -66,10 +86,18 @@ class Pairs:
         self.place = Place(shard, offset + 1) if offset + 1 < len(groups) else Place(shard + 1, 0)
         return groups[offset]
 
+    def in_epoch(self, epoch: int) -> np.ndarray:
+        """The numbers of its pairs, shuffled. A part of weight 0.5 gives another half each time."""
+        random = np.random.default_rng([self._config.seed, 0, epoch])
+        starts = np.cumsum(self._sizes) - self._sizes
+        each = zip(starts, self._sizes, self.taken, strict=True)
+        drawn = [start + np.resize(random.permutation(size), count) for start, size, count in each]
+        return random.permutation(np.hstack(drawn)) if drawn[1:] else drawn[0]
+
     def _plan_shard(self, number: int) -> Groups:
-        size, seed = len(self._corpus.source), self._config.seed
+        seed = self._config.seed
         epoch, part = divmod(number, self._shards)
-        pairs = np.random.default_rng([seed, 0, epoch]).permutation(size)[part :: self._shards]
+        pairs = self.in_epoch(epoch)[part :: self._shards]
         if self.packed:
             groups = pack(self._corpus, pairs, self.row_length)
         else:

@@ -1,7 +1,9 @@
 """A folder of prepared data, and the report on it."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
+from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -17,6 +19,24 @@ FORMAT = 1
 TOKENIZER, TRAIN, SPLITS = "tokenizer", "train", "splits"
 DROPPED, _REPORT = "dropped.txt", "report.json"
 TEXT, TEXT_VAL = "text", "text-val"  # to pre-train on
+_PARTS = "parts.json"
+
+
+class Part(NamedTuple):
+    """Of a mixture: pairs that stand together, and have one direction and one weight."""
+
+    direction: Direction
+    size: int
+    weight: float
+    prefix_length: int  # the direction's, and any tag
+
+
+def save_parts(parts: Sequence[Part], folder: Path) -> None:
+    write_atomically(folder / _PARTS, json.dumps(parts))
+
+
+def split_name(name: str, direction: Direction, is_one_of_several: bool) -> str:
+    return f"{name}.{direction.name}" if is_one_of_several else name
 
 
 class TrainingData(NamedTuple):
@@ -25,11 +45,32 @@ class TrainingData(NamedTuple):
     corpus: Corpus
     tokenizers: Tokenizers
     splits: dict[str, Split]
+    parts: Sequence[Part] = ()  # of a mixture, whose `direction` is its first
 
     @classmethod
     def load(cls, folder: Path, direction: Direction) -> Self:
         corpus, tokenizers = Corpus.load(folder / TRAIN), vocabulary.load(folder / TOKENIZER)
-        return cls(folder, direction, corpus, tokenizers, read_splits(folder / SPLITS))
+        stored = json.loads((folder / _PARTS).read_bytes()) if (folder / _PARTS).exists() else []
+        parts = [Part(Direction(*own), *rest) for own, *rest in stored]
+        first = parts[0].direction if parts else direction
+        return cls(folder, first, corpus, tokenizers, read_splits(folder / SPLITS), parts)
+
+    @property
+    def directions(self) -> list[Direction]:
+        named = {part.direction.name: part.direction for part in self.parts}
+        return list(named.values()) or [self.direction]
+
+    def split(self, name: str, direction: Direction) -> Split | None:
+        return self.splits.get(split_name(name, direction, len(self.directions) > 1))
+
+    def pairs_of(self, direction: Direction) -> Corpus:
+        """Those of a mixture come without their prefixes."""
+        own, ends = [], accumulate(part.size for part in self.parts)
+        for part, end in zip(self.parts, ends, strict=True):
+            if part.direction.name == direction.name:
+                source, target = (side.between(end - part.size, end) for side in self.corpus)
+                own.append(Corpus(source.without_first(part.prefix_length), target))
+        return Corpus.joined(own) if own else self.corpus
 
     def turned(self) -> "TrainingData":
         """The same pairs, vocabulary and held-out sets, so that nothing held out can leak."""

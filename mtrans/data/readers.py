@@ -15,6 +15,7 @@ from mtrans.files import require_file
 from mtrans.formats.comma_separated import SEPARATORS, sound_rows
 from mtrans.formats.reading import OtherLanguages, Reading, State, Unit
 from mtrans.formats.registry import corpus_format, holds_messages, read_units
+from mtrans.languages import Direction
 from mtrans.lines import read_lines, tidy
 from mtrans.segments.messages import line_pairs
 
@@ -42,6 +43,12 @@ def read_pairs(
     """
     if isinstance(wanted, DataConfig):
         wanted = Reading(wanted.source, wanted.target, wanted.encoding, ("--columns", "--from"))
+    if files.is_turned(way := Direction(wanted.source, wanted.target)):
+        own = read_pairs(
+            files, replace(wanted, source=way.target, target=way.source), as_written=as_written
+        )
+        yield from (Pair(target, source, file, line) for source, target, file, line in own)
+        return
     reading = replace(wanted, columns=files.columns or wanted.columns)
     paths, others = corpus_files(files), list[OtherLanguages]()
     if not files.table:

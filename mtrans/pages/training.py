@@ -25,8 +25,9 @@ def training_sections(settings: Sequence[Setting]) -> Iterator[Element]:
             groups.setdefault(setting.first.validation_set, []).append(setting)
     for number, group in enumerate(groups.values(), 1):
         if len(groups) > 1:
-            direction = group[0].first.saved.config.data.direction
-            yield tag("h3", f"Validation set {number} of {len(groups)}, {direction}")
+            saved = group[0].first.saved
+            way = "the mean of its directions" if saved.manifest.directions else saved.direction
+            yield tag("h3", f"Validation set {number} of {len(groups)}, {way}")
         yield from _curves(group)
     if len(settings) > 1:
         yield tag("h2", "Settings that differ")

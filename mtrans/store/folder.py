@@ -3,6 +3,7 @@
 import hashlib
 import json
 import shlex
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn
@@ -13,9 +14,10 @@ from mtrans import __version__, files
 from mtrans.config import places, strict_yaml
 from mtrans.config.checking import checked
 from mtrans.config.loading import checked_config, read_values
-from mtrans.config.schema import Config, Description
+from mtrans.config.schema import Config, Description, Languages
 from mtrans.data.lexical_table import LexicalTable
 from mtrans.errors import UserError
+from mtrans.languages import Direction
 from mtrans.store import migrations
 from mtrans.tokenizers import vocabulary
 from mtrans.tokenizers.tokenizer import Tokenizers
@@ -46,6 +48,7 @@ class Manifest(BaseModel):
     tokenizer_sha256: str = ""
     max_length: int = 0  # of a source, in tokens; longer ones are translated in parts
     source_prefix: list[int] = []  # of its direction, whose languages are in the config
+    directions: dict[str, dict[str, list[int]]] = {}  # if it has several: by source and target
     data: str  # stands for the corpus and its settings
     prepared: str | None = None  # its folder in the cache, if that is not named as `data`
     splits: dict[str, int] = {}  # the held-out sets' sizes
@@ -60,6 +63,26 @@ class Manifest(BaseModel):
     edits: list[str] = []  # the parts of the model that were not stock; see own_code.py
     training_edits: list[str] = []  # likewise of the loss and the step
     finished: bool = False
+
+
+def manifest_entries(directions: Sequence[Direction]) -> dict[str, Any]:
+    """How a manifest holds them."""
+    if len(directions) == 1:
+        return {"source_prefix": list(directions[0].source_prefix), "directions": {}}
+    prefixes: dict[str, dict[str, list[int]]] = {}
+    for source, target, prefix in directions:
+        prefixes.setdefault(source, {})[target] = list(prefix)
+    return {"source_prefix": [], "directions": prefixes}
+
+
+def directions_of(manifest: Manifest, languages: Languages) -> list[Direction]:
+    if not (prefixes := manifest.directions):
+        return [Direction(*languages.as_asked, manifest.source_prefix)]
+    return [
+        Direction(source, target, prefixes[source][target])
+        for source, target, _ in languages.directions
+        if target in prefixes.get(source, ())
+    ]
 
 
 @dataclass
@@ -86,6 +109,10 @@ class ModelDir:
     def has_begun(self) -> bool:
         """Helpers run before there is a manifest."""
         return self.manifest_file.exists() or self.helpers.exists()
+
+    def lexical_table_of(self, direction: str | None) -> Path:
+        """A direction is named only where there are several."""
+        return self.path / f"links.{direction}.npz" if direction else self.lexical_table
 
     def helpers_pairs(self) -> Path:
         """This helper's. They hold the corpus, so only earlier releases kept them here."""
@@ -133,17 +160,19 @@ class ModelDir:
         files.write_atomically(self.manifest_file, manifest.model_dump_json(indent=2) + "\n")
 
     def put_vocabulary(
-        self, tokenizers: Tokenizers, table: LexicalTable | None, longest: int
+        self, tokenizers: Tokenizers, tables: Mapping[str, LexicalTable], longest: int
     ) -> None:
         """What goes with the weights. A child's vocabulary may have more than its parent's."""
         sha256 = files.sha256_of_contents(contents := vocabulary.contents(tokenizers))
         if files.sha256_of_folder(self.tokenizer) != sha256:
             files.remove(self.weights)  # so that a kill leaves no mixture
+            files.remove(self.tokenizer)  # the other may have had more files
             files.write_contents(self.tokenizer, contents)
-        if table:
-            table.save(self.lexical_table)
+        manifest = self.read_manifest()
+        for name, table in tables.items():
+            table.save(self.lexical_table_of(name if manifest.directions else None))
         own = {"tokenizer_sha256": sha256, "max_length": longest}
-        self.write_manifest(self.read_manifest().model_copy(update=own))
+        self.write_manifest(manifest.model_copy(update=own))
 
     def read_description(self) -> Description:
         return checked(Description, self.read_settings(), str(self.config_file))
@@ -164,7 +193,8 @@ class ModelDir:
     def clear(self) -> None:
         """Remove what training wrote, but for the manifest, and nothing that the user put here."""
         written = (self.checkpoints, self.weights, self.metrics, self.splits, self.tokenizer)
-        for path in (self.config_file, self.export, self.events, self.lexical_table, *written):
+        tables = self.lexical_table, *self.path.glob(self.lexical_table_of("*-*").name)
+        for path in (self.config_file, self.export, self.events, *tables, *written):
             files.remove(path)
 
     def damaged(self, problem: str) -> NoReturn:

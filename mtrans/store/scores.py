@@ -5,7 +5,8 @@ They are notes in the weights' own file, under its checksum, so no other weights
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any
 
 from mtrans import files
@@ -20,6 +21,11 @@ def digest_of_set(sources: Sequence[str], references: Sequence[str]) -> str:
 
 def as_notes(counts: Counts, sources: Sequence[str], references: Sequence[str]) -> dict[str, Any]:
     return {"greedy_bleu_counts": {digest_of_set(sources, references): counts}}
+
+
+def merged_notes(each: Iterable[dict[str, Any]]) -> dict[str, Any]:
+    counts = (notes["greedy_bleu_counts"].items() for notes in each)
+    return {"greedy_bleu_counts": dict(chain(*counts))}
 
 
 def stored_counts(

@@ -1,6 +1,7 @@
 """Where a model's held-out sets are kept. People share model folders, so private ones stay out."""
 
 from collections.abc import Mapping
+from itertools import chain
 from pathlib import Path
 
 from mtrans import files
@@ -14,7 +15,7 @@ def in_cache(sha256: str) -> Path:
 
 def are_public(data: DataConfig) -> bool:
     """Multi30k is not named by its files, and the only other public corpus is the bundled one."""
-    given = filter(None, (*data.train, data.val, data.general, *data.tests.values()))
+    given = filter(None, chain(data.train, data.val, [data.general], *data.tests.values()))
     bundled = BUNDLED.with_name("data").resolve() / "demo"
     return all(Path(path).parent == bundled for each in given for path in each.paths)
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from enum import IntEnum
 from itertools import islice
-from typing import Self
+from typing import Any, Self
 
 import regex
 
@@ -47,6 +47,22 @@ class Habits:
     numbers: Mapping[str, int] = field(default_factory=dict)  # fates, by context
     endings: list[str] = field(default_factory=list)  # that the model has often seen
     raw: bool = False  # it learnt from lines as they are, and knows no placeholder
+    directions: Mapping[str, "Habits"] = field(default_factory=dict)  # each one's own, by name
+
+    @classmethod
+    def read(cls, stored: Mapping[str, Any]) -> Self:
+        own = {name: cls.read(each) for name, each in stored.get("directions", {}).items()}
+        return cls(**{**stored, "directions": own})
+
+    @staticmethod
+    def for_each(directions: Mapping[str, "Habits"]) -> "Habits":
+        first, *others = directions.values()
+        return Habits(raw=first.raw, directions=directions) if others else first
+
+    def of(self, direction: Direction) -> "Habits":
+        return (
+            self.directions.get(direction.name, Habits(raw=self.raw)) if self.directions else self
+        )
 
     @classmethod
     def learn(cls, sources: Sequence[str], targets: Sequence[str], direction: Direction) -> Self:
@@ -77,7 +93,10 @@ class Habits:
         return Fate(max(found))
 
     def to_bytes(self) -> bytes:
-        return json.dumps(asdict(self), ensure_ascii=False, indent=0, sort_keys=True).encode()
+        content = asdict(
+            self, dict_factory=lambda own: {k: v for k, v in own if v or k != "directions"}
+        )
+        return json.dumps(content, ensure_ascii=False, indent=0, sort_keys=True).encode()
 
 
 def ending_of(source: str) -> str | None:

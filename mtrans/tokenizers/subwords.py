@@ -14,6 +14,7 @@ import sentencepiece
 from mtrans.languages import SPACED_LETTER, UNSPACED
 from mtrans.tokenizers.tokenizer import APART, PLACEHOLDERS, TOUCHING, Learnt
 
+CONTROL, USER_DEFINED = 3, 4  # SentencePiece's kinds of subword
 _SPACE = "▁"
 _MANY, _BLOCK = 200, 10_000  # texts
 _SMALL_ALPHABET = 256
@@ -92,6 +93,10 @@ class Subwords(Learnt):
         new = [letter for letter in letters_needed(texts) if not self.can_spell(letter)]
         return type(self)(self._model + b"".join(map(serialised_subword, new)))
 
+    def with_controls(self, names: Sequence[str]) -> Self:
+        """Tokens that no text gives, and that give no text."""
+        return type(self)(self._model + b"".join(serialised_subword(n, CONTROL) for n in names))
+
     def to_bytes(self) -> bytes:
         return self._model
 
@@ -120,10 +125,10 @@ def letters_needed(texts: Sequence[str]) -> list[str]:
     return [c for c, _ in needed if not (c.isspace() or c in f"{PLACEHOLDERS}\0")]
 
 
-def serialised_subword(character: str, as_it_is: bool = False) -> bytes:
+def serialised_subword(subword: str, kind: int = 0) -> bytes:
     """A model is a protocol buffer, so a subword (field 1, with its text in field 1) can follow."""
-    text = character.encode()
-    fields = bytes([0x0A, len(text)]) + text + b"\x18\x04" * as_it_is  # its type: user-defined
+    text = subword.encode()
+    fields = bytes([0x0A, len(text)]) + text + bytes([0x18, kind] if kind else [])
     return bytes([0x0A, len(fields)]) + fields
 
 

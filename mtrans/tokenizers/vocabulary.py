@@ -66,7 +66,7 @@ def are_same(one: Tokenizers, other: Tokenizers) -> bool:
 
 def load(folder: Path) -> Tokenizers:
     habits = json.loads((folder / _HABITS).read_bytes()) if (folder / _HABITS).exists() else {}
-    return replace(_both_sides(folder), habits=Habits(**habits))
+    return replace(_both_sides(folder), habits=Habits.read(habits))
 
 
 def _both_sides(folder: Path) -> Tokenizers:

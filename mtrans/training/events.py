@@ -27,9 +27,10 @@ class Events:
 
     def write(self, line: Mapping[str, Any]) -> None:
         event = Event(wall_time=self._began + line["seconds"], step=line["step"])
-        for key, tag in _TAGS.items():
-            if line.get(key) is not None:
-                event.summary.value.add(tag=tag, simple_value=line[key])
+        for key, value in line.items():
+            name, dot, direction = key.partition(".")
+            if name in _TAGS and value is not None:
+                event.summary.value.add(tag=_TAGS[name] + dot + direction, simple_value=value)
         self._append(event)
 
     def _append(self, event: Any) -> None:

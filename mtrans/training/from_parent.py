@@ -1,18 +1,22 @@
 """A run from a parent never ends below it: the folder holds the parent until it is beaten."""
 
 import logging
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 from time import monotonic
 
 from mtrans import files, metrics
 from mtrans.config.schema import Config
-from mtrans.data.held_out import Split
 from mtrans.data.prepared import TrainingData
+from mtrans.languages import Direction
 from mtrans.model.transformer import Transformer
 from mtrans.store.folder import ModelDir
 from mtrans.store.saved import SavedModel
 from mtrans.store.tensors import load_tensors
+from mtrans.tokenizers.habits import Habits
 from mtrans.training.averaging import ParentAverage
 from mtrans.training.checkpoint import Progress
 from mtrans.training.runtime import Runtime
@@ -25,10 +29,10 @@ _MOST_GENERAL = 250  # lines, spread evenly: they are translated twice within th
 _FORGETS = 1.0  # BLEU
 
 
-def is_rival(parent: SavedModel, config: Config) -> bool:
+def is_rival(parent: SavedModel, config: Config, directions: Sequence[Direction]) -> bool:
     """Whether it already does what the run is to learn."""
     both_translate = parent.objective == config.training.objective == "translation"
-    return both_translate and parent.direction.is_same(config.data.direction)
+    return both_translate and all(map(parent.nearest, directions))
 
 
 class FromParent(Task):
@@ -43,19 +47,30 @@ class FromParent(Task):
 
     def get_ready(self, runtime: Runtime) -> None:
         super().get_ready(runtime)
-        if is_rival(self._parent, self.config):
+        directions = self.data.directions
+        if is_rival(self._parent, self.config, directions) and all(
+            map(self._is_asked_alike, directions)
+        ):
             path = self._parent.path
-            self.to_beat = runtime.on_main(lambda: self._bleu(path, self.data.splits["val"]))
+            self.to_beat = runtime.on_main(lambda: self._bleu(path, "val"))
             log.info(f"The parent: greedy validation BLEU {self.to_beat:.2f}")
             began = monotonic()
             self._general = runtime.on_main(lambda: self._general_bleu(path))
             self.seconds_to_close = monotonic() - began
 
+    def _is_asked_alike(self, direction: Direction) -> bool:
+        """Or the parent's weights could not stand in this folder."""
+        own = _towards(self._parent, direction).direction
+        return list(own.source_prefix) == list(direction.source_prefix)
+
     def begin(self, folder: ModelDir, progress: Progress) -> None:
         if self.to_beat is not None and progress.best_bleu < self.to_beat:
             parent = self._parent
-            table = parent.lexical_table or self.table
-            folder.put_vocabulary(parent.tokenizers, table, parent.manifest.max_length)
+            views = {each.name: _towards(parent, each) for each in self.data.directions}
+            tables = self.tables | {n: v.lexical_table for n, v in views.items() if v.lexical_table}
+            habits = {name: view.tokenizers.habits for name, view in views.items()}
+            tokenizers = replace(parent.tokenizers, habits=Habits.for_each(habits))
+            folder.put_vocabulary(tokenizers, tables, parent.manifest.max_length)
             files.write_atomically(folder.weights, parent.folder.weights.read_bytes())
 
     def as_kept(self) -> AbstractContextManager[None]:
@@ -82,14 +97,26 @@ class FromParent(Task):
         return super().close(folder, progress)
 
     def _general_bleu(self, model: Path) -> float | None:
-        if not self.config.data.general:
-            return None
-        sources, references = self.data.splits["general"]
-        stride = -(-len(sources) // _MOST_GENERAL)
-        return self._bleu(model, (sources[::stride], references[::stride]))
+        has_general = any(self.data.split("general", each) for each in self.data.directions)
+        return self._bleu(model, "general", _MOST_GENERAL) if has_general else None
 
-    def _bleu(self, model: Path, split: Split) -> float:
-        translator = Translator.load(model, device=self.config.training.device, engine="torch")
+    def _bleu(self, model: Path, name: str, most_lines: int | None = None) -> float:
+        """The mean over the directions that have that set."""
+        saved, bleus = SavedModel.load(model), []
         rules = self.config.decoding.model_dump(include={"mend", "raw"})
-        _, counts = scored(translator, split[0], split[1], **rules, **GREEDY)
-        return metrics.bleu_of_counts(counts)
+        for direction in self.data.directions:
+            if split := self.data.split(name, direction):
+                stride = -(-len(split[0]) // most_lines) if most_lines else 1
+                source, target, _ = _towards(saved, direction).direction
+                device = self.config.training.device
+                translator = Translator.load(
+                    model, source=source, target=target, device=device, engine="torch"
+                )
+                sources, references = (side[::stride] for side in split)
+                _, counts = scored(translator, sources, references, **rules, **GREEDY)
+                bleus.append(metrics.bleu_of_counts(counts))
+        return fmean(bleus)
+
+
+def _towards(saved: SavedModel, direction: Direction) -> SavedModel:
+    return saved.nearest(direction) or saved

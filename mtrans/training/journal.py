@@ -73,6 +73,8 @@ class Journal:
         self.scores(progress, result, "mean" if is_mean else "val")
         whose = "The mean of the last weights" if is_mean else f"Step {progress.step:,}"
         bleu = "" if result.bleu is None else f", greedy BLEU {result.bleu:.2f}"
+        if each := [f"{name} {own.bleu:.2f}" for name, own in result.directions.items()]:
+            bleu += f" ({', '.join(each)})"
         log.info(
             f"{whose}: validation loss {result.loss:.3f}{bleu}"
             f"{' (the best so far)' if is_best else ''}{'' if is_mean else _listed(result)}"
@@ -80,6 +82,8 @@ class Journal:
 
     def scores(self, progress: Progress, result: Validation, name: str) -> None:
         found = {f"{name}_loss": result.loss, f"{name}_bleu": result.bleu}
+        for way, own in result.directions.items():
+            found |= {f"{name}_loss.{way}": own.loss, f"{name}_bleu.{way}": own.bleu}
         self._write(progress, **{key: value for key, value in found.items() if value is not None})
         self._last = progress.seconds, progress.target_tokens
 

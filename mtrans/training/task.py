@@ -1,5 +1,7 @@
 """What a run learns. A task owns its batches, its validation and its closing line."""
 
+import logging
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 
 from torch import Tensor
@@ -9,15 +11,24 @@ from mtrans.config.schema import Config
 from mtrans.data.arrays import Corpus, Sentences
 from mtrans.data.lexical_table import LexicalTable
 from mtrans.data.planning import Pairs, row_length
-from mtrans.data.prepared import TEXT, TEXT_VAL, TrainingData
+from mtrans.data.prepared import TEXT, TEXT_VAL, Part, TrainingData
+from mtrans.languages import Direction
 from mtrans.model.transformer import Transformer
 from mtrans.model.variants.encoder_only import EncoderOnly
 from mtrans.store.folder import ModelDir
 from mtrans.store.tensors import save_tensors
 from mtrans.training.checkpoint import Progress
 from mtrans.training.runtime import Runtime
-from mtrans.training.validation import MOST_TOKENS, SAMPLES, LossValidator, Validator, Validators
+from mtrans.training.validation import (
+    MOST_TOKENS,
+    SAMPLES,
+    EachDirection,
+    LossValidator,
+    Validator,
+    Validators,
+)
 
+log = logging.getLogger(__name__)
 _SAMPLE_LINES = 200
 
 
@@ -36,17 +47,34 @@ class Task:
 
     def _set_up(self) -> tuple[Sentences, Pairs, Validators]:
         """The sentences from which the labels come, the batches, and the validators."""
-        data, (sources, references) = self.data, self.data.splits["val"]
-        own = self.model, data.tokenizers, data.direction, self.config.decoding, self.max_length
-        validators = (Validator(*own, sources[p], references[p]) for p in _parts(len(sources)))
-        batches = Pairs(data.corpus, data.tokenizers.specials, self.config.training)
+        data, training = self.data, self.config.training
+        each = {direction.name: self._validators(direction) for direction in data.directions}
+        validators = [
+            EachDirection(dict(zip(each, alike, strict=True))) if alike[1:] else alike[0]
+            for alike in zip(*each.values(), strict=True)
+        ]
+        batches = Pairs(data.corpus, data.tokenizers.specials, training, data.parts)
+        if len(data.parts) > 1:
+            log.info("An epoch takes %s.", "; ".join(map(_shown, data.parts, batches.taken)))
         return data.corpus.target, batches, Validators(*validators)
+
+    def _validators(self, direction: Direction) -> Sequence[LossValidator]:
+        sources, references = self.data.split("val", direction) or ([], [])
+        tokenizers = self.data.tokenizers.towards(direction)
+        own = self.model, tokenizers, direction, self.config.decoding, self.max_length
+        return [Validator(*own, sources[part], references[part]) for part in _parts(len(sources))]
+
+    @property
+    def epoch_tokens(self) -> int:
+        return int((self.targets.lengths[self.batches.in_epoch(0)] + 1).sum())
 
     def get_ready(self, runtime: Runtime) -> None:
         """What takes time, and so must wait until the rehearsal has passed."""
-        size = self.data.tokenizers.sizes[1]
-        has_table = self.config.decoding.coverage and runtime.is_main
-        self.table = LexicalTable.learn(self.data.corpus, size) if has_table else None
+        data, has_tables = self.data, self.config.decoding.coverage and runtime.is_main
+        self.tables = {
+            each.name: LexicalTable.learn(data.pairs_of(each), data.tokenizers.sizes[1])
+            for each in (data.directions if has_tables else ())
+        }
 
     def begin(self, folder: ModelDir, progress: Progress) -> None:
         """Once the folder is made or taken up again."""
@@ -56,7 +84,7 @@ class Task:
         return nullcontext()
 
     def keep(self, folder: ModelDir, weights: dict[str, Tensor], notes: object = None) -> None:
-        folder.put_vocabulary(self.data.tokenizers, self.table, self.max_length)
+        folder.put_vocabulary(self.data.tokenizers, self.tables, self.max_length)
         save_tensors(folder.weights, weights, notes)
 
     def close(self, folder: ModelDir, progress: Progress) -> str:
@@ -82,6 +110,10 @@ class Pretraining(Task):
 
     def close(self, folder: ModelDir, progress: Progress) -> str:
         return f"{_best(progress)} (validation loss {progress.best_loss:.3f})"
+
+
+def _shown(part: Part, taken: int) -> str:
+    return f"{taken / part.size:.3g} × {part.size:,} pairs of {part.direction}"
 
 
 def _best(progress: Progress) -> str:

@@ -1,4 +1,6 @@
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +14,7 @@ from mtrans.data.encoding import encode_pairs, prefixed
 from mtrans.data.planning import bucket
 from mtrans.languages import Direction
 from mtrans.model.transformer import Transformer
-from mtrans.store.scores import as_notes
+from mtrans.store.scores import as_notes, merged_notes
 from mtrans.tokenizers.tokenizer import Tokenizers
 from mtrans.training.loss import cross_entropy
 from mtrans.training.runtime import Runtime
@@ -36,6 +38,7 @@ class Validation:
     bleu: float | None  # of greedy translations
     samples: list[Sample]
     notes: dict[str, Any] | None = None  # to be saved with the weights that were scored
+    directions: Mapping[str, "Validation"] = field(default_factory=dict)  # of which it is the mean
 
 
 class LossValidator:
@@ -91,6 +94,25 @@ class Validator(LossValidator):
         notes = as_notes(counts, self._sources, self._references)
         samples = list(map(Sample, self._sources[:SAMPLES], translations))
         return Validation(self._loss(), metrics.bleu_of_counts(counts), samples, notes)
+
+
+class EachDirection(LossValidator):
+    """All count alike, however many pairs they have."""
+
+    def __init__(self, validators: Mapping[str, LossValidator]) -> None:
+        self._validators = validators
+        self.tokens = sum(validator.tokens for validator in validators.values())
+
+    def __call__(self) -> Validation:
+        found = {name: validator() for name, validator in self._validators.items()}
+        results = found.values()
+        return Validation(
+            fmean(result.loss for result in results),
+            fmean(result.bleu or 0.0 for result in results),
+            [sample for result in results for sample in result.samples[:1]],
+            merged_notes(result.notes or {} for result in results),
+            found,
+        )
 
 
 class Validators(NamedTuple):

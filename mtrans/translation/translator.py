@@ -13,19 +13,21 @@ import regex
 from mtrans.config.checking import changed
 from mtrans.config.schema import DecodingConfig
 from mtrans.errors import UserError
+from mtrans.files import as_list
 from mtrans.languages import Direction
 from mtrans.lines import refuse_long_lines
 from mtrans.segments.fragment import Fragment
 from mtrans.segments.inlines import Glossary, compile_patterns, protected
 from mtrans.segments.sentences import join
-from mtrans.store.saved import load_together
+from mtrans.store.saved import SavedModel, load_all, load_together
 from mtrans.tokenizers.chunker import Chunk, Chunker
 from mtrans.tokenizers.imported import writer_of
 from mtrans.tokenizers.tokenizer import Tokenizers
 from mtrans.translation.attempts import Searcher
 from mtrans.translation.candidates import Attempt
 from mtrans.translation.confidence import confidence_in, reasons_to_review
-from mtrans.translation.engines.choice import load_engine
+from mtrans.translation.coverage import WithCoverage
+from mtrans.translation.engines.choice import bare_engine, load_engine
 from mtrans.translation.engines.engine import Engine
 from mtrans.translation.glossary import load_glossary
 
@@ -73,18 +75,57 @@ class Translator:
         cls,
         path: str | Path | Sequence[str | Path],
         *,
+        source: str | None = None,
+        target: str | None = None,
         device: str = "auto",
         engine: str = "auto",
         glossary: str | Path | Mapping[str, str] | None = None,
         protect: str | Iterable[str] = (),
     ) -> Self:
         """Several paths make an ensemble, with the first one's settings."""
-        patterns = compile_patterns(protect)
-        first, *_ = models = load_together(path)
-        terms = load_glossary(glossary, first.direction) if glossary else None
-        max_length = min(model.manifest.max_length for model in models)
+        patterns, models = compile_patterns(protect), load_together(path, source, target)
+        terms = load_glossary(glossary, models[0].direction) if glossary else None
+        return cls._of(models, load_engine(models, engine, device), terms, patterns)
+
+    @classmethod
+    def load_each(
+        cls,
+        path: str | Path | Sequence[str | Path],
+        *,
+        source: str | None = None,
+        target: str | None = None,
+        device: str = "auto",
+        engine: str = "auto",
+        glossary: str | Path | Mapping[str, str] | None = None,
+    ) -> list[Self]:
+        """One for each of a model's directions. They share its weights."""
+        paths = as_list(path)
+        views = load_all(paths)[0].each(source, target)
+        if glossary and views[1:]:
+            raise UserError(
+                f"A glossary has one direction. Choose one of {paths[0]}'s with --from and --to."
+            )
+        terms = load_glossary(glossary, views[0].direction) if glossary else None
+        ways = [(view.direction.source, view.direction.target) for view in views]
+        each = [[view] for view in views]
+        if paths[1:]:
+            each = [
+                load_together(paths, *way) for way in (ways if ways[1:] else [(source, target)])
+            ]
+        shared = bare_engine(each[0], engine, device)
+        return [cls._of(own, WithCoverage(shared, own[0].lexical_table), terms) for own in each]
+
+    @classmethod
+    def _of(
+        cls,
+        models: Sequence[SavedModel],
+        engine: Engine,
+        glossary: Glossary | None,
+        protect: Sequence[regex.Pattern] = (),
+    ) -> Self:
+        first, max_length = models[0], min(model.manifest.max_length for model in models)
         own = first.tokenizers, first.direction, first.config.decoding
-        return cls(load_engine(models, engine, device), *own, max_length, terms, patterns)
+        return cls(engine, *own, max_length, glossary, protect)
 
     def through(self, wrap: Callable[[Engine], Engine]) -> Self:
         """A copy whose engine is wrapped, as in the server's queue."""

@@ -35,7 +35,8 @@ def draw_attention(
             f"--attention draws at most {_MOST_LINES} lines and {_MOST_CHARACTERS:,} "
             "characters. Give it just the sentences that you want to see."
         )
-    if not (maps := attention_maps(SavedModel.load(model), translator, lines, **decoding)):
+    saved = SavedModel.load(model).one(translator.source, translator.target)
+    if not (maps := attention_maps(saved, translator, lines, **decoding)):
         raise UserError("The input has no words, or the model no attention weights to draw.")
     if out.suffix.lower() == ".svg":
         text = as_picture(heat_maps(maps))

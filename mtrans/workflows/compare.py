@@ -149,6 +149,10 @@ def _combinations(
         config = fine_tuning.config_for(parent, config, vary) if parent else config
         if config.data.mono:
             raise UserError("Pre-training has no BLEU. Compare the runs that follow it: --init.")
+        if config.data.directions[1:]:
+            raise UserError(
+                "compare takes one direction. Train each model, and give them to `mtrans report`."
+            )
         for other in found:
             if config.flat() == found[other].flat() or _folder_name(name) == _folder_name(other):
                 raise UserError(f"{other} and {name} are the same. Leave one of them out.")

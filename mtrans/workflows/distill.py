@@ -60,7 +60,8 @@ def distill(
 ) -> Comparison:
     """`mono` names files in the source language. Other keywords are those of `train`."""
     out = Path(out) if out else default_folder(config)
-    config = _student_config(taught := SavedModel.load(teacher), load_config(config), mono)
+    taught = SavedModel.load(teacher).require_one_direction("distill")
+    config = _student_config(taught, load_config(config), mono)
     student = SavedModel.load(train(config, out, **training))
     val = read_split(student, "val")
     models = taught, student

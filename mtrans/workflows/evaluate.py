@@ -14,7 +14,7 @@ from mtrans.data.sides import read_set
 from mtrans.errors import UserError
 from mtrans.files import Paths, as_list
 from mtrans.metrics import Scorer, Scores
-from mtrans.store.saved import SavedModel, load_together
+from mtrans.store.saved import SavedModel, load_all
 from mtrans.translation.translator import Translator
 from mtrans.workflows.evaluate_output import Output
 from mtrans.workflows.prepare import held_out_sets
@@ -28,6 +28,8 @@ def evaluate(
     model: str | Path | Sequence[str | Path],
     splits: str | Sequence[str] = (),
     *,
+    source: str | None = None,
+    target: str | None = None,
     src: str | Path | None = None,
     ref: Paths | None = None,
     data: Paths = (),
@@ -40,13 +42,18 @@ def evaluate(
     engine: str = "auto",
     **decoding: Any,
 ) -> dict[str, Scores]:
-    """Scores by set: the splits named, or the corpora in `data`, or `src` and `ref`, or `val`."""
-    saved, *_ = members = load_together(model)
-    config = saved.config
-    scorer = Scorer(config.data.target, metrics, tokenize)
+    """Scores by set: the splits named, or the corpora in `data`, or `src` and `ref`, or `val`.
+
+    A split is scored in each direction that has it, and then named as `val.en-de` is.
+    """
+    members = load_all(model)
+    views = [members[0].one(source, target)] if src or data else members[0].each(source, target)
+    config = views[0].config
+    scorers = {v.direction.name: Scorer(v.direction.target, metrics, tokenize) for v in views}
     names = [splits] if isinstance(splits, str) else splits
     corpora = as_corpora(as_list(data), columns, encoding)
     sets: dict[str, Sequence[list[str]]]
+    view_of: dict[str, SavedModel] = {}
     if src and ref and not names and not corpora:
         sets = {Path(src).name: read_parallel([src, *as_list(ref)], encoding)}
     elif src or ref or (names and corpora):
@@ -57,13 +64,18 @@ def evaluate(
         reading = Reading(config.data.source, config.data.target, encoding, ("--columns",))
         sets = _read_corpora([checked(Files, corpus, "--data") for corpus in corpora], reading)
     else:
-        sets = {name: read_split(saved, name) for name in names or ["val"]}
+        sets = {}
+        for name in names or ["val"]:
+            for view in [view for view in views if name in split_names(view)] or views:
+                key = view.split_name(name) if views[1:] else name
+                sets[key], view_of[key] = read_split(view, name), view
     read = [*filter(None, [src]), *as_list(ref or ()), *as_list(data)]
     folder = Output(Path(output), sets, [Path(path) for path in read]) if output else None
     samples = decoding.get("sample", config.decoding.sample or decoding.keys() & _OF_SAMPLING)
     if samples and engine == "auto":  # the export would hand it on to PyTorch
         engine = "torch"
-    translator = Translator.load(model, device=device, engine=engine)
+    loaded = Translator.load_each(model, source=source, target=target, device=device, engine=engine)
+    translators, translator = {each.direction.name: each for each in loaded}, loaded[0]
     notice = None  # an export runs none of the model's code
     if translator.engine.startswith("ct2"):
         log.info("Scoring its %s copy. --engine torch scores the original.", translator.engine)
@@ -72,10 +84,11 @@ def evaluate(
         notice = " ".join(told) or None
     results = {}
     for name, (sources, *references) in sets.items():
-        translations = translator.translate(sources, **decoding)
+        direction = view_of.get(name, views[0]).direction.name
+        translations = translators[direction].translate(sources, **decoding)
         if folder:
             folder.save(name, translations)
-        scores = scorer([translations], references)
+        scores = scorers[direction]([translations], references)
         results[name] = replace(scores, engine=translator.engine, notice=notice)
     return results
 
@@ -101,14 +114,21 @@ def read_split(saved: SavedModel, name: str) -> tuple[list[str], list[str]]:
     return sources, references
 
 
-def _split_paths(saved: SavedModel, name: str) -> Sequence[str | Path]:
+def split_names(saved: SavedModel) -> list[str]:
+    """Its own held-out sets, and the published ones of its corpus."""
     data = saved.config.data
-    stored = [*dict.fromkeys([*held_out.read_splits(saved.splits), *saved.manifest.splits])]
-    published = multi30k.splits(data.source, data.target) if data.corpus else []
-    if name in stored:
-        return held_out.split_paths(held_out_sets(saved), name)
-    if name in published:
-        return multi30k.files(name, data.source, data.target).paths
-    if not (known := ", ".join(dict.fromkeys(stored + published))):
-        known = "none, so score it with `mtrans evaluate` and --data, or --src and --ref"
+    has_more = data.corpus and multi30k.has(saved.direction)
+    published = multi30k.splits(data.source, data.target) if has_more else []
+    return list(dict.fromkeys([*saved.split_sizes, *published]))
+
+
+def _split_paths(saved: SavedModel, name: str) -> Sequence[str | Path]:
+    if name in saved.split_sizes:
+        return held_out.split_paths(held_out_sets(saved), saved.split_name(name))
+    if name in (names := split_names(saved)):
+        return multi30k.files(name, *saved.config.data.as_asked).paths
+    known = (
+        ", ".join(names)
+        or "none, so score it with `mtrans evaluate` and --data, or --src and --ref"
+    )
     raise UserError(f"{saved.path} has no split {name!r}. Its splits: {known}.")

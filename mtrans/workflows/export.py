@@ -8,9 +8,8 @@ from mtrans.conversion import to_transformers
 from mtrans.conversion.check import Agreement, checked_export
 from mtrans.conversion.pretrained import FAMILIES
 from mtrans.conversion.shortlist import write_shortlist
-from mtrans.data import prepared
-from mtrans.data.arrays import Corpus
 from mtrans.data.lexical_table import LexicalTable
+from mtrans.data.prepared import TrainingData
 from mtrans.errors import UserError
 from mtrans.store.saved import SavedModel
 from mtrans.workflows.prepare import as_prepared_for
@@ -36,16 +35,24 @@ class Export:
 class TransformersExport:
     path: Path
     family: str
-    prefix: str  # that each source needs
+    prefixes: dict[str, str]  # that each source needs, by direction, as in "en to de"
+
+    @property
+    def prefix(self) -> str:
+        if len(found := set(self.prefixes.values())) > 1:
+            raise UserError("Each direction has a prefix of its own: see `prefixes`.")
+        return found.pop()
 
     def __str__(self) -> str:
-        advice = f'\nBegin each text with "{self.prefix}".' if self.prefix else ""
+        advice = "".join(f"\n{line}" for line in to_transformers.how_to_ask(self.prefixes, '"'))
         return f"Exported {self.path}: a {self.family} model for AutoModelForSeq2SeqLM.{advice}"
 
 
 def export(
     model: str | Path,
     *,
+    source: str | None = None,
+    target: str | None = None,
     format: str = "ct2",
     out: str | Path | None = None,
     quantize: str | None = None,
@@ -57,22 +64,24 @@ def export(
             raise UserError("--format transformers is in float32, and has no --shortlist.")
         if not out:
             raise UserError("--format transformers needs --out, the new folder.")
-        return _for_transformers(SavedModel.load(model), Path(out))
+        return _for_transformers(SavedModel.load(model).each(source, target), Path(out))
     if format != "ct2":
         raise UserError(f"Unknown format {format!r}. Use ct2 or transformers.")
     if out:
         raise UserError("--out is for --format transformers. CTranslate2's goes in MODEL/ct2.")
+    if source or target:
+        raise UserError("CTranslate2's export has all directions. Leave out --from and --to.")
     if quantize not in (None, "int8", "none"):
         raise UserError(f"Unknown quantization {quantize!r}. Use int8 or none.")
     return _for_ctranslate2(SavedModel.load(model), quantize or "int8", shortlist)
 
 
-def _for_transformers(saved: SavedModel, out: Path) -> TransformersExport:
+def _for_transformers(views: list[SavedModel], out: Path) -> TransformersExport:
     files.require_unused(out)
-    kind = to_transformers.family_of(saved.require_translation())
+    kind = to_transformers.family_of(views[0].require_translation())
     with files.atomic_folder(out.resolve()) as temporary:
-        to_transformers.write(saved, kind, temporary)
-    return TransformersExport(out, FAMILIES[kind].NAME, to_transformers.prefix_of(saved))
+        to_transformers.write(views, kind, temporary)
+    return TransformersExport(out, FAMILIES[kind].NAME, to_transformers.prefixes_of(views))
 
 
 def _for_ctranslate2(saved: SavedModel, quantize: str, shortlist: bool) -> Export:
@@ -80,10 +89,10 @@ def _for_ctranslate2(saved: SavedModel, quantize: str, shortlist: bool) -> Expor
     folder = saved.folder
     weights_sha256 = files.sha256(folder.weights)  # first, in case training is still saving
     with files.atomic_folder(folder.export) as temporary:
-        table = _lexical_table(saved) if shortlist else None
+        tables = list(map(_lexical_table, saved.each())) if shortlist else []
         _, agreement = checked_export(saved, temporary, int8=quantize == "int8")
-        if table:
-            write_shortlist(table, saved.tokenizers, temporary)
+        if tables:
+            write_shortlist(tables, saved.tokenizers, temporary)
         folder.stamp_export(temporary, weights_sha256)
         files.remove(folder.export)
     size = sum(path.stat().st_size for path in folder.export.iterdir())
@@ -100,7 +109,7 @@ def _lexical_table(saved: SavedModel) -> LexicalTable:
     if saved.lexical_table:
         return saved.lexical_table
     try:
-        corpus = Corpus.load(as_prepared_for(saved.folder).folder / prepared.TRAIN)
+        data = TrainingData.load(as_prepared_for(saved.folder).folder, saved.direction)
     except UserError as error:
         raise UserError(f"A shortlist is made from the training data. {error}") from None
-    return LexicalTable.learn(corpus, saved.tokenizers.sizes[1])
+    return LexicalTable.learn(data.pairs_of(saved.direction), saved.tokenizers.sizes[1])

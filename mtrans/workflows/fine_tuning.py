@@ -11,7 +11,7 @@ from mtrans.config.loading import load_config
 from mtrans.config.schema import Config, Description, Languages
 from mtrans.data.prepared import TrainingData
 from mtrans.errors import UserError
-from mtrans.languages import is_same
+from mtrans.languages import is_same, listed
 from mtrans.model.transformer import Transformer
 from mtrans.store.saved import SavedModel
 from mtrans.store.tensors import set_tensors, weights_of
@@ -47,13 +47,26 @@ def _same_task(parent: SavedModel, config: Config) -> dict[str, Any]:
         raise UserError(
             "finetune needs a parent that translates. With pre-training, use a recipe such as tiny."
         )
-    for side in {"source", "target"} & config.data.model_fields_set:
-        if not is_same(getattr(config.data, side), getattr(own.data, side)):
-            raise UserError(
-                f"{parent.path} translates {own.data.direction}, so it cannot be fine-tuned with "
-                f"{getattr(config.data, side)} as the {side}. Leave out --from and --to."
-            )
-    languages = own.data.model_dump(include={"source", "target"} - config.data.model_fields_set)
+    languages, directions = {}, parent.directions
+    for side in sorted({"source", "target"} & config.data.model_fields_set):
+        codes = getattr(config.data, side).split(",")
+        for code in codes:
+            if not any(is_same(code, getattr(each, side)) for each in directions):
+                raise UserError(
+                    f"{parent.path} translates {listed(parent.directions)}, so it cannot be "
+                    f"fine-tuned with {code} as the {side}. "
+                    + ("Change" if parent.directions[1:] else "Leave out")
+                    + " --from and --to."
+                )
+        directions = [d for d in directions if any(is_same(c, getattr(d, side)) for c in codes)]
+    for side, flag in (("source", "--from"), ("target", "--to")):
+        if side not in config.data.model_fields_set:
+            languages[side], *others = dict.fromkeys(getattr(each, side) for each in directions)
+            if others:
+                raise UserError(
+                    f"{parent.path} translates {listed(parent.directions)}. Say with {flag} which "
+                    "to fine-tune: one language, or several with commas."
+                )
     search = own.decoding.model_dump(exclude=config.decoding.model_fields_set)
     return {"data": languages, "decoding": search}
 
@@ -62,11 +75,11 @@ def _same_task(parent: SavedModel, config: Config) -> dict[str, Any]:
 def network_for(parent: SavedModel, config: Config, data: TrainingData) -> Transformer:
     """With the parent's weights, and with rows like its others for any new tokens."""
     torch.manual_seed(config.training.seed)
-    tokenizers, directions = data.tokenizers, (parent.direction, data.direction)
-    if not parent.direction.is_same(data.direction):
+    tokenizers, directions = data.tokenizers, map(listed, (parent.directions, data.directions))
+    if not all(map(parent.nearest, data.directions)):
         log.warning("%s translates %s, but this run trains %s.", parent.path, *directions)
     sizes = zip(parent.tokenizers.sizes, tokenizers.sizes, strict=True)
-    for language, side, (old, new) in zip(data.direction[:2], data.corpus, sizes, strict=True):
+    for language, side, (old, new) in zip(config.data.as_asked, data.corpus, sizes, strict=True):
         known = ((side.ids < old) & (side.ids != tokenizers.specials.unknown)).mean()
         added = f", and gains {new - old:,} tokens" if new > old else ""
         log.info(f"The parent's vocabulary covers {known:.2%} of the new {language} tokens{added}.")

@@ -40,7 +40,7 @@ def fit(task: Task, budget: Budget, run: RunFolder, runtime: Runtime, precision:
             {*run.manifest.training_edits, *own_code.edits_of(Objective, Step)}
         ),
     }
-    epoch_tokens = int((task.targets.lengths + 1).sum())
+    epoch_tokens = task.epoch_tokens
     if earlier := run.manifest.earlier_tokens:
         log.info(f"Going on from the {earlier / epoch_tokens:.1f} epochs that --init has had.")
         budget.earlier_tokens = earlier

@@ -6,7 +6,8 @@ from pathlib import Path
 from mtrans import files
 from mtrans.conversion.pretrained import converted
 from mtrans.conversion.repository import Repository
-from mtrans.store.folder import FORMAT, Manifest, ModelDir, Origin
+from mtrans.languages import listed
+from mtrans.store.folder import FORMAT, Manifest, ModelDir, Origin, manifest_entries
 from mtrans.store.tensors import save_tensors, weights_of
 from mtrans.tokenizers import vocabulary
 
@@ -37,12 +38,12 @@ def import_model(
                 format=FORMAT,
                 tokenizer_sha256=files.sha256_of_contents(contents),
                 max_length=_MAX_LENGTH,
-                source_prefix=list(found.direction.source_prefix),
                 data="",
                 origin=origin,
                 finished=True,
+                **manifest_entries(found.directions),
             )
         )
     size = sum(weight.numel() for weight in network.parameters())
-    log.info(f"Imported {origin}: {config.data.direction}, {size:,} parameters.")
+    log.info(f"Imported {origin}: {listed(found.directions)}, {size:,} parameters.")
     return out

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from mtrans import files
 from mtrans.config.schema import DataConfig, ModelConfig
@@ -11,6 +12,7 @@ from mtrans.config.showing import shown
 from mtrans.data.held_out import read_splits
 from mtrans.data.prepared import Prepared
 from mtrans.errors import UserError
+from mtrans.languages import listed
 from mtrans.lines import refuse_long_lines
 from mtrans.segments.fragment import Fragment
 from mtrans.store.saved import SavedModel
@@ -31,17 +33,26 @@ class Info:
         return "\n".join(f"{label:12}{text}" for label, text in self.facts)
 
 
-def info(model: str | Path, *, tokenize: str | None = None) -> Info:
+def info(
+    model: str | Path,
+    *,
+    tokenize: str | None = None,
+    source: str | None = None,
+    target: str | None = None,
+) -> Info:
     """With `tokenize`, only what the model sees of that text."""
     saved = SavedModel.load(model)
     if tokenize is not None:
-        return Info(list(_seen(saved, tokenize)))
+        return Info(list(_seen(saved.one(source, target), tokenize)))
+    saved.each(
+        source, target
+    )  # the facts are of the whole folder, but a wrong language is an error
     return Info([*_model(saved), *_data(saved), *_training(saved), *_scores(saved)])
 
 
 def _model(saved: SavedModel) -> Iterator[Fact]:
     config, shape, tokenizers = saved.config, saved.config.model, saved.tokenizers
-    yield "Languages", str(config.data.direction)
+    yield "Languages", listed(saved.directions)
     if saved.manifest.origin:
         yield "Origin", str(saved.manifest.origin)
     layers = f"{shape.encoder_layers} encoder and {shape.decoder_layers} decoder layers"
@@ -72,7 +83,8 @@ def _data(saved: SavedModel) -> Iterator[Fact]:
     sizes = {}
     with suppress(OSError):  # only the cache knows the size of the training set
         made = saved.manifest.prepared or saved.manifest.data
-        sizes["train"] = Prepared.load(files.cache_dir() / "prepared" / made).pairs["train"]
+        pairs = Prepared.load(files.cache_dir() / "prepared" / made).pairs
+        sizes = {name: size for name, size in pairs.items() if name.partition(".")[0] == "train"}
     sizes |= saved.manifest.splits or {n: len(s[0]) for n, s in read_splits(saved.splits).items()}
     if sizes:
         yield "Pairs", ", ".join(f"{name} {size:,}" for name, size in sizes.items())
@@ -96,7 +108,11 @@ def _scores(saved: SavedModel) -> Iterator[Fact]:
     if (parent := saved.manifest.parent_sha256) and parent == files.sha256(saved.folder.weights):
         yield "Validation", "no better than the parent's, whose weights were kept"
     elif scored := [
-        (line.get(f"{kind}_bleu"), line[f"{kind}_loss"], f"{when} step {line['step']:,}")
+        (
+            line.get(f"{kind}_bleu"),
+            line[f"{kind}_loss"],
+            f"{when} step {line['step']:,}{_each(line, kind)}",
+        )
         for line in history
         for kind, when in (("val", "at"), ("mean", "of the mean of the weights up to"))
         if line.get(f"{kind}_loss") is not None
@@ -104,6 +120,12 @@ def _scores(saved: SavedModel) -> Iterator[Fact]:
         bleu, loss, when = max(scored, key=lambda each: (each[0] or 0, -each[1]))
         shown = "" if bleu is None else f"greedy BLEU {bleu:.2f}, "
         yield "Validation", f"{shown}loss {loss:.3f} nats a token, {when}"
+
+
+def _each(line: dict[str, Any], kind: str) -> str:
+    start = f"{kind}_bleu."
+    own = [f"{key.removeprefix(start)} {n:.2f}" for key, n in line.items() if key.startswith(start)]
+    return f"; BLEU by direction: {', '.join(own)}" if own else ""
 
 
 def _seen(saved: SavedModel, text: str) -> Iterator[Fact]:

@@ -13,20 +13,23 @@ from filelock import FileLock
 from mtrans import files
 from mtrans.config.loading import load_config
 from mtrans.config.schema import Config, DataConfig, Files
-from mtrans.data import corpus, held_out, multi30k, prepared
+from mtrans.data import corpus, held_out, mixture, multi30k, prepared
+from mtrans.data.directions import by_direction
 from mtrans.data.prepared import Prepared
 from mtrans.errors import UserError
+from mtrans.languages import Direction
 from mtrans.source_code import bare
 from mtrans.store import splits
-from mtrans.store.folder import ModelDir
+from mtrans.store.folder import ModelDir, directions_of
 from mtrans.store.saved import SavedModel
-from mtrans.tokenizers import vocabulary
+from mtrans.tokenizers import labels, vocabulary
 from mtrans.tokenizers.habits import Habits
 from mtrans.tokenizers.tokenizer import Tokenizers
-from mtrans.workflows.synthetic import describe_models, translations
+from mtrans.workflows.synthetic import describe_models, translations, with_own_models
 
 log = logging.getLogger(__name__)
 _CHECKSUM = "sha256"
+_OF_MIXTURES = {"languages", "weight", "back_translated"}
 _CODE = (
     "identification.py",
     "languages.py",
@@ -44,14 +47,21 @@ def prepare(config: str | Path | Config) -> Prepared:
 
 
 def prepare_with(
-    config: Config, tokenizers: Tokenizers | None, prefix: Sequence[int] = (), grow: bool = False
+    config: Config,
+    tokenizers: Tokenizers | None,
+    known: Sequence[Direction] = (),
+    grow: bool = False,
 ) -> Prepared:
-    """With `tokenizers`, no vocabulary is learnt, but it may `grow` by what the text needs."""
+    """With `tokenizers`, no vocabulary is learnt, but it may `grow` by what the text needs.
+
+    The `known` directions are those of the model that they come from.
+    """
+    prefix = labels.lone_prefix(config.data.directions[0], known)
     inputs, code = key_of_inputs(config, tokenizers), _key_of_code(bool(config.data.synthetic))
     way = "-grown" * bool(tokenizers and grow) + f"-{_digest(str(list(prefix)))}" * bool(prefix)
+    way += f"-{_digest(json.dumps(known))}" * bool(known and config.data.is_mixture)
     folder = files.cache_dir() / "prepared" / f"{inputs}-{code}{way}"
     config = config.model_copy(update={"data": _with_multi30k_files(config.data)})
-    direction = config.data.direction._replace(source_prefix=prefix)
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_suffix(".lock")):  # another process may be at the same work
         if not _is_whole(folder):
@@ -59,14 +69,26 @@ def prepare_with(
             older = (old for old in folder.parent.glob(f"{inputs}-{'?' * 8}{way}") if _is_idle(old))
             for stale in (folder, *folder.parent.glob(f".{folder.name}.*"), *older):
                 files.remove(stale)
-            translate = partial(translations, device=config.training.device)
             with files.atomic_folder(folder) as new:
-                corpus.build(config, direction, tokenizers, grow, translate, new).save(new)
+                _build(config, known, tokenizers, grow, new).save(new)
                 files.write_atomically(new / _CHECKSUM, _checksum(new))
     result = Prepared.load(folder)
     for warning in result.warnings:
         log.warning("%s", warning)
     return result
+
+
+def _build(
+    config: Config, known: Sequence[Direction], tokenizers: Tokenizers | None, grow: bool, to: Path
+) -> Prepared:
+    each = with_own_models(by_direction(config.data))
+    translate = partial(translations, each=each, device=config.training.device)
+    if config.data.is_mixture:
+        return mixture.build(config, each, known, tokenizers, grow, translate, to)
+    config, direction = config.model_copy(update={"data": each[0]}), each[0].direction
+    direction = direction._replace(source_prefix=labels.lone_prefix(direction, known))
+    tokenizers = tokenizers and tokenizers.towards(direction)
+    return corpus.build(config, direction, tokenizers, grow, translate, to)
 
 
 def note_user(data: Path, run: ModelDir) -> None:
@@ -87,8 +109,9 @@ def as_prepared_for(run: ModelDir, config: Config | None = None) -> Prepared:
     if _is_whole(folder := files.cache_dir() / "prepared" / (manifest.prepared or manifest.data)):
         return Prepared.load(folder)
     is_parent = run.weights.exists() and files.sha256(run.weights) == manifest.parent_sha256
-    own = vocabulary.load(run.tokenizer), manifest.source_prefix
-    return prepare_with(config or run.read_config(), *own, grow=is_parent)
+    config = config or run.read_config()
+    own = vocabulary.load(run.tokenizer), directions_of(manifest, config.data)
+    return prepare_with(config, *own, grow=is_parent)
 
 
 def held_out_sets(saved: SavedModel) -> Path:
@@ -116,9 +139,8 @@ def held_out_sets(saved: SavedModel) -> Path:
 def _with_multi30k_files(data: DataConfig) -> DataConfig:
     if not data.corpus:
         return data
-    multi30k.download(data.source, data.target)
-    train, val = (multi30k.files(split, data.source, data.target) for split in ("train", "val"))
-    return data.model_copy(update={"train": [train, *data.train], "val": data.val or val})
+    train, val = multi30k.corpora(data)
+    return data.model_copy(update={"train": [*train, *data.train], "val": data.val or val})
 
 
 def _key_of_code(translates: bool) -> str:
@@ -137,7 +159,14 @@ def key_of_inputs(config: Config, tokenizers: Tokenizers | None) -> str:
 
     def described(given: Files | None) -> object:
         paths = [files.require_file(Path(path)) for path in given.paths] if given else []
-        return given and [given.columns, [(path.name, files.sha256(path)) for path in paths]]
+        found = given and [given.columns, [(path.name, files.sha256(path)) for path in paths]]
+        more = given and given.model_dump(include=_OF_MIXTURES, exclude_none=True)
+        return [found, more] if more else found
+
+    def all_described(corpora: list[Files]) -> object:
+        return (
+            list(map(described, corpora)) if corpora[1:] else described(next(iter(corpora), None))
+        )
 
     data = _with_multi30k_files(config.data)
     inputs = {
@@ -146,8 +175,8 @@ def key_of_inputs(config: Config, tokenizers: Tokenizers | None) -> str:
         "data": data.model_dump(exclude=set(DataConfig.FILE_KEYS), exclude_defaults=True),
         "tokenizer": config.tokenizer.model_dump(exclude_defaults=True),
         "models": describe_models(data),
-        "files": [described(given) for given in (*data.train, data.val)],
-        "tests": {name: described(given) for name, given in data.tests.items()},
+        "files": [*map(described, data.train), all_described(data.val)],
+        "tests": {name: all_described(given) for name, given in data.tests.items()},
     }
     if data.mono:
         inputs["mono"] = [files.sha256(files.require_file(Path(path))) for path in data.mono]

@@ -8,7 +8,8 @@ from pathlib import Path
 from mtrans import files
 from mtrans.data.held_out import Split
 from mtrans.errors import UserError
-from mtrans.files import Paths, as_list
+from mtrans.files import Paths
+from mtrans.languages import listed
 from mtrans.metrics import Counts
 from mtrans.pages.markup import as_page
 from mtrans.pages.quality import example_sections, score_sections
@@ -16,9 +17,9 @@ from mtrans.pages.run import Setting
 from mtrans.pages.training import training_sections
 from mtrans.pages.verdict import by_held_out_text, verdict
 from mtrans.store.own_code import SWITCH, is_other_code_allowed
-from mtrans.store.saved import SavedModel
+from mtrans.store.saved import SavedModel, load_all
 from mtrans.store.scores import digest_of_set, stored_counts
-from mtrans.workflows.evaluate import read_split
+from mtrans.workflows.evaluate import read_split, split_names
 from mtrans.workflows.report_runs import grouped, run_of
 
 REPORT_BEGINNING = rb"<!doctype html>\n.*<title>mtrans report</title>"
@@ -26,12 +27,16 @@ _BEGINNING_BYTES = 10_000
 
 
 def report(
-    models: Paths, out: str | Path = "report.html", *, split: str = "val", device: str = "auto"
+    models: Paths,
+    out: str | Path = "report.html",
+    *,
+    split: str = "val",
+    source: str | None = None,
+    target: str | None = None,
+    device: str = "auto",
 ) -> Path:
     """Returns the page's path. Models with the same held-out text are tested against the first."""
-    loaded = [SavedModel.load(model).require_translation() for model in as_list(models)]
-    if not loaded:
-        raise UserError("Name at least one model.")
+    loaded = [view for saved in load_all(models) for view in _views(saved, split, source, target)]
     _require_free(out := Path(out), loaded)
     groups = _by_held_out_text(loaded, split)
     stored = [_stored_counts(group, text, split) for text, group in groups]
@@ -43,6 +48,14 @@ def report(
         ]
         file.write(page_of(grouped(runs), split))
     return out
+
+
+def _views(
+    saved: SavedModel, split: str, source: str | None, target: str | None
+) -> list[SavedModel]:
+    """Each direction is shown as a model of its own would be."""
+    views = saved.each(source, target)
+    return [view for view in views if split in split_names(view)] or views
 
 
 def holds_other_than(path: Path, beginning: bytes) -> bool:
@@ -71,17 +84,22 @@ def _by_held_out_text(
     models: Sequence[SavedModel], split: str
 ) -> list[tuple[Split, list[SavedModel]]]:
     """An imported model has none, so it is scored on each text in its languages."""
-    texts = {saved.path: read_split(saved, split) for saved in models if saved.config.training}
+    texts = [read_split(saved, split) if saved.config.training else None for saved in models]
     groups = []
-    for text in {digest_of_set(*text): text for text in texts.values()}.values():
-        way = next(saved.config.data.direction for saved in models if texts.get(saved.path) == text)
-        fits = {m.path: text for m in models if way.is_same(m.config.data.direction)} | texts
-        groups.append((text, [saved for saved in models if fits.get(saved.path) == text]))
+    for text in {digest_of_set(*text): text for text in texts if text}.values():
+        way = models[texts.index(text)].direction
+        fitting = (
+            saved
+            for saved, own in zip(models, texts, strict=True)
+            if own == text or (not own and way.is_same(saved.direction))
+        )
+        groups.append((text, list(fitting)))
     for saved in models:
-        if not any(saved in group for _, group in groups):
+        if not any(saved.path == other.path for _, group in groups for other in group):
+            own = [other.direction for other in models if other.path == saved.path]
             raise UserError(
                 f"{saved.path} is imported, and has no held-out text. Name a model beside it that "
-                f"was trained on {saved.config.data.direction}, or score it with `mtrans evaluate "
+                f"was trained on {listed(own)}, or score it with `mtrans evaluate "
                 f"{shlex.quote(str(saved.path))} --data FILE`."
             )
     return groups

@@ -40,7 +40,10 @@ def run_of(
     if not stored:
         notice = saved.require_own_code()
         log.info("Translating with %s", saved.path)
-        translator = Translator.load(saved.path, device=device, engine="torch")
+        source, target, _ = saved.direction
+        translator = Translator.load(
+            saved.path, source=source, target=target, device=device, engine="torch"
+        )
         search = GREEDY if greedy else {}
         translations, counts = scored(translator, sources, references, **search)
         shown = sorted(range(len(sources)), key=lambda i: abs(lengths[i] - _MAP_TOKENS))[:_MAPS]
@@ -63,6 +66,8 @@ def run_of(
 
 
 def _validation_set(saved: SavedModel) -> str:
+    if saved.manifest.directions:  # its curves are the mean of them all
+        return saved.manifest.splits_sha256 or ""
     with suppress(UserError):
         return digest_of_set(*read_split(saved, "val"))
     return saved.manifest.data

@@ -53,12 +53,14 @@ def rescore(
     model: str | Path,
     data: Paths,
     *,
+    source: str | None = None,
+    target: str | None = None,
     columns: Sequence[int | str] | None = None,
     encoding: str = "utf-8",
     device: str = "auto",
 ) -> Iterator[Rescored]:
     """A result for each pair, in order. The files are read, and any fault is raised, at once."""
-    saved = SavedModel.load(model).require_translation()
+    saved = SavedModel.load(model).require_translation().one(source, target)
     if not (corpora := as_corpora(as_list(data), columns, encoding)):
         raise UserError("Name the pairs with --data.")
     reading = Reading(saved.direction.source, saved.direction.target, encoding, ("--columns",))

@@ -19,7 +19,7 @@ from mtrans.data import held_out
 from mtrans.data.prepared import TrainingData
 from mtrans.errors import UserError
 from mtrans.store import splits
-from mtrans.store.folder import Manifest, ModelDir
+from mtrans.store.folder import Manifest, ModelDir, manifest_entries
 from mtrans.store.saved import SavedModel
 from mtrans.tokenizers import vocabulary
 from mtrans.training import checkpoint
@@ -39,12 +39,16 @@ class RunFolder:
     def begin(self, config: Config, data: TrainingData, made: dict[str, Any]) -> None:
         """`made` is what else its manifest says."""
         tokenizer, sets = vocabulary.contents(data.tokenizers), held_out.contents(data.splits)
-        made = made | {
-            "tokenizer_sha256": files.sha256_of_contents(tokenizer),
-            "prepared": data.folder.name,
-            "splits": {name: len(sources) for name, (sources, _) in data.splits.items()},
-            "splits_sha256": files.sha256_of_contents(sets),
-        }
+        made = (
+            made
+            | manifest_entries(data.directions)
+            | {
+                "tokenizer_sha256": files.sha256_of_contents(tokenizer),
+                "prepared": data.folder.name,
+                "splits": {name: len(sources) for name, (sources, _) in data.splits.items()},
+                "splits_sha256": files.sha256_of_contents(sets),
+            }
+        )
         if not (is_public := splits.are_public(config.data)):
             splits.remember(sets)
         prepare.note_user(data.folder, self.folder)

@@ -16,6 +16,7 @@ from mtrans.errors import UserError
 from mtrans.speed.precision import precision_for
 from mtrans.store.folder import FORMAT, Manifest, ModelDir
 from mtrans.store.saved import SavedModel
+from mtrans.tokenizers.labels import lone_prefix
 from mtrans.training import runtime as runtimes
 from mtrans.training.from_parent import FromParent, is_rival
 from mtrans.training.runtime import Runtime
@@ -64,8 +65,12 @@ def train(
     training = config.training
     if training.beat_parent and not parent:
         raise UserError("This config fine-tunes a model. Name one with --init.")
-    if config.data.general and not (parent and is_rival(parent, config)):
+    if config.data.general and not (parent and _may_forget(parent, config)):
         raise UserError("data.general shows what a model from --init forgets. Use data.tests.")
+    if training.helpers and config.data.is_mixture and not (parent or config.data.synthetic):
+        raise UserError(
+            "Helpers need one direction and no `weight`. Give --set training.helpers=0."
+        )
     suits_any_gpu = config.model.width >= _WIDE and training.batching == "packed"
 
     with runtimes.start(training.device, suits_any_gpu) as runtime, ExitStack() as held:
@@ -83,7 +88,7 @@ def train(
 
         place = runtime.on_main(lambda: _prepared(config, parent, run))
         place = place if place.is_dir() else _prepared(config, parent, run)  # an unshared cache
-        direction = config.data.direction._replace(source_prefix=wanted.source_prefix)
+        direction = config.data.directions[0]._replace(source_prefix=wanted.source_prefix)
         data = TrainingData.load(place, direction)
         if config.data.synthetic:  # translating may well take longer than the whole budget
             started = monotonic()
@@ -109,6 +114,10 @@ def pretrain(
     return train(load_config(config, chosen), out or default_folder(config, objective), **training)
 
 
+def _may_forget(parent: SavedModel, config: Config) -> bool:
+    return any(is_rival(parent, config, [each]) for each in config.data.directions)
+
+
 def _task(config: Config, data: TrainingData, parent: SavedModel | None, run: RunFolder) -> Task:
     if parent:
         network = fine_tuning.network_for(parent, config, data)
@@ -127,7 +136,9 @@ def _origins(
     return Manifest(
         format=FORMAT,
         origin=parent.manifest.origin if parent else None,
-        source_prefix=parent.manifest.source_prefix if parent else [],
+        source_prefix=list(
+            lone_prefix(config.data.directions[0], parent.directions if parent else [])
+        ),
         data=prepare.key_of_inputs(config, parent.tokenizers if parent else None),
         parent_sha256=files.sha256(parent.folder.weights) if parent else None,
         corpus=corpus,
@@ -141,7 +152,7 @@ def _prepared(config: Config, parent: SavedModel | None, run: RunFolder) -> Path
     if run.checkpoint:  # a newer mtrans might prepare it otherwise
         report = prepare.as_prepared_for(run.folder, config)
     else:
-        tokenizers = parent.tokenizers if parent else None
-        report = prepare.prepare_with(config, tokenizers, run.manifest.source_prefix, grow=True)
+        tokenizers, known = (parent.tokenizers, parent.directions) if parent else (None, [])
+        report = prepare.prepare_with(config, tokenizers, known, grow=True)
     log.info("%s", report)
     return report.folder

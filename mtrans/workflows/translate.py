@@ -35,6 +35,8 @@ def translate(
     path: Paths = "-",
     output: str | Path = "-",
     *,
+    source: str | None = None,
+    target: str | None = None,
     format: str | None = None,
     columns: str | Sequence[str | int] = (),
     memory: Paths = (),
@@ -56,7 +58,13 @@ def translate(
     planned = plan(as_list(path), output, format and format_named(format))
     load = cache(  # late, unless a file is to be named for the model's language
         lambda: Translator.load(
-            models, glossary=glossary, protect=protect, engine=engine, device=device
+            models,
+            source=source,
+            target=target,
+            glossary=glossary,
+            protect=protect,
+            engine=engine,
+            device=device,
         )
     )
     planned = with_locales(planned, lambda: load().direction)
@@ -75,7 +83,8 @@ def translate(
     resources = Resources(list(map(Path, models)), list(map(Path, memories)), terms)
     refuse_collisions(planned, table, picture, resources)
     options = chosen, protect, glossary, engine, device, encoding, sorted(decoding.items())
-    receipts, rows = Receipts(options, resources), Review(table) if table else None
+    receipts = Receipts([options, source, target], resources)
+    rows = Review(table) if table else None
     replaced = list(replaced_documents(planned, receipts, as_json))
     replaced += [table] if table and rows and rows.is_other_file else []
     if picture:

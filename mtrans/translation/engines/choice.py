@@ -14,10 +14,10 @@ log = logging.getLogger(__name__)
 
 
 def load_engine(models: Sequence[SavedModel], name: str, device: str) -> Engine:
-    return WithCoverage(_chosen(models, name, device), models[0].lexical_table)
+    return WithCoverage(bare_engine(models, name, device), models[0].lexical_table)
 
 
-def _chosen(models: Sequence[SavedModel], name: str, device: str) -> Engine:
+def bare_engine(models: Sequence[SavedModel], name: str, device: str) -> Engine:
     """Each library is imported only if it is used."""
     folders = [model.folder for model in models]
 
