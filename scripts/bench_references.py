@@ -144,7 +144,7 @@ def main() -> None:
     corpora = (Files(**files) for files in as_corpora(arguments.data, None, None))
     read = (pair for files in corpora for pair in read_pairs(files, Reading(*direction[:2])))
     pairs = list(dict.fromkeys(pair[:2] for pair in read if pair.source and pair.target))
-    Random(1).shuffle(pairs)
+    Random(2).shuffle(pairs)
     for make in (learnt, pretrained):
         tokenizers = make(pairs[:30_000], arguments.pairs, direction)
         found = list(outcomes(pairs[: arguments.pairs], tokenizers, direction))

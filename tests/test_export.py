@@ -171,15 +171,15 @@ def test_only_a_shortlist_that_was_asked_for_lets_lines_affect_each_other(copy):
         return [best.score for (best,) in found]
 
     mtrans.export(copy)
-    alone = scores(batch_size=1)
-    assert scores() == pytest.approx(alone, abs=1e-4)
+    alone = scores(batch_size=1)  # on some processors, a batch tips the rounding of an int8
+    assert scores() == pytest.approx(alone, abs=1e-3)
 
     # As earlier releases made it by default. This one would leave a single word to write.
     (copy / "ct2" / "vmap.txt").write_text("\t<eos> ▁Frau\n", "utf-8")
     (copy / "ct2" / "mtrans.json").unlink()
     ModelDir(copy).stamp_export(copy / "ct2", sha256(copy / "model.safetensors"))
     assert Translator.load(copy, device="cpu").engine == "ct2 int8"
-    assert scores() == pytest.approx(alone, abs=1e-4)
+    assert scores() == pytest.approx(alone, abs=1e-3)
 
 
 def test_evaluate_says_that_it_scores_the_export(exported, cli):

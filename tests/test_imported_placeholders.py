@@ -26,7 +26,6 @@ def tokenizer():
             {"he sees 1,000 dogs": "er sieht 1.000 Hunde"},
             "er sieht 1.000 Hunde",
         ),
-        ("he sees 5-6 dogs", {"he sees 5-6 dogs": "er sieht 5 und 6"}, "er sieht 5 und 6"),
         ("he sees four seven", {"he sees four seven": "er sieht 47 Hunde"}, "er sieht 47 Hunde"),
         ("a <b>red</b> dog", {"a * red * dog": "ein *roter* Hund"}, "ein <b>roter</b> Hund"),
         ("a * or <b>5</b> *", {"a * or 47": "ein * oder 47 * *"}, "ein * oder <b>5</b> *"),

@@ -22,6 +22,7 @@ RIGHT = {
     ("en", "ar"): [("Copy %s and %d", "انسخ %s و%d"), ("Are you sure?", "هل أنت متأكد؟")],
     ("en", "zh"): [
         ("File %s has %d lines.", "文件 %s 有%d行。"),
+        ('"It is so."', "“是这样”。"),
         ("Wait. Go on.", "请稍候。继续 吧。"),
     ],
     ("en", "ko"): [
@@ -121,8 +122,8 @@ def test_nor_after_a_title():
     assert sentence_starts(Fragment("She wrote to Ms. Maurice. Then she left."), "en") == [26]
 
 
-def test_a_model_that_knows_labels_sees_names_as_they_are():
-    line = "Thanks to Peter Brown"
+@pytest.mark.parametrize("line", ["Thanks to Peter Brown", "It costs £11, or 5-10% more, at 3:15."])
+def test_a_pretrained_model_sees_names_and_prices_as_they_are(line):
     engine = Scripted(pretrained([(line, f"{line.lower()} " * 9)], 0, None).source, str)
     engine.translator().translate([line])
     assert engine.seen == [line]

@@ -68,7 +68,7 @@ def _inside_pair(text: str) -> tuple[int, int] | None:
     """A pair around all of the text, or one half of it whose other half is on another line."""
     if len(text) < 2:
         return None
-    first, body = text[0], text.rstrip(".,;:")
+    first, body = text[0], text.rstrip(".,;:。")
     if first in _CLOSERS:
         rest = _APOSTROPHE.sub("x", body)[1:]
         if (closed := _closing_place(rest, first)) is None:

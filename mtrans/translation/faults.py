@@ -15,18 +15,17 @@ _WORD = regex.compile(r"(?<![^\s(])\p{L}[\p{Ll}\p{Lo}\p{M}'’]*+(?=[\s.,;:!?)�
 _LATIN_WORD = regex.compile("[a-z]{3}")
 _FEWEST_TO_IDENTIFY = 15  # letters
 _OTHER_LANGUAGES, _UNLIKELY = 0.01, 0.02  # the prior of each, and the target's chance
-_BETWEEN_SCRIPTS = 0.8  # there lengths vary more
 _TOO_SHORT, _SENTENCE = 0.45, 6  # a share of the source, if that has so many words
 
 
 def drop_if_empty_or_invented(candidate: Candidate, chunk: Chunk, chunker: Chunker) -> Candidate:
     """Given a few words, a pretrained model may make up the rest of a sentence."""
     own, its = chunk.text, _GLOSS.sub("", candidate.text) or candidate.text
-    times = extent.letters(its) / (extent.letters(own) + 3)
+    times = extent.letters(its) / (extent.letters(own) + 3) * _leeway(own, its) ** 2
     is_long = times > 3 and extent.words(its) > 2 * extent.words(own) + 2
     is_guessed = times > 2 and candidate.score < math.log(UNSURE_BELOW)
     is_invented = chunker.tokenizers.target.placeholders and (is_long or is_guessed)
-    is_just_a_number = extent.words(own) < 2 and any(each in FOR_WORDS for each in its)  # 1997年
+    is_just_a_number = extent.words(own) < 3 and any(each in FOR_WORDS for each in its)  # 1997年
     is_sound = (any(map(str.isalnum, candidate.text)) or is_just_a_number) and not is_invented
     return candidate if is_sound else candidate.with_fault("", REPAIRED)
 
@@ -54,11 +53,15 @@ def count_if_too_short(candidate: Candidate, chunk: Chunk, _: Chunker) -> Candid
 
 def is_shorter(candidate: Candidate, chunk: Chunk, share: float) -> bool:
     """Than this share of the source, by two measures, since either may mislead for a script."""
-    if extent.is_unspaced(candidate.text) != extent.is_unspaced(chunk.text):
-        share *= _BETWEEN_SCRIPTS
+    share *= _leeway(chunk.text, candidate.text)
     if len(candidate.ids) >= share * len(chunk.ids):
         return False
     return extent.letters(candidate.text) < share * extent.letters(chunk.text)
+
+
+def _leeway(source: str, translation: str) -> float:
+    """Lengths vary more between a script with spaces and one without."""
+    return 1 if extent.is_unspaced(source) == extent.is_unspaced(translation) else 0.8
 
 
 def count_lost_inlines(candidate: Candidate, chunk: Chunk, _: Chunker) -> Candidate:
