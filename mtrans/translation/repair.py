@@ -44,7 +44,8 @@ def _without_loops(ids: Sequence[int], tokenizer: Tokenizer) -> list[int]:
         turn = loop[1] or loop[2]
         first, after = ord(turn[0]), [*map(ord, loop.string[loop.end() : loop.end() + 1])]
         is_whole = all(tokenizer.starts_word(tokenizer.subwords[i]) for i in (first, *after))
-        is_worded = sum(map(str.isalpha, tokenizer.decode([*map(ord, turn)]))) >= _LEAST_LETTERS
+        again = tokenizer.decode([*map(ord, loop[0][len(turn) :])])
+        is_worded = sum(map(str.isalpha, again)) >= _LEAST_LETTERS
         # Words have syllables twice, and numbers and rules have any character many times.
         is_loop = len(loop[0]) > _MOST_TURNS * len(turn) or (is_whole and is_worded)
         return turn if is_loop else loop[0]
