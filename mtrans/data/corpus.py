@@ -30,7 +30,7 @@ from mtrans.tokenizers.habits import Habits
 from mtrans.tokenizers.tokenizer import Tokenizers
 from mtrans.workers import Workers, usable_cores
 
-VOCABULARY_SAMPLE = 200_000  # pairs
+_VOCABULARY_SAMPLE = 200_000  # pairs
 _MOST_SAMPLED = 20_000_000  # characters, each of which may take BPE 30 bytes
 _EXAMPLE_SAMPLE = 10_000
 _LONGEST_SAMPLED = 2000  # characters; a longer text is dropped later, and would stall BPE
@@ -166,14 +166,15 @@ def _hold_out(
     return {name: splits[name] for name in names if name in splits}, is_sound & ~is_held_out
 
 
-def sample_of(spool: Spool, in_training: np.ndarray) -> list[Pair]:
+def sample_of(spool: Spool, in_training: np.ndarray, share: float = 1) -> list[Pair]:
+    """To learn a vocabulary from, or a `share` of one."""
     random = np.random.default_rng(0)
-    lucky = random.random(len(in_training)) < VOCABULARY_SAMPLE / in_training.sum()
+    lucky = random.random(len(in_training)) < share * _VOCABULARY_SAMPLE / in_training.sum()
     pairs = spool.select(in_training & lucky)
     sample = [p for p in pairs if max(len(p.source), len(p.target)) <= _LONGEST_SAMPLED]
     Random(0).shuffle(sample)
     sizes = np.cumsum([len(pair.source) + len(pair.target) for pair in sample])
-    return sample[: np.searchsorted(sizes, _MOST_SAMPLED)]
+    return sample[: np.searchsorted(sizes, share * _MOST_SAMPLED)]
 
 
 def _learn_tokenizers(

@@ -9,7 +9,7 @@ from itertools import permutations, product
 from pathlib import Path
 
 from mtrans.config.schema import DataConfig, Files
-from mtrans.data.readers import Pair, read_pairs
+from mtrans.data.readers import Pair, quietly, read_pairs
 from mtrans.errors import UserError
 from mtrans.formats.reading import OtherLanguages
 from mtrans.languages import Direction, codes_for
@@ -84,6 +84,7 @@ def _language_in_name(name: str, codes: list[str]) -> str:
     return found[0] if len(found) == 1 else ""
 
 
+@quietly()
 def _directions_inside(files: Files, data: DataConfig) -> list[Direction]:
     """By its headers. A file with none is read as whatever is asked, and so shows up as two."""
     held, language_of = [], dict[tuple[str, int], str]()

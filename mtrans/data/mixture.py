@@ -23,7 +23,7 @@ from mtrans.data.cleaning import Dropped
 from mtrans.data.held_out import source_key
 from mtrans.data.prepared import Part, Prepared, Side, split_name
 from mtrans.data.progress import Progress
-from mtrans.data.readers import Pair, read_pairs
+from mtrans.data.readers import Pair, quietly, read_pairs
 from mtrans.data.spool import Spool
 from mtrans.errors import UserError
 from mtrans.languages import Direction
@@ -58,7 +58,8 @@ def build(
     warnings: list[str] = []
     for model in config.data.synthetic:  # so that a fault does not wait for the translating
         sum(1 for _ in mono.read(model.text, config.data.encoding))
-    spools = [Spool(_real_pairs(data), folder) for data in each]
+    with quietly():
+        spools = [Spool(_real_pairs(data), folder) for data in each]
     splits = _held_out(each, spools, warnings)
     unseen = [pair for own in splits for pairs in own.values() for pair in pairs]
     keys = {source_key(text) for pair in unseen for text in (pair.source, pair.target)}
@@ -76,7 +77,7 @@ def build(
         report = corpus.build(
             config.model_copy(update={"data": source.data}),
             direction._replace(source_prefix=prefix),
-            tokenizers.towards(direction),
+            vocabulary.towards(tokenizers, direction),
             False,
             translate,
             scratch,
@@ -194,8 +195,8 @@ def _sources(data: DataConfig, unseen: list[Pair], translate: mono.Translate) ->
 def _sample(spool: Spool, keys: set[int], directions: int) -> list[Pair]:
     """Large corpora have equal shares in the vocabulary."""
     everything = np.ones(len(spool.source_keys), bool)
-    sample = corpus.sample_of(spool, everything) if len(everything) else []
-    return list(_unless_in(keys, iter(sample[: corpus.VOCABULARY_SAMPLE // directions])))
+    sample = corpus.sample_of(spool, everything, 1 / directions) if len(everything) else []
+    return list(_unless_in(keys, iter(sample)))
 
 
 def _learn_tokenizers(

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import islice, zip_longest
 from pathlib import Path
@@ -86,6 +86,17 @@ def _finished(
                 yield Pair(tidy(one), tidy(other), name, line)
     if left_out:
         log.info("%s: unreviewed or untranslated units are left out: %d.", name, left_out)
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """For a look at files that will be read again, and then give their notes and warnings."""
+    before = logging.root.manager.disable
+    logging.disable(max(before, logging.WARNING))
+    try:
+        yield
+    finally:
+        logging.disable(before)
 
 
 def corpus_files(files: Files) -> list[Path]:

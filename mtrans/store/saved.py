@@ -96,7 +96,7 @@ class SavedModel:
             return self
         data = self.config.data.towards(direction)
         view = replace(self, config=self.config.model_copy(update={"data": data}))
-        vars(view)["tokenizers"] = self.tokenizers.towards(direction)  # read once for all
+        vars(view)["tokenizers"] = vocabulary.towards(self.tokenizers, direction)  # read once
         return view
 
     @property

@@ -1,11 +1,10 @@
 """What every tokenizer offers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import chain
 from typing import NamedTuple, Protocol
 
-from mtrans.languages import Direction
 from mtrans.tokenizers.habits import Habits
 
 # The model sees a placeholder for each inline (see masking.py). Each is one private-use character,
@@ -87,9 +86,6 @@ class Tokenizers:
     source: Tokenizer
     target: Tokenizer
     habits: Habits = field(default_factory=Habits, kw_only=True)
-
-    def towards(self, direction: Direction) -> "Tokenizers":
-        return replace(self, habits=self.habits.of(direction))
 
     @property
     def specials(self) -> Specials:

@@ -9,7 +9,7 @@ from mtrans.config.schema import TokenizerConfig
 from mtrans.errors import UserError
 from mtrans.languages import Direction
 from mtrans.tokenizers.habits import Habits
-from mtrans.tokenizers.imported import Imported, grown_together
+from mtrans.tokenizers.imported import Imported, grown_together, writer_of
 from mtrans.tokenizers.subwords import Subwords
 from mtrans.tokenizers.tokenizer import Tokenizers
 from mtrans.tokenizers.words import Words
@@ -43,6 +43,14 @@ def grown(
         joint = source.grown([*sources, *targets])
         return Tokenizers(joint, joint)
     return Tokenizers(source.grown(sources), target.grown(targets))
+
+
+def towards(tokenizers: Tokenizers, direction: Direction) -> Tokenizers:
+    """Those that were trained on several directions, as if on this one alone."""
+    if not tokenizers.habits.directions:
+        return tokenizers
+    target = writer_of(tokenizers.target, direction.target)
+    return Tokenizers(tokenizers.source, target, habits=tokenizers.habits.of(direction))
 
 
 def contents(tokenizers: Tokenizers) -> dict[str, bytes]:

@@ -17,6 +17,7 @@ from mtrans.model.transformer import Transformer
 from mtrans.model.variants.encoder_only import EncoderOnly
 from mtrans.store.folder import ModelDir
 from mtrans.store.tensors import save_tensors
+from mtrans.tokenizers import vocabulary
 from mtrans.training.checkpoint import Progress
 from mtrans.training.runtime import Runtime
 from mtrans.training.validation import (
@@ -60,7 +61,7 @@ class Task:
 
     def _validators(self, direction: Direction) -> Sequence[LossValidator]:
         sources, references = self.data.split("val", direction) or ([], [])
-        tokenizers = self.data.tokenizers.towards(direction)
+        tokenizers = vocabulary.towards(self.data.tokenizers, direction)
         own = self.model, tokenizers, direction, self.config.decoding, self.max_length
         return [Validator(*own, sources[part], references[part]) for part in _parts(len(sources))]
 

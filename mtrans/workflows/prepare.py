@@ -87,7 +87,7 @@ def _build(
         return mixture.build(config, each, known, tokenizers, grow, translate, to)
     config, direction = config.model_copy(update={"data": each[0]}), each[0].direction
     direction = direction._replace(source_prefix=labels.lone_prefix(direction, known))
-    tokenizers = tokenizers and tokenizers.towards(direction)
+    tokenizers = tokenizers and vocabulary.towards(tokenizers, direction)
     return corpus.build(config, direction, tokenizers, grow, translate, to)
 
 
