@@ -4,7 +4,7 @@ import logging
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sized
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 from tqdm import tqdm
 
@@ -21,17 +21,16 @@ _STAGES = {  # with the shares of the time at which each starts and ends
 }
 
 
+def new_bar(**options: Any) -> tqdm:
+    """From 0 to 1. It is disabled unless standard error is a terminal that shows our messages."""
+    shown = sys.stderr.isatty() and log.isEnabledFor(logging.INFO)
+    layout = "{percentage:3.0f}% |{bar:10}| {desc}"
+    return tqdm(total=1, bar_format=layout, disable=not shown, leave=False, **options)
+
+
 class Progress:
     def __init__(self) -> None:
-        shown = sys.stderr.isatty() and log.isEnabledFor(logging.INFO)
-        self._bar = tqdm(
-            total=1,
-            bar_format="{percentage:3.0f}% |{bar:10}| {desc}",
-            disable=not shown,
-            leave=False,
-            miniters=0,
-            delay=1,
-        )
+        self._bar = new_bar(miniters=0, delay=1)
         self._shown_at = time.monotonic()
 
     def __enter__(self) -> Self:

@@ -108,6 +108,8 @@ class Notation:
 
 def digits_of(figure: str) -> str:
     """In ASCII, whatever their script."""
+    if figure.isascii() and figure.isdecimal():
+        return figure
     return "".join(str(int(character)) for character in figure if character.isdecimal())
 
 

@@ -102,16 +102,18 @@ def _masked(
 ) -> str:
     """A pretrained model gets its words spaced as they were, and needs no marks."""
     written, marks = "", marks and not tokenizer.placeholders and tokenizer.can_spell(APART)
-    for place, character in enumerate(fragment.text) if placeholders else ():
-        if not (placeholder := placeholders.get(place)):
-            written += character
-        elif tokenizer.placeholders and placeholder != FOR_TAGS:
+    done = 0
+    for place, placeholder in sorted(placeholders.items()):
+        written, done = written + fragment.text[done:place], place + 1
+        if tokenizer.placeholders and placeholder != FOR_TAGS:
             written += " " * bool(_RUNS_ON.match(written[-1:])) + placeholder
         else:
             is_marked = marks and spacing.is_like_a_word(fragment, place)
             written += f"{spacing.mark_after(written[-3:]) if is_marked else ''} {placeholder}"
             written += " " * (placeholder == FOR_TAGS and spacing.begins_a_word(fragment, place))
-    written = fragment.with_text(written.replace(f" {APART}", APART) or fragment.text).restored()
+    written += fragment.text[done:]
+    written = written.replace(f" {APART}", APART) if placeholders else written
+    written = fragment.with_text(written).restored()
     return " ".join(written.split())
 
 

@@ -4,12 +4,12 @@ import json
 import logging
 import math
 import os
-import sys
 from importlib.util import find_spec
 from typing import Any
 
 from tqdm import tqdm
 
+from mtrans.data.progress import new_bar
 from mtrans.store.folder import ModelDir
 from mtrans.training.checkpoint import Progress
 from mtrans.training.validation import Validation
@@ -34,13 +34,7 @@ class Journal:
             self._events = Events(folder.events, earlier, progress.seconds)
         self._last = progress.seconds, progress.target_tokens
         self._shown_at, self._figures = progress.seconds, ""
-        shown = sys.stderr.isatty() and log.isEnabledFor(logging.INFO)
-        self._bar = tqdm(
-            total=1,
-            bar_format="{percentage:3.0f}% |{bar:10}| {desc}",
-            disable=not shown,
-            leave=False,
-        )
+        self._bar = new_bar()
 
     def size(self) -> int:
         return self._path.stat().st_size
