@@ -162,7 +162,7 @@ def test_back_translated_pairs_are_tagged(corpora, tmp_path, monkeypatch):
         "mtrans.conversion.fastest.fastest_translator",
         lambda saved, _: Translator.load(saved.path, source=saved.direction.source),
     )
-    given = {"model": str(MODEL), "text": table(tmp_path / "text.de", [RIGHT["de"]])}
+    given = {"model": str(MODEL), "text": table(tmp_path / "text.de", [RIGHT["de"] + "§"])}
     made = {
         "table": table(tmp_path / "m.en-de-CH.tsv", [SOURCE], [RIGHT["de-CH"]]),
         "back_translated": True,
@@ -172,7 +172,7 @@ def test_back_translated_pairs_are_tagged(corpora, tmp_path, monkeypatch):
     subwords, source = data.tokenizers.source.subwords, data.corpus.source
     starts = Counter(tuple(subwords[i] for i in source[n][:2]) for n in range(len(source)))
     tagged = {label: n for (label, second), n in starts.items() if second == "<back-translated>"}
-    assert tagged == {">>de<<": 1, ">>de-CH<<": 1}
+    assert tagged == {">>de<<": 1, ">>de-CH<<": 1} and "§" in subwords
 
 
 def test_each_direction_has_its_own_habits():

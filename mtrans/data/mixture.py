@@ -62,10 +62,13 @@ def build(
         spools = [Spool(_real_pairs(data), folder) for data in each]
     splits = _held_out(each, spools, warnings)
     unseen = [pair for own in splits for pairs in own.values() for pair in pairs]
-    keys = {source_key(text) for pair in unseen for text in (pair.source, pair.target)}
+    keys = {source_key(text) for pair in unseen for text in (pair.source, pair.target) if text}
     sources = [list(_sources(data, unseen, translate)) for data in each]
     if not tokenizers or grow:
-        samples = [_sample(spool, keys, len(each)) for spool in spools]
+        samples = [  # large corpora have equal shares in the vocabulary
+            list(_unless_in(keys, _sample(data, spool, 1 / len(each), folder)))
+            for data, spool in zip(each, spools, strict=True)
+        ]
         tokenizers = _learn_tokenizers(config, each, samples, tokenizers)
     is_tagged = any(source.is_tagged for source in chain(*sources))
     asked = [data.direction for data in each]
@@ -81,7 +84,9 @@ def build(
             False,
             translate,
             scratch,
-            corpus.Settled(own, lambda read: _unless_in(keys, (source.made or (lambda: read))())),
+            corpus.Settled(
+                own, lambda read: _unless_in(keys, source.made() if source.made else read)
+            ),
         )
         _move_to_the_end(scratch, folder)
         size = report.pairs["train"] + report.lessons
@@ -145,8 +150,8 @@ def _held_out(each: Sequence[DataConfig], spools: list[Spool], warnings: list[st
 
 def _drawn(data: DataConfig, spool: Spool, names: list[str], taken: dict[int, str]) -> Splits:
     count, shared = len(spool.source_keys), {name: list[Pair]() for name in names}
-    is_free, is_sound = np.ones(count, bool), _sound_pairs(data, spool)
-    for number, pair in enumerate(spool.select(is_free.copy()) if taken else ()):
+    is_free, is_sound = _all_of(spool), _sound_pairs(data, spool)
+    for number, pair in enumerate(spool.select(_all_of(spool)) if taken else ()):
         if sets := {taken.get(source_key(text)) for text in (pair.source, pair.target)} - {None}:
             is_free[number] = False
             if len(sets) == 1 and (name := sets.pop()) in shared and is_sound[number]:
@@ -192,11 +197,21 @@ def _sources(data: DataConfig, unseen: list[Pair], translate: mono.Translate) ->
             yield _Source(named, 1.0, bool(model.tagged), made)
 
 
-def _sample(spool: Spool, keys: set[int], directions: int) -> list[Pair]:
-    """Large corpora have equal shares in the vocabulary."""
-    everything = np.ones(len(spool.source_keys), bool)
-    sample = corpus.sample_of(spool, everything, 1 / directions) if len(everything) else []
-    return list(_unless_in(keys, iter(sample)))
+def _sample(data: DataConfig, real: Spool, share: float, folder: Path) -> Iterator[Pair]:
+    """With the text that a model is to translate, as pairs with one side."""
+    more = [read_pairs(own, data) for own in data.train if own.back_translated]
+    if data.teacher:
+        more.append(mono.read(data.teacher.text, data.encoding))
+    if data.back_translation:
+        lines = mono.read(data.back_translation.text, data.encoding)
+        more.append(line._replace(source="", target=line.source) for line in lines)
+    with quietly():
+        spool = Spool(chain(real.select(_all_of(real)), *more), folder) if more else real
+    yield from corpus.sample_of(spool, _all_of(spool), share) if len(spool.source_keys) else ()
+
+
+def _all_of(spool: Spool) -> np.ndarray:
+    return np.ones(len(spool.source_keys), bool)
 
 
 def _learn_tokenizers(
@@ -209,11 +224,13 @@ def _learn_tokenizers(
             raise UserError(f"{data.direction}: no pairs are left to train on.")
         sources = [pair.source if raw else narrowed(pair.source) for pair in sample]
         targets = [pair.target for pair in sample]
-        own = Habits(raw=True) if raw else Habits.learn(sources, targets, data.direction)
+        whole = [pair for pair in zip(sources, targets, strict=True) if all(pair)]
+        sides = [source for source, _ in whole], [target for _, target in whole]
+        own = Habits(raw=True) if raw else Habits.learn(*sides, data.direction)
         habits[data.direction.name] = own.after(parent.habits.of(data.direction)) if parent else own
         earlier = {*both[0], *both[1]}  # or a language with many partners would count many times
         for side, texts in zip(both, (sources, targets), strict=True):
-            side += [text for text in texts if text not in earlier]
+            side += [text for text in texts if text and text not in earlier]
     languages = Direction(*config.data.as_asked)
     if parent:
         learnt = vocabulary.grown(parent, languages, *both)
