@@ -129,6 +129,7 @@ def test_glossary_terms_are_whole_words_and_the_longest_wins():
         ("See www.a.org now.", f"Sieh {A}e jetzt.", "Sieh www.a.org e jetzt."),
         ("I see 5 big dogs.", f"Ich {C} sehe {A} {A} große Hunde.", "Ich sehe 5 große Hunde."),
         ("I see 5 big dogs.", "Ich sehe große Hunde.", "Ich sehe 5 große Hunde."),
+        ("I see No. 1 now.", "Ich sehe eine Nummer.", "Ich sehe eine 1 Nummer."),
         ("The number is 5.", "Die Zahl ist.", "Die Zahl ist 5."),
         ("I see Жуков.", f"Ich sehe {A}.", "Ich sehe Жуков."),
     ],

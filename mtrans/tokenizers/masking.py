@@ -17,7 +17,7 @@ from mtrans.languages import SPACED_LETTER, UNSPACED, Direction
 from mtrans.segments.fragment import Fragment, Inline, Kind
 from mtrans.segments.inlines import NUMBER, with_all_inlines
 from mtrans.segments.notation import FIGURE, Notation, digits_of
-from mtrans.segments.numbers import localised, numbers_in, respelt
+from mtrans.segments.numbers import Number, localised, numbers_in, respelt
 from mtrans.segments.width import narrowed
 from mtrans.tokenizers import spacing
 from mtrans.tokenizers.habits import Fate
@@ -198,7 +198,9 @@ class Masking:
         if self.inlines[place].name != NUMBER or _LETTER.search(self.inlines[place].raw):
             return False
         own = (number for number in self.numbers if number.id == self.source.text[place])
-        return all(number.is_in(translation, Notation.of(self._language)) for number in own)
+        # Of one that the model could not read, "a" or "two" would be a coincidence.
+        has = Number.in_digits if place in self._hidden else Number.is_in
+        return all(has(number, translation, Notation.of(self._language)) for number in own)
 
     def is_at_edge(self, place: int) -> bool:
         return place in (0, len(self.source.text) - 1)
