@@ -140,7 +140,8 @@ def test_an_epoch_follows_the_weights_and_the_temperature(corpora, tmp_path):
     )
     assert first[:half].sum() == round(half / 2) and (first[:half] != second[:half]).any()
     assert set(first[half : half + five]) == {5}
-    assert first[-small:].sum() == round((small * (half + five)) ** 0.5)
+    assert first[-small:].sum() == round(small**0.2 * (half + five) ** 0.8)
+    assert batches.passes == pytest.approx(np.average(first, weights=first), abs=0.3)
     seen = Counter()
     while batches.epoch == 0:
         seen.update(batches._next_group())

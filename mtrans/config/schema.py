@@ -265,7 +265,7 @@ class TrainingConfig(Section):
     parent_share: Fraction = 0.0
     average_share: Fraction = 0.1
     head_start: bool = False
-    direction_temperature: Annotated[float, Field(ge=1)] = 2.0
+    direction_temperature: Annotated[float, Field(ge=1)] = 5.0
     helpers: Annotated[int, Field(ge=0)] = 0
     helper_share: Annotated[float, Field(gt=0, lt=1)] = 0.1
     helper_recipe: str = "tiny"

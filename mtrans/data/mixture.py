@@ -26,7 +26,7 @@ from mtrans.data.progress import Progress
 from mtrans.data.readers import Pair, quietly, read_pairs
 from mtrans.data.spool import Spool
 from mtrans.errors import UserError
-from mtrans.languages import Direction
+from mtrans.languages import Direction, Language
 from mtrans.segments.width import narrowed
 from mtrans.tokenizers import labels, vocabulary
 from mtrans.tokenizers.habits import Habits
@@ -34,6 +34,7 @@ from mtrans.tokenizers.tokenizer import Tokenizers
 from mtrans.workers import Workers
 
 Splits = dict[str, list[Pair]]
+_MOST_SHARES = 8  # of the vocabulary; further languages mostly share a script with one of those
 
 
 class _Source(NamedTuple):
@@ -235,7 +236,10 @@ def _learn_tokenizers(
     if parent:
         learnt = vocabulary.grown(parent, languages, *both)
     else:
-        learnt = vocabulary.learn(config.tokenizer, languages, *both)
+        # vocab_size is for two languages. Shared among more, it would cut their words finer.
+        count = len({Language.of(code).code for data in each for code in data.as_asked})
+        size = {"vocab_size": config.tokenizer.vocab_size * min(max(count, 2), _MOST_SHARES) // 2}
+        learnt = vocabulary.learn(config.tokenizer.model_copy(update=size), languages, *both)
     return replace(learnt, habits=Habits.for_each(habits))
 
 

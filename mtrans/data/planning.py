@@ -54,6 +54,8 @@ class Pairs:
         self._sizes = [part.size for part in parts] or [len(corpus.source)]
         times = zip(self._sizes, repeats(parts, config.direction_temperature) or [1], strict=True)
         self.taken = [max(1, round(size * n)) for size, n in times]  # of each part, in an epoch
+        # How often an epoch takes the average pair that it takes. Overfitting comes so much sooner.
+        self.passes = float(np.average(np.divide(self.taken, self._sizes), weights=self.taken))
         self._shards = -(-sum(self.taken) // _SHARD_PAIRS)
         self._planned: tuple[int, Groups] = (-1, [])
 

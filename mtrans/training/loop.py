@@ -252,7 +252,8 @@ class Loop:
             first = self._first_epoch
             in_all = (epochs - first) * steps / progress.step
             if self.trainer.has_dropout:
-                left *= slowdown(self.config, epochs, first + in_all, first)
+                passes = (self.trainer.batches.passes * n for n in (epochs, first + in_all, first))
+                left *= slowdown(self.config, *passes)
             if (
                 not self._has_estimated
                 and progress.seconds >= self._began + _ESTIMATE_AFTER_SECONDS

@@ -25,7 +25,7 @@ def rate_factor(config: TrainingConfig, step: int, done: float) -> float:
     return min(warmth, 1.0) * (1 - done)
 
 
-def dropout_factor(config: TrainingConfig, epoch: int) -> float:
+def dropout_factor(config: TrainingConfig, epoch: float) -> float:
     """Nothing can be overfitted before it has been seen twice, so dropout may come in slowly."""
     return min(1.0, epoch / config.dropout_epochs) if config.dropout_epochs else 1.0
 

@@ -68,7 +68,7 @@ class Trainer:
 
     def step(self, number: int, rate_factor: float) -> int:
         """Returns the number of target tokens that all ranks trained on."""
-        share = dropout_factor(self._config, self.batches.epoch)
+        share = dropout_factor(self._config, self.batches.epoch * self.batches.passes)
         tokens = self._take_step(number, rate_factor, share)
         self.mean.add(number)
         return tokens
