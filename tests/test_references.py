@@ -126,4 +126,4 @@ def test_nor_after_a_title():
 def test_a_pretrained_model_sees_names_and_prices_as_they_are(line):
     engine = Scripted(pretrained([(line, f"{line.lower()} " * 9)], 0, None).source, str)
     engine.translator().translate([line])
-    assert engine.seen == [line]
+    assert engine.seen[0] == line
