@@ -75,7 +75,7 @@ def test_two_ranks_match_one_process_with_the_doubled_batch(launch, tmp_path):
 
 
 def test_two_nodes_agree_when_the_time_is_up(launch, tmp_path):
-    nodes = launch(nodes=2, processes=1, training__minutes=0.25, training__average_share=0.1)
+    nodes = launch(nodes=2, processes=1, training__minutes=0.15, training__average_share=0.1)
     for status, messages in map(finish, nodes):
         assert status == 0, messages
     assert (

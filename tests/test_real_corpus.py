@@ -2,34 +2,39 @@
 
 import re
 from collections import Counter
+from decimal import Decimal
 
 import polib
 import pytest
 
 from mtrans import Translator, evaluate, load_config, train
 from mtrans.lines import read_lines
+from mtrans.segments.notation import Notation
 from tests.helpers import CORPORA, INPUTS, lines_of, metrics_of, needs_corpora
 
 pytestmark = needs_corpora
 STEPS = 500
 BLEU_FLOOR = 25
 SMALLER = {"model.encoder_layers": 3, "model.decoder_layers": 2, "training.batch_tokens": 1024}
+QUICKER = {"training.average_share": 0, "training.curve_share": 0}
 
 
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
-    config = load_config("tiny", SMALLER | {"training.steps": STEPS, "training.device": "cpu"})
+    config = load_config(
+        "tiny", SMALLER | QUICKER | {"training.steps": STEPS, "training.device": "cpu"}
+    )
     return train(config, tmp_path_factory.mktemp("multi30k"))
 
 
 @pytest.fixture(scope="module")
 def translate(model):
     translator = Translator.load(model)
-    return lambda name: translator.translate(lines_of(name))
+    return lambda name, **options: translator.translate(lines_of(name), **options)
 
 
 def test_a_short_run_clears_the_bleu_floor(model):
-    assert evaluate(model)["val"].bleu.value > BLEU_FLOOR
+    assert evaluate(model, beam=1)["val"].bleu.value > BLEU_FLOOR
     rates = [line["lr"] for line in metrics_of(model)]
     assert rates[0] < max(rates) / 2  # a missing warm-up or decay alone would cost too little BLEU
     assert rates[-1] < max(rates) / 100
@@ -111,8 +116,8 @@ def test_a_paragraph_keeps_all_its_sentences(translate):
 
 
 def test_a_long_line_is_translated_in_pieces_with_a_warning(translate, caplog):
-    first, long, last = translate("long-line")
-    assert [first, last] == translate("clean")[::2]
+    first, long, last = translate("long-line", beam=1)
+    assert [first, last] == translate("clean", beam=1)[::2]
     assert len(long) > 5000
     assert "Line 2 is too long" in caplog.text
 
@@ -143,5 +148,5 @@ def test_news_keeps_its_lines_and_digits(model):
     sources = list(read_lines(CORPORA / "ntrex" / "news.en"))[::10]
     for source, line in zip(sources, Translator.load(model).translate(sources), strict=True):
         assert line
-        digits = Counter(re.findall(r"\d\d+", source))  # a single digit may become a word
-        assert digits <= Counter(re.findall(r"\d+", line))
+        for digits in Counter(re.findall(r"\d+", source)) - Counter(re.findall(r"\d+", line)):
+            assert any(word in line.lower() for word in Notation.of("de").words(Decimal(digits)))
