@@ -96,13 +96,11 @@ class Chunker:
         for end in (*known, len(line.text)):  # sentences that the memory has translated
             text = tidy(ID.sub("", line[done:end].restored()))
             (ids,) = self._tokenizer.encode([text])
-            chunk, starts = (
-                Chunk(self._masking(Fragment(text)), ""),
-                range(0, len(ids), MOST_TOKENS),
-            )
+            chunk = Chunk(self._masking(Fragment(text)), "", text=text)
+            starts = range(0, len(ids), MOST_TOKENS)
             for start in starts:
                 part = ids[start : start + MOST_TOKENS]
-                chunks.append(chunk._replace(text=text, ids=part, unfinished=start < starts[-1]))
+                chunks.append(chunk._replace(ids=part, unfinished=start < starts[-1]))
             if end in known:
                 chunks.append(Chunk(self._masking(line[:0]), line.text[end]))
             done = end + 1

@@ -20,6 +20,7 @@ from mtrans.segments.inlines import NUMBER, with_all_inlines
 from mtrans.segments.notation import Notation
 from mtrans.segments.numbers import numbers_in
 
+CLOSING_MARK = "[.,:;!?…。，：；！？、؟،؛۔।]"
 _SAMPLE = 20_000  # pairs
 _FEWEST = 10  # examples of a context
 _PRIOR = 3  # imagined examples in which the number is copied
@@ -29,7 +30,7 @@ _BEFORE = regex.compile(
     rf"(?r)(\p{{L}}(?<={SPACED_LETTER}){SPACED_LETTER}{{0,20}}|\S|^) ?", regex.V1
 )
 _AFTER = regex.compile(rf" ?({SPACED_LETTER}{{1,20}}|\S|$)", regex.V1)
-_ENDING = regex.compile(r"(?r)[.,:;!?…。，：；！？、؟،؛۔।]*+")
+_ENDING = regex.compile(f"(?r){CLOSING_MARK}*+")
 _WORD = regex.compile(rf"[{UNSPACED}]{{1,2}}|\S+")
 _DIGIT, _LETTERS = regex.compile(r"\d"), regex.compile(r"\p{L}+")
 

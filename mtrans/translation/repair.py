@@ -9,7 +9,7 @@ import regex
 from mtrans.languages import SPACED_LETTER, UNSPACED
 from mtrans.segments.grammar import LIKE_VARIABLE, VARIABLE
 from mtrans.tokenizers.chunker import Chunk, Chunker
-from mtrans.tokenizers.habits import ending_of
+from mtrans.tokenizers.habits import CLOSING_MARK, ending_of
 from mtrans.tokenizers.missing_letters import GAP
 from mtrans.tokenizers.tokenizer import FOR_TAGS, FOR_WORDS, Tokenizer
 from mtrans.translation.candidates import MISSPELT, REPAIRED, Candidate
@@ -22,7 +22,7 @@ _PER_CENT = regex.compile(rf"(?<=[\d{FOR_WORDS}] ?)%")
 _SIGN_AGAIN = regex.compile(rf"(?<=[{FOR_WORDS}] ?)%(?!\w)")
 _CUT_OUT = regex.compile(r" \0++(?!\w)|\0")  # with its space, unless a word needs that
 _SPELLING = regex.compile(rf"(?V1)[{SPACED_LETTER}{GAP}]+")
-_ENDING = regex.compile(rf"(?r)( ?[.,:;!?…。，：；！？、؟،؛۔।]*+)[ {FOR_TAGS}]*+")
+_ENDING = regex.compile(rf"(?r)( ?{CLOSING_MARK}*+)[ {FOR_TAGS}]*+")
 _CLOSED = regex.compile(r"""(?r)[.!?。！？][\p{Pe}\p{Pi}\p{Pf}"']++""")
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
 _WITH_WIDE_STOPS = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\u3001-\u303f\uff01-\uff60ー]")
