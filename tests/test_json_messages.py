@@ -6,7 +6,9 @@ from hypothesis import strategies as st
 from pyicumessageformat import Parser
 
 from mtrans import UserError, translate_document
-from tests.documents import LETTERS, Scripted, sample, shouted, translated
+from mtrans.formats.document import File
+from mtrans.workflows.translate_document import filled
+from tests.documents import LETTERS, Fake, Scripted, sample, shouted, translated
 
 
 def message(text, translator=shouted, target="de"):
@@ -131,3 +133,15 @@ def test_escapes_are_kept_as_a_style():
 def test_refusals(source, problem):
     with pytest.raises(UserError, match=problem):
         translated(source, "json")
+
+
+def test_each_message_has_its_key_and_an_outdated_one_is_translated_again():
+    file = File("en.json", b'{"a": {"b": "A dog", "c": ["A cat"]}, "d": "A hen"}', Fake().direction)
+    existing = file._replace(name="de.json", content=b'{"a": {"b": "Hund", "c": ["Katze"]}}')
+    document = filled(Fake(), file._replace(existing=existing, outdated={"a.c.0"}), "json")
+    assert [(one.key, one.source, one.existing, len(one.segments)) for one in document.keyed] == [
+        ("a.b", "A dog", "Hund", 0),
+        ("a.c.0", "A cat", "Katze", 1),
+        ("d", "A hen", None, 1),
+    ]
+    assert json.loads(document.write()) == {"a": {"b": "Hund", "c": ["A CAT"]}, "d": "A HEN"}

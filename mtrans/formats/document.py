@@ -3,7 +3,7 @@
 import codecs
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -34,6 +34,7 @@ class File(NamedTuple):
     columns: Sequence[str] = ()
     existing: "File | None" = None  # a catalogue that the translation is merged into
     path: Path | None = None  # if it was read from one
+    outdated: Container[str] = ()  # the keys whose translation in `existing` gives way to a new one
 
     def read(self, path: Path | None) -> "File":
         """Another, with these settings. For None, it is standard input."""
@@ -78,12 +79,23 @@ def is_copy(source: str, translation: str, is_marked: bool) -> bool:
     return bool(words.search(grammar.FIXED.sub("", source)))
 
 
+class Keyed(NamedTuple):
+    """A message that has a name. Each form that a plural has in the target language is one."""
+
+    key: str  # such as menu.open, and the same in every language
+    place: str
+    source: str  # as its program reads it, without the file's escapes
+    existing: str | None  # what `File.existing` has for it, even if that is outdated
+    segments: Sequence[Segment] = ()  # none, if the existing translation is kept
+
+
 class Document(NamedTuple):
     segments: list[Segment]
     write: Callable[[], bytes]  # the file again, with the translations that the segments have now
     kept: int = 0  # translations that the file had already
     skipped: int = 0  # texts that it says are not to be translated
     unapproved: Sequence[Unapproved] = ()  # among those that are kept
+    keyed: Sequence[Keyed] = ()  # all of its messages, if they go by keys
 
 
 class Text:

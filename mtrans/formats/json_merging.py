@@ -2,16 +2,20 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 
 from mtrans.formats.document import Edit, Text
-from mtrans.formats.json_values import Value
+from mtrans.formats.json_values import Value, by_key
 
 _KINDS = {"{": "an object", "[": "a list"}
 
 
 class Merge:
-    def __init__(self, source: Text, tree: Value, existing: Text, its_tree: Value) -> None:
+    def __init__(
+        self, source: Text, tree: Value, existing: Text, its_tree: Value, outdated: Container[str]
+    ) -> None:
+        self.found: dict[int, str] = {}  # each existing translation, by where its message starts
+        self._outdated = outdated
         self.kept: list[tuple[Value, Value]] = []  # a message, and its translation
         self._source, self._existing = source, existing
         self._blank: list[tuple[Value, Value]] = []
@@ -43,14 +47,16 @@ class Merge:
         if its.kind == "n" or (its.kind in ('"', value.kind) and not (its.string or its.members)):
             self._blank.append((value, its))
         elif value.kind == '"':
-            self.kept.append((value, its))
+            self.found[value.start] = its.string
+            is_outdated = its.kind == '"' and value.path in self._outdated
+            (self._blank if is_outdated else self.kept).append((value, its))
         elif value.kind != its.kind:
             problem = f"{self._source.place(value.start)} has {_KINDS[value.kind]} here"
             self._existing.refuse(its.start, f"{problem}. Make this one too, or remove it")
         else:
-            known = _by_key(self._existing, its)
+            known = by_key(self._existing, its)
             position, beside = its.members[0].lead, its.members[0]
-            for key, member in _by_key(self._source, value).items():
+            for key, member in by_key(self._source, value).items():
                 if key in known:
                     self._compare(member, beside := known[key])
                     position = beside.end
@@ -66,18 +72,6 @@ class Merge:
             return self._existing.line_end + (wanted[0] * width if own and wanted else found[1])
 
         return re.sub(r"\r?\n([ \t]*)", indented, new)
-
-
-def _by_key(text: Text, holder: Value) -> dict[object, Value]:
-    """A list's items go by position, unless each has an id that is not translated."""
-    if holder.kind == "{":
-        return {member.key: member for member in holder.members}
-    by_id: dict[object, Value] = {
-        text.content[found.start : found.end]: member
-        for member in holder.members
-        if (found := member.get("id")) and (found.is_note or found.kind != '"')
-    }
-    return by_id if len(by_id) == len(holder.members) else dict(enumerate(holder.members))
 
 
 def _gap(text: Text, value: Value) -> str:

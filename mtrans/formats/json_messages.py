@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from mtrans.files import plain_suffix
-from mtrans.formats.document import Document, Edit, File, Text, Unapproved, spliced
+from mtrans.formats.document import Document, Edit, File, Keyed, Text, Unapproved, spliced
 from mtrans.formats.existing import check_language
 from mtrans.formats.icu import IcuMessage, sentence_pairs
 from mtrans.formats.json_merging import Merge
@@ -36,6 +36,14 @@ class _Messages:
         self.skipped = len(strings) - len(self._messages)
         self.segments: list[Segment] = [s for _, one in self._messages for s in one.segments]
 
+    def keyed(self, text: Text, tree: Value, found: dict[int, str]) -> list[Keyed]:
+        own = {value.start: message.segments for value, message in self._messages}
+        return [
+            Keyed(v.path, text.place(v.start), v.string, found.get(v.start), own.get(v.start, ()))
+            for v, is_note in tree.strings()
+            if not is_note and not v.is_code
+        ]
+
     def edits(self, in_ascii: bool) -> Iterator[Edit]:
         yield from ((value.start, value.end, self._language) for value in self._locales)
         for value, message in self._messages:
@@ -55,7 +63,8 @@ def read(file: File) -> Document:
     def write() -> bytes:
         return text.edited(messages.edits(_is_escaped(text)))
 
-    return Document(messages.segments, write, skipped=messages.skipped)
+    keyed = messages.keyed(text, tree, {})
+    return Document(messages.segments, write, skipped=messages.skipped, keyed=keyed)
 
 
 def _merged(file: File, text: Text, tree: Value, existing: Text) -> Document:
@@ -63,7 +72,7 @@ def _merged(file: File, text: Text, tree: Value, existing: Text) -> Document:
     sources = {value.string for value, _ in tree.strings()}
     own = (v.string for v, is_note in its_tree.strings() if not is_note and v.string not in sources)
     check_language(file, _locale(its_tree), (("", string) for string in own))
-    merge = Merge(text, tree, existing, its_tree)
+    merge = Merge(text, tree, existing, its_tree, file.outdated)
     messages = _Messages(file, text, merge.missing, is_arb := _is_arb(file, tree))
     # --encoding may be the source's alone, and escapes are right in any.
     in_ascii = _is_escaped(existing) or file.encoding != "utf-8"
@@ -83,7 +92,8 @@ def _merged(file: File, text: Text, tree: Value, existing: Text) -> Document:
         for value, its in merge.kept
         for pair in sentence_pairs([value.string], [its.string], file.direction.target, is_arb)
     ]
-    return Document(messages.segments, write, len(merge.kept), messages.skipped, unapproved)
+    keyed = messages.keyed(text, tree, merge.found)
+    return Document(messages.segments, write, len(merge.kept), messages.skipped, unapproved, keyed)
 
 
 def _is_arb(file: File, tree: Value) -> bool:

@@ -40,6 +40,7 @@ class Value(NamedTuple):
     string: str
     members: list["Value"]
     is_note: bool = False  # about a message, and so not one itself
+    path: str = ""  # the keys down to it, as in menu.items.0
 
     def strings(self, in_note: bool = False) -> Iterator[tuple["Value", bool]]:
         """All that it holds, each with whether it is part of a note."""
@@ -73,12 +74,34 @@ def parse(text: Text) -> Value:
     try:
         json.loads(text.content, parse_int=float)
         tokens = _TOKEN.finditer(text.content)
-        tree = _value(next(tokens), None, tokens)
+        tree = _with_paths(_value(next(tokens), None, tokens), text, "")
         return _as_manifest(tree) if _is_web_manifest(tree) else tree
     except json.JSONDecodeError as error:
         text.refuse(error.pos, f"not valid JSON ({error.msg})")
     except RecursionError:
         raise UserError(f"{text.name}: it is nested too deeply.") from None
+
+
+def by_key(text: Text, holder: Value) -> dict[str, Value]:
+    """A list's items go by position, unless each has an id that is not translated."""
+    return dict(zip(_keys(text, holder), holder.members, strict=True))
+
+
+def _keys(text: Text, holder: Value) -> list[str]:
+    if holder.kind == "{":
+        return [member.key or "" for member in holder.members]
+    ids = [
+        "id=" + text.content[found.start : found.end].strip('"')
+        for member in holder.members
+        if (found := member.get("id")) and (found.is_note or found.kind != '"')
+    ]
+    return ids if len(set(ids)) == len(holder.members) else [*map(str, range(len(holder.members)))]
+
+
+def _with_paths(value: Value, text: Text, path: str) -> Value:
+    keyed = zip(_keys(text, value), value.members, strict=True)
+    members = [_with_paths(one, text, f"{path}.{key}" if path else key) for key, one in keyed]
+    return value._replace(path=path, members=members)
 
 
 def _is_web_manifest(tree: Value) -> bool:
