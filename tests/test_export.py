@@ -11,10 +11,13 @@ import torch
 
 import mtrans
 from mtrans import Translator, UserError
+from mtrans.config.schema import DecodingConfig
 from mtrans.conversion import convert
 from mtrans.files import sha256
 from mtrans.store.folder import ModelDir
+from mtrans.store.saved import SavedModel
 from mtrans.store.tensors import load_tensors, save_tensors
+from mtrans.translation.engines.choice import bare_engine
 from mtrans.translation.engines.ct2 import Ct2Engine
 from mtrans.translation.engines.engine import batches
 from mtrans.workers import usable_cores
@@ -95,6 +98,20 @@ def test_translating_with_it_does_not_import_torch(exported):
     result = subprocess.run(command, input=SOURCES[0], capture_output=True, encoding="utf-8")
     translation, imported = result.stdout.splitlines()
     assert translation and imported == "False"
+
+
+def test_both_engines_complete_and_score_alike(exported):
+    saved = SavedModel.load(exported)
+    sources = saved.tokenizers.source.encode(SOURCES[:4])
+    starts = saved.tokenizers.target.encode(["", "Die Frau", "Ein", "Hut " * 40])
+    fast, plain = (bare_engine([saved], name, "cpu") for name in ("ct2", "torch"))
+    whole = fast.complete(sources, starts)
+    assert whole == plain.complete(sources, starts)
+    assert [ids[: len(start)] for ids, start in zip(whole, starts, strict=True)] == starts
+    ((greedy,),) = plain.search(sources[:1], DecodingConfig(beam=1), [()])
+    found, expected = (engine.score(sources[:3], whole[:3]) for engine in (fast, plain))
+    assert (whole[0], np.mean(expected[0])) == (greedy.ids, pytest.approx(greedy.score, abs=1e-4))
+    assert np.concatenate(found) == pytest.approx(np.concatenate(expected), abs=0.02)
 
 
 def test_sentences_verbatim_text_and_glossaries_work_on_it(exported):

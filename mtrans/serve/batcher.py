@@ -4,7 +4,7 @@ A request runs in a thread of its own, through the same code as `mtrans translat
 engine differs. So a long line, a page and a file are all sliced in one way, by their sentences.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from threading import Lock
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from mtrans.workers import usable_cores
 _SLICE_FOR_A_CORE = 1400  # source tokens times beams: about one batch of the export's
 
 Found = list[list[Hypothesis]]
+Rows = Sequence[list[int]]
 
 
 class _Search(NamedTuple):
@@ -56,6 +57,20 @@ class Batcher:
                 found += self._with_others(_Search(*wanted, Future()))
             else:  # each slice joins the back of the line
                 found += self._lanes.long.submit(self._engine.search, *wanted).result()
+        return found
+
+    def complete(self, sources: Rows, starts: Rows) -> list[list[int]]:
+        return self._in_turn(self._engine.complete, sources, starts)
+
+    def score(self, sources: Rows, targets: Rows) -> list[list[float]]:
+        return self._in_turn(self._engine.score, sources, targets)
+
+    def _in_turn(self, work: Callable[[Rows, Rows], list], sources: Rows, targets: Rows) -> list:
+        parts, found = list(_slices(sources, self._lanes.room)), []
+        for part in parts:
+            stop_if_abandoned()
+            lane = self._lanes.long if parts[1:] else self._lanes.short
+            found += lane.submit(work, sources[part], targets[part]).result()
         return found
 
     def _with_others(self, search: _Search) -> Found:

@@ -15,6 +15,16 @@ class WithCoverage:
     def __init__(self, engine: Engine, table: LexicalTable | None) -> None:
         self.name, self.engine, self._table = engine.name, engine, table
 
+    def complete(
+        self, sources: Sequence[list[int]], starts: Sequence[list[int]]
+    ) -> list[list[int]]:
+        return self.engine.complete(sources, starts)
+
+    def score(
+        self, sources: Sequence[list[int]], targets: Sequence[list[int]]
+    ) -> list[list[float]]:
+        return self.engine.score(sources, targets)
+
     def search(
         self, sources: Sequence[list[int]], config: DecodingConfig, seeds: Sequence[Sequence[int]]
     ) -> list[list[Hypothesis]]:

@@ -116,6 +116,24 @@ def sample(
     ]
 
 
+def complete(
+    model: Searchable, specials: Specials, cache: State, limits: Tensor, starts: Tensor
+) -> tuple[Tensor, Tensor]:
+    """Greedy search, but for the tokens given in `starts` (B, longest), where -1 gives none.
+
+    Returns the tokens and their log-probabilities, each (B, T). A row is of use up to its <eos>.
+    """
+    prefixes, chances = limits.new_full((len(limits), 1), specials.start), []
+    while not (prefixes[:, 1:] == specials.end).any(dim=1).all():
+        length = prefixes.size(1)
+        log_probs = next_log_probs(model, specials, prefixes, cache, must_end=limits <= length)
+        given = starts[:, length - 1]
+        tokens = given.where(given >= 0, log_probs.argmax(dim=1))[:, None]  # (B, 1)
+        chances.append(log_probs.gather(1, tokens))
+        prefixes = torch.cat([prefixes, tokens], dim=1)
+    return prefixes[:, 1:], torch.cat(chances, dim=1)
+
+
 def _draw(log_probs: Tensor, uniform: Tensor, config: DecodingConfig) -> Tensor:
     ranked, tokens = log_probs.topk(min(config.top_k or log_probs.size(1), log_probs.size(1)))
     # Within what float32 can hold.

@@ -15,6 +15,7 @@ from mtrans.translation.engines.engine import (
     Engine,
     Hypothesis,
     batches,
+    longest_completion,
     longest_translation,
 )
 from mtrans.workers import usable_cores
@@ -23,6 +24,7 @@ _FEWEST_FOR_SHORTLIST = 8  # sentences; fewer would shortlist too little, and sa
 _MOST_FOR_SHORTLIST = 10  # in a beam search; each more lengthens the list for all the beams
 _MOST_ROWS = 100  # sentences times beams in a batch; with more, their logits leave the cache
 _MOST_SENTENCES = 32  # with more, the encoder's states do
+_MOST_SCORED = 8  # a translation that is given has the logits of all its tokens at once
 
 
 class Ct2Engine:
@@ -35,6 +37,7 @@ class Ct2Engine:
         self._has_shortlist = (folder / USES_SHORTLIST).exists()
         self.name += " shortlist" * self._has_shortlist
         self._source_subwords = tokenizers.source.subwords
+        self._target_subwords = tokenizers.target.subwords
         self._target_ids = {subword: i for i, subword in enumerate(tokenizers.target.subwords)}
         self._never = [[tokenizers.target.subwords[i]] for i in tokenizers.specials.never_written]
         self._sampler = cache(sampler)
@@ -47,19 +50,57 @@ class Ct2Engine:
         most = min(config.batch_size, _MOST_SENTENCES, max(1, _MOST_ROWS // config.beam))
         if self._has_shortlist and config.beam > 1:
             most = min(most, _MOST_FOR_SHORTLIST)
+        results = self._each(lambda part: self._submit(sources[part], config), sources, most)
+        return list(map(self._read, sources, results))
+
+    def complete(
+        self, sources: Sequence[list[int]], starts: Sequence[list[int]]
+    ) -> list[list[int]]:
+        def submit(part: slice) -> list[ctranslate2.AsyncTranslationResult]:
+            return self.translator.translate_batch(
+                _spelt(sources[part], self._source_subwords),
+                _spelt(starts[part], self._target_subwords),
+                asynchronous=True,
+                beam_size=1,
+                max_input_length=0,
+                max_decoding_length=max(limits[part]),
+                suppress_sequences=self._never,
+            )
+
+        limits = list(map(longest_completion, sources, starts))
+        return [
+            [self._target_ids[subword] for subword in result.hypotheses[0][: limit - 1]]
+            for result, limit in zip(self._each(submit, sources), limits, strict=True)
+        ]
+
+    def score(
+        self, sources: Sequence[list[int]], targets: Sequence[list[int]]
+    ) -> list[list[float]]:
+        def submit(part: slice) -> list[ctranslate2.AsyncScoringResult]:
+            return self.translator.score_batch(
+                _spelt(sources[part], self._source_subwords),
+                _spelt(targets[part], self._target_subwords),
+                asynchronous=True,
+                max_input_length=0,
+            )
+
+        return [result.log_probs for result in self._each(submit, sources, _MOST_SCORED)]
+
+    def _each(
+        self, submit: Callable[[slice], list], sources: Sequence, most: int = _MOST_SENTENCES
+    ) -> list:
         workers, pending = self.translator.num_translators, []
         for batch in reversed(batches(len(sources), most, workers)):  # the longest first
-            pending.append(self._submit(sources[batch], config))
+            pending.append(submit(batch))
             if len(pending) > 2 * workers:  # Ctrl-C must wait for all that has been submitted
                 pending[-2 * workers - 1][0].result()
-        results = (result.result() for batch in reversed(pending) for result in batch)
-        return list(map(self._read, sources, results))
+        return [result.result() for batch in reversed(pending) for result in batch]
 
     def _submit(
         self, sources: Sequence[list[int]], config: DecodingConfig
     ) -> list[ctranslate2.AsyncTranslationResult]:
         return self.translator.translate_batch(
-            [[self._source_subwords[i] for i in ids] for ids in sources],
+            _spelt(sources, self._source_subwords),
             asynchronous=True,
             beam_size=config.beam,
             num_hypotheses=config.beam,
@@ -77,6 +118,10 @@ class Ct2Engine:
             Hypothesis([self._target_ids[subword] for subword in subwords[:limit]], score)
             for subwords, score in zip(result.hypotheses, result.scores, strict=True)
         ]
+
+
+def _spelt(rows: Sequence[list[int]], subwords: list[str]) -> list[list[str]]:
+    return [[subwords[i] for i in ids] for ids in rows]
 
 
 def _load(folder: Path) -> ctranslate2.Translator:

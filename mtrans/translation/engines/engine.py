@@ -26,10 +26,24 @@ class Engine(Protocol):
         The sources come in order of length, and the engine cuts them into batches.
         """
 
+    def complete(
+        self, sources: Sequence[list[int]], starts: Sequence[list[int]]
+    ) -> list[list[int]]:
+        """For each source, the translation that has this start and goes on greedily."""
+
+    def score(
+        self, sources: Sequence[list[int]], targets: Sequence[list[int]]
+    ) -> list[list[float]]:
+        """For each given translation, the log-probability of each token, and then of <eos>."""
+
 
 def longest_translation(source_length: int) -> int:
     """In tokens, with <eos>. Only a model caught in a loop gets this far."""
     return int(2.5 * source_length) + 12
+
+
+def longest_completion(source: list[int], start: list[int]) -> int:
+    return max(longest_translation(len(source)), len(start) + 1)
 
 
 def batches(count: int, most: int, workers: int = 1) -> list[slice]:

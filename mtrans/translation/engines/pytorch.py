@@ -1,6 +1,6 @@
 """Searching with the PyTorch model itself, or with an ensemble of them, on any device."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Self
 
@@ -16,12 +16,18 @@ from mtrans.model.protocols import Searchable
 from mtrans.model.transformer import Transformer
 from mtrans.store.saved import SavedModel
 from mtrans.tokenizers.tokenizer import Specials
-from mtrans.translation.engines.engine import Hypothesis, batches, longest_translation
+from mtrans.translation.engines.engine import (
+    Hypothesis,
+    batches,
+    longest_completion,
+    longest_translation,
+)
 from mtrans.translation.engines.matmul import pack_weights, packing_pays
 from mtrans.translation.ensemble import Ensemble
-from mtrans.translation.search import beam_search, sample
+from mtrans.translation.search import beam_search, complete, sample
 
 _MOST_THREADS = 4  # more would mostly wait for Python's global lock
+_MOST_COMPLETED = 64
 
 
 def source_rows(sources: Sequence[list[int]], specials: Specials, device: torch.device) -> Rows:
@@ -69,6 +75,31 @@ class TorchEngine:
         finally:
             pool.shutdown(cancel_futures=True)
             torch.set_num_threads(cores)  # the threads' setting is also the default for new ones
+
+    def complete(
+        self, sources: Sequence[list[int]], starts: Sequence[list[int]]
+    ) -> list[list[int]]:
+        return [ids for ids, _ in self._completed(sources, starts)]
+
+    def score(
+        self, sources: Sequence[list[int]], targets: Sequence[list[int]]
+    ) -> list[list[float]]:
+        whole = [[*ids, self._specials.end] for ids in targets]
+        return [log_probs for _, log_probs in self._completed(sources, whole)]
+
+    @torch.inference_mode()
+    def _completed(
+        self, sources: Sequence[list[int]], starts: Sequence[list[int]]
+    ) -> Iterator[tuple[list[int], list[float]]]:
+        for part in batches(len(sources), _MOST_COMPLETED):
+            cache = self._model.encode(source_rows(sources[part], self._specials, self._device))
+            longest = list(map(longest_completion, sources[part], starts[part]))
+            padded = [ids + [-1] * (max(longest) - len(ids)) for ids in starts[part]]
+            limits, given = (torch.tensor(x, device=self._device) for x in (longest, padded))
+            tokens, log_probs = complete(self._model, self._specials, cache, limits, given)
+            for ids, own in zip(tokens.tolist(), log_probs.tolist(), strict=True):
+                end = ids.index(self._specials.end)
+                yield ids[:end], own[: end + 1]
 
     @torch.inference_mode()
     def _search_batch(
