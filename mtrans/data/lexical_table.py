@@ -15,6 +15,7 @@ _ROUNDS = 4
 _DIAGONAL_PULL = 4.0  # a word's translation tends to stand about as far along (Dyer et al. 2013)
 _SMOOTHING = 3.0  # or a rare source token would claim its whole sentence
 _MOST_LINKS = 8_000_000
+_LEAST_BELIEF = 0.15
 _KEPT = 8  # for a target token
 _FLOOR = 0.02  # the chance of a source token that nothing stands for
 
@@ -39,25 +40,62 @@ def sample_pairs(corpus: Corpus, most_links: int) -> np.ndarray:
     return order[links <= most_links]
 
 
-def learn_lexicon(corpus: Corpus, pairs: np.ndarray) -> Lexicon:
-    source, target = corpus
-    # A link joins a target token to one of the source tokens of its pair.
-    pair_of_token = np.repeat(pairs, target.lengths[pairs])
-    token = np.repeat(np.arange(len(pair_of_token)), source.lengths[pair_of_token])
-    pair = pair_of_token[token]
-    i, j = count_up(source.lengths[pair_of_token]), count_up(target.lengths[pairs])[token]
-    distance = np.abs((i + 0.5) / source.lengths[pair] - (j + 0.5) / target.lengths[pair])
-    closeness = np.exp(-_DIAGONAL_PULL * distance)
+class _Links(NamedTuple):
+    """A link joins a target token to one of the source tokens of its pair."""
 
-    ids = source.ids[source.starts[pair] + i], target.ids[target.starts[pair] + j]
-    keys, entry = np.unique(ids[0].astype(np.int64) << 32 | ids[1], return_inverse=True)
-    sources, targets = keys >> 32, keys & 0xFFFFFFFF
-    probability = np.ones(len(keys))  # of the target token, given the source token
+    pairs: np.ndarray
+    tokens: tuple[np.ndarray, np.ndarray]  # its two ends, each numbered through the whole corpus
+    closeness: np.ndarray
+    entries: np.ndarray  # in `sources` and `targets`, which list the kinds of link
+    sources: np.ndarray
+    targets: np.ndarray
+
+    @classmethod
+    def of(cls, corpus: Corpus) -> Self:
+        source, target = corpus
+        pair_of_token = target.owners()
+        token = np.repeat(np.arange(len(pair_of_token)), source.lengths[pair_of_token])
+        pair = pair_of_token[token]
+        i, j = count_up(source.lengths[pair_of_token]), count_up(target.lengths)[token]
+        distance = np.abs((i + 0.5) / source.lengths[pair] - (j + 0.5) / target.lengths[pair])
+        tokens = source.starts[pair] + i, token
+        keys = source.ids[tokens[0]].astype(np.int64) << 32 | target.ids[token]
+        keys, entries = np.unique(keys, return_inverse=True)
+        closeness = np.exp(-_DIAGONAL_PULL * distance)
+        return cls(pair, tokens, closeness, entries, keys >> 32, keys & 0xFFFFFFFF)
+
+    def shares(self, probability: np.ndarray, side: int) -> np.ndarray:
+        """Of each link, in explaining its token on that side."""
+        belief = probability[self.entries] * self.closeness
+        return belief / np.bincount(self.tokens[side], belief)[self.tokens[side]]
+
+
+def learn_lexicon(corpus: Corpus, pairs: np.ndarray) -> Lexicon:
+    links = _Links.of(corpus.select(pairs))
+    probability = np.ones(len(links.sources))  # of the target token, given the source token
     for _ in range(_ROUNDS):
-        belief = probability[entry] * closeness
-        counts = np.bincount(entry, belief / np.bincount(token, belief)[token])
-        probability = Lexicon(sources, targets, counts).chances
-    return Lexicon(sources, targets, counts)
+        counts = np.bincount(links.entries, links.shares(probability, 1))
+        probability = Lexicon(links.sources, links.targets, counts).chances
+    return Lexicon(links.sources, links.targets, counts)
+
+
+def learn_links(corpus: Corpus) -> tuple[np.ndarray, np.ndarray, np.ndarray, Lexicon]:
+    """The links that both directions agree on (Liang et al. 2006), and the lexicon of their sums.
+
+    Each has its pair, its entry in the lexicon and its count, so a pair can be taken out again.
+    """
+    links = _Links.of(corpus)
+    forward = backward = np.ones(len(links.sources))
+    for _ in range(_ROUNDS):
+        beliefs = np.sqrt(links.shares(forward, 1) * links.shares(backward, 0))
+        counts = np.bincount(links.entries, beliefs)
+        forward = Lexicon(links.sources, links.targets, counts).chances
+        backward = Lexicon(links.targets, links.sources, counts).chances
+    kept = np.flatnonzero(beliefs > _LEAST_BELIEF)
+    listed, entries = np.unique(links.entries[kept], return_inverse=True)
+    counts = np.bincount(entries, beliefs[kept])
+    lexicon = Lexicon(links.sources[listed], links.targets[listed], counts)
+    return links.pairs[kept], entries, beliefs[kept], lexicon
 
 
 class LexicalTable(NamedTuple):

@@ -23,7 +23,7 @@ _CHARACTERS = 0x10000  # any beyond count as punctuation
 _MIX = np.uint32(0x9E3779B1)
 
 
-def stems_of(texts: Sequence[str]) -> Sentences:
+def stems_of(texts: Sequence[str], bits: int = 16) -> Sentences:
     """In a script without spaces, a stem starts at every character."""
     text = "\n".join(["", *texts, " " * _LENGTH]).lower()
     codes = np.frombuffer(text.encode("utf-32-le"), np.uint32)
@@ -37,7 +37,7 @@ def stems_of(texts: Sequence[str]) -> Sentences:
         is_within &= (weight > 0) & (length <= _LENGTH)
         hashes = (hashes + codes[offset:][starts] * is_within) * _MIX
     lengths = np.diff(np.searchsorted(starts, np.flatnonzero(codes == ord("\n"))))
-    return Sentences((hashes >> 16).astype(np.int32), lengths)
+    return Sentences((hashes >> 32 - bits).astype(np.int32), lengths)
 
 
 @cache
