@@ -35,6 +35,7 @@ class File(NamedTuple):
     existing: "File | None" = None  # a catalogue that the translation is merged into
     path: Path | None = None  # if it was read from one
     outdated: Container[str] = ()  # the keys whose translation in `existing` gives way to a new one
+    is_known: bool = False  # that `existing` is in the target language
 
     def read(self, path: Path | None) -> "File":
         """Another, with these settings. For None, it is standard input."""
@@ -89,6 +90,14 @@ class Keyed(NamedTuple):
     segments: Sequence[Segment] = ()  # none, if the existing translation is kept
 
 
+class Spans(NamedTuple):
+    """Where a text file's segments stand, so that a part of it can be written alone."""
+
+    text: "Text"
+    segments: Sequence[tuple[int, int, Segment]]  # one may lie in another, or have several spans
+    edits: Callable[[], Iterable[Edit]]
+
+
 class Document(NamedTuple):
     segments: list[Segment]
     write: Callable[[], bytes]  # the file again, with the translations that the segments have now
@@ -96,6 +105,7 @@ class Document(NamedTuple):
     skipped: int = 0  # texts that it says are not to be translated
     unapproved: Sequence[Unapproved] = ()  # among those that are kept
     keyed: Sequence[Keyed] = ()  # all of its messages, if they go by keys
+    spans: Spans | None = None
 
 
 class Text:

@@ -23,7 +23,7 @@ def check_language(file: File, stated: str | None, pairs: Iterable[tuple[str, st
     if stated:
         return existing.check_languages(None, stated)
     named = _named(existing, file)
-    if named == file.direction.target:
+    if file.is_known or named == file.direction.target:
         return
     text = " ".join(translation for source, translation in pairs if translation != source).strip()
     chance = likeness(text, file.direction.target) if text else None

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import regex
 
-from mtrans.formats.document import Document, Edit, File, Text, spliced
+from mtrans.formats.document import Document, Edit, File, Spans, Text, spliced
 from mtrans.formats.front_matter import FRONT_MATTER, fields_of
 from mtrans.formats.html_tags import (
     BLOCKS,
@@ -57,13 +57,16 @@ def read(file: File) -> Document:
     if page.unfinished is not None:
         text.refuse(page.unfinished, "a tag, comment or script that starts here never ends")
 
+    def edits() -> list[Edit]:
+        return [field.edit() for field in fields if field.segment.is_changed] + page.edits()
+
     def write() -> bytes:
-        edits = [field.edit() for field in fields if field.segment.is_changed]
-        return text.edited(edits + page.edits(), "xmlcharrefreplace")
+        return text.edited(edits(), "xmlcharrefreplace")
 
     others = [*(field.segment for field in fields), *texts_in(page.codes, text, page.start)]
     segments = [segment for segment in others if segment.lines]
-    return Document(segments + page.segments, write, skipped=page.skipped)
+    spans = Spans(text, [field[:3] for field in fields] + page.spans, edits)
+    return Document(segments + page.segments, write, skipped=page.skipped, spans=spans)
 
 
 class _Element(NamedTuple):
@@ -118,6 +121,7 @@ class Page:
             else:
                 run.append(tag._replace(kind=Kind.WORD))
         self._add_run(run, self._open[-1].opened)
+        self.spans = self._runs + self._attributes + self._labels
 
     def _in_inline_word(self, run: list[Tag]) -> bool:
         """As the <title> of an <svg> is, which does not end the sentence around that."""

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import regex
 from markdown_it.token import Token
 
-from mtrans.formats.document import LINE_END, Document, Edit, File, Text, spliced
+from mtrans.formats.document import LINE_END, Document, Edit, File, Spans, Text, spliced
 from mtrans.formats.front_matter import FRONT_MATTER, fields_of
 from mtrans.formats.html import TEMPLATE, TEXT_ATTRIBUTE, Page
 from mtrans.formats.markdown_anchors import Heading, html_words, lost_ids, markdown_words, with_ids
@@ -48,7 +48,8 @@ def read(file: File) -> Document:
     page = _Reader(file)
     segments = [segment for segment in page.segments if segment.lines]
     skipped = sum(html.skipped for html in page.html)
-    return Document(segments, lambda: page.text.edited(page.edits()), 0, skipped)
+    spans = Spans(page.text, page.spans, page.edits)
+    return Document(segments, lambda: page.text.edited(page.edits()), 0, skipped, spans=spans)
 
 
 class _Reader:
@@ -58,6 +59,7 @@ class _Reader:
         front = FRONT_MATTER.match(content)
         self._fields = fields_of(self.text, front) if front else []
         self.segments: list[Segment] = [field.segment for field in self._fields]
+        self.spans = [field[:3] for field in self._fields]
         self.html: list[Page] = []
         self._texts: list[_Placed] = []
         self._headings: list[Heading] = []
@@ -137,6 +139,7 @@ class _Reader:
         source = "\n".join(content[slice(*line)] for line in lines)
         text = MarkdownText(source, self.text.place(start), self._syntax, context)
         self.segments += [text, *text.images.values(), *texts_left(text)]
+        self.spans += [(start, end, each) for each in (text, *text.images.values())]
         tags, done = {}, start
         for inline in text.source.inlines.values():
             markup = inline.raw or ""
@@ -156,6 +159,7 @@ class _Reader:
             segment.refuse("it is in HTML inside a quotation")
         self.html.append(page)
         self.segments += page.segments
+        self.spans += page.spans
         return page
 
     def edits(self) -> Iterator[Edit]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from mtrans.formats.document import Document, File, Text
+from mtrans.formats.document import Document, Edit, File, Spans, Text
 from mtrans.segments.fragment import Fragment
 from mtrans.segments.segment import Segment
 
@@ -22,10 +22,12 @@ def read(file: File) -> Document:
     pattern = r"[^\r\n]+(?:\r+[^\r\n]+)*" if "\n" in text.content else r"[^\r]+"
     found = re.finditer(pattern, text.content)
     lines = {line.span(): _Line([line[0]], text.place(line.start())) for line in found}
-    return Document(
-        list(lines.values()),
-        lambda: text.edited((*span, line.translation or "") for span, line in lines.items()),
-    )
+
+    def edits() -> list[Edit]:
+        return [(*span, line.translation or "") for span, line in lines.items()]
+
+    spans = Spans(text, [(*span, line) for span, line in lines.items()], edits)
+    return Document(list(lines.values()), lambda: text.edited(edits()), spans=spans)
 
 
 def of_lines(lines: Iterable[str], name: str, lines_before: int = 0) -> Document:

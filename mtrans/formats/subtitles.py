@@ -7,7 +7,7 @@ from html import escape, unescape
 
 import regex
 
-from mtrans.formats.document import Document, Edit, File, Text
+from mtrans.formats.document import Document, Edit, File, Spans, Text
 from mtrans.segments.fragment import Part, split
 from mtrans.segments.inlines import tag_inline
 from mtrans.segments.layout import Layout
@@ -51,7 +51,9 @@ def read(file: File) -> Document:
                 new = segment.written(partial(escape, quote=False) if is_vtt else _as_srt)
                 yield from _shared_out(new, spans, text)
 
-    return Document([segment for _, segment in sentences], lambda: text.edited(edits()))
+    segments = [segment for _, segment in sentences]
+    placed = [(start, end, segment) for spans, segment in sentences for start, end in spans]
+    return Document(segments, lambda: text.edited(edits()), spans=Spans(text, placed, edits))
 
 
 def _sentences(content: str, speeches: list[list[int]]) -> Iterator[list[list[int]]]:

@@ -6,7 +6,7 @@ from statistics import mode
 
 from mtrans.errors import UserError
 from mtrans.formats.comma_separated import TOP_ROWS, Lines, Row, csv_rows
-from mtrans.formats.document import LINE_END, Document, Edit, File, Text
+from mtrans.formats.document import LINE_END, Document, Edit, File, Spans, Text
 from mtrans.formats.tab_separated import QUOTED, tsv_rows
 from mtrans.formats.table_units import require_width
 from mtrans.segments.messages import Message
@@ -65,7 +65,8 @@ def _read(text: Text, separator: str, found: Iterator[Row], columns: Sequence[st
                 is_quoted = end - start > len(value) or any(sign in new for sign in signs)
                 yield start, end, _quoted(new) if is_quoted else new
 
-    return Document([*messages.values()], lambda: text.edited(edits()), skipped=formulas)
+    spans = Spans(text, [(start, end, one) for (start, end, _), one in messages.items()], edits)
+    return Document([*messages.values()], lambda: text.edited(edits()), 0, formulas, spans=spans)
 
 
 def _quoted(cell: str) -> str:

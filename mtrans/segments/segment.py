@@ -25,6 +25,7 @@ _ONE_TOKEN = re.compile(r"\S{1,2000}")
 
 class Segment:
     variables = grammar.VARIABLE  # in which no cut or line break may fall
+    is_kept = False  # an earlier translation stands for it, which its format does not write
 
     def __init__(self, parts: Iterable[Part], place: str, shape: Layout = Layout.FLOWING) -> None:
         parts = list(parts)
@@ -38,7 +39,7 @@ class Segment:
 
     @property
     def is_changed(self) -> bool:
-        return self.translation not in (None, self.source.text)
+        return self.is_kept or self.translation not in (None, self.source.text)
 
     @property
     def is_left_untranslated(self) -> bool:
