@@ -2,9 +2,10 @@
 
 import codecs
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Container, Iterable, Sequence
 from contextlib import suppress
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, NoReturn
@@ -126,12 +127,15 @@ class Text:
             ) from None
         self._codec = decoder.encoding.codec_info
         self.line_end = found[0] if (found := LINE_END.search(self.content)) else "\n"
+        self._earlier: Callable[[int], int] | None = None  # the line of a position, if rewritten
 
     @cached_property
     def line_starts(self) -> list[int]:
         return [0, *(end.end() for end in LINE_END.finditer(self.content))]
 
     def line_at(self, position: int) -> int:
+        if self._earlier:
+            return self._earlier(position)
         return bisect_left(self.line_starts, position + 1)
 
     def place(self, position: int) -> str:
@@ -143,6 +147,23 @@ class Text:
     def check_length(self, length: int, position: int) -> None:
         if length > MAX_LINE_CHARACTERS:  # to find a place takes time
             check_length(length, self.place(position))
+
+    def rewritten(self, edits: Iterable[Edit]) -> "Text":
+        """With edits that do not overlap. Places are still those in the file."""
+        edits, shift = sorted(edits), 0
+        starts, spans = [0], [(0, 0, 0)]  # each edit's new start; its old start, end and new end
+        for start, end, new in edits:
+            starts.append(start + shift)
+            shift += len(new) - (end - start)
+            spans.append((start, end, end + shift))
+
+        def line_at(position: int) -> int:
+            start, end, new_end = spans[bisect_right(starts, position) - 1]
+            return self.line_at(start if position < new_end else position - new_end + end)
+
+        text = copy(self)
+        text.content, text._earlier = spliced(self.content, edits), line_at
+        return text
 
     def edited(self, edits: Iterable[Edit], errors: str = "strict") -> bytes:
         """In the original's encoding; or, if that lacks a letter, in UTF-8 with a BOM to say so."""

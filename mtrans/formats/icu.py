@@ -162,11 +162,11 @@ def _words(nodes: list[Any]) -> int:
 
 
 def sentence_pairs(
-    source: Sequence[Part], translation: Sequence[Part], language: str, is_flutter: bool = False
+    source: Sequence[Part], translation: Sequence[Part], language: str
 ) -> list[tuple[str, str]]:
     """A message and its translation, branch by branch, as a review shows them."""
     try:
-        sides = [IcuMessage(s, "", language, is_flutter).segments for s in (source, translation)]
+        sides = [IcuMessage(s, "", language).segments for s in (source, translation)]
     except UserError:  # what people have written is kept, whatever its syntax
         return []
     pairs = zip(*sides, strict=False)

@@ -2,110 +2,85 @@
 
 import json
 import re
-from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 from mtrans.files import plain_suffix
-from mtrans.formats.document import Document, Edit, File, Keyed, Text, Unapproved, spliced
-from mtrans.formats.existing import check_language
-from mtrans.formats.icu import IcuMessage, sentence_pairs
-from mtrans.formats.json_merging import Merge
-from mtrans.formats.json_values import Value, parse
-from mtrans.segments.segment import Segment
+from mtrans.formats.document import Edit
+from mtrans.formats.icu import IcuMessage
+from mtrans.formats.icu_plurals import FORMS, forms_of
+from mtrans.formats.json_values import parse
+from mtrans.formats.keyed import KeyedFile, Plural
+from mtrans.formats.keyed_values import Shape, Value
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _LOCALE = "@@locale"  # where ARB states its language
+_COUNT = re.compile(r"\{\{-? ?count\b")
 
 
-class _Messages:
-    """Those in some values of a file, and the edits that put their translations in."""
+class JsonFile(KeyedFile):
+    has_own_zero = True
 
-    def __init__(self, file: File, text: Text, values: list[Value], is_flutter: bool) -> None:
-        strings = [string for value in values for string in value.strings()]
-        for value in (value for value, is_note in strings if not is_note):
-            text.check_length(len(value.string), value.start)
-        language = file.direction.target
-        self._messages = [
-            (value, IcuMessage([value.string], text.place(value.start), language, is_flutter))
-            for value, is_note in strings
-            if not is_note and not value.is_code
-        ]
-        self._locales = [value for value, _ in strings if value.key == _LOCALE]
-        self._language = json.dumps(language.replace("-", "_"))
-        self.skipped = len(strings) - len(self._messages)
-        self.segments: list[Segment] = [s for _, one in self._messages for s in one.segments]
+    def parse(self) -> Value:
+        return parse(self.text)
 
-    def keyed(self, text: Text, tree: Value, found: dict[int, str]) -> list[Keyed]:
-        own = {value.start: message.segments for value, message in self._messages}
-        return [
-            Keyed(v.path, text.place(v.start), v.string, found.get(v.start), own.get(v.start, ()))
-            for v, is_note in tree.strings()
-            if not is_note and not v.is_code
-        ]
+    def language(self) -> str | None:
+        return found.string if (found := self.tree.get(_LOCALE)) else None
 
-    def edits(self, in_ascii: bool) -> Iterator[Edit]:
-        yield from ((value.start, value.end, self._language) for value in self._locales)
-        for value, message in self._messages:
-            if any(segment.is_changed for segment in message.segments):
-                new = message.written()
-                escaped = in_ascii or bool(_SURROGATE.search(new))
-                yield value.start, value.end, json.dumps(new, ensure_ascii=escaped)
+    def message(self, value: Value, place: str) -> IcuMessage:
+        is_flutter = (self.source or self)._is_arb
+        return IcuMessage([value.string], place, self.file.direction.target, is_flutter)
 
+    def literal(self, string: str, value: Value) -> str:
+        return json.dumps(string, ensure_ascii=self._is_escaped or bool(_SURROGATE.search(string)))
 
-def read(file: File) -> Document:
-    tree = parse(text := Text(file))
-    file.check_languages(_locale(tree), None)
-    if file.existing:
-        return _merged(file, text, tree, Text(file.existing))
-    messages = _Messages(file, text, [tree], _is_arb(file, tree))
+    def adaptations(self, existing: Self | None) -> Iterator[Edit]:
+        language = json.dumps(self.file.direction.target.replace("-", "_"))
+        return ((v.start, v.end, language) for v in self.tree.strings() if v.key == _LOCALE)
 
-    def write() -> bytes:
-        return text.edited(messages.edits(_is_escaped(text)))
+    def plurals(self) -> Iterator[Plural]:
+        """i18next's `dog_one` and `dog_other`; but not `step_one`, `step_two` and `step_other`."""
+        own = {"zero", *forms_of(self.file.direction.source)}
+        for holder in () if self._is_arb else self.tree.walk():
+            stems = defaultdict[str, dict[str, Value]](dict)
+            for member in holder.members:
+                stem, _, form = (member.key or "").rpartition("_")
+                if stem and form in FORMS and member.shape is Shape.STRING and not member.is_note:
+                    stems[stem][form] = member
+            for stem, forms in ((stem, forms) for stem, forms in stems.items() if "other" in forms):
+                is_ordinal = stem.endswith("_ordinal")
+                if (
+                    is_ordinal
+                    or _COUNT.search(forms["other"].string)
+                    or 1 < len(forms) == len(own & forms.keys())
+                ):
+                    yield Plural(holder, forms, is_ordinal)
 
-    keyed = messages.keyed(text, tree, {})
-    return Document(messages.segments, write, skipped=messages.skipped, keyed=keyed)
+    def renamed(self, value: Value, old: str, new: str) -> str:
+        content = self.text.content
+        return (
+            new.join(content[value.lead : value.start].rsplit(old, 1))
+            + content[value.start : value.end]
+        )
 
+    def fitted(self, member: str, holder: Value) -> str:
+        if not self._is_escaped:
+            return member
+        return re.sub(r"[^\0-~]", lambda found: json.dumps(found[0])[1:-1], member)
 
-def _merged(file: File, text: Text, tree: Value, existing: Text) -> Document:
-    its_tree = parse(existing)
-    sources = {value.string for value, _ in tree.strings()}
-    own = (v.string for v, is_note in its_tree.strings() if not is_note and v.string not in sources)
-    check_language(file, _locale(its_tree), (("", string) for string in own))
-    merge = Merge(text, tree, existing, its_tree, file.outdated)
-    messages = _Messages(file, text, merge.missing, is_arb := _is_arb(file, tree))
-    # --encoding may be the source's alone, and escapes are right in any.
-    in_ascii = _is_escaped(existing) or file.encoding != "utf-8"
+    @cached_property
+    def _is_escaped(self) -> bool:
+        """--encoding may be the source's alone, and escapes are right in any."""
+        if self.source and self.file.encoding != "utf-8":
+            return True
+        return self.text.content.isascii() and "\\u" in self.text.content
 
-    def write() -> bytes:
-        edits = sorted(messages.edits(in_ascii))
-
-        def translated(start: int, end: int) -> str:
-            inside = edits[bisect_left(edits, (start,)) : bisect_left(edits, (end,))]
-            new = spliced(text.content, inside, start, end)
-            return re.sub(r"[^\0-~]", lambda c: json.dumps(c[0])[1:-1], new) if in_ascii else new
-
-        return existing.edited(merge.edits(translated))
-
-    unapproved = [
-        Unapproved(text.place(value.start), *pair, is_marked=False)
-        for value, its in merge.kept
-        for pair in sentence_pairs([value.string], [its.string], file.direction.target, is_arb)
-    ]
-    keyed = messages.keyed(text, tree, merge.found)
-    return Document(messages.segments, write, len(merge.kept), messages.skipped, unapproved, keyed)
-
-
-def _is_arb(file: File, tree: Value) -> bool:
-    """By its name; or by `@@locale`, or a message's `@key`."""
-    keys = {member.key for member in tree.members}
-    has_notes = _LOCALE in keys or any(f"@{key}" in keys for key in keys)
-    return has_notes or plain_suffix(Path(file.name)) == ".arb"
-
-
-def _locale(tree: Value) -> str | None:
-    return found.string if (found := tree.get(_LOCALE)) else None
-
-
-def _is_escaped(text: Text) -> bool:
-    return text.content.isascii() and "\\u" in text.content
+    @cached_property
+    def _is_arb(self) -> bool:
+        """By its name; or by `@@locale`, or a message's `@key`."""
+        keys = {member.key for member in self.tree.members}
+        has_notes = _LOCALE in keys or any(f"@{key}" in keys for key in keys)
+        return has_notes or plain_suffix(Path(self.file.name)) == ".arb"

@@ -11,7 +11,8 @@ import regex
 from mtrans.errors import UserError
 from mtrans.files import open_bytes
 from mtrans.formats.document import File, Text
-from mtrans.formats.json_values import Value, parse
+from mtrans.formats.json_values import parse
+from mtrans.formats.keyed_values import Shape, Value
 from mtrans.formats.registry import TEXT
 from mtrans.languages import Direction
 from mtrans.segments import grammar
@@ -70,9 +71,9 @@ def _votes_of_lines(path: Path) -> Iterator[bool | None]:
 def _votes_of_values(value: Value) -> Iterator[bool | None]:
     if value.is_note:
         return
-    if value.kind == '"':
+    if value.shape is Shape.STRING:
         yield False if value.is_code else _is_prose(value.string, bare=value.is_its_key or None)
-    elif value.kind in "tf":  # true or false
+    elif value.shape is Shape.BOOLEAN:
         yield False
     for member in value.members:
         yield from _votes_of_values(member)

@@ -35,7 +35,7 @@ _FORMATS = {
         holds_messages=True,
     ),
     "tmx": Format(".tmx", "", "tmx:read_tmx"),
-    "json": Format(".json .arb", "json_messages:read", "json_records:read_json"),
+    "json": Format(".json .arb", "json_messages:JsonFile.read", "json_records:read_json"),
     "jsonl": Format(".jsonl .ndjson", "", "json_records:read_json"),
     "markdown": Format(".md .markdown .mdx", "markdown:read"),
     "html": Format(".html .htm .xhtml", "html:read"),
