@@ -50,21 +50,19 @@ class JsonFile(KeyedFile):
                 stem, _, form = (member.key or "").rpartition("_")
                 if stem and form in FORMS and member.shape is Shape.STRING and not member.is_note:
                     stems[stem][form] = member
-            for stem, forms in ((stem, forms) for stem, forms in stems.items() if "other" in forms):
-                is_ordinal = stem.endswith("_ordinal")
-                if (
-                    is_ordinal
-                    or _COUNT.search(forms["other"].string)
-                    or 1 < len(forms) == len(own & forms.keys())
-                ):
-                    yield Plural(holder, forms, is_ordinal)
+            for stem, forms in stems.items():
+                if "other" in forms:
+                    is_ordinal = stem.endswith("_ordinal")
+                    is_usual = len(forms) > 1 and own.issuperset(forms)
+                    if is_ordinal or is_usual or _COUNT.search(forms["other"].string):
+                        yield Plural(holder, forms, is_ordinal)
 
     def renamed(self, value: Value, old: str, new: str) -> str:
-        content = self.text.content
-        return (
-            new.join(content[value.lead : value.start].rsplit(old, 1))
-            + content[value.start : value.end]
+        key, string = (
+            self.text.content[value.lead : value.start],
+            self.text.content[value.start : value.end],
         )
+        return new.join(key.rsplit(old, 1)) + string
 
     def fitted(self, member: str, holder: Value) -> str:
         if not self._is_escaped:
