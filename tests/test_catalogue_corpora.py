@@ -70,7 +70,7 @@ def test_only_finished_entries_are_pairs(tmp_path, charset):
 def test_messages_can_be_had_as_written(tmp_path):
     files = Files(table=str(write_po(tmp_path / "app.po")))
     pairs = list(read_pairs(files, Reading("en", "de"), as_written=True))
-    assert pairs[0] == ("_Open", "Ö_ffnen", "app.po", 7)
+    assert pairs[0][:4] == ("_Open", "Ö_ffnen", "app.po", 7)
     assert pairs[1][:2] == (" The file\nis open.\n", " Die Datei ist\noffen.\n")
 
 

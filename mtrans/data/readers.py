@@ -18,6 +18,7 @@ from mtrans.formats.registry import corpus_format, holds_messages, read_units
 from mtrans.languages import Direction
 from mtrans.lines import read_lines, tidy
 from mtrans.segments.messages import line_pairs
+from mtrans.segments.segment import Label
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +28,7 @@ class Pair(NamedTuple):
     target: str
     file: str
     line: int
+    label: Label = Label()
 
 
 REVIEW_COLUMNS = ("place", "source", "translation", "reasons", "confidence")
@@ -47,7 +49,7 @@ def read_pairs(
         own = read_pairs(
             files, replace(wanted, source=way.target, target=way.source), as_written=as_written
         )
-        yield from (Pair(target, source, file, line) for source, target, file, line in own)
+        yield from (pair._replace(source=pair.target, target=pair.source) for pair in own)
         return
     reading = replace(wanted, columns=files.columns or wanted.columns)
     paths, others = corpus_files(files), list[OtherLanguages]()
@@ -76,11 +78,11 @@ def _finished(
     units: Iterator[Unit], name: str, as_written: bool, are_messages: bool = False
 ) -> Iterator[Pair]:
     left_out = 0
-    for source, target, line, state in units:
+    for source, target, line, state, label in units:
         if state is not State.FINISHED:
             left_out += state is not State.SKIPPED
         elif as_written:
-            yield Pair(source, target, name, line)
+            yield Pair(source, target, name, line, label)
         else:
             for one, other in line_pairs(source, target) if are_messages else [(source, target)]:
                 yield Pair(tidy(one), tidy(other), name, line)

@@ -43,7 +43,7 @@ class Spool:
         files: dict[str, int] = {}
         keys = array("Q")
         self.sizes: Counter[str] = Counter()  # of its files
-        for source, target, file, line in pairs:  # tidy text has no tab or line feed
+        for source, target, file, line, _ in pairs:  # tidy text has no tab or line feed
             number = files.setdefault(file, len(files))
             scratch.write(f"{source}\t{target}\t{number}\t{line}\n".encode())
             self.sizes[file] += 1

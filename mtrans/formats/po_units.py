@@ -13,6 +13,7 @@ from mtrans.formats.existing import language_in
 from mtrans.formats.po_entries import Catalogue, plural_forms, state_of
 from mtrans.formats.reading import Reading, Unit
 from mtrans.languages import Direction, is_same
+from mtrans.segments.segment import Label
 
 _MANY = 100  # a count that takes each language's most general plural
 
@@ -49,9 +50,9 @@ def _units(
     source = header.get("X-Source-Language", "") if target else "en" * is_into_english
     forms = plural_forms(header.get("Plural-Forms", "")) or plural_forms("plural=n != 1")
     units = (
-        (source, target, Unit(message, translation, line, state_of(entry)))
+        (source, target, Unit(*pair, line, state_of(entry), Label(context=entry.msgctxt or "")))
         for line, entry in entries
-        for message, translation in _pairs(entry, forms)
+        for pair in _pairs(entry, forms)
     )
     return reading.in_direction(units, path, "it is")
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from mtrans.errors import UserError
 from mtrans.languages import matching
+from mtrans.segments.segment import Label
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +27,7 @@ class Unit(NamedTuple):
     target: str
     line: int
     state: State = State.FINISHED
+    label: Label = Label()
 
 
 class OtherLanguages(UserError):

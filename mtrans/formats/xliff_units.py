@@ -11,6 +11,7 @@ from mtrans.formats.document import is_copy
 from mtrans.formats.reading import Reading, State, Unit
 from mtrans.formats.xml_files import Element, elements, name_of
 from mtrans.formats.xml_inlines import plain_text
+from mtrans.segments.segment import Label
 
 _NOT_STARTED = ("new", "needs-translation", "initial")
 _UNAPPROVED = re.compile(r"^(?:new|initial)$|needs-|fuzzy")  # as a state, or a tool's own subState
@@ -81,6 +82,14 @@ def _state(unit: Element, source: Element, target: Element | None, status: Eleme
     return State.UNAPPROVED if is_unapproved else State.FINISHED
 
 
+def label_of(unit: Element) -> Label:
+    """An id that only counts the units names none. Qt's tools keep the msgctxt of PO."""
+    holder = unit.getparent() if name_of(unit) == "segment" else unit
+    key = holder.get("resname") or holder.get("name") or holder.get("id", "")
+    context = holder.findtext("{*}context-group/{*}context[@context-type='x-gettext-msgctxt']")
+    return Label("" if key.isdigit() else key, context or "")
+
+
 def _inherited(element: Element, *names: str) -> str:
     holders = (element, *element.iterancestors())
     return next((value for holder in holders for name in names if (value := holder.get(name))), "")
@@ -99,7 +108,7 @@ def _stated(path: Path) -> Iterator[tuple[str, str, Unit]]:
         for unit, _, pairs in units_in(holder, str(path)):
             for source, target, state, _ in pairs:
                 text = "" if target is None else plain_text(target, path)
-                own = Unit(plain_text(source, path), text, unit.sourceline, state)
+                own = Unit(plain_text(source, path), text, unit.sourceline, state, label_of(unit))
                 yield source_language, target_language, own
     if holder is None:
         raise UserError(f"{path}: it has no XLIFF units.")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 import regex
 
@@ -23,9 +24,17 @@ _OPTIONS = re.compile(r"(?:-\w(?: [\[<]?[A-Z_]+[\]>]?)?, )+--\w\S*(?: --\S+)*")
 _ONE_TOKEN = re.compile(r"\S{1,2000}")
 
 
+class Label(NamedTuple):
+    """What tells a message from others of the same text."""
+
+    key: str = ""  # such as menu.open. Every message has another, whatever it means
+    context: str = ""  # gettext's msgctxt, which is given to set a meaning apart
+
+
 class Segment:
     variables = grammar.VARIABLE  # in which no cut or line break may fall
     is_kept = False  # an earlier translation stands for it, which its format does not write
+    label = Label()
 
     def __init__(self, parts: Iterable[Part], place: str, shape: Layout = Layout.FLOWING) -> None:
         parts = list(parts)

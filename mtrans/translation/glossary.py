@@ -15,7 +15,7 @@ def load_glossary(given: str | Path | Mapping[str, str], direction: Direction) -
         return Glossary({tidy(term): tidy(translation) for term, translation in given.items()})
     terms: dict[str, str] = {}
     reading = Reading(direction.source, direction.target, has_notes=True)
-    for term, translation, _, line in read_pairs(Files(table=str(given)), reading):
+    for term, translation, _, line, _ in read_pairs(Files(table=str(given)), reading):
         if not term and not translation:  # it is for other languages
             continue
         if not term or not translation:
