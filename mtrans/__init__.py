@@ -9,6 +9,7 @@ __version__ = "0.1.0"
 _MODULES = {
     "Translator": "translation.translator",
     "UserError": "errors",
+    "align": "workflows.align",
     "compare": "workflows.compare",
     "distill": "workflows.distill",
     "evaluate": "workflows.evaluate",
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from mtrans.config.loading import load_config as load_config
     from mtrans.errors import UserError as UserError
     from mtrans.translation.translator import Translator as Translator
+    from mtrans.workflows.align import align as align
     from mtrans.workflows.compare import compare as compare
     from mtrans.workflows.distill import distill as distill
     from mtrans.workflows.evaluate import evaluate as evaluate

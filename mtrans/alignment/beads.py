@@ -9,13 +9,17 @@ import numpy as np
 from mtrans.alignment.anchors import band_along, find_anchors
 from mtrans.alignment.lattice import SHAPES, Band, Bead, likely_beads
 from mtrans.alignment.lengths import Lengths
+from mtrans.alignment.structure import Structure
 from mtrans.alignment.words import Words
 
+BLOCK = "block"  # of no known kind
 _ROUNDS = 6
 _SETTLED = 0.02  # the share of beads that are new in a round
 _SURE = 0.8  # of a bead to learn from
 _USUAL = np.array([80, 4, 4, 0.7, 0.5, 0.5, 0.1, 0.1, 0.1, 0.1, 0.02, 0.02, 3, 3])  # SHAPES, skips
 _DOUBT = 30  # imagined beads of those shapes
+_GAP = 5  # units
+_LUCK = 1.5
 _COPY = 8.0  # the least log odds of a unit and its copy
 
 
@@ -44,7 +48,10 @@ def align_texts(pairs: Sequence[tuple[Text, Text]]) -> list[list[Bead]]:
         if sum(bead[:2] not in known for beads in found for bead in beads) <= _SETTLED * len(known):
             break
     return [
-        [Bead(_from(rows, bead.source), _from(columns, bead.target), bead.score) for bead in beads]
+        [
+            bead._replace(source=_from(rows, bead.source), target=_from(columns, bead.target))
+            for bead in _beyond_luck(beads, rows, columns)
+        ]
         for (rows, columns), beads in zip(parts, found, strict=True)
     ]
 
@@ -53,6 +60,7 @@ class _Aligner:
     def __init__(self, source: Text, target: Text, parts: list[tuple[range, range]]) -> None:
         texts = [[piece.text for piece in side] for side in (source, target)]
         self._parts, self._lengths, self._words = parts, Lengths(*texts), Words(*texts)
+        self._structure = Structure(*([piece.kind for piece in side] for side in (source, target)))
         ids: dict[str, int] = {}
         self._ids = [np.array([-1, *(ids.setdefault(t, len(ids)) for t in side)]) for side in texts]
         self._priors = np.log(_USUAL / _USUAL.sum())
@@ -70,8 +78,8 @@ class _Aligner:
         is_taught = np.array([bead.score > _SURE for bead in beads], bool)
         is_taught &= self._ids[0][ends[:, 0]] != self._ids[1][ends[:, 1]]
         if is_taught.any():
-            self._lengths.learn(ends[is_taught], shapes[is_taught])
-            self._words.learn(ends[is_taught], shapes[is_taught])
+            for model in (self._lengths, self._structure, self._words):
+                model.learn(ends[is_taught], shapes[is_taught])
         between = ends[1:] - shapes[1:] - ends[:-1]
         skips = between[(between.min(axis=1) == 0) & (between.max(axis=1) <= 3)].sum(axis=0)
         counts = np.append((shapes[:, None] == SHAPES).all(axis=2).sum(axis=0), skips)
@@ -97,11 +105,23 @@ class _Aligner:
 
     def _scores(self, band: Band) -> np.ndarray:
         scores = self._lengths.evidence(band)
+        scores += self._structure.evidence(band)
         scores += np.hstack([self._words.evidence(b).reshape(len(SHAPES), -1) for b in band.blocks])
         is_copy = self._ids[0][band.rows] == self._ids[1][band.columns]
         scores[0, is_copy] = scores[0, is_copy].clip(_COPY)
         scores += self._priors[: len(SHAPES), None]
         return scores
+
+
+def _beyond_luck(beads: list[Bead], rows: range, columns: range) -> list[Bead]:
+    """A run of beads between gaps needs more evidence, the more places it might have been in."""
+    ends, shapes = _ends(beads), _shapes(beads)
+    between = ends[1:] - shapes[1:] - ends[:-1]
+    starts = np.flatnonzero((between.max(axis=1) > _GAP) | (between.min(axis=1) > _GAP / 2)) + 1
+    left = np.array([len(rows), len(columns)]) - shapes.sum(axis=0)
+    needed = _LUCK * np.log1p(left).sum()
+    runs = (beads[start:end] for start, end in pairwise([0, *starts, len(beads)]))
+    return [bead for run in runs if sum(bead.evidence for bead in run) > needed for bead in run]
 
 
 def _ends(beads: list[Bead]) -> np.ndarray:

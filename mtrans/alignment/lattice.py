@@ -27,6 +27,7 @@ class Bead(NamedTuple):
     source: range
     target: range
     score: float  # the chance that just these units translate each other
+    evidence: float = 0  # the log odds for it, whatever is around it
 
 
 class Block(NamedTuple):
@@ -79,7 +80,8 @@ def likely_beads(band: Band, scores: np.ndarray, skips: np.ndarray) -> tuple[lis
         chances = np.where(starts < 0, _NEVER, forward[starts] + its_scores + backward - total)
         for cell in np.flatnonzero(chances > np.log(0.5)):
             i, j, chance = int(band.rows[cell]), int(band.columns[cell]), np.exp(chances[cell])
-            beads.append(Bead(range(i - down, i), range(j - right, j), min(float(chance), 1.0)))
+            units = range(i - down, i), range(j - right, j)
+            beads.append(Bead(*units, min(float(chance), 1.0), float(its_scores[cell])))
     return sorted(beads, key=lambda bead: bead.source.start), float(total)
 
 

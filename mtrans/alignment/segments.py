@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from mtrans.alignment.beads import Piece, align_texts
+from mtrans.alignment.beads import BLOCK, Piece, align_texts
 from mtrans.alignment.lattice import Bead
 from mtrans.segments.fragment import ID
 from mtrans.segments.segment import Segment
@@ -24,4 +24,7 @@ def align_documents(
 
 
 def _pieces(segments: Sequence[Segment]) -> list[Piece]:
-    return [Piece(" ".join(ID.sub(" ", each.source.restored()).split())) for each in segments]
+    return [
+        Piece(" ".join(ID.sub(" ", each.source.restored()).split()), each.block or BLOCK)
+        for each in segments
+    ]

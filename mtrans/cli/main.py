@@ -9,13 +9,13 @@ from typing import Annotated, NoReturn
 import typer
 
 from mtrans import __version__
-from mtrans.cli import experiments, scoring, shipping, training, translating
+from mtrans.cli import aligning, experiments, scoring, shipping, training, translating
 from mtrans.cli.command import Command, Sections
 from mtrans.cli.streams import standard_streams
 from mtrans.errors import UserError
 
 _SECTIONS: dict[str, list[Callable[..., None]]] = {
-    "Get a model": [training.prepare, training.train, training.import_model],
+    "Get a model": [aligning.align, training.prepare, training.train, training.import_model],
     "Use it": [translating.translate, shipping.serve, shipping.export],
     "Score it": [
         scoring.evaluate,
@@ -63,7 +63,7 @@ def _before_any_command(
 def main() -> None:
     # OpenMP's threads spin while they wait, which is ruinous beside another busy process.
     os.environ.setdefault("GOMP_SPINCOUNT", "10000")
-    if hasattr(signal, "SIGPIPE") and sys.argv[1:2] in (["translate"], ["rescore"]):
+    if hasattr(signal, "SIGPIPE") and sys.argv[1:2] in (["translate"], ["rescore"], ["align"]):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # `| head` ends us quietly
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so temporary files go
     try:

@@ -24,8 +24,8 @@ Target = Annotated[
     str | None, option("--to", metavar="LANG", help="The target language, or several: de,fr.")
 ]
 _DATA = (
-    "TSV, CSV, JSON, TMX, PO, MO, XLIFF or a folder of them; or two aligned text files, source "
-    "first. May be repeated."
+    "TSV, CSV, JSON, TMX, PO, MO, XLIFF or a folder of them; or a source and then its translation: "
+    "aligned text files, locale files, documents or folders. May be repeated."
 )
 _SECTIONS = {"data": "train source target encoding", "training": "minutes steps seed device"}
 

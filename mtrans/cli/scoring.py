@@ -33,7 +33,7 @@ def evaluate(
     ] = None,
     data: Annotated[
         list[Path] | None,
-        option(metavar="PATH", help="Or a translated catalogue, a table or a folder of them."),
+        option(metavar="PATH", help="Or a corpus; twice for a source and its translation."),
     ] = None,
     columns: options.Columns = None,
     src: Annotated[Path | None, option(metavar="FILE", help="Or translate this file...")] = None,

@@ -35,7 +35,7 @@ class Section(BaseModel):
 
 
 class Files(Section):
-    """A table of pairs, a folder of such files, or two aligned text files."""
+    """A table of pairs, or a source and its translation. Each may be a folder."""
 
     IN_FOLDERS: ClassVar = (".po", ".mo", ".xlf", ".xliff", ".tmx", ".tsv", ".csv", ".jsonl")
 
@@ -66,10 +66,15 @@ class Files(Section):
 
     @property
     def paths(self) -> list[str]:
-        """The files that are read."""
-        if self.table and Path(self.table).is_dir():
-            return [str(path) for path in files_under(Path(self.table), self.IN_FOLDERS)]
-        return [path for path in (self.table, self.source, self.target) if path]
+        """The files that are read. Of a folder with no tables, that may be any."""
+        found = []
+        for path in filter(None, (self.table, self.source, self.target)):
+            if not Path(path).is_dir():
+                found.append(path)
+                continue
+            corpora = files_under(Path(path), self.IN_FOLDERS) if self.table else []
+            found += map(str, corpora or filter(Path.is_file, files_under(Path(path), None)))
+        return found
 
 
 def _as_list(value: Any) -> Any:

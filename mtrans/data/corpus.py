@@ -135,7 +135,7 @@ def _read(
         warnings += sides.warnings()
         if shift := lengths.first_shift():
             shifts.append(
-                f"{' and '.join(Path(path).name for path in files.paths)}: from about line "
+                f"{' and '.join(Path(path).name for path in files.paths[:2])}: from about line "
                 f"{shift.line:,}, the target looks shifted against the source by {shift.by:+}."
             )
 

@@ -65,7 +65,7 @@ def _languages_in_name(files: Files, data: DataConfig) -> list[str] | None:
     """As in train.en with train.fr, or in train.en-fr.tsv."""
     codes = list(dict.fromkeys(data.sources + data.targets))
     if not files.table:
-        named = [_language_in_name(Path(path).name, codes) for path in files.paths]
+        named = [_language_in_name(Path(p or "").name, codes) for p in (files.source, files.target)]
         return named if all(named) and named[0] != named[1] else None
     name = "" if Path(files.table).is_dir() else Path(files.table).name
     pairs = [

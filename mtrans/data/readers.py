@@ -9,18 +9,21 @@ from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from mtrans.alignment.paths import are_counterparts, documents_under, is_document
 from mtrans.config.schema import DataConfig, Files
 from mtrans.errors import UserError
-from mtrans.files import require_file
+from mtrans.files import files_under, plain_suffix, require_file
 from mtrans.formats.comma_separated import SEPARATORS, sound_rows
 from mtrans.formats.reading import OtherLanguages, Reading, State, Unit
-from mtrans.formats.registry import corpus_format, holds_messages, read_units
+from mtrans.formats.registry import corpus_format, has_units, holds_messages, read_units
 from mtrans.languages import Direction
 from mtrans.lines import read_lines, tidy
 from mtrans.segments.messages import line_pairs
 from mtrans.segments.segment import Label
 
 log = logging.getLogger(__name__)
+
+_SURE = 0.8  # the least score of a pair that nobody has looked at
 
 
 class Pair(NamedTuple):
@@ -52,12 +55,19 @@ def read_pairs(
         yield from (pair._replace(source=pair.target, target=pair.source) for pair in own)
         return
     reading = replace(wanted, columns=files.columns or wanted.columns)
+    if sides := _sides_to_align(files):
+        yield from _of_documents(*sides, reading, as_written)
+        return
     paths, others = corpus_files(files), list[OtherLanguages]()
     if not files.table:
         units = _aligned(paths[0], paths[1], reading.encoding)
         yield from _finished(units, paths[0].name, as_written)
         return
     folder = Path(files.table) if Path(files.table).is_dir() else None
+    if folder:
+        paths = [path for path in paths if plain_suffix(path) in Files.IN_FOLDERS]
+    elif is_document(paths[0]) and not has_units(paths[0]):
+        raise UserError(f"{paths[0]} is in one language. Give its translation too, after it.")
     for path in paths:
         name = path.relative_to(folder).as_posix() if folder else path.name
         try:
@@ -72,6 +82,32 @@ def read_pairs(
         raise others[0]
     if folder and others:
         log.info("%s: files in other languages are left out: %d.", folder.name, len(others))
+
+
+def _sides_to_align(files: Files) -> tuple[Path, Path] | None:
+    """A folder with no tables may hold both. Two plain texts match line by line."""
+    if files.table:
+        folder = Path(files.table)
+        has_both = folder.is_dir() and not files_under(folder, Files.IN_FOLDERS)
+        return (folder, folder) if has_both and documents_under(folder) else None
+    sides = Path(files.source or ""), Path(files.target or "")
+    return sides if any(side.is_dir() or is_document(side) for side in sides) else None
+
+
+def _of_documents(source: Path, target: Path, reading: Reading, as_written: bool) -> Iterator[Pair]:
+    from mtrans.alignment.pairs import aligned_pairs  # most corpora need none of it
+
+    found = aligned_pairs(
+        source, target, Direction(reading.source, reading.target), reading.encoding
+    )
+    if doubtful := sum(pair.score < _SURE for pair in found):
+        log.info("%s: pairs that align doubtfully are left out: %d.", target, doubtful)
+    for pair in (pair for pair in found if pair.score >= _SURE):
+        path, lines = pair.places[0]
+        name = path.relative_to(source).as_posix() if source in path.parents else path.name
+        texts = pair.marked if as_written else (pair.source, pair.target)
+        unit = Unit(*texts, lines[0], label=Label(pair.key or ""))
+        yield from _finished(iter([unit]), name, as_written, pair.key is not None)
 
 
 def _finished(
@@ -124,7 +160,7 @@ def as_corpora(
     corpora: list[dict[str, Any]] = []
     while left:
         two = [Path(path).expanduser() for path in left[:2]]
-        if len(two) == 2 and not any(_holds_pairs(path, encoding) for path in two):
+        if len(two) == 2 and _are_two_sides(two, encoding):
             corpora.append({"source": left.pop(0), "target": left.pop(0)})
         else:
             corpora.append({"table": left.pop(0), "columns": list(columns) if columns else None})
@@ -133,8 +169,16 @@ def as_corpora(
     return corpora
 
 
+def _are_two_sides(paths: list[Path], encoding: str) -> bool:
+    if all(path.is_dir() for path in paths):
+        return are_counterparts(*paths)
+    return not any(_holds_pairs(path, encoding) for path in paths)
+
+
 def _holds_pairs(path: Path, encoding: str) -> bool:
     """Or is it one side of two aligned files? Only a table has cells on nearly every line."""
+    if not path.is_dir() and is_document(path):
+        return False
     if path.is_dir() or corpus_format(path) not in ("tsv", "csv"):
         return True
     lines = read_lines(require_file(path), encoding)  # a pipe would lose these
@@ -155,5 +199,6 @@ def _aligned(first: Path, second: Path, encoding: str | None) -> Iterator[Unit]:
             counts = [sum(1 for _ in read_lines(path, encoding)) for path in (first, second)]
             raise UserError(
                 f"{first} has {counts[0]:,} lines, but {second} has {counts[1]:,}. "
-                "Each line of one must match the same line of the other."
+                "Each line of one must match the same line of the other. If they are not meant "
+                "to, `mtrans align` makes a table of them."
             )

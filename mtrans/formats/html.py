@@ -254,6 +254,7 @@ class Page:
                     kind = Kind.BREAK if tag.name == "br" else tag.kind
                     parts.append(Inline(kind, tag[:2], tag.name))
             segment = self._add(self._runs, tags[0].start, tags[-1].end, parts)
+            segment.block = opened.name if opened else ""
             if opened and opened.name == "option":
                 self._keep_value(opened, segment)
 

@@ -58,6 +58,18 @@ class IcuMessage:
         """For a format whose markup is text."""
         return "".join(part if isinstance(part, str) else part.raw for part in self.parts())
 
+    def branches(self) -> dict[tuple[str, ...], str]:
+        """Each whole sentence of the source, by the forms that lead to it."""
+
+        def under(node: Message | _Choice, forms: tuple[str, ...]) -> Iterator[Any]:
+            if isinstance(node, Message):
+                yield forms, str(node.source)
+                return
+            for form, branch in node.branches.items():
+                yield from under(branch, (*forms, form))
+
+        return dict(under(self._root, ()))
+
     def _parsed(self) -> list[Any]:
         source = Fragment.of(self.source)  # in which the parser takes an inline for a letter
         text = source.text if self._has_quoting else source.text.replace("'", "''")

@@ -38,6 +38,14 @@ def read_json(path: Path, reading: Reading) -> Iterator[Unit]:
         yield unit
 
 
+def holds_records(path: Path) -> bool:
+    """Or is it one object or list, of a program's messages?"""
+    start = "".join(islice(read_chunks(path, "cp437"), 8))  # that reads any bytes
+    first, _, rest = start.lstrip().partition("\n")
+    is_first_of_many = first.rstrip().endswith(("}", "]")) and rest.lstrip().startswith(("{", "["))
+    return bool(is_first_of_many or _ARRAY_OF_RECORDS.match(start))
+
+
 def _on_lines(path: Path, reading: Reading) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(read_lines(path, reading.encoding), 1):
         if line.strip():

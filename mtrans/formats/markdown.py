@@ -101,6 +101,7 @@ class _Reader:
                 are_terms = any(t.tag == "definition" for t in tokens[number + 2 : number + 3])
                 for run, context in self._runs(lines, before, are_terms):
                     text = self._add_text(run, context, quotes > 0)
+                    text.block = "li" if before.hidden else before.tag
                     if before.type == "heading_open":
                         words = partial(markdown_words, text)
                         self._headings.append(

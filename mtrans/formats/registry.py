@@ -84,6 +84,10 @@ def corpus_format(path: Path) -> str:
     return _CORPORA.get(suffix, "tsv")
 
 
+def has_units(path: Path) -> bool:
+    return plain_suffix(path) in _CORPORA
+
+
 def holds_messages(path: Path) -> bool:
     return _FORMATS[corpus_format(path)].holds_messages
 

@@ -35,6 +35,7 @@ class Segment:
     variables = grammar.VARIABLE  # in which no cut or line break may fall
     is_kept = False  # an earlier translation stands for it, which its format does not write
     label = Label()
+    block = ""  # the kind that it is of, such as h2, if its format tells
 
     def __init__(self, parts: Iterable[Part], place: str, shape: Layout = Layout.FLOWING) -> None:
         parts = list(parts)

@@ -95,7 +95,7 @@ def evaluate(
 
 def _read_corpora(corpora: list[Files], reading: Reading) -> dict[str, Sequence[list[str]]]:
     """Each is a set of its own, under its file's name, or its path if two names are the same."""
-    paths = [Path(files.table or files.paths[0]) for files in corpora]
+    paths = [Path(files.table or files.source or "") for files in corpora]
     names = [path.absolute().name for path in paths]
     sets: dict[str, Sequence[list[str]]] = {}
     for files, path, name in zip(corpora, paths, names, strict=True):

@@ -34,6 +34,7 @@ _CODE = (
     "identification.py",
     "languages.py",
     "lines.py",
+    "alignment/*.py",
     "data/*.py",
     "formats/*.py",
     "segments/*.py",

@@ -1,0 +1,90 @@
+"""What tells a translation from a left-over, and from a text that only lies beside its source."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import regex
+
+from mtrans.alignment.paths import named_languages
+from mtrans.data.held_out import source_key
+from mtrans.data.wrong_language import foreign_language, is_prose
+from mtrans.errors import UserError
+from mtrans.formats.reading import OtherLanguages
+from mtrans.languages import Direction, Language, english_name, is_same
+from mtrans.segments.variables import arguments
+
+_SAMPLE, _ENOUGH = 40, 5  # sentences
+_FEWEST_MESSAGES = 20
+_WORD = regex.compile(r"[\p{L}\p{M}]+")
+_MOSTLY_THE_SAME = 0.75
+
+
+def is_left_over(source: str, target: str, direction: Direction) -> bool:
+    """A copy, or the source as it once was, or a pair that is in the target language twice."""
+    if source_key(source) == source_key(target) or not _WORD.search(target):
+        return True
+    own, other = (Language.of(language).code for language in direction[:2])
+    if own == other:
+        return False
+    return foreign_language(target, other) == own or foreign_language(source, own) == other
+
+
+def samples(*sides: Sequence[str]) -> list[list[str]]:
+    """Prose from all over each side, without what the other has too."""
+    shared = set(sides[0]).intersection(sides[1])
+    own = [[text for text in side if text not in shared] for side in sides]
+    return [list(filter(is_prose, side[:: 1 + len(side) // _SAMPLE])) for side in own]
+
+
+def are_swapped(samples: Sequence[Sequence[str]], direction: Direction) -> bool:
+    found = [_other_language(*side) for side in zip(samples, direction[:2], strict=True)]
+    return found[::-1] == [Language.of(language).code for language in direction[:2]]
+
+
+def are_named_the_other_way(paths: Sequence[Path], direction: Direction) -> bool:
+    named = named_languages(paths)
+    is_turned = all(a and is_same(a, b) for a, b in zip(named[::-1], direction[:2], strict=True))
+    return is_turned and not is_same(direction.source, direction.target)
+
+
+def check_languages(
+    samples: Sequence[Sequence[str]], paths: Sequence[Path], direction: Direction
+) -> None:
+    """A translation may be mostly left-overs, so it is no fault that it has the source's."""
+    named = named_languages(paths)
+    for sample, path, language, name in zip(samples, paths, direction[:2], named, strict=True):
+        found = _other_language(sample, language)
+        is_named_so = found and name and is_same(found, name)
+        is_left = path == paths[1] and found == Language.of(direction.source).code
+        if found and not is_left and (is_named_so or len(sample) >= _ENOUGH):
+            raise OtherLanguages(
+                f"{path}: it is in {english_name(found)}, but the languages wanted are "
+                f"{direction.source} and {direction.target}."
+            )
+
+
+def have_same_variables(source: str, target: str) -> bool:
+    """A plural's form may spell its count out, or show one that the source's does not."""
+    own, other = set(arguments(source)), set(arguments(target))
+    return len(own ^ other) <= 1
+
+
+def lengths_are_unrelated(pairs: Sequence[tuple[str, str]]) -> bool:
+    lengths = np.log([[len(source), len(target)] for source, target in pairs]).T
+    is_telling = len(pairs) >= _FEWEST_MESSAGES and lengths.std(axis=1).min() > 0.3
+    return bool(is_telling and np.corrcoef(lengths)[0, 1] < 0.35)
+
+
+def unrelated(paths: Sequence[Path]) -> UserError:
+    return UserError(
+        f"{paths[1]} does not look like a translation of {paths[0]}: too little of the two agrees, "
+        "in that order."
+    )
+
+
+def _other_language(sample: Sequence[str], language: str) -> str | None:
+    """The one that most of its sentences are surely in."""
+    found = [foreign_language(text, language) for text in sample]
+    commonest = max(found, key=found.count, default=None)
+    return commonest if 2 * found.count(commonest) > len(found) else None
