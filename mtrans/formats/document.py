@@ -35,6 +35,7 @@ class File(NamedTuple):
     columns: Sequence[str] = ()
     existing: "File | None" = None  # a catalogue that the translation is merged into
     path: Path | None = None  # if it was read from one
+    output: Path | None = None  # where its translation goes, if that may be merged
     outdated: Container[str] = ()  # the keys whose translation in `existing` gives way to a new one
     is_known: bool = False  # that `existing` is in the target language
 

@@ -12,7 +12,14 @@ from mtrans.languages import Language, is_language, is_same
 # The end of fr, app_fr, messages.pt-BR or French.
 _LOCALE = re.compile(r"(?<![^._-])([A-Z]?[a-z]+)(?:[-_](?:[A-Z]{2}|[A-Z][a-z]{3}|\d{3})|@\w+)*$")
 _CHINESE = re.compile(r"(?i)(?<![^._-])(zh)(?:[-_](?:han[st]|cn|sg|tw|hk|mo))+$")  # also as zh-tw
-_SUFFIXES = re.compile(r"(?i)\.(?:po|mo|xlf|(?:sdl|mq)?xliff|json|arb)(?:\.\w+)?$")
+_SUFFIXES = re.compile(
+    r"""(?ix) \.(?:po|mo|xlf|(?:sdl|mq)?xliff|json|arb|xml|(?:xc)?strings|lproj|ya?ml|properties)
+    (?:\.\w+)?$"""
+)
+# values-de, values-pt-rBR-land or values-b+sr+Latn. `car` is a kind of screen.
+ANDROID_FOLDER = re.compile(
+    r"values(?:-m[cn]c\d+)*(?:-(b\+[\w+]+|(?!car)[a-z]{2,3}(?:-r[A-Z]{2})?))?((?:-\w+)*)"
+)
 _LEAST_LIKENESS = 0.02  # not even one short message of a real catalogue fell below it
 
 
@@ -72,6 +79,8 @@ def _named(existing: File, source: File) -> str | None:
 
 
 def language_in(name: str) -> str | None:
+    if folder := ANDROID_FOLDER.fullmatch(name):
+        return folder[1] and re.sub(r"\+|-r", "-", folder[1].removeprefix("b+"))
     stem = _SUFFIXES.sub("", name)
     found = _CHINESE.search(stem) or _LOCALE.search(stem)
     return found[0] if found and is_language(found[1]) else None

@@ -7,6 +7,7 @@ forms. Its messages are then translated where they stand, or copied to an existi
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple, Protocol, Self
 
 from mtrans.errors import UserError
@@ -48,6 +49,7 @@ class KeyedFile(ABC):
     """A format says how to parse such a file, and how to write a string in it."""
 
     has_own_zero = False  # whether a form named `zero` takes 0 in every language
+    has_columns = False  # whether indentation has a meaning
 
     def __init__(self, file: File, source: Self | None = None) -> None:
         """`source` is given for a file that is its translation."""
@@ -177,12 +179,21 @@ class _Translation:
             inside = edits[bisect_left(edits, (start,)) : bisect_left(edits, (end,))]
             return spliced(source.text.content, inside, start, end)
 
-        new = list(merge.edits(translated, existing.fitted))
+        new = []
         for value in (value for value in merge.missing if value in self._found):
             message = self._messages.get(value) or source.message(value, "")
             its = self._found[value]
             new.append((its.start, its.end, existing.literal(message.written(), its)))
-        return existing.text.edited([*new, *existing.declarations("".join(e[2] for e in new))])
+        new += merge.edits(translated, existing.fitted, existing.has_columns)
+        new += existing.declarations("".join(edit[2] for edit in new))
+        return existing.text.edited(_joined(new))
+
+
+def _joined(edits: list[Edit]) -> Iterator[Edit]:
+    """What is put in before a value that is replaced would else be taken to lie inside it."""
+    for start, group in groupby(sorted(edits, key=lambda edit: edit[:2]), lambda edit: edit[0]):
+        _, ends, texts = zip(*group, strict=True)
+        yield start, ends[-1], "".join(texts)
 
 
 def _merged(source: KeyedFile, existing: KeyedFile) -> Merge:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Container, Iterator
 from mtrans.formats.document import Edit, Text
 from mtrans.formats.icu_plurals import FORMS
 from mtrans.formats.keyed_values import (
+    BLANK_LINE,
     Shape,
     Value,
     indentation,
@@ -40,21 +41,44 @@ class Merge:
         self.missing.sort(key=lambda value: value.start)
 
     def edits(
-        self, translated: Callable[[int, int], str], fitted: Callable[[str, Value], str]
+        self,
+        translated: Callable[[int, int], str],
+        fitted: Callable[[str, Value], str],
+        has_columns: bool,
     ) -> Iterator[Edit]:
         """`translated` gives a stretch of the source, and `fitted` makes it suit its new holder."""
+
+        def copied(start: int, value: Value, holder: Value, beside: Value) -> str:
+            own = indentation(self._source, value)
+            wanted = own if beside is holder else indentation(self._existing, beside)
+            new = _indented(translated(start, value.tail), own, wanted, has_columns)
+            return fitted(re.sub(r"\r?\n", self._existing.line_end, new), holder)
+
         for value, blank, holder in self._blank:
-            new = self._indented(translated(value.lead, value.tail), value, holder, blank)
-            yield blank.lead, blank.tail, fitted(new, holder)
+            yield blank.lead, blank.tail, copied(value.lead, value, holder, blank)
         for position, found in self._absent.items():
             members = []
             for value, holder, beside in found:
-                new = self._indented(translated(value.top, value.tail), value, holder, beside)
-                new, gap = fitted(new, holder), separator(self._existing, holder, beside)
-                if not holder.has_commas and space_before(self._source, value.top).count("\n") > 1:
-                    gap = self._existing.line_end + gap
-                members.append(new + gap if position < beside.tail else gap + new)
+                is_first = position < beside.tail
+                new, gap = (
+                    copied(value.top, value, holder, beside),
+                    self._gap(value, holder, beside, is_first),
+                )
+                members.append(new + gap if is_first else gap + new)
             yield position, position, "".join(members)
+
+    def _gap(self, value: Value, holder: Value, beside: Value, is_after: bool) -> str:
+        """Between lines, a blank one stays."""
+        gap, content = separator(self._existing, holder, beside), self._source.content
+        if holder.has_commas:
+            return gap
+        if beside is holder:
+            gap = self._existing.line_end + indentation(self._source, value)
+        if is_after:
+            is_apart = BLANK_LINE.match(content[value.tail : value.tail + 200].lstrip(" \t\r"))
+        else:
+            is_apart = BLANK_LINE.search(space_before(self._source, value.top))
+        return self._existing.line_end * bool(is_apart) + gap
 
     def _compare(self, value: Value, its: Value, holder: Value | None) -> None:
         if value.is_note or not (value.string or value.members):
@@ -101,17 +125,13 @@ class Merge:
             return len(present) < len(value.members)
         return True
 
-    def _indented(self, new: str, value: Value, holder: Value, beside: Value) -> str:
-        """In proportion; but where indentation may have a meaning, all lines move alike."""
-        own, wanted = indentation(self._source, value), indentation(self._existing, beside)
 
-        def indented(found: re.Match[str]) -> str:
-            if not holder.has_commas:
-                spaces = wanted + found[1][len(own) :] if found[1] or found[2] else ""
-            elif own and wanted:
-                spaces = wanted[0] * (len(found[1]) * len(wanted) // len(own))
-            else:
-                spaces = found[1]
-            return self._existing.line_end + spaces
+def _indented(text: str, own: str, wanted: str, has_columns: bool) -> str:
+    """In proportion; but where columns have a meaning, all lines move alike."""
 
-        return re.sub(r"\r?\n([ \t]*)(?=(\S?))", indented, new)
+    def indented(found: re.Match[str]) -> str:
+        if has_columns:
+            return wanted + found[0][len(own) :]
+        return wanted[0] * (len(found[0]) * len(wanted) // len(own)) if own and wanted else found[0]
+
+    return re.sub(r"(?<=\n)[ \t]*+(?![\r\n])", indented, text)

@@ -11,19 +11,19 @@ _NAME = re.compile(r"[a-z0-9/][a-z0-9_./#?=&:-]*|#[0-9a-fA-F]{3,8}")
 _EITHER_OR = ("and/or", "on/off", "yes/no", "true/false", "read/write", "he/she", "his/her", "n/a")
 _KEY_END = r"(?:^|[._-]|(?<=[a-z])(?=[A-Z]))(?i:{})$"
 _FOR_A_NAME = re.compile(
-    _KEY_END.format("href|url|src|slug|route|path|icon")
+    _KEY_END.format("href|url|src|slug|route|path|icon|font(?:name)?|encoding|charset")
     + "|^(?:type|target|rel|locale|lang|dir|display|orientation|layout|variant|align|method)$"
 )
 _FOR_CLASSES = re.compile(_KEY_END.format("class(?:es|names?)?|css"))
 _CLASSES = re.compile(r"[a-z][\w:/\[\].-]*+(?: -?[a-z][\w:/\[\].-]*+)*+", re.ASCII)
 # Under any key: a link's target, a locale, and a class with its variant, as in `btn btn-primary`.
 _CODE = re.compile(
-    r"""_(?:blank|self|parent|top)
+    r"""_(?:blank|self|parent|top) | ltr | rtl
     | [a-z]{2,3} (?:[-_](?:Han[st]|Latn|Cyrl|Arab|[A-Z]{2}|419))+
     | ([a-z]++) (?:\ \1-[a-z0-9-]++)++""",
     re.VERBOSE,
 )
-_BLANK_LINE = re.compile(r"\n[ \t\r]*\n")
+BLANK_LINE = re.compile(r"\n[ \t\r]*\n")
 _LOOK = 200  # characters, back over white space
 
 
@@ -100,7 +100,7 @@ def completed(holder: Value, text: Text, path: str = "") -> Value:
         member.is_note |= holder.is_note
         member.is_fixed |= holder.is_fixed
         if not holder.has_commas:
-            member.top -= len(_BLANK_LINE.split(text.content[done : member.lead])[-1].lstrip())
+            member.top -= len(BLANK_LINE.split(text.content[done : member.lead])[-1].lstrip())
         completed(member, text, path if member.is_unnamed else f"{member.path}.")
         done = member.tail
     return holder

@@ -1,5 +1,6 @@
 """Whether a file that was only found in a folder is for people to read, or for a program."""
 
+import glob
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -13,8 +14,9 @@ from mtrans.files import open_bytes
 from mtrans.formats.document import File, Text
 from mtrans.formats.json_values import parse
 from mtrans.formats.keyed_values import Shape, Value
-from mtrans.formats.registry import TEXT
-from mtrans.languages import Direction
+from mtrans.formats.locale_names import LOCALES_FOLDER, language_of
+from mtrans.formats.registry import TEXT, keyed_tree
+from mtrans.languages import Direction, is_language
 from mtrans.segments import grammar
 
 # Those that may hold only names or phrases, so that their content does not tell.
@@ -22,6 +24,14 @@ _FOR_A_PROGRAM = re.compile(
     r"""(?:(?:.*[-_.])?(?:requirements|constraints)(?:[-_.](?:dev|tests?|docs|ci|prod|base))?
           |robots|CMakeLists)\.txt
       | (?:package|composer|[jt]sconfig(?:\..*)?)\.json""",
+    re.VERBOSE,
+)
+_FOR_MESSAGES = re.compile(
+    r"(?i)messages|strings|labels|texts?\b|bundle|i18n|translations|validators"
+)
+_FIRST_KEY = re.compile(
+    rb"""\A(?:\xef\xbb\xbf)? (?:\s|\#.*+|---)*+
+    ["':]? ([a-z]{2})(?:[-_]\w+)* ["']?: \s*?[\r\n\#&]""",
     re.VERBOSE,
 )
 _WORD = r"[\p{L}\p{M}'’]++"
@@ -40,6 +50,8 @@ def is_for_a_program(path: Path, format: str) -> bool:
     """By whether more of its lines or values are code than prose. In doubt, its reader decides."""
     if _FOR_A_PROGRAM.fullmatch(path.name):
         return True
+    if format in ("android", "yaml", "properties") and not _is_among_messages(path, format):
+        return True
     votes = Counter[bool | None]()
     with suppress(UserError, OSError):
         if format == TEXT:
@@ -49,7 +61,33 @@ def is_for_a_program(path: Path, format: str) -> bool:
             if _is_manifest_or_schema(tree):
                 return True
             votes.update(_votes_of_values(tree))
+        elif format in ("android", "yaml", "properties"):
+            values = [value for value in keyed_tree(path, format).strings() if not value.is_fixed]
+            votes.update(vote for value in values for vote in _votes_of_values(value))
+            votes[False] += not values
     return votes[False] > votes[True]
+
+
+def _is_among_messages(path: Path, format: str) -> bool:
+    """Most files in these formats are settings, which have sentences too. So a sign is needed."""
+    with suppress(OSError), open_bytes(path) as file:
+        start = file.read(_ENOUGH).replace(b"\0", b"")
+        if format == "android":
+            return b"<resources" in start
+        if (
+            format == "yaml"
+            and (root := _FIRST_KEY.search(start))
+            and is_language(root[1].decode())
+        ):
+            return True  # as in Rails
+    language = language_of(path, format)
+    if any(LOCALES_FOLDER.fullmatch(folder.name) for folder in path.absolute().parents[:2]):
+        return bool(language) or format == "properties"
+    if format == "yaml":
+        return bool(language and (path.stem == language or _FOR_MESSAGES.search(path.stem)))
+    others = path.parent.glob(f"{glob.escape(path.stem)}_*.properties")
+    has_translations = any(language_of(other, format) for other in others)
+    return bool(language or has_translations or _FOR_MESSAGES.search(path.stem))
 
 
 def _is_manifest_or_schema(tree: Value) -> bool:

@@ -11,7 +11,9 @@ from mtrans.errors import UserError
 from mtrans.files import plain_suffix
 from mtrans.formats.document import Document, File
 from mtrans.formats.existing import check_language
+from mtrans.formats.keyed_values import Value
 from mtrans.formats.reading import Reading, Unit
+from mtrans.languages import Direction
 
 
 class Format(NamedTuple):
@@ -36,6 +38,11 @@ _FORMATS = {
     ),
     "tmx": Format(".tmx", "", "tmx:read_tmx"),
     "json": Format(".json .arb", "json_messages:JsonFile.read", "json_records:read_json"),
+    "android": Format(".xml", "android:AndroidFile.read"),
+    "strings": Format(".strings", "apple_strings:StringsFile.read"),
+    "xcstrings": Format(".xcstrings", "apple_catalogue:read", "apple_catalogue:read_units", True),
+    "yaml": Format(".yml .yaml", "yaml_messages:YamlFile.read"),
+    "properties": Format(".properties", "java_properties:PropertiesFile.read"),
     "jsonl": Format(".jsonl .ndjson", "", "json_records:read_json"),
     "markdown": Format(".md .markdown .mdx", "markdown:read"),
     "html": Format(".html .htm .xhtml", "html:read"),
@@ -48,7 +55,8 @@ _FORMATS = {
 DOCUMENTS = {s: name for name, f in _FORMATS.items() for s in f.suffixes.split() if f.document}
 _CORPORA = {s: name for name, f in _FORMATS.items() for s in f.suffixes.split() if f.units}
 _NO_CORPORA = (".xlsx", ".xls", ".ods", ".parquet", ".zip", ".tar", ".tgz", ".docx", ".pdf")
-CATALOGUES = ("po", "xliff", "json")  # their readers merge into `File.existing`
+KEYED = ("json", "android", "strings", "yaml", "properties")  # a file for each language
+CATALOGUES = ("po", "xliff", "xcstrings", *KEYED)  # their readers merge into `File.existing`
 
 _REFUSED = {
     "Save it as DOCX": "pdf doc odt rtf pages epub",
@@ -56,8 +64,7 @@ _REFUSED = {
     "Turn it into PO with msgunfmt": "mo gmo",
     "Unpack it": "zip tar tgz 7z rar",
     "Extract its messages into PO or XLIFF": "py js jsx mjs ts tsx vue c h cc cpp hpp cs java kt "
-    "go rs rb php pl swift sh css sql ipynb xml svg yaml yml toml ini properties strings resx ftl "
-    "jsonl tmx",
+    "go rs rb php pl swift sh css sql ipynb svg toml ini stringsdict resx ftl jsonl tmx",
     "Convert it to Markdown, HTML or DOCX": "tex rst adoc pptx ppt odp",
     "Convert it to SRT": "ass ssa sub ttml",
     "It holds no text": "png jpg jpeg gif webp mp3 mp4 wav exe dll",
@@ -120,3 +127,9 @@ def read_document(file: File, format: str) -> Document:
         check_language(file, None, [])
         file = file._replace(existing=None)
     return resolve_name(f"mtrans.formats.{_FORMATS[format].document}")(file.checked())
+
+
+def keyed_tree(path: Path, format: str) -> Value:
+    """Its values as they stand, whatever its language."""
+    kind = resolve_name(f"mtrans.formats.{_FORMATS[format].document.removesuffix('.read')}")
+    return kind(File("", b"", Direction("", "")).read(path)).tree

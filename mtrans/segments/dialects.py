@@ -89,7 +89,8 @@ DIALECTS = {
         variable=r"""(?<=^|[\s\0(\[>/\#$|*=~-]|(?:^|[\s(\[=])["'“„«‘]) :[a-zA-Z][a-zA-Z0-9_]{1,50}+
             (?!:[\w:.-]{0,40}`)"""
     ),
-    "Symfony": Dialect(variable=r"%[a-zA-Z][a-zA-Z0-9_.]{2,50}+% (?![\w%])"),
+    "Symfony": Dialect(variable=r"%[a-zA-Z][a-zA-Z0-9_.]{1,50}+% (?![\w%])"),
+    "Ruby": Dialect(variable=r"%<\w{1,50}> [-+\#0]{0,4} \d{0,9} (?:\.\d{1,9})? [a-zA-Z]"),
     "Drupal": Dialect(in_messages=r"(?<![^\s(>\"']) %[a-z][a-z_]{4,50}+ (?!%)"),
     "vue-i18n": Dialect(
         variable=r"""@(?:\.\w{1,20})?: (?:[\w.-]{0,200}\w | \([\w.-]{1,200}\) | \{[^{}]{1,200}\})
@@ -99,6 +100,7 @@ DIALECTS = {
     ),
     "i18next": Dialect(variable=r"\$t\([^()]{0,200}\)"),
     "Apple": Dialect(in_turn=r"%(?:\d{1,2}\$)?\#@\w{1,100}@"),
+    "Android": Dialect(in_messages=r"(?<![\w)\]]) \^[1-9] (?!\d)"),
     "Qt": Dialect(variable=r"%L\d{1,2}"),
     "Chrome": Dialect(
         variable=r"\$\w{1,100}+\$",

@@ -11,6 +11,9 @@ _PER_CENT = r"""%% | %(?:\d+\$|\([^()]*\))? [-+\#0'\ ]* (?:[1-9]\d*|\*(?:\d+\$)?
     (?:\.(?:\*(?:\d+\$)?|\d*))? (?:\[\d+\])? (?:hh|ll|[hlLqjzt])? (?:[a-zA-Z@]|<PRI\w+>)
     | %\d+%? | %\{\w+\} | %<\w+>\w | %[<>']?"""
 _BRACES = r"\{\{ | \}\} | \{ (?:[^{}]|\{[^{}]*\})* \} | [{}]"
+# Java's and Apple's, where no flag says whether a text is a format. `% s` is "100% sure".
+_DIRECTIVE = r"""%(?:\d{1,2}\$)? \#@\w{1,100}@ | %arg
+    | %(?:\d{1,2}\$|<)? [-+\#0,(]{0,6} \d{0,9} (?:\.\d{1,9})? (?:hh|ll|[hlLqjztT])? [a-zA-Z@]"""
 _BY_FLAG = {
     flag: pattern
     for flags, pattern in {
@@ -32,6 +35,12 @@ def for_flags(flags: list[str]) -> regex.Pattern:
     names = (found[1] for found in map(_FORMAT_FLAG.fullmatch, flags) if found)
     patterns = sorted({_BY_FLAG.get(name, _PER_CENT) for name in names})
     return _compiled("|".join(patterns)) if patterns else VARIABLE
+
+
+def for_printf(text: str) -> regex.Pattern:
+    """In a format, a `%` of the translation's own would stop the program."""
+    is_format = _compiled(rf"(?<!\d) (?:{_DIRECTIVE}) | %%").search(text)
+    return _compiled(f"%% | {_DIRECTIVE} | %") if is_format else VARIABLE
 
 
 @cache

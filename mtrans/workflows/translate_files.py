@@ -98,6 +98,7 @@ class FileTranslator:
                 check_text(job, self.settings.direction.source, self.settings.encoding)
             return of_lines(read_lines(job.source or Path(), self.settings.encoding), job.name)
         file = self.settings.read(job.source)._replace(existing=self._existing(job))
+        file = file._replace(output=job.target)
         if job.is_merged and job.target and not file.existing:
             check_script(file, job.target)
         return read_document(file, job.format)

@@ -14,7 +14,7 @@ from mtrans import files
 from mtrans.config.schema import Files
 from mtrans.data.readers import corpus_files
 from mtrans.errors import UserError
-from mtrans.formats.registry import CATALOGUES, TEXT, format_of
+from mtrans.formats.registry import CATALOGUES, KEYED, TEXT, format_of
 from mtrans.store.folder import ModelDir
 from mtrans.workflows.translate_paths import Job, Jobs, has_content, real
 
@@ -80,10 +80,10 @@ def refuse_collisions(
 
 
 def _is_in_place(job: Job, plan: Jobs) -> bool:
-    """PO and XLIFF hold their source, so they may be filled where they are. So may one text."""
+    """A catalogue that holds its source may be filled where it is. So may one text."""
     if not (job.source and job.target) or files.is_stream(job.target):
         return False
-    may_be = job.is_merged and job.format != "json" if job.format != TEXT else not plan.folder
+    may_be = job.is_merged and job.format not in KEYED if job.format != TEXT else not plan.folder
     source, target = (real(path.parent) / path.name for path in (job.source, job.target))
     return may_be and source == target
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from mtrans.data.readers import is_review
 from mtrans.errors import UserError
 from mtrans.files import files_under, is_stream, plain_suffix
-from mtrans.formats.existing import language_in
+from mtrans.formats.locale_names import NAMED_FORMATS, is_source, language_of, translated
 from mtrans.formats.prose import is_for_a_program
 from mtrans.formats.registry import CATALOGUES, TEXT, format_of, is_other_kind
-from mtrans.languages import Direction, is_same
+from mtrans.languages import Direction, Language
 
 log = logging.getLogger(__name__)
 _MOST_NAMED = 10
@@ -97,21 +97,28 @@ def _into_folder(sources: list[Path], folder: Path, format: str | None) -> Jobs:
 
 
 def with_locales(plan: Jobs, direction: Callable[[], Direction]) -> Jobs:
-    """Flutter wants the name of an ARB file to agree with its `@@locale`."""
+    """In a folder, a file that its program finds by its language is named for the new one."""
+    jobs: dict[Path | Job, Job] = {}
+    for job in plan.jobs:
+        is_named = job.format in NAMED_FORMATS or plain_suffix(Path(job.name)) == ".arb"
+        if not (plan.folder and job.source and job.target and is_named):
+            jobs[job] = job
+        elif is_source(job.source, job.format, direction()):  # and not itself a translation
+            target = translated(job.target, plan.folder, job.source, job.format, direction())
+            rivals = jobs.get(target, job), job
+            jobs[target] = max(rivals, key=_claim)._replace(target=target)
+    if not jobs:
+        raise UserError(
+            f"{plan.jobs[0].name}: its name says that it is not in {direction().source}."
+        )
+    others = plan.other_files + len(plan.jobs) - len(jobs)
+    return plan._replace(jobs=list(jobs.values()), other_files=others)
 
-    def named(job: Job) -> Job:
-        if not (plan.folder and job.target and job.target.suffix == ".arb" and job.is_merged):
-            return job
-        if not (old := language_in(job.target.name)) or not is_same(old, direction().source):
-            return job
-        stem = job.target.stem.removesuffix(old) + direction().target.replace("-", "_")
-        return job._replace(target=job.target.with_stem(stem))
 
-    jobs = {job: named(job) for job in plan.jobs}
-    taken = {new.target for job, new in jobs.items() if new != job}
-    # One that has such a name already is a translation.
-    kept = [new for job, new in jobs.items() if new != job or job.target not in taken]
-    return plan._replace(jobs=kept, other_files=plan.other_files + len(jobs) - len(kept))
+def _claim(job: Job) -> tuple[bool, int]:
+    """Of app.properties, app_en.properties and app_en_GB.properties, two may hold only a part."""
+    language = language_of(Path(job.name), job.format) or ""
+    return not Language.of(language).variety, Path(job.name).stat().st_size * (1 + bool(language))
 
 
 def _files_in(source: Path, output: Path) -> list[Path]:

@@ -1,0 +1,72 @@
+"""A program finds a translation by its path, such as values-de/strings.xml or app_de.arb."""
+
+import re
+from pathlib import Path
+
+from mtrans.formats.existing import ANDROID_FOLDER, language_in
+from mtrans.languages import Direction, is_same
+
+NAMED_FORMATS = ("android", "strings", "yaml", "properties")
+LOCALES_FOLDER = re.compile(r"(?i)_?(?:locales?|i18n|l10n|translations?|lang(?:uage)?s?|messages)")
+_ON_ANDROID = {"he": "iw", "id": "in", "yi": "ji"}  # the codes that every version knows
+
+
+def language_of(path: Path, format: str) -> str | None:
+    """That which its name or its folder's states."""
+    return next((language for _, language in _labels(path.absolute(), format) if language), None)
+
+
+def translated(target: Path, folder: Path, source: Path, format: str, way: Direction) -> Path:
+    """The target, named for its language. `folder` is as the user has named it."""
+    names, language = list(target.parts), way.target.replace("_", "-")
+    labels = _labels(source.absolute(), format)
+    at, old = next((label for label in labels if label[1]), labels[0])
+    if -at > len(target.relative_to(folder).parts):
+        return target
+    if format == "android":
+        if found := ANDROID_FOLDER.fullmatch(names[at]):
+            modern = f"values-{_qualifier(language)}{found[2]}"
+            code, *rest = language.split("-")
+            legacy = (
+                f"values-{_qualifier('-'.join([_ON_ANDROID.get(code, code), *rest]))}{found[2]}"
+            )
+            names[at] = modern if Path(*names[:at], modern).exists() else legacy
+    elif format == "strings":
+        names[at] = f"{language}.lproj" if names[at].endswith(".lproj") else names[at]
+    else:
+        # Rails's pt-BR.yml, but Symfony's messages.pt_BR.yaml.
+        has_dash = format == "yaml" and (target.suffix == ".yml" or names[at].count(".") < 2)
+        language = language if has_dash else language.replace("-", "_")
+        if old:
+            names[at] = language.join(names[at].rsplit(old, 1))
+        elif format == "properties":
+            names[at] = f"{target.stem}_{language}{target.suffix}"
+    return Path(*names)
+
+
+def is_source(path: Path, format: str, way: Direction) -> bool:
+    return is_same(language_of(path, format) or way.source, way.source)
+
+
+def _labels(path: Path, format: str) -> list[tuple[int, str | None]]:
+    """The parts of a path that may name its language, from its end, with what they name."""
+    parts = path.parts
+    if format in ("android", "strings"):
+        is_named = ANDROID_FOLDER.fullmatch(parts[-2]) or parts[-2].endswith(".lproj")
+        return [(-2, language_in(parts[-2]) if is_named else None)]
+    # Anywhere else, a folder named `de` or `it` may be a Java package.
+    folders = [
+        (at, language_in(parts[at]))
+        for at in range(-2, -len(parts), -1)
+        if LOCALES_FOLDER.fullmatch(parts[at - 1]) and format != "json"
+    ]
+    in_name = language_in(parts[-1])
+    if format == "properties" and in_name and f"_{in_name}." not in parts[-1]:
+        in_name = in_name if path.stem == in_name else None  # application-it is a profile
+    return [(-1, in_name), *folders[:1]]
+
+
+def _qualifier(language: str) -> str:
+    if re.fullmatch(r"[a-z]{2}(?:-[A-Z]{2})?", language):
+        return language.replace("-", "-r")
+    return "b+" + language.replace("-", "+")
