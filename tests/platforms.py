@@ -30,6 +30,12 @@ $all = $t->getCatalogue()->all("messages");
 foreach (array_slice($argv, 3) as $n) $all[$n] = $t->trans("dogs", ["%count%" => $n]);
 echo json_encode($all);
 """
+_I18NEXT = """
+const i18next = require("i18next"), [content, lng, key, ...counts] = process.argv.slice(1);
+const resources = {[lng]: {translation: JSON.parse(content)}};
+i18next.init({lng, resources, showSupportNotice: false});
+console.log(JSON.stringify(counts.map(count => i18next.t(key, {count: +count}))));
+"""
 _JAVA = """
 class Show {
     public static void main(String[] a) throws Exception {
@@ -68,10 +74,10 @@ def _run(*command, needs=None):
     if not shutil.which(command[0]) or (needs and not needs.exists()):
         pytest.skip(f"{needs or command[0]} is not installed")
     done = subprocess.run(list(map(str, command)), capture_output=True)
-    if b"cannot load such file -- i18n" in done.stderr:
-        pytest.skip("Ruby's i18n is not installed")
+    if lacking := re.search(rb"(?:such file -- |find module ')(i18n\w*)", done.stderr):
+        pytest.skip(f"{lacking[1].decode()} is not installed")
     assert done.returncode == 0, (done.stdout + done.stderr).decode()
-    return done.stdout.decode()
+    return (done.stdout or done.stderr).decode()
 
 
 def _saved(path, content):
@@ -108,8 +114,12 @@ def by_java(content, folder):
     return dict(zip(cells[::2], cells[1::2], strict=False))
 
 
-def by_gnustep(content, folder):
+def check_with_gnustep(content, folder):
     """With a BOM, which it needs to read UTF-8."""
     path = _saved(folder / "a.strings", "\ufeff" + content.removeprefix("\ufeff"))
-    _run("sfparse", path)
-    return path
+    assert "seems ok" in _run("sfparse", path)
+
+
+def by_i18next(content, language, key, *counts):
+    """Node must find the package, as through NODE_PATH."""
+    return json.loads(_run("node", "-e", _I18NEXT, content, language, key, *counts))

@@ -9,6 +9,7 @@ from mtrans import UserError, translate_document
 from mtrans.formats.document import File
 from mtrans.workflows.translate_document import filled
 from tests.documents import LETTERS, Fake, Scripted, sample, shouted, translated
+from tests.platforms import by_i18next, written
 
 
 def message(text, translator=shouted, target="de"):
@@ -145,3 +146,27 @@ def test_each_message_has_its_key_and_an_outdated_one_is_translated_again():
         ("d", "A hen", None, 1),
     ]
     assert json.loads(document.write()) == {"a": {"b": "Hund", "c": ["A CAT"]}, "d": "A HEN"}
+
+
+DOGS = '{"dog_zero": "No dogs", "dog_one": "One dog", "dog_other": "{{count}} dogs"}'
+
+
+@pytest.mark.parametrize(
+    ("source", "language", "keys"),
+    [
+        (DOGS, "ar", "dog_zero dog_one dog_two dog_few dog_many dog_other"),
+        (DOGS, "ja", "dog_zero dog_other"),
+        ('{"a_one": "Dog", "b": "Hen", "a_other": "Dogs"}', "ja", "b a_other"),
+        ('{"a_ordinal_two": "Second", "a_ordinal_other": "Next"}', "de", "a_ordinal_other"),
+        ('{"a_one": "Sit", "a_two": "Beg", "a_other": "Run"}', "ru", "a_one a_two a_other"),
+        ('{"kind_other": "Other"}', "ru", "kind_other"),
+    ],
+)
+def test_the_plurals_of_i18next_have_the_forms_of_the_target(source, language, keys):
+    assert list(json.loads(translated(source, "json", target=language))) == keys.split()
+
+
+def test_i18next_finds_a_form_for_each_count():
+    new = written(DOGS, "json", target="ru", existing='{"dog_few": "{{count}} собаки"}')
+    expected = ["NO DOGS", "2 собаки", "5 DOGS", "21 DOGS"]
+    assert by_i18next(new, "ru", "dog", 0, 2, 5, 21) == expected

@@ -15,7 +15,8 @@ def _options(
         str | None,
         option(
             metavar="NAME",
-            help="text, po, xliff, json, markdown, html, srt, vtt, csv, tsv or docx; by default "
+            help="text, po, xliff, json, android, strings, xcstrings, yaml, properties, "
+            "markdown, html, srt, vtt, csv, tsv or docx; by default "
             "what the file's name says.",
         ),
     ] = None,

@@ -37,7 +37,17 @@ class Section(BaseModel):
 class Files(Section):
     """A table of pairs, or a source and its translation. Each may be a folder."""
 
-    IN_FOLDERS: ClassVar = (".po", ".mo", ".xlf", ".xliff", ".tmx", ".tsv", ".csv", ".jsonl")
+    IN_FOLDERS: ClassVar = (
+        ".po",
+        ".mo",
+        ".xlf",
+        ".xliff",
+        ".xcstrings",
+        ".tmx",
+        ".tsv",
+        ".csv",
+        ".jsonl",
+    )
 
     table: str | None = None
     columns: Annotated[list[Count | str], Field(min_length=2, max_length=2)] | None = None

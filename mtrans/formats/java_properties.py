@@ -18,6 +18,7 @@ _SPACE = r"(?:[ \t\f]|\\(?:\r\n?|\n))*+"
 _KEY = re.compile(
     rf"[ \t\f]*+((?:\\(?:\r\n?|\n)[ \t\f]*+|\\.|[^\\=: \t\f\r\n])*+){_SPACE}[=:]?{_SPACE}"
 )
+_UNFINISHED = re.compile(r"(?<!\\)(?:\\\\)*+\\(\r?\n?)\Z")  # it would run on into a new line
 _ARGUMENT = re.compile(r"(?<![$\{])\{\d+\s*[,}]")
 _LONE_APOSTROPHE = re.compile(r"[^\W\d_]'[^\W\d_]")
 _FOR_A_KEYSTROKE = re.compile(r"(?i)(?:mnemonic|accelerator|accel|keystroke|accesskey|commandkey)$")
@@ -34,6 +35,8 @@ class PropertiesFile(KeyedFile):
         return text
 
     def parse(self) -> Value:
+        if self.source and (last := _UNFINISHED.search(self.text.content)):
+            self.text = self.text.rewritten([(*last.span(1), self.text.line_end * 2)])
         self._strings: dict[Value, str] = {}  # with MessageFormat's quotes
         done = 0
         try:
@@ -70,7 +73,7 @@ class PropertiesFile(KeyedFile):
     def _value(self, line: javaproperties.KeyValue, at: int) -> Value:
         key = _KEY.match(line.source)
         assert key, "every line has one, if an empty one"
-        end = max(key.end(), len(line.source.rstrip("\r\n")))
+        end = max(key.end(), len(line.source.removesuffix("\n").removesuffix("\r")))
         is_fixed = bool(_FOR_A_KEYSTROKE.search(line.key)) or line.value in ("true", "false")
         span = at + key.start(1), at + key.end(), at + end
         return Value(Shape.STRING, line.key, *span, line.value, is_fixed=is_fixed)

@@ -51,7 +51,8 @@ def with_gaps(text: str) -> str:
     choices = {at for start, end in _choices(text) for at in range(start, end)}
     # Where each form starts with the same {0}, that is a variable.
     has_ranges = any("|" in bar[0] and bar["range"] not in (None, "{0}") for bar in bars)
-    has_ranges = has_ranges or ("|" in text and text.startswith("{0} ") and text.count("{0}") == 1)
+    is_led = text.startswith(("{0} ", "{1} ")) and text.count(text[:3]) == 1
+    has_ranges = has_ranges or ("|" in text and is_led)
     shadow = list(_compiled(_MARKUP).sub(lambda found: found[0].replace(" ", "_"), text))
     for bar in (bar for bar in bars if bar.start() not in choices):
         start, end = bar.start(), bar.start("range") if bar["range"] else bar.end()
