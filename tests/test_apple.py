@@ -133,3 +133,8 @@ def test_a_catalogue_is_a_corpus_of_its_approved_translations(tmp_path):
     assert [unit[:2] for unit in units] == [("Kuh", "Cow"), ("%d Hund", "%d dog")]
     with pytest.raises(UserError, match="it is in en, de"):
         list(read_units(path, Reading("en", "fr")))
+
+
+def test_both_spellings_of_an_escape_are_read():
+    (message,) = document(r'a = "\U00e9 \u00e9 \\u00e9";', "strings").keyed
+    assert message.source == r"é é \u00e9"

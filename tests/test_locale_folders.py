@@ -22,6 +22,8 @@ PROJECT = {
     "config/locales/devise.en.yml": "en:\n  a: A dog\n",
     "config/locales/fr.yml": "fr:\n  a: Un chien\n",
     "config/locales/en/pets.yml": "en:\n  a: A dog\n",
+    "config/locales/models.yml": "en:\n  a: A dog\n",
+    "translations/en/mkdocs.yml": SENTENCES,
     "translations/messages.en.yaml": "a: A dog\n",
     "docs/en/mkdocs.yml": "site_name: My dog\nnav:\n  - About the dog: a.md\n",
     "docs/menus.en.yaml": SENTENCES,
@@ -54,6 +56,7 @@ def test_a_project_gains_only_messages_and_each_where_its_platform_looks(
             f"ios/{language}.lproj/Localizable.strings",
             f"config/locales/devise.{language}.yml",
             f"config/locales/{language}/pets.yml",
+            f"config/locales/models.{language}.yml",
             f"translations/messages.{java}.yaml",
             f"src/de/messages_{java}.properties",
         }

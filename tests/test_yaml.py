@@ -154,6 +154,7 @@ def test_symfony_finds_a_form_for_each_count(language, one, expected, tmp_path):
         ("a: b\n---\nc: d", None, "input:3: .* one YAML document"),
         ("fr:\n  a: Chien", None, "from fr"),
         ("en:\n  a: Dog", "fr:\n  a: Chien", "into fr"),
+        ("en:\n  a: Dog", "a: Hund", "only one of it and input"),
         ("a:\n  b: Dog", "a: Hund", "has an object here"),
         (
             "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)),

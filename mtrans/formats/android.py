@@ -24,7 +24,9 @@ _KINDS = {"string": "", "plurals": "plurals/", "string-array": "array/", "array"
 _SHAPES = {"plurals": Shape.MAP, "string-array": Shape.LIST, "array": Shape.LIST}
 _REFERENCE = re.compile(r"\s*[@?]")
 # What a preference is stored under, or as. `key_backup` may well be "Backup".
-_FOR_A_SETTING = re.compile(r"(?:^|[_./]|(?<=[a-z])(?=[A-Z]))(?i:keys?|values?|vals|ids?)(?![a-z])")
+_FOR_A_SETTING = re.compile(
+    r"(?:^|[_./]|(?<=[a-z])(?=[A-Z]))(?i:keys?|values?|vals|ids?|codes?)(?![a-z])"
+)
 _SETTING = re.compile(r"[a-z0-9-][\w.:-]*|[A-Z0-9_]+|[\w-]{30,}", re.ASCII)
 
 

@@ -20,6 +20,7 @@ _ENTRY = re.compile(
     re.DOTALL | re.VERBOSE,
 )
 _ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n", "\r": r"\r", "\t": r"\t"})
+_SMALL_U = re.compile(r"\\\\|\\u(?=[0-9a-fA-F]{4})")  # GNUstep's spelling of \U
 _UNSEEN = re.compile(r"[\x00-\x1f\ud800-\udfff]")
 
 
@@ -32,9 +33,10 @@ class StringsFile(KeyedFile):
     def parse(self) -> Value:
         content, members, done = self.text.content, [], 0
         while (gap := _BETWEEN.match(content, done)) and (start := gap.end()) < len(content):
+            found = _ENTRY.match(content, start)
+            entry = _SMALL_U.sub(lambda escape: escape[0].upper(), found[0]) if found else "="
             try:
-                found = _ENTRY.match(content, start)
-                ((key, string),) = openstep_plist.loads(found[0] if found else "=").items()
+                ((key, string),) = openstep_plist.loads(entry).items()
             except (openstep_plist.ParseError, UnicodeError):
                 found = None
             if not found:

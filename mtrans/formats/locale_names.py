@@ -8,6 +8,7 @@ from mtrans.languages import Direction, is_same
 
 NAMED_FORMATS = ("android", "strings", "yaml", "properties")
 LOCALES_FOLDER = re.compile(r"(?i)_?(?:locales?|i18n|l10n|translations?|lang(?:uage)?s?|messages)")
+_MOST_DEPTH = 6  # far above, a folder says nothing
 _ON_ANDROID = {"he": "iw", "id": "in", "yi": "ji"}  # the codes that every version knows
 
 
@@ -21,6 +22,12 @@ def translated(target: Path, folder: Path, source: Path, format: str, way: Direc
     names, language = list(target.parts), way.target.replace("_", "-")
     labels = _labels(source.absolute(), format)
     at, old = next((label for label in labels if label[1]), labels[0])
+    if (
+        not old
+        and format in ("yaml", "properties")
+        and is_same(source.absolute().parent.name, way.source)
+    ):
+        at, old = -2, source.absolute().parent.name
     if -at > len(target.relative_to(folder).parts):
         return target
     if format == "android":
@@ -39,8 +46,8 @@ def translated(target: Path, folder: Path, source: Path, format: str, way: Direc
         language = language if has_dash else language.replace("-", "_")
         if old:
             names[at] = language.join(names[at].rsplit(old, 1))
-        elif format == "properties":
-            names[at] = f"{target.stem}_{language}{target.suffix}"
+        elif format != "json":
+            names[at] = target.stem + ("." if format == "yaml" else "_") + language + target.suffix
     return Path(*names)
 
 
@@ -57,7 +64,7 @@ def _labels(path: Path, format: str) -> list[tuple[int, str | None]]:
     # Anywhere else, a folder named `de` or `it` may be a Java package.
     folders = [
         (at, language_in(parts[at]))
-        for at in range(-2, -len(parts), -1)
+        for at in range(-2, -min(len(parts), _MOST_DEPTH), -1)
         if LOCALES_FOLDER.fullmatch(parts[at - 1]) and format != "json"
     ]
     in_name = language_in(parts[-1])

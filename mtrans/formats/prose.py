@@ -12,6 +12,7 @@ import regex
 from mtrans.errors import UserError
 from mtrans.files import open_bytes
 from mtrans.formats.document import File, Text
+from mtrans.formats.existing import language_in
 from mtrans.formats.json_values import parse
 from mtrans.formats.keyed_values import Shape, Value
 from mtrans.formats.locale_names import LOCALES_FOLDER, language_of
@@ -23,7 +24,9 @@ from mtrans.segments import grammar
 _FOR_A_PROGRAM = re.compile(
     r"""(?:(?:.*[-_.])?(?:requirements|constraints)(?:[-_.](?:dev|tests?|docs|ci|prod|base))?
           |robots|CMakeLists)\.txt
-      | (?:package|composer|[jt]sconfig(?:\..*)?)\.json""",
+      | (?:package|composer|[jt]sconfig(?:\..*)?)\.json
+      | (?:mkdocs|_?config|_?toc|crowdin|docker-compose)(?:[-_.].*)?\.ya?ml
+      | (?:gradle|local|application)(?:-.*)?\.properties""",
     re.VERBOSE,
 )
 _FOR_MESSAGES = re.compile(
@@ -61,7 +64,9 @@ def is_for_a_program(path: Path, format: str) -> bool:
             if _is_manifest_or_schema(tree):
                 return True
             votes.update(_votes_of_values(tree))
-        elif format in ("android", "yaml", "properties"):
+        elif format == "android" or (
+            format in ("yaml", "properties") and not language_in(path.name)
+        ):
             values = [value for value in keyed_tree(path, format).strings() if not value.is_fixed]
             votes.update(vote for value in values for vote in _votes_of_values(value))
             votes[False] += not values

@@ -66,8 +66,14 @@ class YamlFile(KeyedFile):
         return string if is_plain else quoted(string)
 
     def adaptations(self, existing: Self | None) -> Iterator[Edit]:
+        if existing and existing.tree.members and bool(existing._root) != bool(self._root):
+            problem = f"only one of it and {self.file.name} has its locale as the key at the top"
+            existing.text.refuse(existing.tree.start, f"{problem}. Make them alike")
         if existing:
-            self.rewrite(self._parser.expansions())
+            try:
+                self.rewrite(self._parser.expansions())
+            except RecursionError:
+                self.text.refuse(0, "its aliases are nested too deeply")
         if not (root := self._root):
             yield from self._forms_between_bars()
             return

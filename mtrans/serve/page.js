@@ -15,6 +15,7 @@ async function connect(signal) {
   const routes = ["languages", "frontend/settings"];
   [languages, settings] = await Promise.all(routes.map((r) => askPatiently(r, signal, complain)));
   byId("file").accept = settings.supportedFilesFormat.join();
+  byId("drop").title = settings.supportedFilesFormat.join(" ");
   offer(from.value || sessionStorage.from, to.value || sessionStorage.to);
   byId("key-field").hidden = !settings.keyRequired;
 }

@@ -11,7 +11,7 @@ from mtrans.errors import UserError
 from mtrans.files import files_under, is_stream, plain_suffix
 from mtrans.formats.locale_names import NAMED_FORMATS, is_source, language_of, translated
 from mtrans.formats.prose import is_for_a_program
-from mtrans.formats.registry import CATALOGUES, TEXT, format_of, is_other_kind
+from mtrans.formats.registry import CATALOGUES, TEXT, format_of, is_other_kind, keyed_tree
 from mtrans.languages import Direction, Language
 
 log = logging.getLogger(__name__)
@@ -105,8 +105,8 @@ def with_locales(plan: Jobs, direction: Callable[[], Direction]) -> Jobs:
             jobs[job] = job
         elif is_source(job.source, job.format, direction()):  # and not itself a translation
             target = translated(job.target, plan.folder, job.source, job.format, direction())
-            rivals = jobs.get(target, job), job
-            jobs[target] = max(rivals, key=_claim)._replace(target=target)
+            chosen = max(jobs[target], job, key=_claim) if target in jobs else job
+            jobs[target] = chosen._replace(target=target)
     if not jobs:
         raise UserError(
             f"{plan.jobs[0].name}: its name says that it is not in {direction().source}."
@@ -118,7 +118,8 @@ def with_locales(plan: Jobs, direction: Callable[[], Direction]) -> Jobs:
 def _claim(job: Job) -> tuple[bool, int]:
     """Of app.properties, app_en.properties and app_en_GB.properties, two may hold only a part."""
     language = language_of(Path(job.name), job.format) or ""
-    return not Language.of(language).variety, Path(job.name).stat().st_size * (1 + bool(language))
+    count = sum(1 for _ in keyed_tree(Path(job.name), job.format).strings())
+    return not Language.of(language).variety, count * (1 + bool(language))
 
 
 def _files_in(source: Path, output: Path) -> list[Path]:
