@@ -66,6 +66,7 @@ def test_among_entries_of_one_shape_the_first_that_fits_is_used():
 
 def test_entries_that_cannot_fit_are_not_tried(monkeypatch):
     known = memory(*((f"{n} for {n}.99", f"{n} für {n},99") for n in range(100)))
+    known.find(Fragment("The first search builds the templates."))
     spy = Mock(wraps=templates._VARIABLE)
     monkeypatch.setattr(templates, "_VARIABLE", spy)
     assert known.find(Fragment("5 for 5.49")) is None

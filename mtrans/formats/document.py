@@ -18,7 +18,7 @@ from mtrans.files import open_bytes
 from mtrans.languages import Direction, is_same
 from mtrans.lines import MAX_LINE_CHARACTERS, NAME_IT, find_encoding
 from mtrans.segments import grammar, skeleton
-from mtrans.segments.segment import ANY_WORD, Segment, check_length
+from mtrans.segments.segment import ANY_WORD, Label, Segment, check_length
 
 MAX_BYTES = 200_000_000
 LINE_END = re.compile(r"\r\n?|\n")
@@ -82,6 +82,14 @@ def is_copy(source: str, translation: str, is_marked: bool) -> bool:
     return bool(words.search(grammar.FIXED.sub("", source)))
 
 
+class Finished(NamedTuple):
+    """A translation that the memory may use."""
+
+    source: str
+    target: str
+    label: Label = Label()
+
+
 class Keyed(NamedTuple):
     """A message that has a name. Each form that a plural has in the target language is one."""
 
@@ -108,6 +116,7 @@ class Document(NamedTuple):
     unapproved: Sequence[Unapproved] = ()  # among those that are kept
     keyed: Sequence[Keyed] = ()  # all of its messages, if they go by keys
     spans: Spans | None = None
+    finished: Sequence[Finished] = ()  # where translations have a state; else see `keyed`
 
 
 class Text:

@@ -10,17 +10,18 @@ from typing import NamedTuple
 import polib
 
 from mtrans.errors import UserError
-from mtrans.formats.document import Document, Edit, File, Text, Unapproved, spliced
+from mtrans.formats.document import Document, Edit, File, Finished, Text, Unapproved, spliced
 from mtrans.formats.existing import check_language, language_in
 from mtrans.formats.icu import HAS_CHOICE, IcuMessage
 from mtrans.formats.po_entries import Catalogue, field, plural_forms, state_of, translations
 from mtrans.formats.po_merging import merged
 from mtrans.formats.po_plurals import rule_for
+from mtrans.formats.po_units import pairs_of
 from mtrans.formats.reading import State
 from mtrans.languages import Language, is_same
 from mtrans.segments import variables
 from mtrans.segments.messages import Message
-from mtrans.segments.segment import Segment, all_or_none
+from mtrans.segments.segment import Label, Segment, all_or_none
 
 _FLAGS = re.compile(r"^[ \t]*#,.*?(?=\r?$)", re.M)
 _PREVIOUS_OR_END = re.compile(r"^[ \t]*#\||\Z", re.M)
@@ -46,9 +47,10 @@ def read(file: File) -> Document:
         file, catalogue = _merged(file, file.existing, template)
     text, top, header = catalogue.text, catalogue.top, _completed(catalogue.header, file)
     rule = header.get("Plural-Forms", "")
-    unfinished, unapproved, skipped = [], [], 0
+    unfinished, unapproved, finished, skipped = [], [], list[Finished](), 0
     for (entry, found), (_, origin) in zip(catalogue.entries, template.entries, strict=True):
         place = template.text.place(origin.start("msgid"))
+        label = Label(context=entry.msgctxt or "")
         if (state := state_of(entry)) is State.UNAPPROVED:
             unapproved += _unapproved(entry, rule, place)
         elif state is State.SKIPPED:
@@ -56,6 +58,10 @@ def read(file: File) -> Document:
         elif state is State.NEW:
             forms = _forms(entry, rule, place, file.direction.target)
             unfinished.append(_Unfinished(entry, found, forms))
+            for segment in unfinished[-1].segments:
+                segment.label = label
+        else:
+            finished += (Finished(*pair, label) for pair in pairs_of(entry, rule))
 
     def write() -> bytes:
         edits = [edit for entry in unfinished for edit in _filled(entry, text)]
@@ -70,7 +76,7 @@ def read(file: File) -> Document:
 
     segments = [segment for entry in unfinished for segment in entry.segments]
     kept = len(catalogue.entries) - len(unfinished) - skipped
-    return Document(segments, write, kept, skipped, unapproved)
+    return Document(segments, write, kept, skipped, unapproved, finished=finished)
 
 
 def _language(catalogue: Catalogue, file: File) -> str | None:

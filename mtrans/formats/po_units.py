@@ -48,17 +48,17 @@ def _units(
     # By custom, the messages are in English.
     is_into_english = is_same(reading.target, "en") and not is_same(reading.source, "en")
     source = header.get("X-Source-Language", "") if target else "en" * is_into_english
-    forms = plural_forms(header.get("Plural-Forms", "")) or plural_forms("plural=n != 1")
     units = (
         (source, target, Unit(*pair, line, state_of(entry), Label(context=entry.msgctxt or "")))
         for line, entry in entries
-        for pair in _pairs(entry, forms)
+        for pair in pairs_of(entry, header.get("Plural-Forms", ""))
     )
     return reading.in_direction(units, path, "it is")
 
 
-def _pairs(entry: Any, forms: list[int]) -> list[tuple[str, str]]:
+def pairs_of(entry: Any, rule: str) -> list[tuple[str, str]]:
     if not entry.msgid_plural:
         return [(entry.msgid, entry.msgstr)]
+    forms = plural_forms(rule) or plural_forms("plural=n != 1")
     one, many = (entry.msgstr_plural.get(forms[count], "") for count in (1, _MANY))
     return [(entry.msgid, one), (entry.msgid_plural, many)]

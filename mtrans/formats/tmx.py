@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mtrans.formats.reading import Reading, Unit
 from mtrans.formats.xml_files import XML_LANG, Element, elements
-from mtrans.formats.xml_inlines import plain_text
+from mtrans.formats.xml_inlines import texts_of
 from mtrans.languages import Language, matching
 
 
@@ -32,8 +32,8 @@ def read_tmx(path: Path, reading: Reading) -> Iterator[Unit]:
         seen.update(segments)
         if chosen := choose(tuple(segments)):
             any_pair = True
-            source, target = (plain_text(segments[label], path) for label in chosen)
-            yield Unit(source, target, unit.sourceline)
+            texts = texts_of(segments[chosen[0]], segments[chosen[1]], path, reading.with_inlines)
+            yield from (Unit(*pair, unit.sourceline) for pair in texts)
         else:
             yield Unit("", "", unit.sourceline)
     if seen and not any_pair:

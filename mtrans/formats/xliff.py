@@ -4,17 +4,18 @@ from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterator
 from copy import deepcopy
+from pathlib import Path
 
 from mtrans.errors import UserError
 from mtrans.formats import xliff_trados as trados
-from mtrans.formats.document import Document, File, Unapproved
+from mtrans.formats.document import Document, File, Finished, Unapproved
 from mtrans.formats.existing import check_language
 from mtrans.formats.icu import IcuMessage, sentence_pairs
 from mtrans.formats.reading import State
 from mtrans.formats.xliff_merging import merge
-from mtrans.formats.xliff_units import Pair, has_marks_of, marks_in, units_in
+from mtrans.formats.xliff_units import Pair, has_marks_of, label_of, marks_in, units_in
 from mtrans.formats.xml_files import XML_LANG, Element, name_of, parse, serialised
-from mtrans.formats.xml_inlines import is_in_order, parts_of
+from mtrans.formats.xml_inlines import is_in_order, parts_of, texts_of
 from mtrans.segments.fragment import Inline, Part
 from mtrans.segments.segment import all_or_none, check_length
 
@@ -36,6 +37,7 @@ def read(file: File) -> Document:
         places = merge(source_root, root, file.name)
     unfinished: list[_Unfinished] = []
     unapproved: list[Unapproved] = []
+    finished: list[Finished] = []
     states, language = Counter[State](), file.direction.target
     for unit, source, pairs in units_in(root, base.name):
         place = places.get(unit) or f"{base.name}:{unit.sourceline}"
@@ -43,10 +45,15 @@ def read(file: File) -> Document:
         for pair in (pair for pair in pairs if pair.state is State.UNAPPROVED):
             one, other = (list(parts_of(side)) for side in (pair.source, pair.target))
             unapproved += (Unapproved(place, *p) for p in sentence_pairs(one, other, language))
+        for pair in (pair for pair in pairs if pair.state is State.FINISHED):
+            texts = texts_of(pair.source, pair.target, Path(base.name), with_inlines=True)
+            finished += (Finished(*both, label_of(unit)) for both in texts)
         if new := [pair for pair in pairs if pair.state is State.NEW]:
             check_length(int(source.xpath("string-length()")), place)
             messages = [(p, IcuMessage(list(parts_of(p.source)), place, language)) for p in new]
             unfinished.append((source, messages))
+            for segment in (segment for _, one in messages for segment in one.segments):
+                segment.label = label_of(unit)
 
     def write() -> bytes:
         filled = [_fill_unit(*unit, is_old, language) for unit in unfinished]
@@ -59,7 +66,7 @@ def read(file: File) -> Document:
 
     segments = [s for _, messages in unfinished for _, one in messages for s in one.segments]
     kept = states[State.FINISHED] + states[State.UNAPPROVED]
-    return Document(segments, write, kept, states[State.SKIPPED], unapproved)
+    return Document(segments, write, kept, states[State.SKIPPED], unapproved, finished=finished)
 
 
 def _parsed(file: File) -> Element:

@@ -10,7 +10,7 @@ from mtrans.formats import xliff_trados as trados
 from mtrans.formats.document import is_copy
 from mtrans.formats.reading import Reading, State, Unit
 from mtrans.formats.xml_files import Element, elements, name_of
-from mtrans.formats.xml_inlines import plain_text
+from mtrans.formats.xml_inlines import plain_text, texts_of
 from mtrans.segments.segment import Label
 
 _NOT_STARTED = ("new", "needs-translation", "initial")
@@ -96,10 +96,10 @@ def _inherited(element: Element, *names: str) -> str:
 
 
 def read_xliff(path: Path, reading: Reading) -> Iterator[Unit]:
-    return reading.in_direction(_stated(path), path, "its units are")
+    return reading.in_direction(_stated(path, reading.with_inlines), path, "its units are")
 
 
-def _stated(path: Path) -> Iterator[tuple[str, str, Unit]]:
+def _stated(path: Path, with_inlines: bool) -> Iterator[tuple[str, str, Unit]]:
     """Each <file> of XLIFF 1.2 has its own languages."""
     holder = None
     for holder in elements(path, "trans-unit", "unit"):
@@ -107,8 +107,13 @@ def _stated(path: Path) -> Iterator[tuple[str, str, Unit]]:
         target_language = _inherited(holder, "target-language", "trgLang")
         for unit, _, pairs in units_in(holder, str(path)):
             for source, target, state, _ in pairs:
-                text = "" if target is None else plain_text(target, path)
-                own = Unit(plain_text(source, path), text, unit.sourceline, state, label_of(unit))
-                yield source_language, target_language, own
+                texts = (
+                    [(plain_text(source, path), "")]
+                    if target is None
+                    else texts_of(source, target, path, with_inlines and state is State.FINISHED)
+                )
+                for pair in texts:
+                    own = Unit(*pair, unit.sourceline, state, label_of(unit))
+                    yield source_language, target_language, own
     if holder is None:
         raise UserError(f"{path}: it has no XLIFF units.")

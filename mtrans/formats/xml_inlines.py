@@ -12,6 +12,7 @@ from mtrans.formats.xml_files import Element, name_of
 from mtrans.languages import SPACED_LETTER
 from mtrans.segments.fragment import Inline, Kind, Part, word
 from mtrans.segments.segment import check_length
+from mtrans.segments.twins import labelled
 
 _AROUND_TEXT = ("g", "pc", "mrk", "hi")
 _KINDS = {
@@ -102,6 +103,22 @@ def is_in_order(source: Sequence[Part], translation: Sequence[Part]) -> bool:
         return {pair for pair in pairwise(codes) if pair[1].get("canReorder") == "no"}
 
     return followed(source) <= followed(translation)
+
+
+def texts_of(
+    source: Element, target: Element, path: Path, with_inlines: bool
+) -> Iterator[tuple[str, str]]:
+    """Without inlines; and if that is asked for, with labels for them too."""
+    yield plain_text(source, path), plain_text(target, path)
+    if with_inlines and len(source):
+        yield from filter(None, [labelled(parts_of(source), parts_of(target), _identity)])
+
+
+def _identity(inline: Inline) -> str:
+    raw = inline.raw[0] if inline.raw and isinstance(inline.raw, tuple) else inline.raw
+    if not etree.iselement(raw):
+        return str(raw)
+    return raw.get("id") or raw.get("x") or "".join(raw.itertext())
 
 
 def plain_text(holder: Element, path: Path) -> str:

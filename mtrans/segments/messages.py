@@ -104,7 +104,7 @@ def line_pairs(source: str, target: str, gap: Gap = Gap.PARAGRAPH) -> Iterator[t
         for text in (source, target)
     )
     pairs = list(zip_longest(sources, targets, fillvalue=""))
-    if not gap or (pairs[1:] and not all(map(_are_alike, pairs))):
+    if not gap or (pairs[1:] and not all(map(are_alike, pairs))):
         one, other = (skeleton.with_letters(_BROKEN_AT_HYPHEN.sub("", t)) for t in (source, target))
         yield _without_accelerators(one, other)
         return
@@ -115,7 +115,7 @@ def line_pairs(source: str, target: str, gap: Gap = Gap.PARAGRAPH) -> Iterator[t
             yield from line_pairs(*pair, Gap(gap - 1))
 
 
-def _are_alike(pair: tuple[str, str]) -> bool:
+def are_alike(pair: tuple[str, str]) -> bool:
     # Bytes, because a Chinese character says as much as three letters.
     shorter, longer = sorted(len(" ".join(text.split()).encode()) for text in pair)
     return shorter > 0 and longer <= _MOST_RATIO * shorter + _RATIO_SLACK

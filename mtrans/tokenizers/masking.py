@@ -72,14 +72,14 @@ def masked_pair(
     shared = {place: inline for place, inline in one.places().items() if place in twins}
     chosen = _placeholders(shared, random.sample(FOR_WORDS, len(FOR_WORDS)))
     theirs = {twins[place]: chosen[place] for place in chosen}
-    return _masked(one, chosen, tokenizers.source), _masked(
+    return masked(one, chosen, tokenizers.source), masked(
         other, theirs, tokenizers.target, marks=True
     )
 
 
 def _keys(fragment: Fragment) -> dict[int, str]:
     """What twins have in common: 1,500 is 1.500 in another language."""
-    inlines, texts = fragment.places(), _texts(fragment)
+    inlines, texts = fragment.places(), texts_of(fragment)
     return {
         at: FIGURE.sub(lambda found: digits_of(found[0]), text)
         if inlines[at].name == NUMBER
@@ -88,7 +88,7 @@ def _keys(fragment: Fragment) -> dict[int, str]:
     }
 
 
-def _texts(fragment: Fragment) -> dict[int, str]:
+def texts_of(fragment: Fragment) -> dict[int, str]:
     return {place: fragment[place : place + 1].restored() for place in fragment.places()}
 
 
@@ -97,7 +97,7 @@ def _placeholders(inlines: Mapping[int, Inline], for_words: Iterable[str]) -> di
     return {at: next(unused) if inline.kind.is_word else FOR_TAGS for at, inline in inlines.items()}
 
 
-def _masked(
+def masked(
     fragment: Fragment, placeholders: Mapping[int, str], tokenizer: Tokenizer, marks: bool = False
 ) -> str:
     """A pretrained model gets its words spaced as they were, and needs no marks."""
@@ -141,7 +141,7 @@ class Masking:
             for place, placeholder in self.placeholders.items()
             if fates[place] is Fate.COPIED or not showing.words
         }
-        self.text = _masked(source, self._hidden, tokenizers.source)
+        self.text = masked(source, self._hidden, tokenizers.source)
         if not showing.tags:
             self.text = regex.sub(f" ?{FOR_TAGS}", "", self.text).strip()
         self.shown_as = self._shown_as(tokenizers.source) if tokenizers.source.placeholders else {}
@@ -152,7 +152,7 @@ class Masking:
         """For a pretrained model, a glossary's term stands for itself, so words agree with it."""
         shown = {
             self.placeholders[place]: text
-            for place, text in _texts(self.source).items()
+            for place, text in texts_of(self.source).items()
             if self.showing.words
             and place in self._hidden
             and self.inlines[place].kind is Kind.WORD
@@ -166,7 +166,7 @@ class Masking:
 
     def masked_texts(self) -> list[tuple[str, str]]:
         """Each placeholder that the model sees, and the text of its inline."""
-        texts = _texts(self.source)
+        texts = texts_of(self.source)
         return [(placeholder, texts[place]) for place, placeholder in self._hidden.items()]
 
     def read(self, written: str) -> str:

@@ -13,6 +13,7 @@ from mtrans.tokenizers.tokenizer import Tokenizer
 from mtrans.translation.candidates import MISSPELT, Attempt, Candidate
 from mtrans.translation.checks import REPAIRS, RETRIES, Retry
 from mtrans.translation.engines.engine import Engine, Hypothesis
+from mtrans.translation.near.adapting import Adapter, Near
 
 
 class Searcher(NamedTuple):
@@ -23,11 +24,16 @@ class Searcher(NamedTuple):
     config: DecodingConfig
     n: int  # candidates for each chunk
 
-    def attempts(self, lines: list[list[Chunk]], lines_before: int = 0) -> list[list[Attempt]]:
+    def attempts(
+        self, lines: list[list[Chunk]], lines_before: int = 0, near: Near | None = None
+    ) -> list[list[Attempt]]:
         attempts = [
             list(map(self._attempt, chunks, found))
             for chunks, found in zip(lines, self._search(lines, lines_before), strict=True)
         ]
+        if near and not (self.config.raw or self.config.sample):
+            adapter = Adapter(self.engine, self.prefix, self.chunker, self._candidate)
+            attempts = adapter.adapted(attempts, near)
         retries = {
             id(each): retry for ln in attempts for each in ln if (retry := self._retry(each))
         }

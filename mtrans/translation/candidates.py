@@ -18,6 +18,7 @@ class Candidate(NamedTuple):
     score: float
     ids: Sequence[int] = ()  # as the model wrote them
     faults: Sequence[str] = ()
+    is_near: bool = False  # it was made from a near match
 
     def with_fault(self, text: str, *faults: str) -> "Candidate":
         score = self.score - _FAULT_PENALTY * len(faults)

@@ -1,17 +1,22 @@
 """Giving segments their translations: from the memory if it has them, and else from the model."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, Protocol
+from itertools import chain
+from typing import Any, NamedTuple, Protocol
 
+from mtrans.formats.document import Document, Finished, is_copy
 from mtrans.languages import Direction
 from mtrans.segments.fragment import Fragment
-from mtrans.segments.segment import Segment
+from mtrans.segments.segment import Label, Segment
 from mtrans.translation.confidence import overall
 from mtrans.translation.memory import Match, Memory
+from mtrans.translation.near.adapting import Near
 from mtrans.translation.translator import Result
 
 FROM_MEMORY = "from memory"
 EXCHANGED = f"{FROM_MEMORY}, with numbers or placeholders exchanged"
+NEAR = f"{FROM_MEMORY}, adapted from a near match"
 _BLOCK_LINES = 1000
 
 
@@ -20,14 +25,36 @@ class Translates(Protocol):
 
     @property
     def direction(self) -> Direction: ...
-    def results(self, lines: Iterable[Fragment], *, lines_before: int) -> Iterator[Result]: ...
+    def results(
+        self, lines: Iterable[Fragment], *, lines_before: int, near: Near | None
+    ) -> Iterator[Result]: ...
+
+
+class _Asked(NamedTuple):
+    """A line with an inline for each sentence that the memory has."""
+
+    line: Fragment
+    matches: tuple[Match, ...]
 
 
 class Filler:
     def __init__(self, translator: Translates, memory: Memory | None, **options: Any) -> None:
         self._translator, self._memory, self._options = translator, memory, options
-        self._done: dict[Fragment, Result] = {}
+        self._own: dict[Segment, Memory] = {}
+        self._done: dict[_Asked, Result] = {}
         self._asked = 0
+
+    def learn_from(self, document: Document) -> None:
+        """Its finished translations are the first memory of its own segments, and of no others."""
+        finished = list(document.finished)
+        for key, _, source, existing, segments in (each[:5] for each in document.keyed):
+            for segment in segments:
+                segment.label = Label(key)
+            if existing and not segments and not is_copy(source, existing, is_marked=True):
+                finished.append(Finished(source, existing, Label(key)))
+        if finished and document.segments:
+            memory = Memory([finished], self._translator.direction, then=self._memory)
+            self._own |= dict.fromkeys(document.segments, memory)
 
     def fill(
         self,
@@ -35,48 +62,68 @@ class Filler:
         advance: Callable[[float], Any] = lambda step: None,
         share: float = 1,
     ) -> list[Result]:
-        """A line is translated once, however often and in whichever file it comes.
+        """A line is translated once, however often it comes, in all the files that share a memory.
 
         `advance` is told of the progress, in steps that add up to `share`.
         """
-        wholes = [self._take_whole(segment) for segment in segments]
-        left = (segment for segment, whole in zip(segments, wholes, strict=True) if not whole)
-        lines = dict.fromkeys(line for segment in left for line in segment.lines)
-        # In order of length, each block fills its batches evenly.
-        new = sorted((line for line in lines if line not in self._done), key=lambda x: len(x.text))
-        total = sum(len(line.text) + 1 for line in new)
-        for start in range(0, len(new), _BLOCK_LINES):
-            block = new[start : start + _BLOCK_LINES]
-            self._done.update(zip(block, self._results(block), strict=True))
-            advance(share * sum(len(line.text) + 1 for line in block) / total)
-        advance(0 if new else share)
-        return [
-            whole or _put(segment, [self._done[line] for line in segment.lines])
-            for segment, whole in zip(segments, wholes, strict=True)
-        ]
+        by_memory, results = defaultdict(list), dict[Segment, Result]()
+        for segment in segments:
+            by_memory[self._own.pop(segment, self._memory)].append(segment)
+        for memory, own in by_memory.items():
+            results |= self._fill(own, memory, advance, share * len(own) / len(segments))
+        advance(0 if segments else share)
+        return [results[segment] for segment in segments]
 
     def fill_and_forget(self, segments: Sequence[Segment]) -> list[Result]:
         """For a stream, which may have no end."""
-        results = self._results([line for segment in segments for line in segment.lines])
+        asked = [each for segment in segments for each in _ask(segment, self._memory)]
+        results = self._results(asked, self._memory)
         return [_put(segment, [next(results) for _ in segment.lines]) for segment in segments]
 
-    def _take_whole(self, segment: Segment) -> Result | None:
-        if segment.is_left_untranslated:  # by its format
-            return Result("", confidence=0.0, reasons=segment.faults)
-        match = self._memory.find(segment.source) if self._memory and segment.lines else None
-        if not (match and segment.take(match.text)):
-            return None
-        return Result(match.text, notes=_notes([match]), is_from_memory=True)
+    def _fill(
+        self,
+        segments: list[Segment],
+        memory: Memory | None,
+        advance: Callable[[float], Any],
+        share: float,
+    ) -> dict[Segment, Result]:
+        wholes = {each: whole for each in segments if (whole := _take_whole(each, memory))}
+        left = {each: _ask(each, memory) for each in segments if each not in wholes}
+        done = self._done if memory is self._memory else {}
+        new = [each for each in dict.fromkeys(chain(*left.values())) if each not in done]
+        new.sort(key=lambda each: len(each.line.text))  # so each block fills its batches evenly
+        total = sum(len(line.text) + 1 for line, _ in new)
+        for start in range(0, len(new), _BLOCK_LINES):
+            block = new[start : start + _BLOCK_LINES]
+            done.update(zip(block, self._results(block, memory), strict=True))
+            advance(share * sum(len(line.text) + 1 for line, _ in block) / total)
+        advance(0 if new else share)
+        return wholes | {s: _put(s, [done[each] for each in asked]) for s, asked in left.items()}
 
-    def _results(self, lines: list[Fragment]) -> Iterator[Result]:
-        asked = [self._memory.find_in(line) if self._memory else (line, []) for line in lines]
-        before, self._asked = self._asked, self._asked + len(lines)
-        results = self._translator.results(
-            [a[0] for a in asked], lines_before=before, **self._options
-        )
+    def _results(self, asked: list[_Asked], memory: Memory | None) -> Iterator[Result]:
+        before, self._asked = self._asked, self._asked + len(asked)
+        lines, near = [line for line, _ in asked], memory.near if memory else None
+        results = self._translator.results(lines, lines_before=before, near=near, **self._options)
         for (line, matches), result in zip(asked, results, strict=True):
             is_from_memory = bool(matches) and not any(map(str.isalpha, line.text))
-            yield result._replace(notes=_notes(matches), is_from_memory=is_from_memory)
+            notes = _notes(matches) + (NEAR,) * result.is_near
+            yield result._replace(notes=notes, is_from_memory=is_from_memory)
+
+
+def _take_whole(segment: Segment, memory: Memory | None) -> Result | None:
+    if segment.is_left_untranslated:  # by its format
+        return Result("", confidence=0.0, reasons=segment.faults)
+    match = memory.find(segment.source, segment.label) if memory and segment.lines else None
+    if not (match and segment.take(match.text)):
+        return None
+    return Result(match.text, notes=_notes([match]), is_from_memory=True)
+
+
+def _ask(segment: Segment, memory: Memory | None) -> list[_Asked]:
+    found = (
+        memory.find_in(line, segment.label) if memory else (line, []) for line in segment.lines
+    )
+    return [_Asked(line, tuple(matches)) for line, matches in found]
 
 
 def _put(segment: Segment, results: list[Result]) -> Result:

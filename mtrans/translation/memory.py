@@ -1,8 +1,9 @@
 """Translations that people have made already. One that fits is used in place of the model's."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -11,17 +12,21 @@ import regex
 from mtrans.config.schema import Files
 from mtrans.data.readers import Reading, as_corpora, read_pairs
 from mtrans.errors import UserError
+from mtrans.formats.document import Finished
 from mtrans.languages import Direction
 from mtrans.lines import tidy
-from mtrans.segments.fragment import Fragment, Inline, Kind
+from mtrans.segments.fragment import ID, Fragment, Inline, Kind
 from mtrans.segments.inlines import with_all_inlines
-from mtrans.segments.messages import line_pairs
 from mtrans.segments.numbers import numbers_in, respelt
+from mtrans.segments.segment import Label
 from mtrans.segments.sentences import sentence_starts
-from mtrans.segments.variables import agree
+from mtrans.translation import entries, extent
+from mtrans.translation.near.index import Index, NearMatch
 from mtrans.translation.templates import Templates
 
-_HAS_LAYOUT = regex.compile(r"[\t\n_&|]|  ")
+_UNLABELLED = Label()
+_KEY_WORD = regex.compile(r"\p{Lu}+(?!\p{Ll})|\p{L}\p{Ll}*")
+_CLEAR_ALONE = 3  # words; fewer may mean something else without their context
 
 
 class Match(NamedTuple):
@@ -29,62 +34,141 @@ class Match(NamedTuple):
     is_exact: bool = True
 
 
+class _Corpus:
+    """Its commonest translations come first. What is slow to make is made when it is needed."""
+
+    def __init__(self, given: Iterable[tuple], direction: Direction) -> None:
+        self._direction = direction
+        pairs = [Finished(source.strip(), target.strip(), *more) for source, target, *more in given]
+        counts = Counter(pair[:2] for pair in pairs)
+        ranked = sorted(dict.fromkeys(pairs), key=lambda pair: -counts[pair[:2]])
+        rows = (
+            Finished(*row, pair.label)
+            for pair in ranked
+            for row in entries.rows(pair.source, pair.target, direction.target)
+        )
+        self._pairs = [p for p in dict.fromkeys(chain(ranked, rows)) if entries.is_sound(*p[:2])]
+        self.by_source: dict[str, list[Finished]] = {}
+        for pair in self._pairs:
+            self.by_source.setdefault(pair.source, []).append(pair)
+
+    def exchanged(self, line: Fragment, context: str) -> Iterator[str]:
+        for templates in [self._plain, *([self._marked_up] if ID.search(line.text) else [])]:
+            fitting = (templates.get(its) for its in ((context, "") if context else ("", None)))
+            yield from filter(None, (each.translate(line) for each in fitting if each))
+
+    @cached_property
+    def _plain(self) -> dict[str | None, Templates]:
+        return _by_context(self._pairs)
+
+    @cached_property
+    def _marked_up(self) -> dict[str | None, Templates]:
+        return _by_context(
+            Finished(*labelled, label)
+            for source, target, label in self._pairs
+            for labelled in entries.with_markup_labelled(source, target)
+        )
+
+    @cached_property
+    def index(self) -> Index:
+        pairs = (
+            sentence
+            for source, target, label in self._pairs
+            if "\n" not in source and source != target
+            if not label.context or extent.words(source) >= _CLEAR_ALONE
+            for sentence in entries.sentences(source, target, self._direction)
+        )
+        return Index(dict.fromkeys(pairs))
+
+
+def _by_context(pairs: Iterable[Finished]) -> dict[str | None, Templates]:
+    """None has all that have any."""
+    grouped = defaultdict(list)
+    for source, target, (_, context) in pairs:
+        for its in (context, None) if context else ("",):
+            grouped[its].append((source, target))
+    return {context: Templates(own) for context, own in grouped.items()}
+
+
 class Memory:
-    def __init__(self, corpora: Iterable[Iterable[tuple[str, str]]], direction: Direction) -> None:
+    def __init__(
+        self,
+        corpora: Iterable[Iterable[tuple[str, str] | Finished]],
+        direction: Direction,
+        then: "Memory | None" = None,
+    ) -> None:
         """Where they disagree the first corpus wins, and within one the commonest translation."""
         self._direction = direction
-        self._exact: dict[str, str] = {}
-        for corpus in corpora:
-            pairs = Counter((source.strip(), target.strip()) for source, target in corpus)
-            ranked = [pair for pair, _ in pairs.most_common()]
-            # The rows of a help text, say, may each come again in another.
-            rows = (
-                row for p in ranked for row in (line_pairs(*p) if _HAS_LAYOUT.search(p[0]) else [p])
-            )
-            for source, target in [*ranked, *((tidy(one), tidy(other)) for one, other in rows)]:
-                if source and target and agree(source, target) and _tags(source) == _tags(target):
-                    self._exact.setdefault(source, target)
-        self._templates = Templates(self._exact.items())
+        self._corpora: list[_Corpus] = [_Corpus(corpus, direction) for corpus in corpora]
+        self._corpora += then._corpora if then else []
 
     @classmethod
     def load(cls, paths: Sequence[str | Path], direction: Direction) -> Self:
-        corpora = []
-        for corpus in as_corpora(paths, None, None):
-            pairs = read_pairs(
-                Files(**corpus), Reading(direction.source, direction.target), as_written=True
-            )
-            corpora.append([(pair.source, pair.target) for pair in pairs])
-        if not (memory := cls(corpora, direction))._exact:
+        reading = Reading(direction.source, direction.target, with_inlines=True)
+        read = (
+            read_pairs(Files(**corpus), reading, as_written=True)
+            for corpus in as_corpora(paths, None, None)
+        )
+        memory = cls(([Finished(*p[:2], p.label) for p in pairs] for pairs in read), direction)
+        if not any(corpus.by_source for corpus in memory._corpora):
             raise UserError(f"{', '.join(map(str, paths))}: the memory holds no translations.")
         return memory
 
-    def find(self, line: Fragment) -> Match | None:
-        if (text := line.text.strip()) in self._exact:
-            return Match(self._exact[text])
-        exchanged = self._templates.translate(line.with_text(text))
-        if not (exchanged and line.accepts(exchanged)):
+    def find(self, line: Fragment, label: Label = _UNLABELLED) -> Match | None:
+        line = line.with_text(line.text.strip())
+        if exact := self._exact(line.text, label):
+            return Match(exact)
+        found = (text for corpus in self._corpora for text in corpus.exchanged(line, label.context))
+        if not (exchanged := next(filter(line.accepts, found), None)):
             return None
-        found = numbers_in(with_all_inlines(line), self._direction)
-        numbers = [number for number in found if number.spelt != number.figure]
+        numbers = numbers_in(with_all_inlines(line), self._direction)
+        numbers = [number for number in numbers if number.spelt != number.figure]
         return Match(respelt(exchanged, numbers, self._direction.target), is_exact=False)
 
-    def find_in(self, line: Fragment) -> tuple[Fragment, list[Match]]:
+    def _exact(self, text: str, label: Label) -> str | None:
+        """One for another context will not do. Of several, that of the most similar key is best."""
+        fitting = [
+            (rank, pair)
+            for rank, corpus in enumerate(self._corpora)
+            for pair in corpus.by_source.get(text, ())
+            if not label.context or pair.label.context in ("", label.context)
+        ]
+
+        def order(each: tuple[int, Finished]) -> tuple[bool, bool, int, int]:
+            rank, (_, _, (key, context)) = each
+            shared = len(_words_of(key) & _words_of(label.key))
+            return context != label.context, not key or key != label.key, rank, -shared
+
+        return min(fitting, key=order)[1].target if fitting else None
+
+    def find_in(self, line: Fragment, label: Label = _UNLABELLED) -> tuple[Fragment, list[Match]]:
         """With an inline for all of the line, or else for each sentence that is known."""
-        shadow, whole = line.shadow(tags_as=" "), [0, len(line.text)]
-        sentences = [0, *sentence_starts(line, self._direction.source), len(line.text)]
-        for within, edges in ((line.text, whole), (shadow, whole), (shadow, sentences)):
+        starts, shadow = sentence_starts(line, self._direction.source), line.shadow(tags_as=" ")
+        for edges in ([], starts) if starts else ([],):
             known = {}
-            for start, end in pairwise(edges):
-                words = within[start:end].strip()
-                start, end = (first := within.index(words, start)), first + len(words)
-                if words and (match := self.find(line.with_text(tidy(line[start:end].restored())))):
-                    known[start, end, Inline(Kind.STANDALONE, tidy(match.text))] = match
+            for start, end in pairwise([0, *edges, len(line.text)]):
+                # With the tags at its edges, or else without.
+                for first, last in dict.fromkeys(
+                    _words_in(t, start, end) for t in (line.text, shadow)
+                ):
+                    text = tidy(line[first:last].restored())
+                    if text and (match := self.find(line.with_text(text), label)):
+                        known[first, last, Inline(Kind.STANDALONE, tidy(match.text))] = match
+                        break
             if known:
                 return line.with_inlines(known), list(known.values())
         return line, []
 
+    def near(self, sentence: Fragment) -> list[NearMatch]:
+        """The nearest first."""
+        found = (match for corpus in self._corpora for match in corpus.index.near(sentence))
+        return sorted(found, key=lambda match: -match.likeness)
 
-def _tags(text: str) -> list[str]:
-    """What a translation must keep. A lone <file> is a word, and may well become <Datei>."""
-    inlines = with_all_inlines(Fragment.of([text])).inlines.values() if "</" in text else ()
-    return sorted(inline.name for inline in inlines if inline.partner)
+
+def _words_in(text: str, start: int, end: int) -> tuple[int, int]:
+    part = text[start:end]
+    return end - len(part.lstrip()), start + len(part.rstrip())
+
+
+def _words_of(key: str) -> set[str]:
+    return {word.lower() for word in _KEY_WORD.findall(key)}

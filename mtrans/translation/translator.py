@@ -30,6 +30,7 @@ from mtrans.translation.coverage import WithCoverage
 from mtrans.translation.engines.choice import bare_engine, load_engine
 from mtrans.translation.engines.engine import Engine
 from mtrans.translation.glossary import load_glossary
+from mtrans.translation.near.adapting import Near
 
 log = logging.getLogger(__name__)
 _BLOCK_LINES = 2000
@@ -48,6 +49,7 @@ class Result(NamedTuple):
     reasons: tuple[str, ...] = ()  # why it deserves a look
     notes: tuple[str, ...] = ()  # on the memory's part in it
     is_from_memory: bool = False
+    is_near: bool = False  # it has the wording of a near match
     is_too_long: bool = False  # for the model to take it whole
 
 
@@ -151,6 +153,7 @@ class Translator:
         n: int = 1,
         lines_before: int = 0,  # a line's number seeds its sampling
         with_confidence: bool = False,
+        near: Near | None = None,
         **decoding: Any,
     ) -> Iterator[Result]:
         searcher, remaining = self._searcher(n, decoding), iter(lines)
@@ -158,10 +161,12 @@ class Translator:
             texts = [line if isinstance(line, str) else line.text for line in block]
             refuse_long_lines(texts, "input", lines_before)
             cut = self._cut(block, searcher)
-            for chunks, attempts in zip(cut, searcher.attempts(cut, lines_before), strict=True):
+            found = searcher.attempts(cut, lines_before, near)
+            for chunks, attempts in zip(cut, found, strict=True):
                 n_best = _best_ways(attempts, n, self.target)
                 confidence = confidence_in(attempts, searcher.tokenizer) if with_confidence else 1
                 result = Result(n_best[0].text, n_best, confidence, reasons_to_review(attempts))
+                result = result._replace(is_near=any(each.best.is_near for each in attempts))
                 yield result._replace(is_too_long=any(chunk.unfinished for chunk in chunks))
             lines_before += len(block)
 

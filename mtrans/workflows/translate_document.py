@@ -28,5 +28,7 @@ def translate_document(
 
 def filled(translator: Translates, file: File, format: str, **decoding: Any) -> Document:
     document = read_document(file, format)
-    Filler(translator, None, **decoding).fill(document.segments)
+    filler = Filler(translator, None, **decoding)
+    filler.learn_from(document)
+    filler.fill(document.segments)
     return document

@@ -87,6 +87,7 @@ class FileTranslator:
         for job in plan.jobs:
             with self._surviving(job, plan):
                 group[job] = self._read(job)
+                self.filler.learn_from(group[job])
                 count += len(group[job].segments)
             if count >= _GROUP_SEGMENTS or job is plan.jobs[-1]:
                 yield group

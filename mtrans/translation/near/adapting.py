@@ -1,0 +1,162 @@
+"""Editing a near match's translation until it says what the new sentence does.
+
+The model reads that translation after each of the two sources. A word that is far less likely
+after the new one is outdated, and likewise its own translation shows which words are new. Drafts
+are made from both, and scored. People's wording costs nothing as far as the model found it just
+as unlikely after its own source.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+
+import regex
+
+from mtrans.languages import UNSPACED
+from mtrans.segments.fragment import Fragment
+from mtrans.tokenizers.chunker import Chunk, Chunker
+from mtrans.translation.candidates import Attempt, Candidate
+from mtrans.translation.engines.engine import Engine, Hypothesis
+from mtrans.translation.near import facts, wording
+from mtrans.translation.near.examples import Example, example_for
+from mtrans.translation.near.index import NearMatch
+from mtrans.translation.near.wording import Word, by_word, ids_of
+
+Near = Callable[[Fragment], Iterable[NearMatch]]  # the nearest first
+# All in nats, and tuned on software messages.
+_CHANGED = 3.5  # a word's log-probability differs by so much between the sources
+_BONUS = 0.75  # for each of people's words that is kept
+_CLEAR, _LEAST_SHARE = 2.0, 0.5  # of the model's own translation's preference for the new source
+_MOST_TRIED = 3  # near matches, until one can be used
+_GAP = regex.compile(f"(?<=[{UNSPACED}]) (?=[{UNSPACED}])")
+
+_Ids = tuple[int, ...]
+
+
+@dataclass
+class _Job:
+    attempt: Attempt
+    example: Example
+    new: _Ids  # the two sources, as the model gets them
+    old: _Ids
+    theirs: list[Word] = field(default_factory=list)
+    plain: list[Word] = field(default_factory=list)
+    drafts: dict[_Ids, Candidate] = field(default_factory=dict)
+
+    @property
+    def translations(self) -> tuple[_Ids, _Ids]:
+        return tuple(self.example.target_ids), tuple(self.attempt.best.ids)
+
+
+class Adapter:
+    def __init__(
+        self,
+        engine: Engine,
+        prefix: Sequence[int],
+        chunker: Chunker,
+        checked: Callable[[Chunk, Hypothesis], Candidate],
+    ) -> None:
+        self._engine, self._prefix, self._chunker, self._checked = engine, prefix, chunker, checked
+        self._tokenizer = chunker.tokenizers.target
+        self._scores: dict[tuple[_Ids, _Ids], list[float]] = {}
+
+    def adapted(self, lines: list[list[Attempt]], near: Near) -> list[list[Attempt]]:
+        """Each step asks the engine once, for all of the chunks that have a near match."""
+        jobs = [job for line in lines for each in line if (job := self._job(each, near))]
+        self._score((s, t) for job in jobs for s in (job.new, job.old) for t in job.translations)
+        for job in jobs:
+            job.theirs = self._marked(job.translations[0], job.old, job.new)
+            job.plain = self._marked(job.translations[1], job.new, job.old)
+        for job, completed in zip(jobs, self._completed(jobs), strict=True):
+            job.drafts = dict(self._drafts(job, completed))
+        self._score((job.new, ids) for job in jobs for ids in job.drafts)
+        for job in jobs:
+            bar = self._worth(job, job.translations[1])
+            job.drafts = {ids: c for ids, c in job.drafts.items() if self._worth(job, ids) > bar}
+        self._score((job.old, ids) for job in jobs for ids in job.drafts)
+        best = {id(job.attempt): self._best(job) for job in jobs}
+        return [[best.get(id(each), each) for each in line] for line in lines]
+
+    def _job(self, attempt: Attempt, near: Near) -> _Job | None:
+        chunk, language = attempt.chunk, self._chunker.direction.source
+        for source, target, _ in islice(
+            near(chunk.source) if attempt.best.ids else (), _MOST_TRIED
+        ):
+            example = example_for(chunk, source, target, self._chunker)
+            if example and facts.is_negated_alike(chunk.text, example, language):
+                if example.target_ids == attempt.best.ids:
+                    break
+                new, old = ((*self._prefix, *ids) for ids in (chunk.ids, example.source_ids))
+                return _Job(attempt, example, new, old)
+        return None
+
+    def _score(self, pairs: Iterable[tuple[_Ids, _Ids]]) -> None:
+        new = sorted(set(pairs) - self._scores.keys(), key=lambda p: (len(p[0]), len(p[1]), p))
+        scores = self._engine.score([list(p[0]) for p in new], [list(p[1]) for p in new])
+        self._scores.update(zip(new, scores, strict=True))
+
+    def _preference(self, ids: _Ids, source: _Ids, other: _Ids) -> list[float]:
+        """How much likelier each word is after the source than after the other."""
+        both = zip(self._scores[source, ids], self._scores[other, ids], strict=True)
+        return by_word(self._words(ids), [own - its for own, its in both])
+
+    def _words(self, ids: Sequence[int]) -> list[Word]:
+        return wording.words_of(ids, self._tokenizer)
+
+    def _marked(self, ids: _Ids, source: _Ids, other: _Ids) -> list[Word]:
+        both = zip(self._words(ids), self._preference(ids, source, other), strict=True)
+        return [word._replace(is_changed=preference > _CHANGED) for word, preference in both]
+
+    def _completed(self, jobs: list[_Job]) -> list[list[int]]:
+        """People's translation up to its first outdated word, and from there the model's."""
+        starts = {}
+        for number, job in sorted(enumerate(jobs), key=lambda each: len(each[1].new)):
+            drops = self._preference(job.translations[0], job.old, job.new)
+            first = next(at for at, drop in enumerate(drops) if drop >= min(_CHANGED, max(drops)))
+            if first and job.new != job.old:
+                starts[number] = ids_of(job.theirs[:first])
+        found = self._engine.complete([list(jobs[n].new) for n in starts], list(starts.values()))
+        completed = dict(zip(starts, found, strict=True))
+        return [completed.get(number, []) for number in range(len(jobs))]
+
+    def _drafts(self, job: _Job, completed: list[int]) -> Iterator[tuple[_Ids, Candidate]]:
+        """Those that pass every check for which no model is needed."""
+        chunk, theirs, plain = job.attempt.chunk, job.theirs, job.plain
+        new = {w.text for w in plain if w.is_changed} - {w.text for w in theirs}
+        outdated = {w.text for w in theirs if w.is_changed} - {w.text for w in plain}
+        onward = [w._replace(is_changed=w.text in new) for w in self._words(completed)]
+        drafts = [theirs, wording.merged(theirs, plain), wording.exchanged(theirs, plain)]
+        drafts += [onward, wording.merged(theirs, onward)] if completed else []
+        sound = (ids_of(words) for words in drafts if outdated.isdisjoint(w.text for w in words))
+        texts = dict.fromkeys(self._tokenizer.decode(ids) for ids in sound if ids)
+        if not _GAP.search(job.example.target):  # a first word brings a space with it
+            texts = dict.fromkeys(_GAP.sub("", text) for text in texts)
+        own = chunk.masking.read(self._tokenizer.decode(job.attempt.best.ids))
+        for text, ids in zip(texts, self._tokenizer.encode(list(texts)), strict=True):
+            masked = chunk.masking.read(text)
+            if facts.are_kept(masked, chunk.text, own, job.example, self._chunker.direction):
+                candidate = self._checked(chunk, Hypothesis(ids, 0.0))
+                if not candidate.faults:
+                    yield tuple(ids), candidate
+
+    def _worth(self, job: _Job, ids: _Ids, bonus: float = _BONUS) -> float:
+        """Its tokens' mean log-probability, with people's words forgiven."""
+        words = self._words(ids)
+        scores = by_word(words, self._scores[job.new, ids])
+        forgiven = by_word(job.theirs, self._scores[job.old, job.translations[0]])
+        for place, theirs in wording.in_common(words, job.theirs).items():
+            if not job.theirs[theirs].is_changed:
+                scores[place] = min(0, scores[place] - forgiven[theirs]) + bonus
+        return sum(scores) / (len(ids) + 1)
+
+    def _best(self, job: _Job) -> Attempt:
+        """No word of it may be outdated, and it must tell the sources apart as the model's does."""
+        wanted = sum(self._preference(job.translations[1], job.new, job.old))
+        for ids in sorted(job.drafts, key=lambda ids: -self._worth(job, ids)):
+            preference = self._preference(ids, job.new, job.old)
+            is_apart = wanted < _CLEAR or sum(preference) >= _LEAST_SHARE * wanted
+            if is_apart and min(preference) >= -_CHANGED:
+                best = job.drafts[ids]._replace(score=self._worth(job, ids, bonus=0), is_near=True)
+                return job.attempt._replace(candidates=[best], probability=math.exp(best.score))
+        return job.attempt
