@@ -45,6 +45,7 @@ class Searcher(NamedTuple):
 
     def _retry(self, attempt: Attempt) -> Retry | None:
         is_checked = attempt.chunk.ids and self.config.mend and not self.config.sample
+        is_checked = is_checked and not attempt.best.is_near  # its words and tags are people's
         retries = (check(attempt, self.chunker) for check in RETRIES if is_checked)
         return next(filter(None, retries), None)
 

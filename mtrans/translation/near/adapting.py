@@ -26,8 +26,9 @@ from mtrans.translation.near.wording import Word, by_word, ids_of
 Near = Callable[[Fragment], Iterable[NearMatch]]  # the nearest first
 # All in nats, and tuned on software messages.
 _CHANGED = 3.5  # a word's log-probability differs by so much between the sources
-_BONUS = 0.75  # for each of people's words that is kept
+_BONUS = 1.0  # for each of people's words that is kept
 _CLEAR, _LEAST_SHARE = 2.0, 0.5  # of the model's own translation's preference for the new source
+_LEAST_DUE = 0.75  # of the letters of the words that stay and of those that are new
 _MOST_TRIED = 3  # near matches, until one can be used
 _GAP = regex.compile(f"(?<=[{UNSPACED}]) (?=[{UNSPACED}])")
 
@@ -64,6 +65,8 @@ class Adapter:
     def adapted(self, lines: list[list[Attempt]], near: Near) -> list[list[Attempt]]:
         """Each step asks the engine once, for all of the chunks that have a near match."""
         jobs = [job for line in lines for each in line if (job := self._job(each, near))]
+        if not jobs:
+            return lines
         self._score((s, t) for job in jobs for s in (job.new, job.old) for t in job.translations)
         for job in jobs:
             job.theirs = self._marked(job.translations[0], job.old, job.new)
@@ -128,6 +131,9 @@ class Adapter:
         onward = [w._replace(is_changed=w.text in new) for w in self._words(completed)]
         drafts = [theirs, wording.merged(theirs, plain), wording.exchanged(theirs, plain)]
         drafts += [onward, wording.merged(theirs, onward)] if completed else []
+        # A model that goes on from people's words may stop before their verb.
+        due = [w for w in theirs if w.text not in outdated] + [w for w in plain if w.text in new]
+        drafts = [d for d in drafts if wording.letters(d) >= _LEAST_DUE * wording.letters(due)]
         sound = (ids_of(words) for words in drafts if outdated.isdisjoint(w.text for w in words))
         texts = dict.fromkeys(self._tokenizer.decode(ids) for ids in sound if ids)
         if not _GAP.search(job.example.target):  # a first word brings a space with it

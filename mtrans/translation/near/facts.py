@@ -12,7 +12,7 @@ from mtrans.translation.near.examples import Example
 from mtrans.translation.near.index import WORD
 
 _LEAST_LENGTH = 0.8  # of what the example suggests
-_LONGEST_BY_CHANCE = 3  # letters; so short a word may be in both languages, as "in" and "die" are
+_SMALL_WORD = 3  # letters; one such as "in" or "the" says little, and may be in both languages
 _DIGITS = regex.compile(r"\d+")
 
 
@@ -31,16 +31,26 @@ def are_kept(text: str, source: str, plain: str, example: Example, direction: Di
         words = (word for word in WORD.findall(_DIGITS.sub(r" \g<0> ", each).casefold()))
         return [word for word in words if word in names or word.isdigit()]
 
-    # A model that goes on from people's words may stop before their verb.
-    agreed = _long_words(plain) & _long_words(example.target)
     noes = [negations(each, direction.target) for each in (text, plain, example.target)]
     own, its, their_source = map(extent.letters, (source, example.target, example.source))
     return (
         _placeholders(text) == _placeholders(source)
         and values(text) in (values(plain), values(source))
         and noes[0] in noes[1:]
-        and all(word[:-2] in text.casefold() for word in agreed)
+        and _is_edited(text, source, example)
         and extent.letters(text) >= _LEAST_LENGTH * (its + own - their_source)
+    )
+
+
+def _is_edited(text: str, source: str, example: Example) -> bool:
+    """A word that has left the source must take one with it, and a new one must bring one."""
+    new, old, new_target, old_target = (
+        Counter(WORD.findall(each.casefold()))
+        for each in (source, example.source, text, example.target)
+    )
+    changes = (old - new, old_target - new_target), (new - old, new_target - old_target)
+    return all(
+        its or max(map(extent.letters, own), default=0) <= _SMALL_WORD for own, its in changes
     )
 
 
@@ -54,11 +64,7 @@ def _names(source: str, plain: str, example: Example) -> set[str]:
     shared = [[word for word in each if word not in names] for each in (own, its)]
     names |= {one for one, other in zip(*shared, strict=False) if one != other}
     capitals = {word.casefold() for word in (*words, *theirs) if not word.islower()}
-    return {name for name in names & copied if len(name) > _LONGEST_BY_CHANCE or name in capitals}
-
-
-def _long_words(text: str) -> set[str]:
-    return {word for word in WORD.findall(text.casefold()) if len(word) > _LONGEST_BY_CHANCE + 2}
+    return {name for name in names & copied if len(name) > _SMALL_WORD or name in capitals}
 
 
 def _placeholders(text: str) -> Counter[str]:

@@ -1,6 +1,6 @@
 """A translation as a row of words, and ways to make one translation out of two."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import chain, groupby, islice
 from typing import NamedTuple
@@ -74,6 +74,10 @@ def exchanged(old: Sequence[Word], new: Sequence[Word]) -> list[Word]:
     for place, its in zip(gone[::-1], come[::-1] or [slice(0)] * len(gone), strict=True):
         words[place] = new[its]
     return words
+
+
+def letters(words: Iterable[Word]) -> int:
+    return sum(len(word.text) for word in words if word.text.isalpha())
 
 
 def _changes(words: Sequence[Word], others: Sequence[Word]) -> Iterator[slice]:
