@@ -56,13 +56,13 @@ class Scripted:
     name = "scripted"
 
     def __init__(self, tokenizer, answer, score=-0.1):
-        self.tokenizer, self.answer, self.score, self.seen = tokenizer, answer, score, []
+        self.tokenizer, self.answer, self.best_score, self.seen = tokenizer, answer, score, []
 
     def search(self, sources, config, seeds):
         texts = list(map(self.tokenizer.decode, sources))
         self.seen += texts
         beams = (self.tokenizer.encode(self.answer(text).split("|")) for text in texts)
-        return [[Hypothesis(ids, self.score - i) for i, ids in enumerate(beam)] for beam in beams]
+        return [[Hypothesis(ids, self.best_score - i) for i, ids in enumerate(b)] for b in beams]
 
     def translator(self, max_length=200, languages=("en", "de"), habits=None):
         both = Tokenizers(self.tokenizer, self.tokenizer, habits=habits or Habits())

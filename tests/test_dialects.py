@@ -4,6 +4,7 @@ import re
 import pytest
 
 from mtrans import translate_document
+from mtrans.languages import Direction
 from mtrans.segments.fragment import Fragment
 from mtrans.segments.inlines import with_all_inlines
 from mtrans.segments.messages import line_pairs
@@ -96,7 +97,9 @@ def test_a_translation_has_its_sources_skeleton_or_is_left_out(source, written, 
 def test_training_and_the_memory_read_them_alike():
     pair = "{1} A caf&eacute;|[2,*] Some bars", "{1} Ein Caf&eacute;|[2,*] Ein paar Bars"
     assert list(line_pairs(*pair)) == [("A café", "Ein Café"), ("Some bars", "Ein paar Bars")]
-    memory = Memory([[pair, ("Hi :name", "你好:name"), ("Bye :name", "Tschüs :Nom")]], "en")
+    memory = Memory(
+        [[pair, ("Hi :name", "你好:name"), ("Bye :name", "Tschüs :Nom")]], Direction("en", "de")
+    )
     found = [memory.find(Fragment(text)) for text in ("Some bars", "Hi :name", "Bye :name")]
     assert [match and match.text for match in found] == ["Ein paar Bars", "你好:name", None]
 

@@ -78,7 +78,11 @@ _SAVE = "save your old file now", "sichere jetzt deine alte akte"
         (_SAVE, "save your old folder now", "sichere jetzt deine alte ordner"),
         (_SAVE, "delete your old file now", "entfernen jetzt deine alte akte"),
         (_SAVE, "save your file now", "sichere jetzt deine akte"),
-        (("save your file", "sichere deine akte"), "save your old file", "sichere deine alte akte"),
+        (
+            ("save your file", "sichere deine akte"),
+            "save your file now",
+            "sichere deine akte jetzt",
+        ),
         (
             ("save {a} to {b} now", "sichere jetzt nach {b} {a}"),
             "save {b} to {c}",
@@ -132,18 +136,10 @@ def test_no_fact_carries_over_even_if_the_model_would_take_it(source, target, te
     assert translation(Credulous(), (source, target), text) == plain
 
 
-def test_a_real_model_keeps_a_memorys_word_beside_its_own(translator):
-    (plain,) = translator.translate(["A dog runs in the park."])
-    theirs = plain.replace("Ein ", "Der ", 1)
-    assert theirs != plain
-    assert (
-        translation(
-            Mock(translator=lambda: translator),
-            ("a dog runs in the park.", theirs),
-            "A dog runs in the park.",
-        )
-        == theirs
-    )
+def test_a_real_model_takes_a_wording_that_it_would_never_write(translator):
+    pair = "a man is singing a song.", "Da singt der Herr eine Weise."
+    engine = Mock(translator=lambda: translator)
+    assert translation(engine, pair, "A man is singing a song.") == pair[1]
 
 
 def nearest(text, *sources):

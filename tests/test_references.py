@@ -98,7 +98,7 @@ def test_a_model_that_tags_confuse_gets_the_words_alone():
     search = engine.search
 
     def unsure_at_first(*arguments):
-        engine.score = -0.1 if engine.seen else -1.2
+        engine.best_score = -0.1 if engine.seen else -1.2
         return search(*arguments)
 
     engine.search = unsure_at_first

@@ -115,7 +115,7 @@ def texts_of(
 
 
 def _identity(inline: Inline) -> str:
-    raw = inline.raw[0] if inline.raw and isinstance(inline.raw, tuple) else inline.raw
+    raw = inline.raw[0] if isinstance(inline.raw, tuple) and inline.raw else inline.raw
     if not etree.iselement(raw):
         return str(raw)
     return raw.get("id") or raw.get("x") or "".join(raw.itertext())

@@ -17,7 +17,7 @@ class Route(NamedTuple):
         """Only the last model gives more than one translation."""
         *earlier, last = self.translators
         fragments = [Fragment.of([line]) if isinstance(line, str) else line for line in lines]
-        more |= {"near": None} if earlier else {}  # a memory is in neither model's direction
+        more |= {"near": ()} if earlier else {}  # a memory is in neither model's direction
         for translator in earlier:
             results = translator.results(fragments, **more | self._decoding(1))
             fragments = [f.with_text(r.text) for f, r in zip(fragments, results, strict=True)]

@@ -25,13 +25,13 @@ class Searcher(NamedTuple):
     n: int  # candidates for each chunk
 
     def attempts(
-        self, lines: list[list[Chunk]], lines_before: int = 0, near: Near | None = None
+        self, lines: list[list[Chunk]], lines_before: int = 0, near: Sequence[Near | None] = ()
     ) -> list[list[Attempt]]:
         attempts = [
             list(map(self._attempt, chunks, found))
             for chunks, found in zip(lines, self._search(lines, lines_before), strict=True)
         ]
-        if near and not (self.config.raw or self.config.sample):
+        if any(near) and not (self.config.raw or self.config.sample):
             adapter = Adapter(self.engine, self.prefix, self.chunker, self._candidate)
             attempts = adapter.adapted(attempts, near)
         retries = {

@@ -1,6 +1,5 @@
 """Giving segments their translations: from the memory if it has them, and else from the model."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any, NamedTuple, Protocol
@@ -26,7 +25,7 @@ class Translates(Protocol):
     @property
     def direction(self) -> Direction: ...
     def results(
-        self, lines: Iterable[Fragment], *, lines_before: int, near: Near | None
+        self, lines: Iterable[Fragment], *, lines_before: int, near: Iterable[Near | None]
     ) -> Iterator[Result]: ...
 
 
@@ -35,6 +34,7 @@ class _Asked(NamedTuple):
 
     line: Fragment
     matches: tuple[Match, ...]
+    memory: Memory | None
 
 
 class Filler:
@@ -66,45 +66,32 @@ class Filler:
 
         `advance` is told of the progress, in steps that add up to `share`.
         """
-        by_memory, results = defaultdict(list), dict[Segment, Result]()
-        for segment in segments:
-            by_memory[self._own.pop(segment, self._memory)].append(segment)
-        for memory, own in by_memory.items():
-            results |= self._fill(own, memory, advance, share * len(own) / len(segments))
-        advance(0 if segments else share)
-        return [results[segment] for segment in segments]
+        memories = {segment: self._own.pop(segment, self._memory) for segment in segments}
+        wholes = {each: _take_whole(each, memory) for each, memory in memories.items()}
+        left = {each: _ask(each, memory) for each, memory in memories.items() if not wholes[each]}
+        new = [each for each in dict.fromkeys(chain(*left.values())) if each not in self._done]
+        new.sort(key=lambda each: len(each.line.text))  # so each block fills its batches evenly
+        total = sum(len(each.line.text) + 1 for each in new)
+        for start in range(0, len(new), _BLOCK_LINES):
+            block = new[start : start + _BLOCK_LINES]
+            self._done.update(zip(block, self._results(block), strict=True))
+            advance(share * sum(len(each.line.text) + 1 for each in block) / total)
+        advance(0 if new else share)
+        results = [wholes[s] or _put(s, [self._done[each] for each in left[s]]) for s in segments]
+        for each in (each for each in new if each.memory is not self._memory):
+            del self._done[each]  # no later file has that memory
+        return results
 
     def fill_and_forget(self, segments: Sequence[Segment]) -> list[Result]:
         """For a stream, which may have no end."""
-        asked = [each for segment in segments for each in _ask(segment, self._memory)]
-        results = self._results(asked, self._memory)
+        results = self._results([each for one in segments for each in _ask(one, self._memory)])
         return [_put(segment, [next(results) for _ in segment.lines]) for segment in segments]
 
-    def _fill(
-        self,
-        segments: list[Segment],
-        memory: Memory | None,
-        advance: Callable[[float], Any],
-        share: float,
-    ) -> dict[Segment, Result]:
-        wholes = {each: whole for each in segments if (whole := _take_whole(each, memory))}
-        left = {each: _ask(each, memory) for each in segments if each not in wholes}
-        done = self._done if memory is self._memory else {}
-        new = [each for each in dict.fromkeys(chain(*left.values())) if each not in done]
-        new.sort(key=lambda each: len(each.line.text))  # so each block fills its batches evenly
-        total = sum(len(line.text) + 1 for line, _ in new)
-        for start in range(0, len(new), _BLOCK_LINES):
-            block = new[start : start + _BLOCK_LINES]
-            done.update(zip(block, self._results(block, memory), strict=True))
-            advance(share * sum(len(line.text) + 1 for line, _ in block) / total)
-        advance(0 if new else share)
-        return wholes | {s: _put(s, [done[each] for each in asked]) for s, asked in left.items()}
-
-    def _results(self, asked: list[_Asked], memory: Memory | None) -> Iterator[Result]:
+    def _results(self, asked: list[_Asked]) -> Iterator[Result]:
         before, self._asked = self._asked, self._asked + len(asked)
-        lines, near = [line for line, _ in asked], memory.near if memory else None
+        lines, near = [a.line for a in asked], [a.memory.near if a.memory else None for a in asked]
         results = self._translator.results(lines, lines_before=before, near=near, **self._options)
-        for (line, matches), result in zip(asked, results, strict=True):
+        for (line, matches, _), result in zip(asked, results, strict=True):
             is_from_memory = bool(matches) and not any(map(str.isalpha, line.text))
             notes = _notes(matches) + (NEAR,) * result.is_near
             yield result._replace(notes=notes, is_from_memory=is_from_memory)
@@ -123,7 +110,7 @@ def _ask(segment: Segment, memory: Memory | None) -> list[_Asked]:
     found = (
         memory.find_in(line, segment.label) if memory else (line, []) for line in segment.lines
     )
-    return [_Asked(line, tuple(matches)) for line, matches in found]
+    return [_Asked(line, tuple(matches), memory) for line, matches in found]
 
 
 def _put(segment: Segment, results: list[Result]) -> Result:

@@ -4,7 +4,7 @@ import copy
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -153,15 +153,16 @@ class Translator:
         n: int = 1,
         lines_before: int = 0,  # a line's number seeds its sampling
         with_confidence: bool = False,
-        near: Near | None = None,
+        near: Iterable[Near | None] = (),  # for each line, what finds its near matches
         **decoding: Any,
     ) -> Iterator[Result]:
         searcher, remaining = self._searcher(n, decoding), iter(lines)
+        near = chain(near, repeat(None))
         while block := list(islice(remaining, _BLOCK_LINES)):
             texts = [line if isinstance(line, str) else line.text for line in block]
             refuse_long_lines(texts, "input", lines_before)
             cut = self._cut(block, searcher)
-            found = searcher.attempts(cut, lines_before, near)
+            found = searcher.attempts(cut, lines_before, list(islice(near, len(block))))
             for chunks, attempts in zip(cut, found, strict=True):
                 n_best = _best_ways(attempts, n, self.target)
                 confidence = confidence_in(attempts, searcher.tokenizer) if with_confidence else 1

@@ -62,9 +62,12 @@ class Adapter:
         self._tokenizer = chunker.tokenizers.target
         self._scores: dict[tuple[_Ids, _Ids], list[float]] = {}
 
-    def adapted(self, lines: list[list[Attempt]], near: Near) -> list[list[Attempt]]:
+    def adapted(
+        self, lines: list[list[Attempt]], near: Sequence[Near | None]
+    ) -> list[list[Attempt]]:
         """Each step asks the engine once, for all of the chunks that have a near match."""
-        jobs = [job for line in lines for each in line if (job := self._job(each, near))]
+        asked = ((each, its) for line, its in zip(lines, near, strict=True) for each in line)
+        jobs = [job for each, its in asked if its and (job := self._job(each, its))]
         if not jobs:
             return lines
         self._score((s, t) for job in jobs for s in (job.new, job.old) for t in job.translations)
