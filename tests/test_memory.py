@@ -237,3 +237,16 @@ def test_inlines_of_tmx_are_matched(tmp_path):
     known = loaded(tmp_path / "old.tmx", f"<tmx><body><tu>{unit}</tu></body></tmx>")
     page = "Click **Save** now\n\nClick Save now"
     assert merged(page, "markdown", known) == "Jetzt **Sichern** drücken\n\nJetzt Sichern drücken"
+
+
+def test_each_form_of_a_plural_keeps_its_own_translation(tmp_path):
+    rule = "nplurals=3; plural=n%10==1 ? 0 : n%10>=2 && n%10<=4 ? 1 : 2;"
+    entry = 'msgid "%d dog"\nmsgid_plural "%d dogs"\nmsgstr[0] "{}"\nmsgstr[1] "{}"\nmsgstr[2] "{}"'
+    top = f'msgid ""\nmsgstr "Language: de\\nPlural-Forms: {rule}\\n"\n\n'
+    done = entry.format("%d pes", "%d psi", "%d psů")
+    known = loaded(tmp_path / "de.po", top + done)
+    assert done in merged(top + entry.format("", "", ""), "po", known)
+    assert known.find(Fragment("%d dogs")) == Match("%d psů")
+    known = Memory([[Finished("dogs", "psi", Label("a_few"))]], Direction("en", "de"))
+    found = [known.find(Fragment("dogs"), Label(key)) for key in ("b_few", "a_many")]
+    assert found == [Match("psi"), None]

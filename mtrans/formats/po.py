@@ -16,12 +16,12 @@ from mtrans.formats.icu import HAS_CHOICE, IcuMessage
 from mtrans.formats.po_entries import Catalogue, field, plural_forms, state_of, translations
 from mtrans.formats.po_merging import merged
 from mtrans.formats.po_plurals import rule_for
-from mtrans.formats.po_units import pairs_of
+from mtrans.formats.po_units import label_of, pairs_of
 from mtrans.formats.reading import State
 from mtrans.languages import Language, is_same
 from mtrans.segments import variables
 from mtrans.segments.messages import Message
-from mtrans.segments.segment import Label, Segment, all_or_none
+from mtrans.segments.segment import Segment, all_or_none
 
 _FLAGS = re.compile(r"^[ \t]*#,.*?(?=\r?$)", re.M)
 _PREVIOUS_OR_END = re.compile(r"^[ \t]*#\||\Z", re.M)
@@ -36,8 +36,11 @@ class _Unfinished(NamedTuple):
 
     @property
     def segments(self) -> list[Segment]:
-        new = (form for form in self.forms if not isinstance(form, str))
-        return [s for form in new for s in ([form] if isinstance(form, Message) else form.segments)]
+        return [segment for form in self.forms for segment in _segments_of(form)]
+
+
+def _segments_of(form: _Form) -> list[Segment]:
+    return [] if isinstance(form, str) else [form] if isinstance(form, Message) else form.segments
 
 
 def read(file: File) -> Document:
@@ -50,7 +53,6 @@ def read(file: File) -> Document:
     unfinished, unapproved, finished, skipped = [], [], list[Finished](), 0
     for (entry, found), (_, origin) in zip(catalogue.entries, template.entries, strict=True):
         place = template.text.place(origin.start("msgid"))
-        label = Label(context=entry.msgctxt or "")
         if (state := state_of(entry)) is State.UNAPPROVED:
             unapproved += _unapproved(entry, rule, place)
         elif state is State.SKIPPED:
@@ -58,10 +60,11 @@ def read(file: File) -> Document:
         elif state is State.NEW:
             forms = _forms(entry, rule, place, file.direction.target)
             unfinished.append(_Unfinished(entry, found, forms))
-            for segment in unfinished[-1].segments:
-                segment.label = label
+            for number, form in enumerate(forms):
+                for segment in _segments_of(form):
+                    segment.label = label_of(entry, number if entry.msgid_plural else None)
         else:
-            finished += (Finished(*pair, label) for pair in pairs_of(entry, rule))
+            finished += pairs_of(entry, rule, with_all_forms=True)
 
     def write() -> bytes:
         edits = [edit for entry in unfinished for edit in _filled(entry, text)]

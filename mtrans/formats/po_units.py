@@ -8,7 +8,7 @@ from typing import Any
 import polib
 
 from mtrans.errors import UserError
-from mtrans.formats.document import File
+from mtrans.formats.document import File, Finished
 from mtrans.formats.existing import language_in
 from mtrans.formats.po_entries import Catalogue, plural_forms, state_of
 from mtrans.formats.reading import Reading, Unit
@@ -49,16 +49,23 @@ def _units(
     is_into_english = is_same(reading.target, "en") and not is_same(reading.source, "en")
     source = header.get("X-Source-Language", "") if target else "en" * is_into_english
     units = (
-        (source, target, Unit(*pair, line, state_of(entry), Label(context=entry.msgctxt or "")))
+        (source, target, Unit(one, other, line, state_of(entry), label))
         for line, entry in entries
-        for pair in pairs_of(entry, header.get("Plural-Forms", ""))
+        for one, other, label in pairs_of(entry, header.get("Plural-Forms", ""), reading.for_memory)
     )
     return reading.in_direction(units, path, "it is")
 
 
-def pairs_of(entry: Any, rule: str) -> list[tuple[str, str]]:
+def label_of(entry: Any, form: int | None = None) -> Label:
+    return Label("" if form is None else f"[{form}]", entry.msgctxt or "")
+
+
+def pairs_of(entry: Any, rule: str, with_all_forms: bool) -> list[Finished]:
     if not entry.msgid_plural:
-        return [(entry.msgid, entry.msgstr)]
+        return [Finished(entry.msgid, entry.msgstr, label_of(entry))]
     forms = plural_forms(rule) or plural_forms("plural=n != 1")
-    one, many = (entry.msgstr_plural.get(forms[count], "") for count in (1, _MANY))
-    return [(entry.msgid, one), (entry.msgid_plural, many)]
+    wanted = [(entry.msgid, forms[1]), (entry.msgid_plural, forms[_MANY])]
+    if with_all_forms and len(entry.msgstr_plural) > 2:
+        wanted += [(entry.msgid_plural, form) for form in sorted(entry.msgstr_plural)]
+    texts = entry.msgstr_plural
+    return [Finished(own, texts.get(form, ""), label_of(entry, form)) for own, form in wanted]

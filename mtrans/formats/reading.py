@@ -43,7 +43,7 @@ class Reading:
     columns: Sequence[int | str] | None = None
     has_notes: bool = False  # as a glossary has: comment lines, and remarks after a tab
     in_folder: bool = False
-    with_inlines: bool = False  # a unit of XML that has any comes again, with labels for them
+    for_memory: bool = False  # also a plural's further forms, and units of XML with their inlines
 
     def how_to_choose(self) -> str:
         advice = f"Name the two columns {self.source} and {self.target} in a header row"

@@ -32,7 +32,7 @@ def read_tmx(path: Path, reading: Reading) -> Iterator[Unit]:
         seen.update(segments)
         if chosen := choose(tuple(segments)):
             any_pair = True
-            texts = texts_of(segments[chosen[0]], segments[chosen[1]], path, reading.with_inlines)
+            texts = texts_of(segments[chosen[0]], segments[chosen[1]], path, reading.for_memory)
             yield from (Unit(*pair, unit.sourceline) for pair in texts)
         else:
             yield Unit("", "", unit.sourceline)

@@ -96,7 +96,7 @@ def _inherited(element: Element, *names: str) -> str:
 
 
 def read_xliff(path: Path, reading: Reading) -> Iterator[Unit]:
-    return reading.in_direction(_stated(path, reading.with_inlines), path, "its units are")
+    return reading.in_direction(_stated(path, reading.for_memory), path, "its units are")
 
 
 def _stated(path: Path, with_inlines: bool) -> Iterator[tuple[str, str, Unit]]:

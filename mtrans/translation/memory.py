@@ -26,6 +26,7 @@ from mtrans.translation.templates import Templates
 
 _UNLABELLED = Label()
 _KEY_WORD = regex.compile(r"\p{Lu}+(?!\p{Ll})|\p{L}\p{Ll}*")
+_PLURAL_FORM = regex.compile(r"(?<=[\W_])(?:zero|one|two|few|many|other)$")
 _CLEAR_ALONE = 3  # words; fewer may mean something else without their context
 
 
@@ -39,7 +40,8 @@ class _Corpus:
 
     def __init__(self, given: Iterable[tuple], direction: Direction) -> None:
         self._direction = direction
-        pairs = [Finished(source.strip(), target.strip(), *more) for source, target, *more in given]
+        read = (Finished(*pair) for pair in given)
+        pairs = [Finished(p.source.strip(), p.target.strip(), _with_form(p.label)) for p in read]
         counts = Counter(pair[:2] for pair in pairs)
         ranked = sorted(dict.fromkeys(pairs), key=lambda pair: -counts[pair[:2]])
         rows = (
@@ -104,7 +106,7 @@ class Memory:
 
     @classmethod
     def load(cls, paths: Sequence[str | Path], direction: Direction) -> Self:
-        reading = Reading(direction.source, direction.target, with_inlines=True)
+        reading = Reading(direction.source, direction.target, for_memory=True)
         read = (
             read_pairs(Files(**corpus), reading, as_written=True)
             for corpus in as_corpora(paths, None, None)
@@ -115,7 +117,7 @@ class Memory:
         return memory
 
     def find(self, line: Fragment, label: Label = _UNLABELLED) -> Match | None:
-        line = line.with_text(line.text.strip())
+        line, label = line.with_text(line.text.strip()), _with_form(label)
         if exact := self._exact(line.text, label):
             return Match(exact)
         found = (text for corpus in self._corpora for text in corpus.exchanged(line, label.context))
@@ -163,6 +165,12 @@ class Memory:
         """The nearest first."""
         found = (match for corpus in self._corpora for match in corpus.index.near(sentence))
         return sorted(found, key=lambda match: -match.likeness)
+
+
+def _with_form(label: Label) -> Label:
+    """A plural's form is a context: what Russian has for `few` is wrong for `many`."""
+    form = _PLURAL_FORM.search(label.key)
+    return Label(label.key, label.context or form[0]) if form else label
 
 
 def _words_in(text: str, start: int, end: int) -> tuple[int, int]:
