@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from mtrans import Translator
+from mtrans.formats.locale_names import on_apple
 from tests.documents import Fake
 from tests.test_translate_files import tree, write
 
@@ -76,3 +77,20 @@ def test_only_a_catalogue_of_all_languages_is_filled_in_place(cli, monkeypatch):
     assert "in fr-CA" in cli("translate", "model", "values", "-o", "values-fr-rCA")[2]
     assert cli("translate", "model", "values", "-o", "values-de")[0] == 0
     assert b"A DOG" in tree("values-de")["a.xml"]
+
+
+def test_what_another_file_of_the_locale_has_is_not_written_twice(cli, monkeypatch):
+    monkeypatch.setattr(Translator, "load", lambda *_, **__: Fake())
+    both = STRINGS.replace("<string ", '<string name="b">A cat</string><string ')
+    write({"app/values/pets.xml": both, "app/values-de/all.xml": STRINGS.replace("A dog", "Hund")})
+    write({"app/pets.en.yml": "en:\n  a:\n    b: A dog\n  c:\n    d: A cat\n    e: A hen\n"})
+    write({"app/de.yml": "de:\n  a: {b: Hund}\n  c: {e: Huhn}\n"})
+    assert cli("translate", "model", "app", "-o", "app")[0] == 0
+    new = tree("app")
+    assert new["values-de/pets.xml"] == b'<resources><string name="b">A CAT</string></resources>'
+    assert new["pets.de.yml"] == b"de:\n  c:\n    d: A CAT\n"
+
+
+def test_apple_knows_chinese_by_its_script():
+    codes = [on_apple(code) for code in ("zh", "zh-TW", "zh_HK", "pt_BR", "deu")]
+    assert codes == ["zh-Hans", "zh-Hant", "zh-HK", "pt-BR", "de"]

@@ -5,12 +5,14 @@ takes the default resources, and a copy would hide later changes to them.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Self
 from xml.parsers import expat
 
 from mtrans.formats.android_text import AndroidMessage, plain_text
 from mtrans.formats.document import Edit, File, Text
+from mtrans.formats.existing import ANDROID_FOLDER
 from mtrans.formats.icu_plurals import FORMS
 from mtrans.formats.keyed import KeyedFile, Plural
 from mtrans.formats.keyed_values import Shape, Value, completed, removing
@@ -71,6 +73,10 @@ class AndroidFile(KeyedFile):
                 yield *found.span(2), f'"{self.file.direction.target}"'
         others = [one for one in self.tree.members if one.is_fixed or one.shape is Shape.OTHER]
         yield from removing(self.text, self.tree, others)
+
+    def neighbours(self, output: Path) -> Iterable[Path]:
+        folder = ANDROID_FOLDER.fullmatch(output.absolute().parent.name)
+        return output.parent.glob("*.xml") if folder and folder[1] else ()
 
     def plurals(self) -> Iterator[Plural]:
         for holder in (one for one in self.tree.members if one.get("other")):

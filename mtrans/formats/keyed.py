@@ -7,7 +7,9 @@ forms. Its messages are then translated where they stand, or copied to an existi
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import groupby
+from pathlib import Path
 from typing import NamedTuple, Protocol, Self
 
 from mtrans.errors import UserError
@@ -16,7 +18,7 @@ from mtrans.formats.existing import check_language
 from mtrans.formats.icu import IcuMessage
 from mtrans.formats.icu_plurals import FORMS, for_keys
 from mtrans.formats.keyed_merging import Merge
-from mtrans.formats.keyed_values import Value, replacing
+from mtrans.formats.keyed_values import Shape, Value, removing, replacing
 from mtrans.segments.segment import Segment
 
 
@@ -63,6 +65,7 @@ class KeyedFile(ABC):
         existing = cls(file.existing, source) if file.existing else None
         count = sum(1 for _ in source.tree.strings())
         source.rewrite(source.adaptations(existing))
+        source.rewrite(source._without(source.tree, source._translated_elsewhere(existing)))
         left_out = max(0, count - sum(1 for _ in source.tree.strings()))
         source.rewrite(edit for plural in source.plurals() for edit in source._reformed(plural))
         return _Translation(source, existing).document(left_out)
@@ -93,6 +96,10 @@ class KeyedFile(ABC):
         """What a file in the target language has otherwise, beside messages and plurals."""
         return ()
 
+    def neighbours(self, output: Path) -> Iterable[Path]:
+        """Other files that its program reads together with the translation."""
+        return ()
+
     def plurals(self) -> Iterable[Plural]:
         return ()
 
@@ -107,6 +114,31 @@ class KeyedFile(ABC):
     def declarations(self, new: str) -> Iterable[Edit]:
         """What it needs for the text that is copied into it."""
         return ()
+
+    def _translated_elsewhere(self, existing: Self | None) -> set[str]:
+        """Paths that would stand twice, which hides a translation or stops a build."""
+        output, paths = self.file.output, set[str]()
+        for path in self.neighbours(output) if output else ():
+            with suppress(UserError, OSError):
+                if path != output:
+                    other = type(self)(self.file.read(path), self).tree
+                    paths |= {value.path for value in other.walk() if value.string or value.members}
+        return paths - {value.path for value in existing.tree.walk()} if existing else paths
+
+    def _without(self, holder: Value, paths: set[str]) -> Iterator[Edit]:
+        def is_taken(value: Value) -> bool:
+            if value.shape is Shape.MAP and not value.is_plural:
+                return (
+                    not value.is_unnamed
+                    and bool(value.members)
+                    and all(map(is_taken, value.members))
+                )
+            return value.path in paths
+
+        taken = set(filter(is_taken, holder.members)) if paths else set()
+        yield from removing(self.text, holder, taken)
+        for member in holder.members if paths else ():
+            yield from () if member in taken else self._without(member, paths)
 
     def _reformed(self, plural: Plural) -> Iterator[Edit]:
         forms = plural.forms

@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterator
 
 from mtrans.formats.document import Edit, Text
-from mtrans.formats.icu_plurals import FORMS
 from mtrans.formats.keyed_values import (
     BLANK_LINE,
     Shape,
@@ -94,7 +93,7 @@ class Merge:
             self._compare_members(value, its)
         elif value.shape is Shape.STRING:
             self.kept.append(value)
-        elif its.shape is Shape.ALIAS or all(member.key in FORMS for member in value.members):
+        elif its.shape is Shape.ALIAS or value.is_plural:
             self.kept += value.strings()  # one text may serve for all forms of a plural
         else:
             problem = f"{self._source.place(value.start)} has {value.shape.value} here"

@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 
-from mtrans.formats.document import Edit, Text
+from mtrans.formats.document import LINE_END, Edit, Text
+from mtrans.formats.icu_plurals import FORMS
 
 _NAME = re.compile(r"[a-z0-9/][a-z0-9_./#?=&:-]*|#[0-9a-fA-F]{3,8}")
 _EITHER_OR = ("and/or", "on/off", "yes/no", "true/false", "read/write", "he/she", "his/her", "n/a")
@@ -70,6 +71,10 @@ class Value:
         return next((member for member in self.members if member.key == key), None)
 
     @property
+    def is_plural(self) -> bool:
+        return all(member.key in FORMS for member in self.members)
+
+    @property
     def is_message(self) -> bool:
         return self.shape is Shape.STRING and not (self.is_note or self.is_code)
 
@@ -113,7 +118,7 @@ def space_before(text: Text, position: int) -> str:
 
 def indentation(text: Text, value: Value) -> str:
     """In YAML, the dash of a list's item indents its first key."""
-    line = text.content[max(0, value.lead - _LOOK) : value.lead].rpartition("\n")[2]
+    line = LINE_END.split(text.content[max(0, value.lead - _LOOK) : value.lead])[-1]
     return "" if line.strip(" \t-") else line.replace("-", " ")
 
 

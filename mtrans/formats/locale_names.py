@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from mtrans.formats.existing import ANDROID_FOLDER, language_in
-from mtrans.languages import Direction, is_same
+from mtrans.languages import Direction, Language, is_same, usual_code
 
 NAMED_FORMATS = ("android", "strings", "yaml", "properties")
 LOCALES_FOLDER = re.compile(r"(?i)_?(?:locales?|i18n|l10n|translations?|lang(?:uage)?s?|messages)")
@@ -19,7 +19,7 @@ def language_of(path: Path, format: str) -> str | None:
 
 def translated(target: Path, folder: Path, source: Path, format: str, way: Direction) -> Path:
     """The target, named for its language. `folder` is as the user has named it."""
-    names, language = list(target.parts), way.target.replace("_", "-")
+    names, language = list(target.parts), usual_code(way.target).replace("_", "-")
     labels = _labels(source.absolute(), format)
     at, old = next((label for label in labels if label[1]), labels[0])
     if (
@@ -39,7 +39,7 @@ def translated(target: Path, folder: Path, source: Path, format: str, way: Direc
             )
             names[at] = modern if Path(*names[:at], modern).exists() else legacy
     elif format == "strings":
-        names[at] = f"{language}.lproj" if names[at].endswith(".lproj") else names[at]
+        names[at] = f"{on_apple(language)}.lproj" if names[at].endswith(".lproj") else names[at]
     else:
         # Rails's pt-BR.yml, but Symfony's messages.pt_BR.yaml.
         has_dash = format == "yaml" and (target.suffix == ".yml" or names[at].count(".") < 2)
@@ -53,6 +53,15 @@ def translated(target: Path, folder: Path, source: Path, format: str, way: Direc
 
 def is_source(path: Path, format: str, way: Direction) -> bool:
     return is_same(language_of(path, format) or way.source, way.source)
+
+
+def on_apple(language: str) -> str:
+    """There Chinese goes by its script, but for Hong Kong's."""
+    own = Language.of(language)
+    is_by_script = own.code == "zh" and "hk" not in own.variety
+    return (
+        f"zh-{own.usual_script.title()}" if is_by_script else usual_code(language).replace("_", "-")
+    )
 
 
 def _labels(path: Path, format: str) -> list[tuple[int, str | None]]:

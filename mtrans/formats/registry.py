@@ -40,7 +40,7 @@ _FORMATS = {
     "json": Format(".json .arb", "json_messages:JsonFile.read", "json_records:read_json"),
     "android": Format(".xml", "android:AndroidFile.read"),
     "strings": Format(".strings", "apple_strings:StringsFile.read"),
-    "xcstrings": Format(".xcstrings", "apple_catalogue:read", "apple_catalogue:read_units", True),
+    "xcstrings": Format(".xcstrings", "xcstrings:read", "xcstrings_units:read_xcstrings", True),
     "yaml": Format(".yml .yaml", "yaml_messages:YamlFile.read"),
     "properties": Format(".properties", "java_properties:PropertiesFile.read"),
     "jsonl": Format(".jsonl .ndjson", "", "json_records:read_json"),

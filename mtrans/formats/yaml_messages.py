@@ -3,7 +3,7 @@
 import gettext
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
@@ -84,6 +84,12 @@ class YamlFile(KeyedFile):
         is_bare = at == root.lead and not _PLAIN.fullmatch(locale)  # as Norwegian's `no`
         yield at, at + len(root.key or ""), quoted(locale) if is_bare else locale
         yield from removing(self.text, self.tree, [v for v in self.tree.members if v is not root])
+
+    def neighbours(self, output: Path) -> Iterable[Path]:
+        """Rails joins all files of a locale. In Symfony, each is a domain of its own."""
+        locale = language_in(output.name)
+        files = output.parent.glob("*.y*ml") if self._root and locale else ()
+        return (path for path in files if language_in(path.name) == locale)
 
     def plurals(self) -> Iterator[Plural]:
         """Beside `male` and `female`, or alone, `other` is a word like any."""
