@@ -143,6 +143,22 @@ def atomic_file(path: Path, as_is: bool = False) -> Iterator[BinaryIO]:
         yield file if as_is else stack.enter_context(_packed_as_named(file, path, "wb"))
 
 
+class _Unchanged(Exception):
+    pass
+
+
+@contextmanager
+def rewritten(path: Path) -> Iterator[BinaryIO]:
+    """As `atomic_file`, but a file that has that content already is not touched."""
+    with suppress(_Unchanged), atomic_file(path) as file:
+        yield (new := io.BytesIO())
+        if path.is_file() and not is_stream(path):
+            with suppress(UserError), open_bytes(path) as old:
+                if old.read() == new.getvalue():
+                    raise _Unchanged
+        file.write(new.getvalue())
+
+
 def is_stream(path: Path) -> bool:
     """Whether it is written as it stands, and not replaced."""
     return _descriptor_named(path) is not None or (path.exists() and not path.is_file())

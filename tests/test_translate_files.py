@@ -8,6 +8,7 @@ import pytest
 import mtrans
 from mtrans import Translator
 from mtrans.languages import Direction
+from mtrans.updates.record_file import NAME as RECORD
 from tests.documents import SAMPLES, Fake, check_with_msgfmt, sample, translated
 from tests.helpers import FROZEN, INPUTS
 
@@ -27,7 +28,7 @@ def write(files):
 
 
 def tree(folder="."):
-    paths = (path for path in Path(folder).rglob("*") if path.is_file())
+    paths = (path for path in Path(folder).rglob("*") if path.is_file() and path.name != RECORD)
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 

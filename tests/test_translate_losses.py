@@ -17,8 +17,6 @@ REVIEW = "place\tsource\ttranslation\treasons\tconfidence\na:1\tdog\tKatze\t\t0.
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("a.md -o b.md", "b.md would be replaced"),
-        ("a.md a.txt -o out", "out/a.txt would be replaced"),
         ("a.txt -o de.json", "would wipe out de.json"),
         ("a.po -o b.pot", "b.pot would be replaced"),
         ("a.md --review b.md", "b.md would be replaced"),
@@ -60,20 +58,6 @@ def test_a_loss_is_refused_before_a_model_is_loaded(cli, monkeypatch, arguments,
 def run(cli, monkeypatch):
     monkeypatch.setattr(Translator, "load", lambda *_, **__: Fake())
     return lambda arguments: cli("translate", "model", *arguments.split())[0]
-
-
-def test_a_document_is_replaced_only_if_it_would_not_change_or_on_request(run):
-    write({"en/a.md": "dog", "de/a.md": ""})
-    assert run("en -o de") == 0
-    write({"en/b.md": "cat"})
-    assert run("en -o de") == 0
-    assert run("en -o de --beam 1") == 2
-    for change in ({"de/a.md": "Hund"}, {"en/a.md": "dog"}, {"en/b.md": "cow"}):
-        write(change)
-        before = tree()
-        assert (run("en -o de"), tree()) == (2, before)
-    assert run("en -o de --overwrite") == 0
-    assert tree("de") == {"a.md": b"DOG", "b.md": b"COW"}
 
 
 def test_plain_lines_replace_no_document_unasked_and_no_catalogue_at_all(cli):

@@ -35,10 +35,13 @@ def _options(
         Path | None, option(metavar="FILE", help="Write a table of segments, most doubtful first.")
     ] = None,
     overwrite: Annotated[
-        bool, option("--overwrite", help="Replace existing documents. Catalogues are still merged.")
+        bool, option("--overwrite", help="Replace documents, with any corrections in them.")
+    ] = False,
+    retranslate: Annotated[
+        bool, option("--retranslate", help="Translate anew all that nobody has corrected.")
     ] = False,
     strict: Annotated[
-        bool, option("--strict", help="Exit with 1 if any text is left untranslated.")
+        bool, option("--strict", help="Exit with 1 if any text is untranslated or outdated.")
     ] = False,
     n_best: Annotated[
         int | None, option(metavar="N", help="Give N translations a line, as JSON.")

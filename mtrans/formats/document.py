@@ -106,6 +106,8 @@ class Spans(NamedTuple):
     text: "Text"
     segments: Sequence[tuple[int, int, Segment]]  # one may lie in another, or have several spans
     edits: Callable[[], Iterable[Edit]]
+    # An earlier translation, for the span that starts at a position.
+    refitted: Callable[[int, str], str] = lambda start, translation: translation
 
 
 class Document(NamedTuple):

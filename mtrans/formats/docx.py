@@ -10,6 +10,7 @@ from pathlib import Path
 from mtrans.errors import UserError
 from mtrans.formats.document import MAX_BYTES, Document, File
 from mtrans.formats.docx_direction import turn
+from mtrans.formats.docx_edits import repeat_edits
 from mtrans.formats.docx_paragraphs import Paragraph
 from mtrans.formats.docx_styles import Styles, W
 from mtrans.formats.xml_files import Element, parse, serialised
@@ -54,6 +55,8 @@ def read(file: File) -> Document:
             return file.content
         for paragraph in changed:
             paragraph.rewrite()
+        for paragraph in changed:
+            repeat_edits(paragraph)
         staying = {p.element for p in every if p.is_code or (p.lines and p.translation is None)}
         for root in roots.values():
             _set_language(root, file.direction, staying)

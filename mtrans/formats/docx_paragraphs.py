@@ -51,6 +51,11 @@ class Paragraph(Segment):
     def __init__(self, element: Element, place: str, styles: Styles) -> None:
         check_length(sum(len(text.text or "") for text in element.iter(f"{W}t")), place)
         self.element = element
+        # What people have made of it in an earlier translation.
+        self.stand_in: Paragraph | None = None
+        self.leaders: list[Paragraph] = []
+        self.followers: list[Paragraph] = []
+        self.is_deleted = False
         atoms = [] if _is_drop_cap(element) else _atoms(element)
         self._look = _commonest(atoms, styles)
         self._initial = _initial_of(element)
@@ -61,6 +66,15 @@ class Paragraph(Segment):
         self.is_code = not self.lines and any(
             i.name == "code" for i in self.source.inlines.values()
         )
+
+    def markup_of(self, inline: Inline, content: str) -> str:
+        if isinstance(inline.raw, _Frame):
+            holder = inline.raw.holder
+            return str(_formatting(inline.raw.look) if holder is None else holder.items())
+        texts = (
+            a.content if isinstance(a.content, str) else a.content.tag for a in inline.raw or ()
+        )
+        return "".join(texts)
 
     def rewrite(self) -> None:
         inside = [_Frame(_emptied(self.element), self._look)]

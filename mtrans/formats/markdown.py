@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import regex
@@ -11,7 +11,14 @@ from markdown_it.token import Token
 from mtrans.formats.document import LINE_END, Document, Edit, File, Spans, Text, spliced
 from mtrans.formats.front_matter import FRONT_MATTER, fields_of
 from mtrans.formats.html import TEMPLATE, TEXT_ATTRIBUTE, Page
-from mtrans.formats.markdown_anchors import Heading, html_words, lost_ids, markdown_words, with_ids
+from mtrans.formats.markdown_anchors import (
+    Heading,
+    html_words,
+    lost_ids,
+    markdown_words,
+    renumbered,
+    with_ids,
+)
 from mtrans.formats.markdown_blocks import DEEPEST, check_paragraph, parser
 from mtrans.formats.markdown_code import codes_in, without_code
 from mtrans.formats.markdown_left import texts_left, title_left
@@ -48,7 +55,7 @@ def read(file: File) -> Document:
     page = _Reader(file)
     segments = [segment for segment in page.segments if segment.lines]
     skipped = sum(html.skipped for html in page.html)
-    spans = Spans(page.text, page.spans, page.edits)
+    spans = Spans(page.text, page.spans, page.edits, page.refitted)
     return Document(segments, lambda: page.text.edited(page.edits()), 0, skipped, spans=spans)
 
 
@@ -162,6 +169,15 @@ class _Reader:
         self.segments += page.segments
         self.spans += page.spans
         return page
+
+    def refitted(self, start: int, translation: str) -> str:
+        return renumbered(translation, self._ids.get(start, []), self._site)
+
+    @cached_property
+    def _ids(self) -> dict[int, list[str]]:
+        own = [heading for heading in self._headings if not heading.is_html]
+        ids = lost_ids(self._headings, self._site, self.text.content, all_are_lost=True)
+        return {heading.place: ids[heading.place] for heading in own}
 
     def edits(self) -> Iterator[Edit]:
         yield from (field.edit() for field in self._fields if field.segment.is_changed)

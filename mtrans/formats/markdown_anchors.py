@@ -73,7 +73,9 @@ def _ids(headings: list[str], mark: str) -> Iterator[str]:
         seen[id] += 1
 
 
-def lost_ids(headings: list[Heading], site: Site, page: str) -> dict[int, list[str]]:
+def lost_ids(
+    headings: list[Heading], site: Site, page: str, all_are_lost: bool = False
+) -> dict[int, list[str]]:
     """By each heading's place."""
     lost: dict[int, list[str]] = {heading.place: [] for heading in headings}
     words = {heading: both for heading in headings if (both := heading.words())}
@@ -85,7 +87,10 @@ def lost_ids(headings: list[Heading], site: Site, page: str) -> dict[int, list[s
         old, new = (_ids([words[heading][side] for heading in counted], mark) for side in (0, 1))
         for heading, was, now in zip(counted, old, new, strict=True):
             is_needless = _needs_no_id(heading, site, f"#{was}", page)
-            if was not in ("", now, *lost[heading.place]) and not is_needless:
+            if (
+                was not in ("", "" if all_are_lost else now, *lost[heading.place])
+                and not is_needless
+            ):
                 lost[heading.place].append(was)
     return lost
 
@@ -105,3 +110,18 @@ def with_ids(heading: str, ids: list[str], site: Site) -> str:
         return f"{heading} \\{{#{ids[0]}}}"
     joined, count = _ATTRIBUTES.subn(lambda found: f"{found[0]}#{ids[0]} ", heading)
     return joined if count else f"{heading} {{#{ids[0]}}}"
+
+
+def renumbered(heading: str, ids: list[str], site: Site) -> str:
+    """A translated heading, when others of its words have come or gone before it."""
+    if not ids:
+        return heading
+    own = "|".join(re.escape(re.sub(r"[-_]\d+$", "", id)) for id in ids)
+    id = rf"((?:{own})(?:[-_]\d+)?)"
+    if site in (Site.HUGO, Site.DOCUSAURUS):
+        return re.sub(rf"(?<=\{{#){id}(?=[ }}])", ids[0], heading)
+    bare, count = re.subn(rf'<a id="{id}"></a>', "", heading)
+    is_right = not count or (
+        all(f'<a id="{id}"></a>' in heading for id in ids) and count == len(ids)
+    )
+    return heading if is_right else with_ids(bare, ids, site)

@@ -81,6 +81,18 @@ class Segment:
             self.translation = self.source.text.replace(self.source.text.strip(), whole, 1)
         return fits
 
+    def adopt(self, translation: str) -> bool:
+        """Takes an earlier translation as it is laid out, unless it would break something."""
+        if fits := not self._fault(translation):
+            self.translation = translation
+        return fits
+
+    def markup_of(self, inline: Inline, content: str) -> str:
+        """What tells it from others of its kind. A page's tag is a span of the page's `content`."""
+        if isinstance(inline.raw, tuple) and isinstance(inline.raw[0], int):
+            return content[slice(*inline.raw)]
+        return inline.raw if isinstance(inline.raw, str) else ""
+
     def refuse(self, reason: str) -> None:
         self.translation = None
         self.faults += (f"{UNTRANSLATED}: {reason}",)

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +20,7 @@ from mtrans.translation.confidence import DOUBTS
 from mtrans.translation.filling import FROM_MEMORY
 from mtrans.translation.translator import Result
 
+OUTDATED = "outdated"
 _COPY = f"{UNTRANSLATED}: the catalogue has a copy of the source, which stays unless it is emptied"
 _CONFIDENCE = re.compile(r"(?:\d(?:\.\d+)?)?")
 _VISIBLE = {code: repr(chr(code))[1:-1] for code in range(32)}  # \n for a line break
@@ -33,6 +34,7 @@ class Summary:
     skipped: int = 0  # texts with no words, or marked as not to be translated
     untranslated: int = 0  # all or in part in the source language still, whatever the cause
     doubtful: int = 0  # of the translated, those with a reason for review
+    outdated: int = 0  # corrections whose source has changed
     files: int = 0
     other_files: int = 0  # in a folder, and in no format of ours
     broken_links: int = 0
@@ -59,6 +61,8 @@ class Summary:
         )
         if self.untranslated:
             text += f" Left untranslated: {self.untranslated:,}; --review says why."
+        if self.outdated:
+            text += f" Outdated corrections: {self.outdated:,}; --review shows them."
         if self.doubtful:
             text += f" Doubtful: {self.doubtful:,}; --review lists them first."
         if self.other_files:
@@ -85,7 +89,10 @@ class Review:
         self._rows: list[tuple[tuple[bool, float, int], _Row]] = []
         rows = self._read(path) if path.is_file() and not is_stream(path) else []
         self.is_other_file = rows is None
-        self._earlier = {row[1:3]: (rank, row) for rank, row in enumerate(rows or [])}
+        rows = [row for row in rows or [] if not row.reasons.startswith(OUTDATED)]
+        self._earlier = {row[1:3]: (rank, row) for rank, row in enumerate(rows)}
+        self._by_source = {row.source: (rank, row) for rank, row in self._earlier.values()}
+        self._outdated: list[_Row] = []  # they come first
 
     def add(self, document: Document, results: Sequence[Result]) -> None:
         for segment, result in zip(document.segments, results, strict=True):
@@ -107,14 +114,31 @@ class Review:
                 rank = len(self._earlier)
             else:
                 continue
-            has_reasons = bool(row.reasons) and not row.reasons.startswith(FROM_MEMORY)
-            self._rows.append(((not has_reasons, float(row.confidence or 1), rank), row))
+            self._add_again(row, rank)
+
+    def add_earlier(self, kept: Iterable[Sequence[str]], outdated: Iterable[Sequence[str]]) -> None:
+        """A document's texts from earlier runs: each a place, source, translation and reasons."""
+        for place, source, translation, reasons in kept:
+            row, rank = _row(place, source, translation, reasons, ""), len(self._earlier)
+            if row.source in self._by_source:
+                rank, earlier = self._by_source[row.source]
+                self._add_again(earlier._replace(place=row.place), rank)
+            elif reasons:
+                self._add_again(row, rank)
+        self._outdated += (_row(*cells, "") for cells in outdated)
+
+    def _add_again(self, row: _Row, rank: int) -> None:
+        has_reasons = bool(row.reasons) and not row.reasons.startswith(FROM_MEMORY)
+        self._rows.append(((not has_reasons, float(row.confidence or 1), rank), row))
 
     def table(self) -> bytes:
         """A row is one line. A CSV file has a BOM, by which Excel knows that it is in UTF-8."""
         writer = csv.writer(text := io.StringIO(), delimiter=self._separator, lineterminator="\n")
         writer.writerow(REVIEW_COLUMNS)
-        writer.writerows(row for _, row in sorted(self._rows, key=lambda row: row[0]))
+        writer.writerows(self._outdated)
+        shown = {row[:2] for row in self._outdated}
+        rows = (row for _, row in sorted(self._rows, key=lambda row: row[0]))
+        writer.writerows(row for row in rows if row[:2] not in shown)
         return text.getvalue().encode("utf-8-sig" if self._is_csv else "utf-8", "backslashreplace")
 
     def _read(self, path: Path) -> list[_Row] | None:

@@ -9,25 +9,29 @@ from pathlib import Path
 from typing import Any
 
 from mtrans.errors import Incomplete, UserError
-from mtrans.files import Paths, as_list, atomic_file
+from mtrans.files import Paths, as_list, rewritten
 from mtrans.formats.document import File
-from mtrans.formats.registry import TEXT, format_named
+from mtrans.formats.registry import format_named
 from mtrans.lines import find_encoding, read_checked_blocks
 from mtrans.translation.filling import Filler
 from mtrans.translation.memory import Memory
 from mtrans.translation.review import Review, Summary
 from mtrans.translation.translator import Translator
+from mtrans.updates.records import Records
 from mtrans.workflows.translate_files import FileTranslator, check_text
 from mtrans.workflows.translate_losses import (
-    Receipts,
     Resources,
     refuse_collisions,
     refuse_replacing,
     replaced_documents,
 )
 from mtrans.workflows.translate_paths import Jobs, plan, with_locales
+from mtrans.workflows.translate_terms import Terms, digests, direction_of
+from mtrans.workflows.translate_texts import corrected, forget, is_document
+from mtrans.workflows.translate_updates import Updates
 
 log = logging.getLogger(__name__)
+_SAMPLING = ("sample", "temperature", "top_k", "top_p")
 
 
 def translate(
@@ -43,6 +47,7 @@ def translate(
     protect: str | Sequence[str] = (),
     review: str | Path | None = None,
     overwrite: bool = False,
+    retranslate: bool = False,
     strict: bool = False,
     n_best: int | None = None,
     as_json: bool = False,
@@ -56,7 +61,7 @@ def translate(
     """A dash for a name is standard input or output. Several models make an ensemble."""
     models, memories = as_list(model), as_list(memory)
     planned = plan(as_list(path), output, format and format_named(format))
-    load = cache(  # late, unless a file is to be named for the model's language
+    load = cache(  # late, and not at all if nothing is new
         lambda: Translator.load(
             models,
             source=source,
@@ -67,12 +72,12 @@ def translate(
             device=device,
         )
     )
-    planned = with_locales(planned, lambda: load().direction)
+    direction = cache(lambda: direction_of(models, source, target) or load().direction)
+    planned = with_locales(planned, direction)
     first, table = planned.jobs[0], Path(review) if review else None
     picture = Path(attention) if attention else None
     as_json = as_json or n_best is not None
-    is_stream = first.format == TEXT and not planned.folder
-    is_plain = is_stream and not memories and not table
+    is_plain = first.is_one_text and not memories and not table
     if not is_plain and (as_json or attention):
         raise UserError(
             "--json, --n-best and --attention are for one plain text, with no memory or review."
@@ -82,10 +87,12 @@ def translate(
     terms = Path(glossary) if isinstance(glossary, str | Path) else None
     resources = Resources(list(map(Path, models)), list(map(Path, memories)), terms)
     refuse_collisions(planned, table, picture, resources)
-    options = chosen, protect, glossary, engine, device, encoding, sorted(decoding.items())
-    receipts = Receipts([options, source, target], resources)
+    records = Records(planned.folder or (first.target or Path()).parent)
+    is_trial = as_json or picture or any(map(decoding.get, _SAMPLING))
+    is_stream = first.is_one_text and bool(is_trial or not is_document(first, records))
     rows = Review(table) if table else None
-    replaced = list(replaced_documents(planned, receipts, as_json))
+    replaced = list(replaced_documents(planned, is_stream, as_json))
+    replaced += corrected(first, records) if is_stream else []
     replaced += [table] if table and rows and rows.is_other_file else []
     if picture:
         from mtrans.workflows import attention as maps  # late, as it needs torch
@@ -93,43 +100,46 @@ def translate(
         replaced += [picture] * maps.is_other_than_a_picture(picture)
     refuse_replacing([] if overwrite else replaced)
 
-    translator = load()
     asked: dict[str, Any] = decoding | {
         "n": 1 if n_best is None else n_best,
         "with_confidence": bool(table),
     }
-    list(translator.results([], **asked))  # refuses a wrong option before any work
-    known = Memory.load(memories, translator.direction) if memories else None
+
+    @cache
+    def filler() -> Filler:
+        list(load().results([], **asked))  # refuses a wrong option before any work
+        return Filler(load(), Memory.load(memories, direction()) if memories else None, **asked)
+
     files = FileTranslator(
-        Filler(translator, known, **asked),
-        File("", b"", translator.direction, encoding, [name.strip() for name in chosen]),
+        filler,
+        File("", b"", direction(), encoding, [name.strip() for name in chosen]),
         checks_text=not format,
         review=rows,
-        receipts=receipts,
         summary=Summary(other_files=planned.other_files, broken_links=len(planned.broken_links)),
     )
-    files.check_merges(planned)
     for link in planned.broken_links:
         log.warning("%s: the link leads nowhere.", link)
     if planned.folder and table and table.parent == planned.folder:
         planned.folder.mkdir(parents=True, exist_ok=True)
-    with atomic_file(table) if table else nullcontext() as review_sink:
+    with rewritten(table) if table else nullcontext() as review_sink:
         if is_stream:
+            filler()
             if not format:
-                check_text(first, translator.direction.source, encoding)
+                check_text(first, direction().source, encoding)
             blocks, count = read_checked_blocks(first.source, encoding)
             if picture:
-                lines = maps.draw_attention(
-                    Path(models[0]), translator, blocks, picture, **decoding
-                )
+                lines = maps.draw_attention(Path(models[0]), load(), blocks, picture, **decoding)
                 blocks = iter([lines])
             files.stream(blocks, count, first, as_json)
+            forget(first, records)
         else:
-            files.translate(planned)
+            model_sum, tried = digests(resources, glossary, [protect, engine, decoding])
+            wishes = Terms(model_sum, tried, overwrite, retranslate)
+            files.translate(planned, Updates(planned, files.settings, records, wishes))
         if rows and review_sink:
             review_sink.write(rows.table())
-    is_incomplete = files.summary.untranslated or planned.broken_links
-    if is_incomplete or files.summary.doubtful or not is_plain:
+    is_incomplete = files.summary.untranslated or files.summary.outdated or planned.broken_links
+    if is_incomplete or files.summary.doubtful or files.summary.kept or not is_plain:
         log.info("%s", files.summary)
     if failed := files.failed:
         names = ", ".join(failed[:5]) + (" and others" if failed[5:] else "")

@@ -3,26 +3,27 @@
 import json
 import logging
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from tqdm import tqdm
 
 from mtrans.errors import UserError
 from mtrans.files import atomic_file, open_bytes
 from mtrans.formats.document import Document, File
-from mtrans.formats.existing import check_script
 from mtrans.formats.plain_text import of_lines
 from mtrans.formats.registry import TEXT, read_document, refuse_unless_text
 from mtrans.lines import read_lines
+from mtrans.segments.segment import Segment
 from mtrans.translation.filling import Filler
 from mtrans.translation.review import Review, Summary
 from mtrans.translation.translator import CutWarnings, Result
-from mtrans.workflows.translate_losses import Receipts
 from mtrans.workflows.translate_paths import Job, Jobs
+from mtrans.workflows.translate_updates import Task, Updates
 
 log = logging.getLogger(__name__)
 _GROUP_SEGMENTS = 5000
@@ -31,38 +32,26 @@ _BAR = "{l_bar}{bar}| {remaining} left"
 
 @dataclass
 class FileTranslator:
-    filler: Filler
+    filler: Callable[[], Filler]  # not called until there is something to translate
     settings: File  # all but its name and content
     checks_text: bool
     review: Review | None
-    receipts: Receipts
     summary: Summary = field(default_factory=Summary)
     failed: list[str] = field(default_factory=list)
 
-    def check_merges(self, plan: Jobs) -> None:
-        """A catalogue that cannot be merged stops all files, as the folder may be the wrong one."""
-        for job in plan.jobs if len(plan.jobs) > 1 else []:
-            try:
-                if self._existing(job):
-                    self._read(job)
-            except (UserError, OSError):
-                if self._can_read(job._replace(target=None)):  # a bad source stops no other
-                    raise
-
-    def translate(self, plan: Jobs) -> None:
+    def translate(self, plan: Jobs, updates: Updates) -> None:
         sizes = {job: job.source.stat().st_size + 1 if job.source else 1 for job in plan.jobs}
-        hidden = not sys.stderr.isatty()
+        tasks, hidden = self._tasks(plan, updates), not sys.stderr.isatty()
         with tqdm(total=1.001, bar_format=_BAR, disable=hidden, leave=False, delay=1) as bar:
-            for group in self._groups(plan):
-                share = sum(sizes[job] for job in group) / sum(sizes.values())
-                segments = [segment for document in group.values() for segment in document.segments]
-                results = iter(self.filler.fill(segments, bar.update, share))
-                for job, document in group.items():
-                    own = [next(results) for _ in document.segments]
-                    with self._surviving(job, plan):
-                        self._write(job, document.write(), plan)
-                        self._count(document, own)
-                        self.summary.files += 1
+            try:
+                for group in _groups(tasks, updates):
+                    share = sum(sizes[task.job] for task in group) / sum(sizes.values())
+                    results = iter(self._filled([*chain(*group.values())], bar.update, share))
+                    own = {task: [next(results) for _ in some] for task, some in group.items()}
+                    self._finish(own, plan, updates)
+            finally:
+                updates.finish()
+        updates.report()
 
     def stream(
         self, blocks: Iterable[list[str]], count: int | None, job: Job, is_json: bool
@@ -74,7 +63,7 @@ class FileTranslator:
         with opened(job.target) as sink, bar:
             for block in blocks:
                 document = of_lines(block, job.name, done)
-                results = list(warnings.watch(self.filler.fill_and_forget(document.segments)))
+                results = list(warnings.watch(self.filler().fill_and_forget(document.segments)))
                 self._count(document, results)
                 sink.write(b"".join(map(_as_json, results)) if is_json else document.write())
                 sink.flush()
@@ -82,47 +71,69 @@ class FileTranslator:
                 bar.update(len(block))
         self.summary.files = 1
 
-    def _groups(self, plan: Jobs) -> Iterator[dict[Job, Document]]:
-        group, count = {}, 0
-        for job in plan.jobs:
-            with self._surviving(job, plan):
-                group[job] = self._read(job)
-                self.filler.learn_from(group[job])
-                count += len(group[job].segments)
-            if count >= _GROUP_SEGMENTS or job is plan.jobs[-1]:
-                yield group
-                group, count = {}, 0
+    def _tasks(self, plan: Jobs, updates: Updates) -> Iterable[Task]:
+        """Where there are outputs, all are read first: a text may have moved among them."""
+        tasks = filter(None, (self._task(job, plan, updates) for job in plan.jobs))
+        if updates.is_first_run:
+            return tasks
+        updates.gather(every := list(tasks))
+        return every
 
-    def _read(self, job: Job) -> Document:
-        if job.format == TEXT:
-            if self.checks_text:
-                check_text(job, self.settings.direction.source, self.settings.encoding)
-            return of_lines(read_lines(job.source or Path(), self.settings.encoding), job.name)
-        file = self.settings.read(job.source)._replace(existing=self._existing(job))
-        file = file._replace(output=job.target)
-        if job.is_merged and job.target and not file.existing:
-            check_script(file, job.target)
-        return read_document(file, job.format)
-
-    def _can_read(self, job: Job) -> bool:
-        with suppress(UserError, OSError):
-            return bool(self._read(job))
-        return False
-
-    def _existing(self, job: Job) -> File | None:
-        if not (job.is_merged and job.target and job.target.exists()):
+    def _task(self, job: Job, plan: Jobs, updates: Updates) -> Task | None:
+        """An output that cannot be updated stops all files, as the folder may be the wrong one."""
+        source = None
+        with self._surviving(job, plan):
+            source = self._read(job)
+        if not source:
             return None
-        return self.settings.read(job.target)
+        try:
+            updates.check(job)
+            if self.review or not (record := updates.unchanged(job, source)):
+                return updates.task(job, source)
+        except (UserError, OSError):
+            with self._surviving(job, plan):
+                read_document(source, job.format)
+            if job.name in self.failed:  # a bad source stops no other
+                return None
+            raise
+        self.summary.files += 1
+        self.summary.kept += record.kept
+        self.summary.untranslated += record.left
+        self.summary.outdated += record.outdated
+        return None
 
-    def _write(self, job: Job, content: bytes, plan: Jobs) -> None:
-        if (existing := self._existing(job)) and existing.content == content:
-            return
-        if plan.folder and job.target:
-            job.target.parent.mkdir(parents=True, exist_ok=True)
-        with opened(job.target) as sink:
-            sink.write(content)
-            sink.flush()
-        self.receipts.add(job)
+    def _read(self, job: Job) -> File:
+        if job.format != TEXT:
+            return self.settings.read(job.source)._replace(output=job.target)
+        if self.checks_text:
+            check_text(job, self.settings.direction.source, self.settings.encoding)
+        lines = read_lines(job.source or Path(), self.settings.encoding)
+        content = "".join(f"{line}\n" if line.strip() else "\n" for line in lines).encode()
+        return self.settings._replace(name=job.name, content=content, encoding="utf-8")
+
+    def _filled(self, segments: list[Segment], *progress: Any) -> list[Result]:
+        if any(segment.lines and not segment.is_left_untranslated for segment in segments):
+            return self.filler().fill(segments, *progress)
+        return [Result("", confidence=0.0, reasons=segment.faults) for segment in segments]
+
+    def _finish(self, results: dict[Task, list[Result]], plan: Jobs, updates: Updates) -> None:
+        """The records come first, so that nothing is lost wherever the run may be stopped."""
+        outcomes = {}
+        for task, own in results.items():
+            with self._surviving(task.job, plan):
+                outcomes[task] = updates.announce(task, task.update.finish(own))
+        updates.records.save()
+        for task, outcome in outcomes.items():
+            with self._surviving(task.job, plan):
+                if not (task.existing and task.existing.content == outcome.content):
+                    _write(task.job, outcome.content, plan)
+                updates.confirm(task)
+                self._count(outcome.done, outcome.results)
+                self.summary.files += 1
+                self.summary.untranslated += outcome.left_before
+                self.summary.outdated += task.record.outdated
+                if self.review:
+                    self.review.add_earlier(outcome.kept, updates.remarks(task, outcome))
 
     def _count(self, document: Document, results: Sequence[Result]) -> None:
         self.summary.add(document, results)
@@ -141,6 +152,24 @@ class FileTranslator:
             else:
                 log.warning("%s", error)
             self.failed.append(job.name)
+
+
+def _groups(tasks: Iterable[Task], updates: Updates) -> Iterator[dict[Task, list[Segment]]]:
+    group, count = {}, 0
+    for task in tasks:
+        group[task] = task.update.take(updates.pool)
+        if (count := count + len(group[task])) >= _GROUP_SEGMENTS:
+            yield group
+            group, count = {}, 0
+    yield group
+
+
+def _write(job: Job, content: bytes, plan: Jobs) -> None:
+    if plan.folder and job.target:
+        job.target.parent.mkdir(parents=True, exist_ok=True)
+    with opened(job.target) as sink:
+        sink.write(content)
+        sink.flush()
 
 
 def _as_json(result: Result) -> bytes:

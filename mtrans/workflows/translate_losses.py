@@ -1,6 +1,5 @@
 """What a translation may not write over: what it reads, and what people have written."""
 
-import hashlib
 import inspect
 import os
 import stat
@@ -16,7 +15,7 @@ from mtrans.data.readers import corpus_files
 from mtrans.errors import UserError
 from mtrans.formats.registry import CATALOGUES, KEYED, TEXT, format_of
 from mtrans.store.folder import ModelDir
-from mtrans.workflows.translate_paths import Job, Jobs, has_content, real
+from mtrans.workflows.translate_paths import Job, Jobs, has_content, named, real
 
 _FOR_LINES = (None, TEXT, "csv", "tsv")  # the formats that a name for plain lines may imply
 
@@ -81,11 +80,8 @@ def refuse_collisions(
 
 def _is_in_place(job: Job, plan: Jobs) -> bool:
     """A catalogue that holds its source may be filled where it is. So may one text."""
-    if not (job.source and job.target) or files.is_stream(job.target):
-        return False
     may_be = job.is_merged and job.format not in KEYED if job.format != TEXT else not plan.folder
-    source, target = (real(path.parent) / path.name for path in (job.source, job.target))
-    return may_be and source == target
+    return may_be and job.is_in_place
 
 
 def _identity(file: Path | IO) -> object:
@@ -98,40 +94,10 @@ def _identity(file: Path | IO) -> object:
     return None
 
 
-class Receipts:
-    """Which documents are as this same command wrote them, so that it would not change them.
-
-    That has to be known before translating. A receipt is a digest, and is kept in the cache.
-    """
-
-    def __init__(self, options: object, resources: Resources) -> None:
-        found = ((real(path), path.stat()) for path in resources.files() if path.exists())
-        self._command = repr([options, [(p, s.st_size, s.st_mtime_ns) for p, s in found]])
-
-    def add(self, job: Job) -> None:
-        with suppress(OSError):  # without one, a second run is only refused
-            if job.target and not job.is_merged and (digest := self._digest(job)):
-                self._path(job.target).parent.mkdir(parents=True, exist_ok=True)
-                self._path(job.target).write_bytes(digest)
-
-    def __contains__(self, job: Job) -> bool:
-        path = self._path(job.target or Path())
-        return path.is_file() and path.read_bytes() == self._digest(job)
-
-    def _path(self, target: Path) -> Path:
-        return files.cache_dir() / "receipts" / hashlib.sha256(bytes(real(target))).hexdigest()
-
-    def _digest(self, job: Job) -> bytes | None:
-        if not (job.source and job.source.is_file() and job.target and has_content(job.target)):
-            return None
-        sums = files.sha256(job.source), files.sha256(job.target)
-        return hashlib.sha256(repr([self._command, job.format, sums]).encode()).digest()
-
-
-def replaced_documents(plan: Jobs, receipts: Receipts, is_json: bool) -> Iterator[Path]:
+def replaced_documents(plan: Jobs, is_stream: bool, is_json: bool) -> Iterator[Path]:
     """Plain lines replace a file that is named for them, unless its name is a document's."""
     for job in plan.jobs:
-        if not job.target or job.is_merged or not has_content(job.target):
+        if not job.target or (job.is_recorded and not is_stream) or not has_content(job.target):
             continue
         kind = format_of(job.target.name)
         if job.format == TEXT and not plan.folder:
@@ -144,14 +110,12 @@ def replaced_documents(plan: Jobs, receipts: Receipts, is_json: bool) -> Iterato
                 )
             if _is_in_place(job, plan):
                 continue
-        if job not in receipts:
-            yield job.target
+        yield job.target
 
 
 def refuse_replacing(paths: Iterable[Path]) -> None:
-    if names := list(map(str, paths)):
-        more = f" and {len(names) - 5:,} more" if names[5:] else ""
+    if names := list(paths):
         raise UserError(
-            f"{', '.join(names[:5])}{more} would be replaced. Write elsewhere or, if that is "
+            f"{named(names)} would be replaced. Write elsewhere or, if that is "
             "no original and holds nobody's work, give --overwrite."
         )

@@ -23,17 +23,31 @@ class Job(NamedTuple):
     source: Path | None  # None is standard input or output
     target: Path | None
     format: str
+    is_one_text: bool = False  # plain lines, given alone
 
     @property
     def name(self) -> str:
         return str(self.source or "standard input")
 
     @property
+    def is_recorded(self) -> bool:
+        """Whether it updates its target, if that exists. A template is no place for that."""
+        return bool(
+            self.target and not is_stream(self.target) and plain_suffix(self.target) != ".pot"
+        )
+
+    @property
     def is_merged(self) -> bool:
-        """Whether it adds to its target, if that exists. A template is no place for that."""
-        if not self.target or is_stream(self.target):
+        return self.format in CATALOGUES and self.is_recorded
+
+    @property
+    def is_in_place(self) -> bool:
+        if not (self.source and self.target) or is_stream(self.target):
             return False
-        return self.format in CATALOGUES and plain_suffix(self.target) != ".pot"
+        return (
+            real(self.source.parent) / self.source.name
+            == real(self.target.parent) / self.target.name
+        )
 
 
 class Jobs(NamedTuple):
@@ -41,6 +55,7 @@ class Jobs(NamedTuple):
     folder: Path | None = None  # that they are written to
     other_files: int = 0
     broken_links: Sequence[Path] = ()
+    is_whole_folder: bool = False
 
 
 def plan(paths: Sequence[str | Path], output: str | Path, format: str | None) -> Jobs:
@@ -56,7 +71,7 @@ def plan(paths: Sequence[str | Path], output: str | Path, format: str | None) ->
             raise UserError(
                 f"{target}: a translation keeps the same format as {job.name}. Name it to match."
             )
-        return Jobs([job])
+        return Jobs([job._replace(is_one_text=job.format == TEXT)])
     if None in sources:
         raise UserError("Standard input has no name, so it cannot go to a folder.")
     if not target or (target.exists() and not target.is_dir()):
@@ -88,12 +103,13 @@ def _into_folder(sources: list[Path], folder: Path, format: str | None) -> Jobs:
             # The output may have the same links as the source.
             jobs.setdefault((real(path), real(target)), Job(path, target, format or own or TEXT))
     if code:
-        names = ", ".join(map(str, code[:_MOST_NAMED])) + " and others" * bool(code[_MOST_NAMED:])
+        names = named(code, _MOST_NAMED)
         log.info("Passed over as code or data: %s. To translate one, give its name.", names)
     if not jobs:
         names = ", ".join(map(str, sources))
         raise UserError(f"{names}: no file in it is in {format or 'a format that mtrans reads'}.")
-    return Jobs(list(jobs.values()), folder, others + len(code), broken)
+    is_whole = not format and all(source.is_dir() for source in sources)
+    return Jobs(list(jobs.values()), folder, others + len(code), broken, is_whole)
 
 
 def with_locales(plan: Jobs, direction: Callable[[], Direction]) -> Jobs:
@@ -142,3 +158,8 @@ def real(path: Path) -> Path:
 def has_content(path: Path) -> bool:
     """Whether to write a file of this name would replace anything."""
     return path.is_file() and not is_stream(path) and path.stat().st_size > 0
+
+
+def named(paths: Sequence[object], most: int = 5) -> str:
+    more = f" and {len(paths) - most:,} more" if paths[most:] else ""
+    return ", ".join(map(str, paths[:most])) + more

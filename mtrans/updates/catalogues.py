@@ -1,0 +1,149 @@
+"""A catalogue's update. Its format merges by keys, and the record says whose source has changed."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from mtrans.formats.document import Document, Keyed
+from mtrans.segments.segment import UNTRANSLATED, Segment
+from mtrans.segments.variables import arguments
+from mtrans.translation.translator import Result
+from mtrans.updates.fitting import fitted
+from mtrans.updates.outcome import Outcome, Remark
+from mtrans.updates.pool import Known, Pool
+from mtrans.updates.record import Record, Trace, digest
+
+
+def source_of(message: Keyed) -> str:
+    return digest("message", message.source)
+
+
+class CatalogueUpdate:
+    """A machine's message gives way when its source changes. A person's stays, and is marked."""
+
+    def __init__(
+        self,
+        document: Document,
+        read: Callable[[Collection[str], bytes | None], Document],
+        translations: Callable[[], Mapping[str, Keyed]],
+        record: Record,
+        is_redone: Callable[[str], bool],
+    ) -> None:
+        """`read` merges anew: without the translations of some keys, or into other content."""
+        self._document, self._read, self._record = document, read, record
+        self._is_redone = is_redone
+        self._traces = {
+            one.key: _seen(record.messages.get(one.key), one.existing, source_of(one))
+            for one in document.keyed
+            if one.existing is not None
+        }
+        self._open = {
+            one.key: one
+            for one in document.keyed
+            if one.key not in self._traces or self._traces[one.key].source != source_of(one)
+        }
+        gone = record.messages.keys() - {one.key for one in document.keyed}
+        moving = {key: record.messages[key] for key in sorted(gone)}
+        moving |= {key: self._traces[key] for key in self._open if key in self._traces}
+        self._offers = dict(known_messages(moving, translations())) if moving else {}
+        self._traces |= {key: record.messages[key] for key in gone & self._offers.keys()}
+        self.leaving: list[Known] = []
+        self.taken: list[Known] = []
+        self.successors = {
+            self._traces[key].source: source_of(one)
+            for key, one in self._open.items()
+            if key in self._traces
+        }
+
+    @property
+    def wanted(self) -> set[str]:
+        return set(map(source_of, self._open.values()))
+
+    def offer(self, pool: Pool) -> None:
+        for known in self._offers.values():
+            if known.is_human or not self._is_redone(""):
+                pool.add(known)
+
+    def take(self, pool: Pool) -> list[Segment]:
+        """A translation follows its source to another key, once its own no longer has that."""
+        found: dict[str, Known] = {}
+        for key, message in self._open.items():
+            if known := pool.find(source_of(message), only_leaving=True):
+                found[key], known.is_taken = known, True
+        outdated = {one.key for one in self._document.keyed if self._gives_way(one, found)}
+        if outdated:
+            self._document = self._read(outdated, None)
+        self._carried: dict[str, Known] = {}
+        carried = set[Segment]()
+        for message in (one for one in self._document.keyed if one.segments):
+            if (known := found.get(message.key)) and _carry(known, message.segments):
+                self._carried[message.key] = known
+                carried.update(message.segments)
+            trace = self._traces.pop(message.key, None)
+            if trace and trace.is_human and message.existing and message.key in outdated:
+                own = Known(trace.source, message.existing, True, True)
+                self.leaving.append(self._offers.get(message.key, own))
+                self.leaving[-1].beside = source_of(message)
+        self.taken = list(self._carried.values())
+        self._asked = [segment for segment in self._document.segments if segment not in carried]
+        return self._asked
+
+    def _gives_way(self, message: Keyed, found: Mapping[str, Known]) -> bool:
+        if not (trace := self._traces.get(message.key)):
+            return False
+        if message.key not in self._open:
+            doubt = self._record.doubts.get(trace.source, "")
+            return not trace.is_human and self._is_redone(doubt)
+        has_moved = message.key in self._offers and self._offers[message.key].is_taken
+        # Its program would look for a value that it is no longer given.
+        would_fail = set(arguments(message.existing or "")) - set(arguments(message.source))
+        return not trace.is_human or message.key in found or has_moved or bool(would_fail)
+
+    def finish(self, results: Sequence[Result]) -> Outcome:
+        content, traces, places = self._document.write(), dict(self._traces), {}
+        stale = []
+        new = {one.key: one for one in self._document.keyed if one.segments}
+        doubts = dict(self._record.doubts)
+        for one in self._read((), content).keyed if new else self._document.keyed:
+            source, remark = source_of(one), Remark(one.place, one.source, one.existing or "", "")
+            if one.key in new and one.existing is not None:
+                is_human = one.key in self._carried and self._carried[one.key].is_human
+                traces[one.key] = Trace(source, digest(one.existing), is_human, source)
+                is_left = any(segment.is_left_untranslated for segment in new[one.key].segments)
+                doubts[source] = UNTRANSLATED * is_left
+            if trace := traces.get(one.key):
+                traces[one.key] = trace._replace(is_outdated=trace.source != source)
+                stale += [remark] * (trace.source != source)
+                places[source] = remark
+        own = {trace.source for trace in traces.values() if not trace.is_human}
+        doubts = {source: doubt for source, doubt in doubts.items() if doubt and source in own}
+        record = replace(self._record, messages=traces, doubts=doubts, is_united=False)
+        kept = self._document.kept + len(self._carried)
+        done = self._document._replace(segments=self._asked, kept=kept)
+        return Outcome(content, record, done, results, places=places, stale=stale)
+
+
+def known_messages(
+    traces: Mapping[str, Trace], translations: Mapping[str, Keyed]
+) -> Iterator[tuple[str, Known]]:
+    for key, trace in traces.items():
+        if found := translations.get(key):
+            is_human = trace.is_human or digest(found.source) != trace.output
+            yield key, Known(trace.source, found.source, is_human, True, "", tuple(found.segments))
+
+
+def _seen(trace: Trace | None, translation: str, source: str) -> Trace:
+    """One that is unknown, or that was edited after it was marked, is for the present source."""
+    output = digest(translation)
+    if not trace or (trace.is_outdated and output != trace.output):
+        return Trace(source, output, True, source)
+    return trace._replace(output=output, is_human=trace.is_human or output != trace.output)
+
+
+def _carry(known: Known, segments: Sequence[Segment]) -> bool:
+    earlier = known.segments or [Segment([known.text], "")]
+    texts = list(map(fitted, segments, earlier))
+    if len(earlier) != len(segments) or not all(texts):
+        return False
+    for segment, text in zip(segments, texts, strict=True):
+        segment.translation = text
+    return True

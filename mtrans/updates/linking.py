@@ -1,0 +1,143 @@
+"""What has become of each recorded block: in the source, and in the output that people edit."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import product
+
+from mtrans.updates.blocks import Block, digest_of
+from mtrans.updates.matching import Keys, Matching
+from mtrans.updates.record import Entry, digest
+
+_NUMBERING = re.compile(r"\W*\d*[.)]?\s*")  # it shifts, and so tells no block from another
+_FEW = 3  # texts in a row. As many on the other side are taken for the same, one by one
+_FARTHEST = 50
+
+
+def in_source(entries: Sequence[Entry], blocks: Sequence[Block]) -> Matching:
+    """One to one. Two that are linked may differ: then the one has taken the other's place."""
+    found = Matching(len(entries), len(blocks))
+    whole = [entry.source for entry in entries], [block.source for block in blocks]
+    kinds = [bool(entry.texts) for entry in entries], [bool(block.passages) for block in blocks]
+    words = (
+        [tuple(text.words for text in entry.texts) for entry in entries],
+        [tuple(passage.words for passage in block.passages) for block in blocks],
+    )
+    names = _names([entry.markup for entry in entries], blocks)
+    for keys in (_where(whole, kinds), words):
+        found.in_order(*keys)
+        found.anywhere(*keys)
+    found.in_order(*names)
+    found.anywhere(*_where(names, kinds))
+    ends = (
+        ["".join(text.ends for text in entry.texts) for entry in entries],
+        ["".join(passage.ends for passage in block.passages) for block in blocks],
+    )
+    for find, part in product((found.in_order, found.anywhere), (slice(3), slice(-3, None))):
+        find(*([key[part] for key in side] for side in ends))
+    found.in_order(*whole)
+    found.beside_moved(*whole)
+    old = [sum(text.length for text in entry.texts) for entry in entries]
+    new = [sum(len(passage.plain) for passage in block.passages) for block in blocks]
+    for olds, news in found.gaps():
+        sides = [i for i in olds if kinds[0][i]], [i for i in news if kinds[1][i]]
+        for one, other in _by_length(*sides, old, new):
+            found.link([one], [other])
+    _link_the_rest(found, kinds)
+    found.beside_moved(*kinds)
+    return found
+
+
+def in_output(
+    entries: Sequence[Entry], blocks: Sequence[Block], sources: Mapping[int, Block]
+) -> Matching:
+    """People split and join texts. `sources` has those of the entries that are still there."""
+    found = Matching(len(entries), len(blocks))
+    whole = [entry.output for entry in entries], [block.output for block in blocks]
+    kinds = [bool(entry.texts) for entry in entries], [bool(block.passages) for block in blocks]
+    texts = (
+        [tuple(text.output for text in entry.texts) for entry in entries],
+        [tuple(digest_of(passage.text) for passage in block.passages) for block in blocks],
+    )
+    names = _names([entry.its_markup for entry in entries], blocks)
+    for keys in (_where(whole, kinds), texts):
+        found.in_order(*keys)
+        found.anywhere(*keys)
+    found.in_order(*names)
+    found.anywhere(*_where(names, kinds))
+    _align(found, entries, blocks, sources)
+    found.in_order(*whole)
+    found.beside_moved(*whole)
+    _link_the_rest(found, kinds)
+    return found
+
+
+def _where(keys: tuple[Keys, Keys], wanted: tuple[list[bool], list[bool]]) -> list[Keys]:
+    sides = zip(keys, wanted, strict=True)
+    return [[is_wanted and key for key, is_wanted in zip(*side, strict=True)] for side in sides]
+
+
+def _names(old: list[str], blocks: Sequence[Block]) -> tuple[Keys, Keys]:
+    """Markup that only one block has on each side, such as a row's id, a time or a line of code."""
+    new = [digest(*block.markup) for block in blocks]
+    counts = Counter(old), Counter(new)
+    names = [
+        counts[0][key] == counts[1][key] == 1
+        and not _NUMBERING.fullmatch("".join(block.markup)[:100])
+        and not re.fullmatch(r"(?:\s*</?\w+>)+", "".join(block.markup)[:100])
+        and key
+        for key, block in zip(new, blocks, strict=True)
+    ]
+    return old, names
+
+
+def _by_length(
+    olds: list[int], news: list[int], old: list[int], new: list[int]
+) -> list[tuple[int, int]]:
+    """Each of the fewer with one of the others, in order."""
+    if len(olds) > len(news):
+        return [(one, other) for other, one in _by_length(news, olds, new, old)]
+    pairs, start = [], 0
+    for number, one in enumerate(olds):
+        choices = range(start, len(news) - len(olds) + number + 1)[:_FARTHEST]
+        start = min((abs(new[news[at]] - old[one]), at) for at in choices)[1] + 1
+        pairs.append((one, news[start - 1]))
+    return pairs
+
+
+def _align(
+    found: Matching, entries: Sequence[Entry], blocks: Sequence[Block], sources: Mapping[int, Block]
+) -> None:
+    gaps = []
+    for olds, news in found.gaps():
+        olds, news = [i for i in olds if entries[i].texts], [i for i in news if blocks[i].passages]
+        if len(olds) == len(news) <= _FEW:
+            for one, other in zip(olds, news, strict=True):
+                found.link([one], [other])
+        elif olds and news:
+            gaps.append((olds, news))
+    if not gaps:
+        return
+    from mtrans.alignment.beads import Piece, align_texts
+
+    def words(block: Block) -> Piece:
+        return Piece(" ".join(passage.plain for passage in block.passages))
+
+    def source(index: int) -> Piece:
+        length = sum(text.length for text in entries[index].texts)
+        return words(sources[index]) if index in sources else Piece("." * length)
+
+    pairs = [([*map(source, olds)], [words(blocks[i]) for i in news]) for olds, news in gaps]
+    for (olds, news), beads in zip(gaps, align_texts(pairs), strict=True):
+        for bead in beads:
+            ones = range(olds[bead.source[0]], olds[bead.source[-1]] + 1)
+            others = range(news[bead.target[0]], news[bead.target[-1]] + 1)
+            found.link(
+                [i for i in ones if i not in found.by_old],
+                [i for i in others if i not in found.by_new],
+            )
+
+
+def _link_the_rest(found: Matching, kinds: tuple[list[bool], list[bool]]) -> None:
+    """What stands in the same place, and is of the same kind: a text, or markup."""
+    found.in_order(*([(kind,) for kind in side] for side in kinds))

@@ -1,0 +1,54 @@
+"""What the updates of a document and of a catalogue have in common."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, Protocol
+
+from mtrans.formats.document import Document
+from mtrans.segments.segment import UNTRANSLATED, Segment
+from mtrans.translation.review import OUTDATED
+from mtrans.translation.translator import Result
+from mtrans.updates.pool import Known, Pool
+from mtrans.updates.record import Record
+
+CHANGED = f"{OUTDATED}: its source has changed since it was written"
+REPLACED = f"{OUTDATED}: its source has changed, and the correction was: "
+GONE = f"{OUTDATED}: the source of this correction is gone"
+
+
+class Remark(NamedTuple):
+    """On a translation that this run did not make."""
+
+    place: str
+    source: str
+    translation: str
+    reasons: str
+
+
+class Outcome(NamedTuple):
+    content: bytes
+    record: Record  # with its entries or messages, and its doubts
+    done: Document  # with the segments that count, and how many are kept
+    results: Sequence[Result]
+    kept: Sequence[Remark] = ()  # the machine's texts of earlier runs
+    places: Mapping[str, Remark] = {}  # by their sources, texts that took a correction's place
+    stale: Sequence[Remark] = ()  # people's messages that stay, though their source has changed
+
+    @property
+    def left_before(self) -> int:
+        return sum(UNTRANSLATED in remark.reasons for remark in self.kept)
+
+
+class Update(Protocol):
+    leaving: list[Known]  # the corrections that the file will no longer have where it had them
+    taken: list[Known]
+    successors: dict[str, str]  # of the sources that have changed
+
+    @property
+    def wanted(self) -> set[str]:
+        """The sources for which it has no translation."""
+
+    def offer(self, pool: Pool) -> None: ...
+    def take(self, pool: Pool) -> list[Segment]:
+        """Those that are left to translate."""
+
+    def finish(self, results: Sequence[Result]) -> Outcome: ...

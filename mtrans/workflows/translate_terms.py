@@ -1,0 +1,50 @@
+"""What a run must know of its model to update files, and can without loading it."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from mtrans.errors import UserError
+from mtrans.languages import Direction
+from mtrans.store.folder import ModelDir
+from mtrans.store.saved import load_together
+from mtrans.updates.record import digest
+from mtrans.workflows.translate_losses import Resources
+
+_SAMPLE = 2**16  # bytes from the middle of the weights, which any training changes
+
+
+class Terms(NamedTuple):
+    """Those of a run, as far as they decide what is translated again."""
+
+    model: str  # a digest of it, with its glossary
+    tried: str  # and one of all that may help with a text that was left
+    overwrite: bool
+    retranslate: bool
+
+
+def direction_of(
+    models: Sequence[str | Path], source: str | None, target: str | None
+) -> Direction | None:
+    """Nothing for a model at fault. Loading it says why."""
+    with suppress(UserError):
+        return load_together(models, source, target)[0].direction
+    return None
+
+
+def digests(resources: Resources, glossary: object, options: object) -> tuple[str, str]:
+    """They are the same on every machine, wherever the files lie."""
+    weights = (_sample(ModelDir(model).weights) for model in resources.models)
+    terms = sorted(glossary.items()) if isinstance(glossary, Mapping) else ()
+    own = map(Path.read_bytes, Resources((), (), resources.glossary).files())
+    memories = map(_sample, Resources((), resources.memories, None).files())
+    return (model := digest(*weights, *terms, *own)), digest(model, options, *memories)
+
+
+def _sample(path: Path) -> str:
+    if not path.is_file():
+        return ""
+    with path.open("rb") as file:
+        file.seek(max(0, (size := path.stat().st_size) - _SAMPLE) // 2)
+        return digest(size, file.read(_SAMPLE))
