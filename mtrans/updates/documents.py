@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
 
+from mtrans.errors import UserError
 from mtrans.formats.document import LINE_END, Document, Edit, is_copy, spliced
 from mtrans.segments.segment import UNTRANSLATED, Segment
 from mtrans.translation.translator import Result
@@ -59,7 +60,7 @@ class DocumentUpdate:
             for old, link in self._links.by_old.items()
             if entries[old].source == self._blocks[link.news[0]].source
         }
-        sources = {old: self._blocks[new] for old, new in self._same.items()}
+        sources = {old: self._blocks[link.news[0]] for old, link in self._links.by_old.items()}
         earlier = Earlier(existing, format, entries, self._doubts, sources)
         if is_adopted and not has_same_source and earlier.is_untouched:
             return  # it is all a copy of the source
@@ -96,6 +97,13 @@ class DocumentUpdate:
                     self._doubts[trace.source] = COPY
                 traces.append(trace._replace(is_human=not is_left))
             earlier.entries[index] = entry._replace(texts=tuple(traces))
+        own = [at for at, block in enumerate(earlier.blocks) if block.passages]
+        extra = sum(at not in earlier.links.by_new for at in own)
+        if is_filled and earlier.text and min(len(missing), extra) > len(texts) - len(missing):
+            raise UserError(
+                f"{earlier.text.name} does not look like a translation of its source. Write "
+                "elsewhere or, if it holds nobody's work, give --overwrite."
+            )
         self.missing = len(missing) * is_filled
         return missing if is_filled and self._document.spans else set()
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import product
+from math import inf
 
 from mtrans.updates.blocks import Block, digest_of
 from mtrans.updates.matching import Keys, Matching
@@ -12,6 +13,7 @@ from mtrans.updates.record import Entry, digest
 _NUMBERING = re.compile(r"\W*\d*[.)]?\s*")  # it shifts, and so tells no block from another
 _FEW = 3  # texts in a row. As many on the other side are taken for the same, one by one
 _FARTHEST = 50
+_EXAMPLES = 40
 
 
 def in_source(entries: Sequence[Entry], blocks: Sequence[Block]) -> Matching:
@@ -37,13 +39,7 @@ def in_source(entries: Sequence[Entry], blocks: Sequence[Block]) -> Matching:
         find(*([key[part] for key in side] for side in ends))
     found.in_order(*whole)
     found.beside_moved(*whole)
-    old = [sum(text.length for text in entry.texts) for entry in entries]
-    new = [sum(len(passage.plain) for passage in block.passages) for block in blocks]
-    for olds, news in found.gaps():
-        sides = [i for i in olds if kinds[0][i]], [i for i in news if kinds[1][i]]
-        for one, other in _by_length(*sides, old, new):
-            found.link([one], [other])
-    _link_the_rest(found, kinds)
+    _link_the_rest(found, entries, blocks, inf)
     found.beside_moved(*kinds)
     return found
 
@@ -51,7 +47,7 @@ def in_source(entries: Sequence[Entry], blocks: Sequence[Block]) -> Matching:
 def in_output(
     entries: Sequence[Entry], blocks: Sequence[Block], sources: Mapping[int, Block]
 ) -> Matching:
-    """People split and join texts. `sources` has those of the entries that are still there."""
+    """People split and join texts. `sources` has the blocks that the entries have now."""
     found = Matching(len(entries), len(blocks))
     whole = [entry.output for entry in entries], [block.output for block in blocks]
     kinds = [bool(entry.texts) for entry in entries], [bool(block.passages) for block in blocks]
@@ -68,7 +64,7 @@ def in_output(
     _align(found, entries, blocks, sources)
     found.in_order(*whole)
     found.beside_moved(*whole)
-    _link_the_rest(found, kinds)
+    _link_the_rest(found, entries, blocks, _FEW)
     return found
 
 
@@ -118,26 +114,53 @@ def _align(
             gaps.append((olds, news))
     if not gaps:
         return
-    from mtrans.alignment.beads import Piece, align_texts
+    from mtrans.alignment.beads import BLOCK, Piece, align_texts
 
     def words(block: Block) -> Piece:
-        return Piece(" ".join(passage.plain for passage in block.passages))
+        kind = block.passages[0].segments[0].block or BLOCK
+        return Piece(" ".join(passage.plain for passage in block.passages), kind)
 
     def source(index: int) -> Piece:
-        length = sum(text.length for text in entries[index].texts)
-        return words(sources[index]) if index in sources else Piece("." * length)
+        """For one that has changed, the new one will do if it is about as long."""
+        length, block = sum(text.length for text in entries[index].texts), sources.get(index)
+        text, kind = words(block) if block and block.passages else ("", BLOCK)
+        return Piece(text if abs(len(text) - length) <= length / 5 else "." * length, kind)
 
-    pairs = [([*map(source, olds)], [words(blocks[i]) for i in news]) for olds, news in gaps]
-    for (olds, news), beads in zip(gaps, align_texts(pairs), strict=True):
+    # What is linked already shows how long a translation is, and which words go together.
+    known = [
+        (old, link.news[0])
+        for old, link in sorted(found.by_old.items())
+        if entries[old].texts and blocks[link.news[0]].passages and not link.has_moved
+    ][:_EXAMPLES]
+    examples = [source(old) for old, _ in known], [words(blocks[new]) for _, new in known]
+    edge = Piece("0", BLOCK)  # a copy at each end tells it that a gap's two sides belong together
+    pairs = [
+        ([edge, *map(source, olds), edge], [edge, *(words(blocks[i]) for i in news), edge])
+        for olds, news in gaps
+    ]
+    for (olds, news), beads in zip(gaps, align_texts([*pairs, examples]), strict=False):
         for bead in beads:
-            ones = range(olds[bead.source[0]], olds[bead.source[-1]] + 1)
-            others = range(news[bead.target[0]], news[bead.target[-1]] + 1)
-            found.link(
-                [i for i in ones if i not in found.by_old],
-                [i for i in others if i not in found.by_new],
-            )
+            ones = [olds[at - 1] for at in bead.source if 0 < at <= len(olds)]
+            others = [news[at - 1] for at in bead.target if 0 < at <= len(news)]
+            if ones and others:  # with the markup between them
+                found.link(
+                    [i for i in range(ones[0], ones[-1] + 1) if i not in found.by_old],
+                    [i for i in range(others[0], others[-1] + 1) if i not in found.by_new],
+                )
 
 
-def _link_the_rest(found: Matching, kinds: tuple[list[bool], list[bool]]) -> None:
-    """What stands in the same place, and is of the same kind: a text, or markup."""
-    found.in_order(*([(kind,) for kind in side] for side in kinds))
+def _link_the_rest(
+    found: Matching, entries: Sequence[Entry], blocks: Sequence[Block], most: float
+) -> None:
+    """What stands in the same place: texts by their lengths, if they are few, and then markup."""
+    old = [sum(text.length for text in entry.texts) for entry in entries]
+    new = [sum(len(passage.plain) for passage in block.passages) for block in blocks]
+    for olds, news in found.gaps():
+        olds, news = [i for i in olds if entries[i].texts], [i for i in news if blocks[i].passages]
+        if min(len(olds), len(news)) <= most:
+            for one, other in _by_length(olds, news, old, new):
+                found.link([one], [other])
+    for olds, news in found.gaps():
+        olds = [index for index in olds if not entries[index].texts]
+        for one, other in zip(olds, (i for i in news if not blocks[i].passages), strict=False):
+            found.link([one], [other])
