@@ -4,15 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import product
-from math import inf
 
+from mtrans.alignment.beads import BLOCK, Piece
 from mtrans.updates.blocks import Block, digest_of
+from mtrans.updates.gaps import FEW, aligned, by_length
 from mtrans.updates.matching import Keys, Matching
 from mtrans.updates.record import Entry, digest
 
 _NUMBERING = re.compile(r"\W*\d*[.)]?\s*")  # it shifts, and so tells no block from another
-_FEW = 3  # texts in a row. As many on the other side are taken for the same, one by one
-_FARTHEST = 50
 _EXAMPLES = 40
 
 
@@ -39,7 +38,13 @@ def in_source(entries: Sequence[Entry], blocks: Sequence[Block]) -> Matching:
         find(*([key[part] for key in side] for side in ends))
     found.in_order(*whole)
     found.beside_moved(*whole)
-    _link_the_rest(found, entries, blocks, inf)
+    old = [sum(text.length for text in entry.texts) for entry in entries]
+    new = [sum(len(passage.plain) for passage in block.passages) for block in blocks]
+    for olds, news in found.gaps():
+        sides = [i for i in olds if kinds[0][i]], [i for i in news if kinds[1][i]]
+        for one, other in by_length(*sides, old, new):
+            found.link([one], [other])
+    _link_markup(found, kinds)
     found.beside_moved(*kinds)
     return found
 
@@ -64,7 +69,7 @@ def in_output(
     _align(found, entries, blocks, sources)
     found.in_order(*whole)
     found.beside_moved(*whole)
-    _link_the_rest(found, entries, blocks, _FEW)
+    _link_markup(found, kinds)
     return found
 
 
@@ -87,34 +92,19 @@ def _names(old: list[str], blocks: Sequence[Block]) -> tuple[Keys, Keys]:
     return old, names
 
 
-def _by_length(
-    olds: list[int], news: list[int], old: list[int], new: list[int]
-) -> list[tuple[int, int]]:
-    """Each of the fewer with one of the others, in order."""
-    if len(olds) > len(news):
-        return [(one, other) for other, one in _by_length(news, olds, new, old)]
-    pairs, start = [], 0
-    for number, one in enumerate(olds):
-        choices = range(start, len(news) - len(olds) + number + 1)[:_FARTHEST]
-        start = min((abs(new[news[at]] - old[one]), at) for at in choices)[1] + 1
-        pairs.append((one, news[start - 1]))
-    return pairs
-
-
 def _align(
     found: Matching, entries: Sequence[Entry], blocks: Sequence[Block], sources: Mapping[int, Block]
 ) -> None:
     gaps = []
     for olds, news in found.gaps():
         olds, news = [i for i in olds if entries[i].texts], [i for i in news if blocks[i].passages]
-        if len(olds) == len(news) <= _FEW:
+        if len(olds) == len(news) <= FEW:
             for one, other in zip(olds, news, strict=True):
                 found.link([one], [other])
         elif olds and news:
             gaps.append((olds, news))
     if not gaps:
         return
-    from mtrans.alignment.beads import BLOCK, Piece, align_texts
 
     def words(block: Block) -> Piece:
         kind = block.passages[0].segments[0].block or BLOCK
@@ -133,34 +123,18 @@ def _align(
         if entries[old].texts and blocks[link.news[0]].passages and not link.has_moved
     ][:_EXAMPLES]
     examples = [source(old) for old, _ in known], [words(blocks[new]) for _, new in known]
-    edge = Piece("0", BLOCK)  # a copy at each end tells it that a gap's two sides belong together
-    pairs = [
-        ([edge, *map(source, olds), edge], [edge, *(words(blocks[i]) for i in news), edge])
-        for olds, news in gaps
-    ]
-    for (olds, news), beads in zip(gaps, align_texts([*pairs, examples]), strict=False):
-        for bead in beads:
-            ones = [olds[at - 1] for at in bead.source if 0 < at <= len(olds)]
-            others = [news[at - 1] for at in bead.target if 0 < at <= len(news)]
-            if ones and others:  # with the markup between them
-                found.link(
-                    [i for i in range(ones[0], ones[-1] + 1) if i not in found.by_old],
-                    [i for i in range(others[0], others[-1] + 1) if i not in found.by_new],
-                )
+    pairs = [([*map(source, olds)], [words(blocks[i]) for i in news]) for olds, news in gaps]
+    for (olds, news), groups in zip(gaps, aligned(pairs, examples), strict=True):
+        for ones, others in groups:  # with the markup between them
+            found.link(
+                [i for i in range(olds[ones[0]], olds[ones[-1]] + 1) if i not in found.by_old],
+                [i for i in range(news[others[0]], news[others[-1]] + 1) if i not in found.by_new],
+            )
 
 
-def _link_the_rest(
-    found: Matching, entries: Sequence[Entry], blocks: Sequence[Block], most: float
-) -> None:
-    """What stands in the same place: texts by their lengths, if they are few, and then markup."""
-    old = [sum(text.length for text in entry.texts) for entry in entries]
-    new = [sum(len(passage.plain) for passage in block.passages) for block in blocks]
+def _link_markup(found: Matching, kinds: tuple[list[bool], list[bool]]) -> None:
+    """Lines that stand in the same place."""
     for olds, news in found.gaps():
-        olds, news = [i for i in olds if entries[i].texts], [i for i in news if blocks[i].passages]
-        if min(len(olds), len(news)) <= most:
-            for one, other in _by_length(olds, news, old, new):
-                found.link([one], [other])
-    for olds, news in found.gaps():
-        olds = [index for index in olds if not entries[index].texts]
-        for one, other in zip(olds, (i for i in news if not blocks[i].passages), strict=False):
+        sides = (i for i in olds if not kinds[0][i]), (i for i in news if not kinds[1][i])
+        for one, other in zip(*sides, strict=False):
             found.link([one], [other])
