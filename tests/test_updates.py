@@ -486,3 +486,11 @@ def test_any_edits_of_the_source_give_what_a_first_run_would_with_the_correction
         texts.insert(draw.randrange(len(texts)), texts.pop(draw.randrange(len(texts))))
         at = draw.randrange(len(texts))
         texts[at : at + draw.randrange(2)] = [f"News of the week {'x' * week}."]
+
+
+def test_only_a_correction_that_is_up_to_date_serves_as_its_file_s_memory(project):
+    write({"en/a.json": json.dumps({"a": A, "b": B}), "de/a.json": '{"a": "Hund.", "b": "Katze."}'})
+    project.run()
+    write({"en/a.json": json.dumps({"a": A, "b": C, "c": A, "d": C})})
+    assert project.settle() == [C]
+    assert [*json.loads(read("de/a.json")).values()] == ["Hund.", "Katze.", "Hund.", C.upper()]

@@ -63,7 +63,7 @@ class CatalogueUpdate:
             if known.is_human or not self._is_redone(""):
                 pool.add(known)
 
-    def take(self, pool: Pool) -> list[Segment]:
+    def take(self, pool: Pool) -> Document:
         """A translation follows its source to another key, once its own no longer has that."""
         found: dict[str, Known] = {}
         for key, message in self._open.items():
@@ -85,7 +85,9 @@ class CatalogueUpdate:
                 self.leaving[-1].beside = source_of(message)
         self.taken = list(self._carried.values())
         self._asked = [segment for segment in self._document.segments if segment not in carried]
-        return self._asked
+        sound = {key for key, t in self._traces.items() if t.is_human and key not in self._open}
+        keyed = [one for one in self._document.keyed if one.segments or one.key in sound]
+        return self._document._replace(segments=self._asked, keyed=keyed)
 
     def _gives_way(self, message: Keyed, found: Mapping[str, Known]) -> bool:
         if not (trace := self._traces.get(message.key)):

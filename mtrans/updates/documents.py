@@ -210,7 +210,7 @@ class DocumentUpdate:
             if known.is_human or not (self._is_redone(known.doubt) or known.doubt == COPY):
                 pool.add(known)
 
-    def take(self, pool: Pool) -> list[Segment]:
+    def take(self, pool: Pool) -> Document:
         if pool:
             self._steps = list(self._with_whole_blocks(pool))
         wanted = set[Segment]()
@@ -231,7 +231,7 @@ class DocumentUpdate:
         self._asked = [s for s in self._document.segments if s in wanted or s not in self._placed]
         for segment in wanted:
             segment.is_kept = False
-        return self._asked
+        return self._document._replace(segments=self._asked)
 
     def _passages(self, step: Step) -> list[Passage]:
         return [passage for index in step.sources for passage in self._blocks[index].passages]

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from mtrans.formats.document import Document
-from mtrans.segments.segment import UNTRANSLATED, Segment
+from mtrans.segments.segment import UNTRANSLATED
 from mtrans.translation.review import OUTDATED
 from mtrans.translation.translator import Result
 from mtrans.updates.pool import Known, Pool
@@ -48,7 +48,7 @@ class Update(Protocol):
         """The sources for which it has no translation."""
 
     def offer(self, pool: Pool) -> None: ...
-    def take(self, pool: Pool) -> list[Segment]:
-        """Those that are left to translate."""
+    def take(self, pool: Pool) -> Document:
+        """With the segments that are left to translate, and what may serve as their memory."""
 
     def finish(self, results: Sequence[Result]) -> Outcome: ...

@@ -3,10 +3,9 @@
 import json
 import logging
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
-from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -18,7 +17,6 @@ from mtrans.formats.document import Document, File
 from mtrans.formats.plain_text import of_lines
 from mtrans.formats.registry import TEXT, read_document, refuse_unless_text
 from mtrans.lines import read_lines
-from mtrans.segments.segment import Segment
 from mtrans.translation.filling import Filler
 from mtrans.translation.review import Review, Summary
 from mtrans.translation.translator import CutWarnings, Result
@@ -46,8 +44,8 @@ class FileTranslator:
             try:
                 for group in _groups(tasks, updates):
                     share = sum(sizes[task.job] for task in group) / sum(sizes.values())
-                    results = iter(self._filled([*chain(*group.values())], bar.update, share))
-                    own = {task: [next(results) for _ in some] for task, some in group.items()}
+                    results = iter(self._filled(group.values(), bar.update, share))
+                    own = {task: [next(results) for _ in d.segments] for task, d in group.items()}
                     self._finish(own, plan, updates)
             finally:
                 updates.finish()
@@ -111,8 +109,11 @@ class FileTranslator:
         content = "".join(f"{line}\n" if line.strip() else "\n" for line in lines).encode()
         return self.settings._replace(name=job.name, content=content, encoding="utf-8")
 
-    def _filled(self, segments: list[Segment], *progress: Any) -> list[Result]:
+    def _filled(self, documents: Collection[Document], *progress: Any) -> list[Result]:
+        segments = [segment for document in documents for segment in document.segments]
         if any(segment.lines and not segment.is_left_untranslated for segment in segments):
+            for document in documents:
+                self.filler().learn_from(document)
             return self.filler().fill(segments, *progress)
         return [Result("", confidence=0.0, reasons=segment.faults) for segment in segments]
 
@@ -154,11 +155,11 @@ class FileTranslator:
             self.failed.append(job.name)
 
 
-def _groups(tasks: Iterable[Task], updates: Updates) -> Iterator[dict[Task, list[Segment]]]:
+def _groups(tasks: Iterable[Task], updates: Updates) -> Iterator[dict[Task, Document]]:
     group, count = {}, 0
     for task in tasks:
         group[task] = task.update.take(updates.pool)
-        if (count := count + len(group[task])) >= _GROUP_SEGMENTS:
+        if (count := count + len(group[task].segments)) >= _GROUP_SEGMENTS:
             yield group
             group, count = {}, 0
     yield group
