@@ -87,7 +87,7 @@ def test_a_partial_translation_is_filled_in_its_own_layout():
     single: "IT'S HERE" # to do
     base: {save: Да, "quit": "QUIT IT"}
     form:
-      <<: {"save": "SAVE IT"}
+      <<: {"save": "Да"}
       quit: LEAVE IT
     again: :hello
     dogs: Собаки
