@@ -3,7 +3,7 @@ class UserError(Exception):
 
 
 class Incomplete(UserError):
-    """A strict translation was written, but left some text in the source language."""
+    """A strict translation was written, but left a text untranslated or missed a term."""
 
 
 class Interrupted(KeyboardInterrupt):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from mtrans.languages import Direction
 from mtrans.segments import grammar
 from mtrans.segments.fragment import Fragment
-from mtrans.segments.inlines import Glossary, with_all_inlines
+from mtrans.segments.inlines import with_all_inlines
 from mtrans.segments.sentences import join
 from mtrans.tokenizers.chunker import Chunker
 from mtrans.tokenizers.masking import masked_pair
@@ -37,8 +37,8 @@ def cut():
     return lambda line: chunker.cut(Fragment.of([line]))
 
 
-def inlines_in(text, glossary=None):
-    found = with_all_inlines(Fragment.of([text]), glossary)
+def inlines_in(text):
+    found = with_all_inlines(Fragment.of([text]))
     return [found[place : place + 1].restored() for place in found.places()]
 
 
@@ -96,12 +96,6 @@ def test_a_line_that_is_passed_over_as_plain_holds_nothing_fixed():
     plain = list(filter(grammar.PLAIN.fullmatch, lines))
     assert len(plain) > 5000
     assert list(filter(grammar.FIXED.search, plain)) == []
-
-
-def test_glossary_terms_are_whole_words_and_the_longest_wins():
-    glossary = Glossary({"dog": "Köter", "hot dog": "Hotdog", "US": "USA", "狗": "dog"})
-    found = inlines_in("Dog, hot dog, dogma, us, US, 小狗, www.dog.com", glossary)
-    assert found == ["Köter", "Hotdog", "USA", "dog", "www.dog.com"]
 
 
 @pytest.mark.parametrize(

@@ -67,7 +67,7 @@ Ensemble = Annotated[
     list[Path] | None, option(metavar="MODEL", help="Average with this model too; may be repeated.")
 ]
 Glossary = Annotated[
-    Path | None, option(metavar="FILE", help="A table of terms and how they must come out.")
+    Path | None, option(metavar="FILE", help="A table or TBX file of terms and their translations.")
 ]
 Columns = Annotated[
     str | None, option(metavar="A,B", help="The table's source and target, by name or from 1.")

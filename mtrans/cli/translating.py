@@ -41,7 +41,8 @@ def _options(
         bool, option("--retranslate", help="Translate anew all that nobody has corrected.")
     ] = False,
     strict: Annotated[
-        bool, option("--strict", help="Exit with 1 if any text is untranslated or outdated.")
+        bool,
+        option("--strict", help="Exit with 1 if a text is untranslated, outdated or lacks a term."),
     ] = False,
     n_best: Annotated[
         int | None, option(metavar="N", help="Give N translations a line, as JSON.")

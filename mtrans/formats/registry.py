@@ -37,6 +37,7 @@ _FORMATS = {
         holds_messages=True,
     ),
     "tmx": Format(".tmx", "", "tmx:read_tmx"),
+    "tbx": Format(".tbx .tbxm", "", "tbx:read_tbx"),
     "json": Format(".json .arb", "json_messages:JsonFile.read", "json_records:read_json"),
     "android": Format(".xml", "android:AndroidFile.read"),
     "strings": Format(".strings", "apple_strings:StringsFile.read"),
@@ -64,7 +65,7 @@ _REFUSED = {
     "Turn it into PO with msgunfmt": "mo gmo",
     "Unpack it": "zip tar tgz 7z rar",
     "Extract its messages into PO or XLIFF": "py js jsx mjs ts tsx vue c h cc cpp hpp cs java kt "
-    "go rs rb php pl swift sh css sql ipynb svg toml ini stringsdict resx ftl jsonl tmx",
+    "go rs rb php pl swift sh css sql ipynb svg toml ini stringsdict resx ftl jsonl tmx tbx",
     "Convert it to Markdown, HTML or DOCX": "tex rst adoc pptx ppt odp",
     "Convert it to SRT": "ass ssa sub ttml",
     "It holds no text": "png jpg jpeg gif webp mp3 mp4 wav exe dll",

@@ -1,6 +1,6 @@
 """Finding the inlines that a format cannot know, in training and in translating alike."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable
 
 import regex
 
@@ -11,7 +11,6 @@ from mtrans.segments.fragment import ID, Found, Fragment, Inline, Kind, word
 
 NUMBER, UNSPELLABLE = "number", "unspellable"  # names of inlines; the vocabulary lacks the latter
 _WORD_OR_CHARACTER = regex.compile(rf"{SPACED_LETTER}+|\S\p{{M}}*", regex.V1)
-_BOUNDARY = regex.compile(rf"(?<!{SPACED_LETTER})|(?!{SPACED_LETTER})", regex.V1)
 _BETWEEN_IDS = regex.compile(f"[^{ID.pattern[1:]}+")
 _JOINS = regex.compile(r"[-/:.,=@+*|_\\]{0,3}")  # as in %s/%s and %H:%M
 _UNIT = regex.compile(r"\d\p{Zs}(?:[\p{Sc}\p{So}‰°][CF]?|[µμ]\p{L})")
@@ -19,35 +18,14 @@ _DIGIT = regex.compile(r"\d")
 _TAG_NAME = regex.compile(r"<(/?)(\w[\w-]*)")
 
 
-class Glossary:
-    """A term in lower case matches in any case; one with capitals matches only as written."""
-
-    def __init__(self, terms: Mapping[str, str]) -> None:
-        self._terms = {_term_key(term): translation for term, translation in terms.items()}
-        self._longest = max(map(len, terms), default=0)
-
-    def find(self, text: str) -> Iterator[Found]:
-        edges = [match.start() for match in _BOUNDARY.finditer(text)]
-        for first, start in enumerate(edges):
-            for end in reversed(edges[first + 1 : first + 1 + self._longest]):
-                if text[start].isspace() or text[end - 1].isspace():
-                    continue
-                term = _term_key(text[start:end])
-                if given := self._terms.get(term) or self._terms.get(term.lower()):
-                    yield start, end, word(given)
-                    break
-
-
-def _term_key(term: str) -> str:
-    return " ".join(term.replace("’", "'").split())
-
-
-def with_all_inlines(fragment: Fragment, glossary: Glossary | None = None) -> Fragment:
+def with_all_inlines(
+    fragment: Fragment, terms: Callable[[str], Iterable[Found]] | None = None
+) -> Fragment:
     """None touches another."""
     if not grammar.PLAIN.fullmatch(fragment.text):  # most lines need no closer look
         fragment = fragment.with_inlines(map(_fixed, grammar.FIXED.finditer(_rest(fragment, "\0"))))
-    if glossary:
-        fragment = fragment.with_inlines(glossary.find(fragment.text))
+    if terms:
+        fragment = fragment.with_inlines(terms(fragment.text))
     if digit := _DIGIT.search(fragment.text):
         rest, start = _rest(fragment, "\t"), fragment.text.rfind(" ", 0, digit.start()) + 1
         fragment = fragment.with_inlines(map(_number, grammar.NUMBER.finditer(rest, start)))

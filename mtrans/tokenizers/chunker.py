@@ -1,6 +1,6 @@
 """Cutting a line into chunks that the model can take: columns, then sentences, then halves."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,10 +10,9 @@ from mtrans.config.schema import MOST_TOKENS
 from mtrans.languages import Direction
 from mtrans.lines import tidy
 from mtrans.segments import framing, layout
-from mtrans.segments.fragment import ID, Fragment, Kind
+from mtrans.segments.fragment import ID, Found, Fragment, Kind
 from mtrans.segments.inlines import (
     UNSPELLABLE,
-    Glossary,
     joined,
     with_all_inlines,
     with_unspellable,
@@ -21,6 +20,7 @@ from mtrans.segments.inlines import (
 from mtrans.segments.layout import Layout
 from mtrans.segments.numbers import Role, localised, numbers_in
 from mtrans.segments.sentences import best_cut, sentence_starts
+from mtrans.segments.terms import Glossary, Use
 from mtrans.segments.width import narrowed
 from mtrans.tokenizers.habits import Fate, ending_of
 from mtrans.tokenizers.masking import Masking, Showing, fates_in
@@ -50,6 +50,7 @@ class Chunk(NamedTuple):
     is_unknown: bool = False  # the vocabulary has only rare subwords for its words
     is_unusual: bool = False  # a word or two, for a model that has seen only sentences
     has_unclear_number: bool = False
+    terms: Sequence[Use] = ()  # of the glossary, in the source's text
 
     @property
     def source(self) -> Fragment:
@@ -76,18 +77,22 @@ class Chunker:
     ) -> None:
         self.tokenizers, self.direction = tokenizers, direction
         self._tokenizer, self._speller = tokenizers.source, Speller(tokenizers.source)
-        self._max_length, self._glossary = max_length, glossary
+        self._max_length, self.glossary = max_length, glossary
         self._knows_labels = self._tokenizer.placeholders or "" in tokenizers.habits.endings
 
     def cut(self, line: Fragment) -> list[Chunk]:
         if not (line := line.with_text(self._cleaned(line.text))).text.strip():
             return []
-        line = with_all_inlines(line, self._glossary)
+        line = with_all_inlines(line, self._terms_as_inlines)
         has_gaps = "\t" in line.text or "  " in line.text  # most lines need no closer look
         cuts = layout.cuts(line.shadow(), Layout.LINE) if has_gaps else []
         starts = [start for start, end in cuts if start < end]
         columns = (line[start:end] for start, end in pairwise([0, *starts[1:], len(line.text)]))
         return [chunk for column in columns for chunk in self._sentences(column)]
+
+    def _terms_as_inlines(self, text: str) -> Iterable[Found]:
+        can_spell = self._speller.can_spell, self.tokenizers.target.can_spell
+        return self.glossary.inlines(text, *can_spell) if self.glossary else ()
 
     def as_it_is(self, line: Fragment) -> list[Chunk]:
         """For `--raw`. Only a line that is longer than any model's is cut, and then anywhere."""
@@ -147,7 +152,8 @@ class Chunker:
             core = joined(core, _NO_WORDS)  # a list needs only one placeholder
         lead, tail = sentence.text[:start], sentence.text[end:]
         if self._has_enough_placeholders(core):
-            chunk = Chunk(self._masking(core), lead, tail, unfinished=unfinished)
+            terms = list(self.glossary.uses(core.text)) if self.glossary else ()
+            chunk = Chunk(self._masking(core), lead, tail, unfinished=unfinished, terms=terms)
             if len((chunk := self._encoded(chunk)).ids) <= self._max_length or not core.text[1:]:
                 return [chunk]
         return self._halves(core, best_cut(core.text), lead, tail, unfinished)
@@ -178,6 +184,19 @@ class Chunker:
         is_unclear = any(number.role is Role.UNCLEAR for number in chunk.masking.numbers)
         chunk = chunk._replace(text=seen, ids=ids, recase=recase, has_unclear_number=is_unclear)
         return chunk._replace(is_unknown=is_unknown, is_unusual=is_unusual)
+
+    def ids_of(self, chunk: Chunk, text: str) -> list[int]:
+        """What an engine gets for the chunk, if it has this text in the place of its own."""
+        shown = " ".join(text.split()).translate(str.maketrans(chunk.masking.shown_as))
+        return [*self.direction.source_prefix, *self._tokenizer.encode([shown])[0]]
+
+    def misses(self, chunk: Chunk, translation: str) -> list[Use]:
+        """The glossary's terms that it lacks. One inside an address or code does not count."""
+        if not (self.glossary and chunk.terms):
+            return []
+        for _, inline in chunk.masking.masked_texts():
+            translation = translation.replace(inline, " ", 1)
+        return self.glossary.missed(chunk.terms, translation)
 
     def showing_less(self, chunk: Chunk, **showing: bool) -> list[Chunk]:
         """If that makes a difference to the model; else nothing."""

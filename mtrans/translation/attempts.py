@@ -1,12 +1,13 @@
 """Searching for each chunk's translations, and putting them through the checks."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from mtrans.config.schema import DecodingConfig
 from mtrans.segments.fragment import ID
+from mtrans.segments.terms import Glossary
 from mtrans.tokenizers.chunker import Chunk, Chunker
 from mtrans.tokenizers.missing_letters import GAP
 from mtrans.tokenizers.tokenizer import Tokenizer
@@ -14,6 +15,8 @@ from mtrans.translation.candidates import MISSPELT, Attempt, Candidate
 from mtrans.translation.checks import REPAIRS, RETRIES, Retry
 from mtrans.translation.engines.engine import Engine, Hypothesis
 from mtrans.translation.near.adapting import Adapter, Near
+from mtrans.translation.steering import Steering
+from mtrans.translation.term_edits import hyphenated
 
 
 class Searcher(NamedTuple):
@@ -34,14 +37,64 @@ class Searcher(NamedTuple):
         if any(near) and not (self.config.raw or self.config.sample):
             adapter = Adapter(self.engine, self.prefix, self.chunker, self._candidate)
             attempts = adapter.adapted(attempts, near)
-        retries = {
-            id(each): retry for ln in attempts for each in ln if (retry := self._retry(each))
+        return self._retried(attempts, self.attempts)
+
+    def with_their_terms(self, lines: list[list[Attempt]]) -> list[list[Attempt]]:
+        """A translation that has the glossary's terms stays as it is. Any other is steered."""
+        if not (glossary := self.chunker.glossary):
+            return lines
+
+        def has_noun_for_verb(attempt: Attempt) -> bool:
+            return glossary.has_noun_for_verb(attempt.chunk.source.text, attempt.best.text)
+
+        steering = Steering(self.engine, self.chunker, self.tokenizer, glossary, self.config)
+        lines = self._steered(lines, has_noun_for_verb, steering.to_verbs)
+        lines = self._steered(
+            lines, lambda a: self.chunker.misses(a.chunk, a.best.text), steering.to_terms
+        )
+        return [[self._finished(each, glossary) for each in line] for line in lines]
+
+    def _steered(
+        self,
+        lines: list[list[Attempt]],
+        is_wrong: Callable[[Attempt], object],
+        steer: Callable[[list[Attempt]], list[list[Hypothesis]]],
+    ) -> list[list[Attempt]]:
+        if not (
+            wrong := [each for line in lines for each in line if each.chunk.ids and is_wrong(each)]
+        ):
+            return lines
+        steered = {
+            id(each): [self._attempt(each.chunk, found)._replace(is_steered=True)]
+            for each, found in zip(wrong, steer(wrong), strict=True)
+            if found
         }
+        retried = self._retried(
+            [*steered.values()], lambda cut: self.with_their_terms(self.attempts(cut))
+        )
+        new = dict(zip(steered, retried, strict=True))
+        return [[each for old in line for each in new.get(id(old), [old])] for line in lines]
+
+    def _retried(
+        self, lines: list[list[Attempt]], again: Callable[[list[list[Chunk]]], list[list[Attempt]]]
+    ) -> list[list[Attempt]]:
+        retries = {id(each): retry for ln in lines for each in ln if (retry := self._retry(each))}
         if not retries:
-            return attempts
-        found = iter(self.attempts([line for retry in retries.values() for line in retry.lines]))
+            return lines
+        found = iter(again([line for retry in retries.values() for line in retry.lines]))
         better = {key: r.instead(list(islice(found, len(r.lines)))) for key, r in retries.items()}
-        return [[new for old in line for new in better.get(id(old), [old])] for line in attempts]
+        return [[new for old in line for new in better.get(id(old), [old])] for line in lines]
+
+    def _finished(self, attempt: Attempt, glossary: Glossary) -> Attempt:
+        """Without the candidates that have fewer terms than the best."""
+        chunk = attempt.chunk
+        most = len(self.chunker.misses(chunk, attempt.best.text))
+        kept = [
+            its._replace(text=hyphenated(its.text, chunk.source, glossary.forms))
+            for its in attempt.candidates
+            if len(self.chunker.misses(chunk, its.text)) <= most
+        ]
+        return attempt._replace(candidates=kept)
 
     def _retry(self, attempt: Attempt) -> Retry | None:
         is_checked = attempt.chunk.ids and self.config.mend and not self.config.sample

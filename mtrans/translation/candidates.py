@@ -32,6 +32,7 @@ class Attempt(NamedTuple):
     hypotheses: list[Hypothesis]
     candidates: list[Candidate]
     probability: float = 1.0  # the geometric mean over the best candidate's tokens
+    is_steered: bool = False  # to a term of the glossary
 
     @property
     def best(self) -> Candidate:

@@ -36,19 +36,24 @@ def in_clauses(attempt: Attempt, chunker: Chunker) -> Retry | None:
     """A model that knows only single clauses drops the second, so it then gets each alone."""
     best = attempt.best
     is_short = TOO_SHORT in best.faults or faults.is_shorter(best, attempt.chunk, _LEAST_LENGTH)
-    is_short |= LOST_A_TERM in best.faults and not with_all_inlines_hidden(attempt, chunker)
-    clauses = (is_short or attempt.is_given_up) and chunker.clauses(attempt.chunk)
+    return _in_clauses(attempt, chunker) if is_short or attempt.is_given_up else None
+
+
+def _in_clauses(attempt: Attempt, chunker: Chunker) -> Retry | None:
+    clauses = chunker.clauses(attempt.chunk)
     return Retry([clauses]) if clauses else None
 
 
 def with_all_inlines_hidden(attempt: Attempt, chunker: Chunker) -> Retry | None:
     """A model that reads a number or a term may get it wrong, but it copies a placeholder."""
-    hidden = LOST_A_TERM in attempt.best.faults and chunker.showing_less(attempt.chunk, words=False)
-    return Retry([hidden]) if hidden else None
+    if LOST_A_TERM not in attempt.best.faults:
+        return None
+    hidden = chunker.showing_less(attempt.chunk, words=False)
+    return Retry([hidden]) if hidden else _in_clauses(attempt, chunker)
 
 
 def source_for_a_guess(attempt: Attempt, chunker: Chunker) -> Retry | None:
-    if not attempt.chunk.is_unknown or attempt.probability >= _A_GUESS:
+    if not attempt.chunk.is_unknown or attempt.probability >= _A_GUESS or attempt.is_steered:
         return None
     source = attempt.best._replace(text=attempt.chunk.as_it_was())
     return Retry([], lambda _: [attempt._replace(candidates=[source, *attempt.candidates])])

@@ -1,18 +1,33 @@
 """Quality estimation: why a translation deserves a look, and how far it can be trusted."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Sequence
 from statistics import fmean
 
 import regex
 
 from mtrans.segments.fragment import ID
 from mtrans.segments.segment import ANY_WORD, UNTRANSLATED
+from mtrans.tokenizers.chunker import Chunker
 from mtrans.tokenizers.tokenizer import FOR_WORDS, Tokenizer
 from mtrans.translation.candidates import LOST_A_TERM, MISSPELT, REPAIRED, TOO_SHORT, Attempt
 
 CUT, UNSURE, UNCLEAR = "cut", "unsure", "unclear number"
-DOUBTS = (REPAIRED, LOST_A_TERM, MISSPELT, TOO_SHORT, UNCLEAR, UNSURE)
+MISSED_A_TERM, LOST_A_WORD, STEERED = "missed a term", "lost a word", "steered to a term"
+NOUN_FOR_VERB = "noun for a verb"
+DOUBTS = (
+    MISSED_A_TERM,
+    NOUN_FOR_VERB,
+    REPAIRED,
+    LOST_A_TERM,
+    LOST_A_WORD,
+    MISSPELT,
+    TOO_SHORT,
+    UNCLEAR,
+    UNSURE,
+)
+# The order of a review. Any other reason comes after these.
+_GRAVEST = (MISSED_A_TERM, NOUN_FOR_VERB), (LOST_A_TERM, LOST_A_WORD, TOO_SHORT, UNTRANSLATED)
 # Each sign's weight beside the log-probability's, fitted to chrF on held-out software messages.
 _DISAGREEMENT, _RARITY, _COPIED = 0.55, 0.35, 0.2
 _LONG_TOKEN = 10  # characters
@@ -21,14 +36,38 @@ _UNIT = regex.compile(rf"[\d{FOR_WORDS}] ?\p{{Latin}}{{1,2}}\b")  # as in 2.5 kg
 _UNIVERSAL = "ok"  # a label that most languages leave as it is
 
 
-def reasons_to_review(attempts: Sequence[Attempt]) -> tuple[str, ...]:
+def reasons_to_review(
+    attempts: Sequence[Attempt], chunker: Chunker, lost_words: Sequence[str] = ()
+) -> tuple[str, ...]:
+    """A reason may name its words, after a colon."""
+    missed = (use for each in attempts for use in chunker.misses(each.chunk, each.best.text))
+    named = {MISSED_A_TERM: [use.translations[0] for use in missed], LOST_A_WORD: lost_words}
     found = {fault for attempt in attempts for fault in attempt.best.faults}
+    found |= {reason for reason, words in named.items() if words}
+    found |= {STEERED for attempt in attempts if attempt.is_steered and not named[MISSED_A_TERM]}
+    if glossary := chunker.glossary:
+        texts = ((attempt.chunk.source.text, attempt.best.text) for attempt in attempts)
+        found |= {NOUN_FOR_VERB for both in texts if glossary.has_noun_for_verb(*both)}
     found |= {CUT for attempt in attempts if attempt.chunk.unfinished}
     found |= {UNTRANSLATED for attempt in attempts if _is_untranslated(attempt)}
     found |= {UNCLEAR for attempt in attempts if attempt.chunk.has_unclear_number}
     if UNTRANSLATED not in found and any(attempt.is_unsure for attempt in attempts):
         found.add(UNSURE)
-    return tuple(reason for reason in (UNTRANSLATED, CUT, *DOUBTS) if reason in found)
+    return tuple(
+        f"{reason}: {', '.join(dict.fromkeys(named[reason]))}" if reason in named else reason
+        for reason in (UNTRANSLATED, CUT, *DOUBTS, STEERED)
+        if reason in found
+    )
+
+
+def has_any(reasons: Iterable[str], kinds: Container[str]) -> bool:
+    return any(reason.partition(":")[0] in kinds for reason in reasons)
+
+
+def place_in_review(reasons: Sequence[str]) -> int:
+    """The glossary's faults come first, then lost words, other reasons, and the rest."""
+    places = (place for place, kinds in enumerate(_GRAVEST) if has_any(reasons, kinds))
+    return next(places, len(_GRAVEST) + (not reasons))
 
 
 def confidence_in(attempts: Sequence[Attempt], tokenizer: Tokenizer) -> float:
@@ -44,7 +83,10 @@ def _is_untranslated(attempt: Attempt) -> bool:
         return chunk.is_unknown  # the vocabulary cannot spell them
     texts = chunk.as_it_was(), attempt.best.text
     own, its = ("".join(filter(str.isalpha, text)).lower() for text in texts)
-    return own == its != _UNIVERSAL and bool(ANY_WORD.search(_UNIT.sub("", chunk.text)))
+    words = _UNIT.sub("", chunk.text)
+    for use in (use for use in chunk.terms if use.is_verbatim):
+        words = words.replace(chunk.source.text[use.start : use.end], "")
+    return own == its != _UNIVERSAL and bool(ANY_WORD.search(words))
 
 
 def overall(parts: Sequence[tuple[str, float]]) -> float:

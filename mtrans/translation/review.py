@@ -16,7 +16,7 @@ from mtrans.formats.document import MAX_BYTES, Document
 from mtrans.formats.table_columns import as_text
 from mtrans.lines import read_text
 from mtrans.segments.segment import UNTRANSLATED
-from mtrans.translation.confidence import DOUBTS
+from mtrans.translation.confidence import DOUBTS, MISSED_A_TERM, has_any, place_in_review
 from mtrans.translation.filling import FROM_MEMORY
 from mtrans.translation.translator import Result
 
@@ -33,6 +33,7 @@ class Summary:
     kept: int = 0  # translations that the files had already
     skipped: int = 0  # texts with no words, or marked as not to be translated
     untranslated: int = 0  # all or in part in the source language still, whatever the cause
+    missed_terms: int = 0  # texts that lack a term of the glossary
     doubtful: int = 0  # of the translated, those with a reason for review
     outdated: int = 0  # corrections whose source has changed
     files: int = 0
@@ -44,6 +45,7 @@ class Summary:
         self.skipped += document.skipped
         self.untranslated += sum(kept.is_copy for kept in document.unapproved)
         for segment, result in zip(document.segments, results, strict=True):
+            self.missed_terms += has_any(result.reasons, [MISSED_A_TERM])
             if not segment.lines:
                 self.skipped += 1
             elif segment.is_left_untranslated:
@@ -52,7 +54,7 @@ class Summary:
                 self.from_memory += 1
             else:
                 self.translated += 1
-                self.doubtful += any(reason in DOUBTS for reason in result.reasons)
+                self.doubtful += has_any(result.reasons, DOUBTS)
 
     def __str__(self) -> str:
         text = (
@@ -63,6 +65,8 @@ class Summary:
             text += f" Left untranslated: {self.untranslated:,}; --review says why."
         if self.outdated:
             text += f" Outdated corrections: {self.outdated:,}; --review shows them."
+        if self.missed_terms:
+            text += f" Without a glossary's term: {self.missed_terms:,}."
         if self.doubtful:
             text += f" Doubtful: {self.doubtful:,}; --review lists them first."
         if self.other_files:
@@ -86,7 +90,7 @@ class Review:
     def __init__(self, path: Path) -> None:
         self._is_csv = plain_suffix(path) == ".csv"
         self._separator = "," if self._is_csv else "\t"
-        self._rows: list[tuple[tuple[bool, float, int], _Row]] = []
+        self._rows: list[tuple[tuple[int, float, int], _Row]] = []
         rows = self._read(path) if path.is_file() and not is_stream(path) else []
         self.is_other_file = rows is None
         rows = [row for row in rows or [] if not row.reasons.startswith(OUTDATED)]
@@ -103,7 +107,7 @@ class Review:
                 faults = tuple(dict.fromkeys(result.reasons + segment.faults))
                 reasons = "; ".join(faults + result.notes)
                 row = _row(segment.place, *texts, reasons, f"{result.confidence:.2f}")
-                self._rows.append(((not faults, result.confidence, 0), row))
+                self._rows.append(((place_in_review(faults), result.confidence, 0), row))
         for kept in document.unapproved:
             reason = _COPY if kept.is_copy else "marked for review"
             row = _row(kept.place, kept.source, kept.translation, reason, "")
@@ -128,8 +132,8 @@ class Review:
         self._outdated += (_row(*cells, "") for cells in outdated)
 
     def _add_again(self, row: _Row, rank: int) -> None:
-        has_reasons = bool(row.reasons) and not row.reasons.startswith(FROM_MEMORY)
-        self._rows.append(((not has_reasons, float(row.confidence or 1), rank), row))
+        own = [r for r in row.reasons.split("; ") if r and not r.startswith(FROM_MEMORY)]
+        self._rows.append(((place_in_review(own), float(row.confidence or 1), rank), row))
 
     def table(self) -> bytes:
         """A row is one line. A CSV file has a BOM, by which Excel knows that it is in UTF-8."""

@@ -17,8 +17,9 @@ from mtrans.files import as_list
 from mtrans.languages import Direction
 from mtrans.lines import refuse_long_lines
 from mtrans.segments.fragment import Fragment
-from mtrans.segments.inlines import Glossary, compile_patterns, protected
+from mtrans.segments.inlines import compile_patterns, protected
 from mtrans.segments.sentences import join
+from mtrans.segments.terms import Glossary
 from mtrans.store.saved import SavedModel, load_all, load_together
 from mtrans.tokenizers.chunker import Chunk, Chunker
 from mtrans.tokenizers.imported import writer_of
@@ -31,6 +32,7 @@ from mtrans.translation.engines.choice import bare_engine, load_engine
 from mtrans.translation.engines.engine import Engine
 from mtrans.translation.glossary import load_glossary
 from mtrans.translation.near.adapting import Near
+from mtrans.translation.omissions import lost_words
 
 log = logging.getLogger(__name__)
 _BLOCK_LINES = 2000
@@ -70,7 +72,6 @@ class Translator:
         tokenizers = replace(tokenizers, target=writer_of(tokenizers.target, self.target))
         self._tokenizers, self._decoding, self._protect = tokenizers, decoding, protect
         self._chunker = Chunker(tokenizers, direction, max_length, glossary)
-        self._has_glossary = bool(glossary)
 
     @classmethod
     def load(
@@ -135,6 +136,13 @@ class Translator:
         wrapped._engine = wrap(self._engine)
         return wrapped
 
+    def with_glossary(self, glossary: str | Path | Mapping[str, str]) -> Self:
+        """A copy with other terms, which shares the model."""
+        other = copy.copy(self)
+        other._chunker = copy.copy(self._chunker)
+        other._chunker.glossary = load_glossary(glossary, self.direction)
+        return other
+
     def translate(self, lines: Iterable[str], **decoding: Any) -> list[str]:
         """One line for each line. Keywords such as beam=1 override the model's `decoding`."""
         return [best.text for (best,) in self.n_best(lines, 1, **decoding)]
@@ -163,10 +171,14 @@ class Translator:
             refuse_long_lines(texts, "input", lines_before)
             cut = self._cut(block, searcher)
             found = searcher.attempts(cut, lines_before, list(islice(near, len(block))))
-            for chunks, attempts in zip(cut, found, strict=True):
+            found = searcher.with_their_terms(found)
+            is_reviewed = with_confidence and not searcher.config.raw
+            lost = lost_words(found, self._engine, self._chunker) if is_reviewed else repeat(())
+            for chunks, attempts, words in zip(cut, found, lost, strict=False):
                 n_best = _best_ways(attempts, n, self.target)
                 confidence = confidence_in(attempts, searcher.tokenizer) if with_confidence else 1
-                result = Result(n_best[0].text, n_best, confidence, reasons_to_review(attempts))
+                reasons = reasons_to_review(attempts, self._chunker, words)
+                result = Result(n_best[0].text, n_best, confidence, reasons)
                 result = result._replace(is_near=any(each.best.is_near for each in attempts))
                 yield result._replace(is_too_long=any(chunk.unfinished for chunk in chunks))
             lines_before += len(block)
@@ -174,7 +186,9 @@ class Translator:
     def best_ids(self, lines: list[str], **decoding: Any) -> Iterator[tuple[Chunk, list[int]]]:
         """Each chunk that has words, and what the model wrote for it, before any repair."""
         searcher = self._searcher(1, decoding)
-        for attempt in chain(*searcher.attempts(self._cut(lines, searcher))):
+        for attempt in chain(
+            *searcher.with_their_terms(searcher.attempts(self._cut(lines, searcher)))
+        ):
             if attempt.hypotheses:
                 yield attempt.chunk, list(attempt.best.ids)
 
@@ -191,7 +205,7 @@ class Translator:
             raise UserError(f"An n-best list holds from 1 to {config.beam}, the beam; not {n}.")
         config = changed(config, "Decoding options", beam=max(config.beam, n))
         if config.raw or self._tokenizers.habits.raw:
-            if self._protect or self._has_glossary:
+            if self._protect or self._chunker.glossary:
                 raise UserError(
                     "A glossary and --protect need placeholders, which --raw does without, as "
                     "does a model that was trained with data.raw."
@@ -205,7 +219,7 @@ class Translator:
 def _best_ways(attempts: Sequence[Attempt], n: int, language: str) -> list[Translation]:
     """The n best ways through a line's chunks. A line scores the mean of its chunks."""
     ways: list[tuple[Any, float]] = [((), 0.0)]  # a way is (the way before, text), to copy nothing
-    for chunk, _, candidates, _ in attempts:
+    for chunk, _, candidates, *_ in attempts:
         texts = [(chunk.source.with_text(c.text).restored(), c.score) for c in candidates[:n]]
         ways = [((way, text), total + score) for way, total in ways for text, score in texts]
         ways = sorted(ways, key=lambda way: -way[1])[:n]

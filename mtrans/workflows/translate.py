@@ -138,7 +138,8 @@ def translate(
             files.translate(planned, Updates(planned, files.settings, records, wishes))
         if rows and review_sink:
             review_sink.write(rows.table())
-    is_incomplete = files.summary.untranslated or files.summary.outdated or planned.broken_links
+    faults = files.summary.untranslated + files.summary.outdated + files.summary.missed_terms
+    is_incomplete = faults or planned.broken_links
     if is_incomplete or files.summary.doubtful or files.summary.kept or not is_plain:
         log.info("%s", files.summary)
     if failed := files.failed:

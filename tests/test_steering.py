@@ -1,0 +1,127 @@
+"""A glossary's way through the translator, and what the review says of it."""
+
+import pytest
+
+from mtrans import Translator
+from mtrans.translation.confidence import place_in_review
+from tests.documents import LETTERS, Scripted
+from tests.helpers import FROZEN
+
+
+class Knowing(Scripted):
+    """It finds a text likely in so far as it knows the words, and its source explains them."""
+
+    def __init__(self, answers, known=""):
+        super().__init__(
+            LETTERS, lambda text: answers[text.replace("\ue000", "#")].replace("#", " \ue000")
+        )
+        self.known = known.split()
+
+    def complete(self, sources, starts):
+        return list(starts)
+
+    def score(self, sources, targets):
+        return list(map(self._score, map(LETTERS.decode, sources), targets))
+
+    def _score(self, source, ids):
+        explained = self.answer(source).lower()
+        unknown = sum(w.strip(".") not in self.known for w in LETTERS.decode(ids).split())
+        subwords = (LETTERS.subwords[i].strip("▁").lower() for i in ids)
+        return [-0.01 * (subword not in explained) for subword in subwords] + [-unknown]
+
+
+def result_of(engine, terms, line, **options):
+    return next(engine.translator().with_glossary(terms).results([line], **options))
+
+
+def test_a_translation_that_has_the_term_stays_as_it_is():
+    engine = Knowing({"the target channel": "des Zielkanals|des Ziels"})
+    result = result_of(engine, {"channel": "Kanal"}, "the target channel", n=2)
+    assert ([text for text, _ in result.n_best], result.reasons) == (["des Zielkanals"], ())
+    assert engine.seen == ["the target channel"]
+
+
+@pytest.mark.parametrize(
+    ("line", "plain", "with_stand_in", "terms", "expected"),
+    [
+        (
+            "of the target channel",
+            "des Zielkanals",
+            "der Ziel#",
+            {"channel": "Leitung"},
+            "der Zielleitung",
+        ),
+        ("all the orders", "alle Befehle", "alle#", {"order": "Auftrag"}, "alle Aufträge"),
+        (
+            "in the Dock bar",
+            "in der Hafenleiste",
+            "in der# Leiste",
+            {"Dock": "Dock"},
+            "in der Dock-Leiste",
+        ),
+        ("open the box", "Kiste auf", "auf", {"box": "Fach"}, "Fach auf"),  # it drops the stand-in
+    ],
+)
+def test_a_missing_term_comes_in_its_right_form(line, plain, with_stand_in, terms, expected):
+    (term,) = terms
+    hidden = line.replace(f"{term}s", term).replace(term, "#")
+    engine = Knowing({line: plain, hidden: with_stand_in}, known=expected)
+    result = result_of(engine, terms, line)
+    assert (result.text, result.reasons[-1]) == (expected, "steered to a term")
+
+
+def test_a_term_that_a_model_could_only_spoil_goes_in_as_it_is():
+    engine = Knowing({"the # compiler": "der# Compiler", "my target #": "mein Ziel#"})
+    assert result_of(engine, {"Go 2": "Go 2"}, "the Go 2 compiler").text == "der Go 2-Compiler"
+    assert result_of(engine, {"box": "Ящик"}, "my target box").text == "mein Ziel-Ящик"
+    assert result_of(engine, {"share": "teilen"}, "Share").text == "Teilen"
+    assert result_of(engine, {"Time Machine": "Time Machine"}, "Time Machine").reasons == ()
+
+
+@pytest.mark.parametrize(
+    ("polite", "expected", "reason"),
+    [
+        ("Bitte gießen Sie sie", "Gießen Sie sie", "steered to a term"),
+        ("Bitte Wasser sie", "Wasser sie", "noun for a verb"),
+    ],
+)
+def test_the_models_own_noun_for_a_verb_is_mended_or_named(polite, expected, reason):
+    engine = Knowing({"Water them": "Wasser sie", "Please water them": polite})
+    result = result_of(engine, {"water": "Wasser"}, "Water them")
+    assert (result.text, result.reasons) == (expected, (reason,))
+
+
+def test_a_review_names_a_lost_word():
+    class Forgetful(Scripted):
+        def score(self, sources, targets):
+            return [[-9.0 * ("file" not in LETTERS.decode(ids))] for ids in sources]
+
+    translator = Forgetful(LETTERS, lambda _: "Die Datei fehlt").translator()
+    (result,) = translator.results(["The old file"], with_confidence=True)
+    assert result.reasons == ()  # so long a translation is not looked at
+    (result,) = translator.results(["The hidden file"], with_confidence=True)
+    assert result.reasons == ("lost a word: hidden",)
+
+
+def test_the_glossarys_faults_and_lost_words_come_first():
+    ordered = [["unsure", "missed a term: Fach"], ["lost a word: old"], ["unsure"], []]
+    assert sorted(ordered[1:] + ordered[:1], key=place_in_review) == ordered
+
+
+def test_a_missed_term_is_in_the_review_and_fails_a_strict_run(cli, tmp_path, monkeypatch):
+    (tmp_path / "terms.tsv").write_text("hat\tZylinder\n")
+    (tmp_path / "in.txt").write_text("A woman sees the dog.\nA man buys the hat.\n")
+    command = "translate", FROZEN, "in.txt", "--glossary", "terms.tsv", "--strict", "--review"
+    status, out, _ = cli(*command, "first.tsv")
+    assert (status, "Zylinder" in out, "Hut" in out) == (0, True, False)
+    monkeypatch.setattr("mtrans.translation.steering._ROUNDS", 0)
+    status, _, err = cli(*command, "second.tsv")
+    assert (status, "Without a glossary's term: 1." in err) == (1, True)
+    assert "\tmissed a term: Zylinder" in (tmp_path / "second.tsv").read_text().splitlines()[1]
+
+
+@pytest.mark.parametrize("options", [{"beam": 1}, {"mend": False}, {"temperature": 0.5}])
+def test_every_kind_of_search_is_steered(options):
+    translator = Translator.load(FROZEN, glossary={"hat": "Zylinder", "man": "Herr"})
+    (line,) = translator.translate(["A man buys the hat."], **options)
+    assert ("Herr" in line, "Zylinder" in line, "Hut" in line) == (True, True, False)
