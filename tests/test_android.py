@@ -14,7 +14,6 @@ MESSAGES = r"""    <!-- The first screen -->
     <string name="long">It\'s a long
         text.\n\nAnd \"more\" of &app; &amp; co\u2026</string>
     <string name="page"><![CDATA[Read <a href=\"https://a.org\">the terms</a> now]]></string>
-    <string name="again">@string/hello</string>
     <plurals name="dogs">
         <item quantity="one">%d dog</item>
         <item quantity="other">%d dogs</item>
@@ -25,6 +24,8 @@ MESSAGES = r"""    <!-- The first screen -->
     </string-array>
 """
 OTHERS = """    <string name="app_name" translatable="false">The kennel</string>
+    <string name="again">@string/hello</string>
+    <string name="token"></string>
     <color name="red">#f00</color>
     <string name="pref_key">dark</string>
     <string-array name="theme_values"><item>light</item><item>dark</item></string-array>
@@ -52,7 +53,6 @@ def test_aapt2_reads_what_was_meant(tmp_path):
     assert read["string/quoted"] == '" {} "'.format(awkward("Don't go"))
     assert read["string/long"].endswith("\n\n" + awkward('And "more" of Kennel & co…"'))
     assert read["string/page"] == '"' + awkward('Read <a href="https://a.org">the terms</a> now"')
-    assert read["string/again"] == "@string/hello"
     assert read["array/days"].endswith(f'["{awkward("Monday")}", ?attr/day]')
     forms = [line.partition("=")[0] for line in read["plurals/dogs"].split("\n")[1:]]
     assert forms == ["one", "few", "many", "other"]
@@ -90,7 +90,6 @@ def test_a_partial_translation_is_filled_and_gains_the_declarations_that_it_need
         """
   <!-- mine -->
   <string name="page">@string/long</string>
-  <string name="again">@string/hello</string>
   <plurals name="dogs">
     <item quantity="one">%d DOG</item>
     <item quantity="few">%d собаки</item>
@@ -115,7 +114,7 @@ def test_an_empty_translation_is_filled(existing):
 def test_places_are_those_of_the_source_as_it_is_written():
     keyed = document(SOURCE, "android", target="ar").keyed
     places = {each.key: each.place for each in keyed}
-    assert (places["plurals/dogs.many"], places["array/days.0"]) == ("input:17", "input:20")
+    assert (places["plurals/dogs.many"], places["array/days.0"]) == ("input:18", "input:21")
 
 
 @pytest.mark.parametrize(

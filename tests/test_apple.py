@@ -138,3 +138,14 @@ def test_a_catalogue_is_a_corpus_of_its_approved_translations(tmp_path):
 def test_both_spellings_of_an_escape_are_read():
     (message,) = document(r'a = "\U00e9 \u00e9 \\u00e9";', "strings").keyed
     assert message.source == r"é é \u00e9"
+
+
+@pytest.mark.parametrize(
+    ("language", "other", "expected"),
+    [("zh", "zh-Hant", "zh-Hans"), ("fr", "fr-CA", "fr"), ("zh-TW", "zh-Hant", "zh-Hant")],
+)
+def test_a_catalogue_is_not_filled_under_another_script_or_region(language, other, expected):
+    dog = {"localizations": {other: unit("Its own")}}
+    source = json.dumps({"sourceLanguage": "en", "strings": {"Dog": dog, "Cat": {}}})
+    strings = json.loads(written(source, "xcstrings", target=language))["strings"]
+    assert strings["Cat"]["localizations"] == {expected: new("CAT")}

@@ -3,7 +3,9 @@ from pathlib import Path
 import pytest
 
 from mtrans import Translator
-from mtrans.formats.locale_names import on_apple
+from mtrans.formats.locale_names import on_apple, translated
+from mtrans.formats.registry import format_of
+from mtrans.languages import Direction
 from tests.documents import Fake
 from tests.test_translate_files import tree, write
 
@@ -94,3 +96,25 @@ def test_what_another_file_of_the_locale_has_is_not_written_twice(cli, monkeypat
 def test_apple_knows_chinese_by_its_script():
     codes = [on_apple(code) for code in ("zh", "zh-TW", "zh_HK", "pt_BR", "deu")]
     assert codes == ["zh-Hans", "zh-Hant", "zh-HK", "pt-BR", "de"]
+
+
+@pytest.mark.parametrize(
+    ("language", "source", "beside", "expected"),
+    [
+        ("de", "en.lproj/a.strings", "German.lproj/b.strings", "German.lproj/a.strings"),
+        ("zh", "values/a.xml", "values-zh-rCN/b.xml", "values-zh-rCN/a.xml"),
+        ("zh", "values/a.xml", "values-zh-rTW/b.xml", "values-zh/a.xml"),
+        ("he", "values/a.xml", "values-he/b.xml", "values-he/a.xml"),
+        ("de", "values-mcc310-en/a.xml", "values-de/b.xml", "values-mcc310-de/a.xml"),
+        ("de", "values-mcc310-land/a.xml", "values-de/b.xml", "values-mcc310-de-land/a.xml"),
+        ("zh-Hans", "a.properties", "b_zh_CN.properties", "a_zh_CN.properties"),
+        ("zh", "devise.en.yml", "zh-CN.yml", "devise.zh-CN.yml"),
+        ("de", "en.yml", "de-CH.yml", "de.yml"),
+        ("pt-BR", "en.yml", "pt.yml", "pt-BR.yml"),
+        ("pt-BR", "messages.en.yml", "other.pt_BR.yml", "messages.pt_BR.yml"),
+    ],
+)
+def test_a_language_is_spelt_as_the_project_spells_it(tmp_path, language, source, beside, expected):
+    write({tmp_path / beside: ""})
+    path, way = tmp_path / source, Direction("en", language)
+    assert translated(path, tmp_path, path, format_of(source), way) == tmp_path / expected

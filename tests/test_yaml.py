@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from mtrans.errors import UserError
-from tests.documents import unchanged
+from tests.documents import marked, unchanged
 from tests.platforms import awkward, by_rails, by_symfony, written
 
 RAILS = """# Top
@@ -136,6 +136,7 @@ def test_symfony_takes_a_key_with_dots_for_nested_ones():
     [
         ("ru", "%count% dog", ["1 dog", "5 dogs", "21 dog"]),
         ("ar", "A dog", ["A dog", "5 dogs", "21 dogs"]),
+        ("ru", "one: A dog", ["A dog", "5 dogs", "21 dogs"]),
     ],
 )
 def test_symfony_finds_a_form_for_each_count(language, one, expected, tmp_path):
@@ -166,3 +167,8 @@ def test_symfony_finds_a_form_for_each_count(language, one, expected, tmp_path):
 def test_refusals(source, existing, problem):
     with pytest.raises(UserError, match=problem):
         written(source, "yaml", existing=existing)
+
+
+def test_symfony_needs_no_interval_where_a_form_is_for_one_alone():
+    new = written("a: 'one: A dog|some: %count% dogs'", "yaml", marked)
+    assert new == "a: '«A dog»|«%count% dogs»'"

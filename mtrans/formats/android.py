@@ -71,7 +71,7 @@ class AndroidFile(KeyedFile):
         for found in _ATTRIBUTE.finditer(self.text.content, self._root.start, self.tree.start):
             if found[1] == "tools:locale":
                 yield *found.span(2), f'"{self.file.direction.target}"'
-        others = [one for one in self.tree.members if one.is_fixed or one.shape is Shape.OTHER]
+        others = [one for one in self.tree.members if one.is_fixed or not _has_text(one)]
         yield from removing(self.text, self.tree, others)
 
     def neighbours(self, output: Path) -> Iterable[Path]:
@@ -163,3 +163,8 @@ class AndroidFile(KeyedFile):
     def _attributes(self, element: Value) -> dict[str, str]:
         found = _ATTRIBUTE.findall(self.text.content, element.lead, self._tags[element][0])
         return {name: quoted[1:-1] for name, quoted in found}
+
+
+def _has_text(resource: Value) -> bool:
+    """An empty string or a reference is often there for a flavour or an application to replace."""
+    return any(value.string for value in resource.strings())

@@ -1,7 +1,10 @@
 """A program finds a translation by its path, such as values-de/strings.xml or app_de.arb."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
+
+from babel.core import get_global
 
 from mtrans.formats.existing import ANDROID_FOLDER, language_in
 from mtrans.languages import Direction, Language, is_same, usual_code
@@ -30,29 +33,39 @@ def translated(target: Path, folder: Path, source: Path, format: str, way: Direc
         at, old = -2, source.absolute().parent.name
     if -at > len(target.relative_to(folder).parts):
         return target
+    name, holder = names[at], Path(*names[:at])
     if format == "android":
-        if found := ANDROID_FOLDER.fullmatch(names[at]):
-            modern = f"values-{_qualifier(language)}{found[2]}"
-            code, *rest = language.split("-")
-            legacy = (
-                f"values-{_qualifier('-'.join([_ON_ANDROID.get(code, code), *rest]))}{found[2]}"
-            )
-            names[at] = modern if Path(*names[:at], modern).exists() else legacy
+        if not (found := ANDROID_FOLDER.fullmatch(name)):
+            return target
+        before, after = name[: found.start(1) - 1 if found[1] else found.start(2)] + "-", found[2]
+        usual = _qualifier(language)
     elif format == "strings":
-        names[at] = f"{on_apple(language)}.lproj" if names[at].endswith(".lproj") else names[at]
+        if not name.endswith(".lproj"):
+            return target
+        before, usual, after = "", on_apple(language), ".lproj"
     else:
         # Rails's pt-BR.yml, but Symfony's messages.pt_BR.yaml.
-        has_dash = format == "yaml" and (target.suffix == ".yml" or names[at].count(".") < 2)
-        language = language if has_dash else language.replace("-", "_")
+        has_dash = format == "yaml" and (target.suffix == ".yml" or name.count(".") < 2)
+        usual = language if has_dash else language.replace("-", "_")
         if old:
-            names[at] = language.join(names[at].rsplit(old, 1))
-        elif format != "json":
-            names[at] = target.stem + ("." if format == "yaml" else "_") + language + target.suffix
+            before, after = name.rsplit(old, 1)
+        elif format == "json":
+            return target
+        else:
+            before, after = target.stem + ("." if format == "yaml" else "_"), target.suffix
+    spellings = sorted(_spellings(holder, Path(name).suffix, language), key=usual.__ne__)
+    options = [before + spelling + after for spelling in (*spellings, usual)]
+    names[at] = next((option for option in options if (holder / option).exists()), options[0])
     return Path(*names)
 
 
 def is_source(path: Path, format: str, way: Direction) -> bool:
     return is_same(language_of(path, format) or way.source, way.source)
+
+
+def is_same_locale(label: str, other: str) -> bool:
+    """`zh`, `zh_CN` and `zh-Hans` are one, and so are `de` and `German`; but not `de-CH`."""
+    return _in_full(label) == _in_full(other)
 
 
 def on_apple(language: str) -> str:
@@ -62,6 +75,22 @@ def on_apple(language: str) -> str:
     return (
         f"zh-{own.usual_script.title()}" if is_by_script else usual_code(language).replace("_", "-")
     )
+
+
+def _in_full(label: str) -> tuple[str, str, frozenset[str]]:
+    """Without the region that goes without saying. Projects disagree on that of `pt`."""
+    own, likely = Language.of(label), get_global("likely_subtags")
+    whole = likely.get(f"{own.code}_{own.usual_script.title()}") or likely.get(own.code, "")
+    region = "" if own.code == "pt" else whole.rpartition("_")[2].casefold()
+    return own.code, own.usual_script, own.variety - {own.script, region}
+
+
+def _spellings(folder: Path, suffix: str, language: str) -> Iterator[str]:
+    """Those that a project already has. A second would hide its translations, or not be loaded."""
+    for path in sorted(folder.glob(f"*{suffix}")):
+        label = language_in(path.name)
+        if label and path.suffix == suffix and is_same_locale(label, language):
+            yield found[1] if (found := ANDROID_FOLDER.fullmatch(path.name)) else label
 
 
 def _labels(path: Path, format: str) -> list[tuple[int, str | None]]:
@@ -83,6 +112,8 @@ def _labels(path: Path, format: str) -> list[tuple[int, str | None]]:
 
 
 def _qualifier(language: str) -> str:
+    code, dash, rest = language.partition("-")
+    language = _ON_ANDROID.get(code, code) + dash + rest
     if re.fullmatch(r"[a-z]{2}(?:-[A-Z]{2})?", language):
         return language.replace("-", "-r")
     return "b+" + language.replace("-", "+")

@@ -8,7 +8,7 @@ from typing import Any
 from mtrans.formats.document import File, Text
 from mtrans.formats.json_values import parse
 from mtrans.formats.keyed_values import Shape
-from mtrans.languages import matching
+from mtrans.formats.locale_names import is_same_locale
 
 Node = dict[str, Any]  # a language's part of an entry: a text, its variations and substitutions
 Keys = tuple[str, ...]  # down from there to one text
@@ -31,7 +31,8 @@ class Catalogue:
         self.languages = list(dict.fromkeys([str(self.data["sourceLanguage"]), *used]))
 
     def label(self, language: str) -> str | None:
-        return next((self.languages[at] for at in matching(language, self.languages)), None)
+        same = [label for label in self.languages if is_same_locale(label, language)]
+        return language if language in same else next(iter(same), None)
 
     def node(self, key: str, label: str | None) -> Node:
         """In the source language, a message is its key unless it has a text of its own."""

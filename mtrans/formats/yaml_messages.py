@@ -26,6 +26,7 @@ _SETTINGS = re.compile(r"i18n\.|date\.order\.|number\.(?:\w+\.)?format\.")  # of
 _PLAIN = re.compile(
     r"(?!(?i:y|n|yes|no|on|off|true|false|null)$)[^\W\d_](?:[^\s:]|:(?=\S)| (?!#))*"
 )
+_LABEL = re.compile(r"^\s*\w+:\s*", re.ASCII)  # of a form, as in `one: A dog`; it is never shown
 _INTERVAL = re.compile(r"\s*(?:\{[\d\s,.-]+\}|[\[\]][^,]+,[^,]+?[\[\]])")
 
 
@@ -124,18 +125,20 @@ class YamlFile(KeyedFile):
         if not (rule := rule_for(self.file.direction.target)):
             return
         form_of = gettext.c2py(rule.partition(" plural=")[2].rstrip(";"))
-        count = 1 + max(map(form_of, range(200)))
+        taken = list(map(form_of, range(200)))
+        count, is_only_one = 1 + max(taken), taken.count(form_of(1)) == 1
         for value in (one for one in self.tree.strings() if "|" in one.string):
             forms = re.split(r"(?<!\|)\|(?!\|)", value.string)
             exact = [form for form in forms if _INTERVAL.match(form)]
             usual = [form for form in forms if form not in exact]
             is_tight = " |" not in value.string and arguments(forms[-1])
             if len(usual) == 2 and ("%count%" in value.string or is_tight):
-                new = [usual[1]] * count
-                if len(arguments(usual[0])) < len(arguments(usual[1])):  # "One dog" is not for 21
-                    exact.append("{1} " + usual[0].strip())
+                one, other = (_LABEL.sub("", form) for form in usual)
+                new = [other] * count
+                if len(arguments(one)) < len(arguments(other)) and not is_only_one:
+                    exact.append("{1} " + one.strip())  # "One dog" is not for 21
                 elif count > 1:
-                    new[form_of(1)] = usual[0]
+                    new[form_of(1)] = one
                 if new != usual:
                     yield value.start, value.end, self.literal("|".join(exact + new), value)
 
