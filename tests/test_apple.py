@@ -149,3 +149,9 @@ def test_a_catalogue_is_not_filled_under_another_script_or_region(language, othe
     source = json.dumps({"sourceLanguage": "en", "strings": {"Dog": dog, "Cat": {}}})
     strings = json.loads(written(source, "xcstrings", target=language))["strings"]
     assert strings["Cat"]["localizations"] == {expected: new("CAT")}
+
+
+def test_a_catalogue_finds_its_source_under_another_spelling():
+    strings = {"dog": {"localizations": {"en": unit("A dog")}}}
+    source = json.dumps({"sourceLanguage": "en-US", "strings": strings})
+    assert '"A DOG"' in written(source, "xcstrings")

@@ -28,7 +28,8 @@ class Catalogue:
         for key in (key for key, entry in self.entries.items() if not _is_sound(entry)):
             self.text.refuse(self.starts[key], "not an entry as Xcode writes one")
         used = (code for entry in self.entries.values() for code in entry.get(BY_LANGUAGE, ()))
-        self.languages = list(dict.fromkeys([str(self.data["sourceLanguage"]), *used]))
+        self.languages, stated = list(dict.fromkeys(used)), str(self.data["sourceLanguage"])
+        self.languages = list(dict.fromkeys([self.label(stated) or stated, *self.languages]))
 
     def label(self, language: str) -> str | None:
         same = [label for label in self.languages if is_same_locale(label, language)]
