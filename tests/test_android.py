@@ -23,7 +23,8 @@ MESSAGES = r"""    <!-- The first screen -->
         <item>?attr/day</item>
     </string-array>
 """
-OTHERS = """    <string name="app_name" translatable="false">The kennel</string>
+OTHERS = """    <!-- Leave this one -->
+    <string name="app_name" translatable="false">The kennel</string>
     <string name="again">@string/hello</string>
     <string name="token"></string>
     <color name="red">#f00</color>
@@ -114,7 +115,7 @@ def test_an_empty_translation_is_filled(existing):
 def test_places_are_those_of_the_source_as_it_is_written():
     keyed = document(SOURCE, "android", target="ar").keyed
     places = {each.key: each.place for each in keyed}
-    assert (places["plurals/dogs.many"], places["array/days.0"]) == ("input:18", "input:21")
+    assert (places["plurals/dogs.many"], places["array/days.0"]) == ("input:19", "input:22")
 
 
 @pytest.mark.parametrize(

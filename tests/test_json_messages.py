@@ -170,3 +170,9 @@ def test_i18next_finds_a_form_for_each_count():
     new = written(DOGS, "json", target="ru", existing='{"dog_few": "{{count}} собаки"}')
     expected = ["NO DOGS", "2 собаки", "5 DOGS", "21 DOGS"]
     assert by_i18next(new, "ru", "dog", 0, 2, 5, 21) == expected
+
+
+def test_a_source_may_have_a_form_that_its_language_lacks():
+    source = json.dumps(dict.fromkeys(["online_one", "online_many", "online_other"], "Online"))
+    keys = list(json.loads(translated(source, "json", target="pl")))
+    assert keys == ["online_one", "online_few", "online_many", "online_other"]

@@ -43,7 +43,7 @@ class JsonFile(KeyedFile):
 
     def plurals(self) -> Iterator[Plural]:
         """i18next's `dog_one` and `dog_other`; but not `step_one`, `step_two` and `step_other`."""
-        own = {"zero", *forms_of(self.file.direction.source)}
+        own = {"zero", "few", "many", *forms_of(self.file.direction.source)}
         for holder in () if self._is_arb else self.tree.walk():
             stems = defaultdict[str, dict[str, Value]](dict)
             for member in holder.members:

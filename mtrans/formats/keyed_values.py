@@ -129,7 +129,7 @@ def separator(text: Text, holder: Value, beside: Value) -> str:
 
 
 def replacing(text: Text, holder: Value, new: Mapping[Value, Sequence[str]]) -> Iterator[Edit]:
-    """Some of its members each give way to any number of others. Comments above them stay."""
+    """Some of its members each give way to others, or are removed with the comment above them."""
     follows = False  # a member that stays, whose comma it takes along
     for number, member in enumerate(holder.members):
         if new.get(member):
@@ -137,7 +137,7 @@ def replacing(text: Text, holder: Value, new: Mapping[Value, Sequence[str]]) -> 
         elif member not in new:
             pass
         elif not holder.has_commas:
-            yield member.lead - len(space_before(text, member.lead)), member.tail, ""
+            yield member.top - len(space_before(text, member.top)), member.tail, ""
         elif follows:
             yield holder.members[number - 1].tail, member.tail, ""
         else:
