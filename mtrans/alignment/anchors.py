@@ -34,7 +34,7 @@ def find_anchors(source: Sentences, target: Sentences) -> np.ndarray:
 def band_along(anchors: np.ndarray, rows: range, columns: range) -> Band:
     """For the lattice of these units. Anchors that contradict the longest chain are ignored."""
     first, last = (rows.start, columns.start), (rows.stop, columns.stop)
-    i, j = np.vstack([first, _longest_chain(anchors), last]).T
+    i, j = np.vstack([first, longest_chain(anchors), last]).T
     tops = np.arange(rows.start, rows.stop + 1, ROWS)
     bottoms = np.minimum(tops + ROWS, rows.stop + 1)
     lefts = j.take(np.searchsorted(i, tops) - 1 - _DOUBTED, mode="clip") - _MARGIN
@@ -62,7 +62,7 @@ def _in_company(anchors: np.ndarray) -> np.ndarray:
     return anchors[company >= 2]
 
 
-def _longest_chain(anchors: np.ndarray) -> np.ndarray:
+def longest_chain(anchors: np.ndarray) -> np.ndarray:
     """In which neither side goes back, by patience sorting."""
     anchors = np.unique(anchors, axis=0)
     ends: list[int] = []  # the least column in which a chain of each length ends

@@ -24,6 +24,10 @@ COPY = f"{UNTRANSLATED}: a copy of the source was found here, which --retranslat
 _MOST_JOINED = 12  # blocks
 
 
+class Unrelated(UserError):
+    """An output that cannot be adopted. Most large sites have one, from a page's earlier life."""
+
+
 class DocumentUpdate:
     def __init__(
         self,
@@ -100,9 +104,9 @@ class DocumentUpdate:
         own = [at for at, block in enumerate(earlier.blocks) if block.passages]
         extra = sum(at not in earlier.links.by_new for at in own)
         if is_filled and earlier.text and min(len(missing), extra) > len(texts) - len(missing):
-            raise UserError(
-                f"{earlier.text.name} does not look like a translation of its source. Write "
-                "elsewhere or, if it holds nobody's work, give --overwrite."
+            raise Unrelated(
+                f"{earlier.text.name} is left as it is: it does not look like a translation of "
+                "its present source. To have it translated anew, move it away."
             )
         self.missing = len(missing) * is_filled
         return missing if is_filled and self._document.spans else set()

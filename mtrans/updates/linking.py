@@ -66,6 +66,7 @@ def in_output(
         found.anywhere(*keys)
     found.in_order(*names)
     found.anywhere(*_where(names, kinds))
+    found.in_order(*_openings(entries, blocks))
     _align(found, entries, blocks, sources)
     found.in_order(*whole)
     found.beside_moved(*whole)
@@ -90,6 +91,14 @@ def _names(old: list[str], blocks: Sequence[Block]) -> tuple[Keys, Keys]:
         for key, block in zip(new, blocks, strict=True)
     ]
     return old, names
+
+
+def _openings(entries: Sequence[Entry], blocks: Sequence[Block]) -> tuple[Keys, Keys]:
+    """People give a title to a line that had none, as in `!!! tip "Tipp"`."""
+    new = [digest(block.markup[0].rstrip(' "[')) for block in blocks]
+    old = [not entry.texts and entry.output for entry in entries]
+    titled = {key for key, block in zip(new, blocks, strict=True) if block.passages}
+    return [key in titled and key for key in old], [key in titled and key for key in new]
 
 
 def _align(

@@ -3,10 +3,16 @@
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterator, Sequence
 from difflib import SequenceMatcher
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
+import numpy as np
+
+from mtrans.alignment.anchors import longest_chain
+
 Keys = Sequence[Hashable]  # an item whose key is empty takes no part in a round
+_ROUNDS = 6
+_SHARE = 4  # one in so many
 
 
 class Link(NamedTuple):
@@ -21,6 +27,22 @@ def common(old: Keys, new: Keys) -> list[tuple[int, int]]:
         return [(index, index) for index in range(len(old))]
     runs = SequenceMatcher(None, old, new).get_matching_blocks()
     return [(one + step, other + step) for one, other, size in runs for step in range(size)]
+
+
+def _sure(old: Keys, new: Keys) -> list[tuple[int, int]]:
+    """The longest chain of the items that both rows have equally often, as in a patience diff."""
+    places: dict[Hashable, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+    for side, keys in enumerate((old, new)):
+        for index, key in enumerate(keys):
+            places[key][side].append(index)
+    pairs = (zip(*both, strict=True) for both in places.values() if len(both[0]) == len(both[1]))
+    return longest_chain(np.array([*chain(*pairs)], int).reshape(-1, 2)).tolist()
+
+
+def _likely(old: Keys, new: Keys) -> list[tuple[int, int]]:
+    """A few repeated items among many others may be any of their copies."""
+    found = common(old, new)
+    return found if _SHARE * len(found) >= min(len(old), len(new)) else []
 
 
 class Matching:
@@ -45,12 +67,13 @@ class Matching:
                 yield olds, news
 
     def in_order(self, old: Keys, new: Keys) -> None:
-        """difflib passes over what is frequent, which it is no longer in a smaller gap."""
-        for _ in range(3):
+        """What is repeated in one gap may no longer be in the smaller ones of the next round."""
+        for _ in range(_ROUNDS):
             before = len(self.by_old)
             for olds, news in self.gaps():
                 olds, news = [i for i in olds if old[i]], [i for i in news if new[i]]
-                for one, other in common([old[i] for i in olds], [new[i] for i in news]):
+                keys = [old[i] for i in olds], [new[i] for i in news]
+                for one, other in _sure(*keys) or _likely(*keys):
                     self.link([olds[one]], [news[other]])
             if len(self.by_old) == before:
                 return

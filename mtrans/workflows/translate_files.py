@@ -20,6 +20,7 @@ from mtrans.lines import read_lines
 from mtrans.translation.filling import Filler
 from mtrans.translation.review import Review, Summary
 from mtrans.translation.translator import CutWarnings, Result
+from mtrans.updates.documents import Unrelated
 from mtrans.workflows.translate_paths import Job, Jobs
 from mtrans.workflows.translate_updates import Task, Updates
 
@@ -88,9 +89,11 @@ class FileTranslator:
             updates.check(job)
             if self.review or not (record := updates.unchanged(job, source)):
                 return updates.task(job, source)
-        except (UserError, OSError):
+        except (UserError, OSError) as error:
             with self._surviving(job, plan):
                 read_document(source, job.format)
+                if isinstance(error, Unrelated):
+                    raise
             if job.name in self.failed:  # a bad source stops no other
                 return None
             raise
