@@ -494,3 +494,23 @@ def test_only_a_correction_that_is_up_to_date_serves_as_its_file_s_memory(projec
     write({"en/a.json": json.dumps({"a": A, "b": C, "c": A, "d": C})})
     assert project.settle() == [C]
     assert [*json.loads(read("de/a.json")).values()] == ["Hund.", "Katze.", "Hund.", C.upper()]
+
+
+def test_a_word_that_stays_english_and_a_title_that_people_gave_mislead_no_adoption(project):
+    english, german = ("\n\n".join(side) for side in (GERMAN, GERMAN.values()))
+    page = "* HTTPS\n\n## API\n\n{0}\n\n!!! tip{1}\n    {2}\n\n* HTTPS\n* {3}\n\n* CSS\n"
+    output = page.format(german, ' "Tipp"', "Früh singen im Garten die Vögel.", "Git")
+    write({"en/a.md": page.format(english, "", C, "Git"), "de/a.md": output})
+    assert (project.settle(), read("de/a.md")) == ([], output)
+    edit("en/a.md", f"!!! tip\n    {C}\n\n", "")
+    project.settle()
+    assert "Tipp" not in read("de/a.md")
+
+
+def test_a_page_that_was_written_anew_stops_no_other(project, caplog):
+    old = "".join(f"## Schritt {n}\n\n`a{n}` ist der Name dafür.\n\n" for n in range(9))
+    new = "".join(f"- {C * 3} It is the {n}th day.\n" for n in range(30, 50))
+    write({"en/a.md": new, "de/a.md": old, "en/b.md": A})
+    with pytest.raises(UserError, match="1 of 2 files"):
+        project.run()
+    assert (read("de/a.md"), read("de/b.md")) == (old, A.upper()) and "move it away" in caplog.text

@@ -12,7 +12,9 @@ from mtrans.updates.matching import Keys, Matching
 from mtrans.updates.record import Entry, digest
 
 _NUMBERING = re.compile(r"\W*\d*[.)]?\s*")  # it shifts, and so tells no block from another
+_TITLE = re.compile(r'(.*\w)(?: "|\[)')
 _EXAMPLES = 40
+_Kinds = tuple[list[bool], list[bool]]  # whether each entry, and each block, is a text
 
 
 def in_source(entries: Sequence[Entry], blocks: Sequence[Block]) -> Matching:
@@ -66,15 +68,14 @@ def in_output(
         found.anywhere(*keys)
     found.in_order(*names)
     found.anywhere(*_where(names, kinds))
-    found.in_order(*_openings(entries, blocks))
-    _align(found, entries, blocks, sources)
+    _align(found, entries, blocks, sources, kinds := _prose(entries, blocks, sources))
     found.in_order(*whole)
     found.beside_moved(*whole)
     _link_markup(found, kinds)
     return found
 
 
-def _where(keys: tuple[Keys, Keys], wanted: tuple[list[bool], list[bool]]) -> list[Keys]:
+def _where(keys: tuple[Keys, Keys], wanted: _Kinds) -> list[Keys]:
     sides = zip(keys, wanted, strict=True)
     return [[is_wanted and key for key, is_wanted in zip(*side, strict=True)] for side in sides]
 
@@ -93,20 +94,30 @@ def _names(old: list[str], blocks: Sequence[Block]) -> tuple[Keys, Keys]:
     return old, names
 
 
-def _openings(entries: Sequence[Entry], blocks: Sequence[Block]) -> tuple[Keys, Keys]:
-    """People give a title to a line that had none, as in `!!! tip "Tipp"`."""
-    new = [digest(block.markup[0].rstrip(' "[')) for block in blocks]
-    old = [not entry.texts and entry.output for entry in entries]
-    titled = {key for key, block in zip(new, blocks, strict=True) if block.passages}
-    return [key in titled and key for key in old], [key in titled and key for key in new]
+def _prose(
+    entries: Sequence[Entry], blocks: Sequence[Block], sources: Mapping[int, Block]
+) -> _Kinds:
+    """Not a line that elsewhere has no title, as people write `!!! tip "Tipp"` for `!!! tip`."""
+    bare = {entry.output for entry in entries if not entry.texts}
+    titled = {
+        digest(*block.markup)
+        for block in (*blocks, *sources.values())
+        if (found := _TITLE.fullmatch(block.markup[0])) and digest(found[1]) in bare
+    }
+    old = [bool(entry.texts) and entry.markup not in titled for entry in entries]
+    return old, [bool(b.passages) and digest(*b.markup) not in titled for b in blocks]
 
 
 def _align(
-    found: Matching, entries: Sequence[Entry], blocks: Sequence[Block], sources: Mapping[int, Block]
+    found: Matching,
+    entries: Sequence[Entry],
+    blocks: Sequence[Block],
+    sources: Mapping[int, Block],
+    kinds: _Kinds,
 ) -> None:
     gaps = []
     for olds, news in found.gaps():
-        olds, news = [i for i in olds if entries[i].texts], [i for i in news if blocks[i].passages]
+        olds, news = [i for i in olds if kinds[0][i]], [i for i in news if kinds[1][i]]
         if len(olds) == len(news) <= FEW:
             for one, other in zip(olds, news, strict=True):
                 found.link([one], [other])
@@ -141,7 +152,7 @@ def _align(
             )
 
 
-def _link_markup(found: Matching, kinds: tuple[list[bool], list[bool]]) -> None:
+def _link_markup(found: Matching, kinds: _Kinds) -> None:
     """Lines that stand in the same place."""
     for olds, news in found.gaps():
         sides = (i for i in olds if not kinds[0][i]), (i for i in news if not kinds[1][i])
