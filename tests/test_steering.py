@@ -114,7 +114,7 @@ def test_a_missed_term_is_in_the_review_and_fails_a_strict_run(cli, tmp_path, mo
     command = "translate", FROZEN, "in.txt", "--glossary", "terms.tsv", "--strict", "--review"
     status, out, _ = cli(*command, "first.tsv")
     assert (status, "Zylinder" in out, "Hut" in out) == (0, True, False)
-    monkeypatch.setattr("mtrans.translation.steering._ROUNDS", 0)
+    monkeypatch.setattr("mtrans.translation.steering.Steering._bring_in", lambda *_: None)
     status, _, err = cli(*command, "second.tsv")
     assert (status, "Without a glossary's term: 1." in err) == (1, True)
     assert "\tmissed a term: Zylinder" in (tmp_path / "second.tsv").read_text().splitlines()[1]

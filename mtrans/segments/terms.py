@@ -13,7 +13,8 @@ from mtrans.segments.word_forms import WordForms
 TERM = "term"  # the name of an inline
 _PART = regex.compile(rf"{SPACED_LETTER}+|(?<!\w)-|-(?!\w)|[^\s-]", regex.V1)
 _JUST_WORDS = regex.compile(r"[\p{L}\p{M}]++(?:[ '’-][\p{L}\p{M}]++)*+")
-_LETTER = regex.compile(r"\p{L}")
+_IN_A_NAME = regex.compile(r"(?<=[A-Z][-_])[A-Z]{4,}|[A-Z]{4,}[-_][A-Z]{2}")  # as in DATE-OR-FILE
+_LETTER, _SMALL = regex.compile(r"\p{L}"), regex.compile(r"\p{Ll}")
 
 
 class Use(NamedTuple):
@@ -45,9 +46,19 @@ class Glossary:
     def uses(self, text: str) -> Iterator[Use]:
         """Whole words, of which the longest run wins. A noun is not used where a verb stands."""
         for use, is_verb in self._matches(text):
+            if self.forms.has_capital_nouns and self._source.is_used_as_a_noun(text, *use[:2]):
+                nouns = tuple(x for x in use.translations if not self.forms.may_be_a_verb(x))
+                use = use if use.is_verbatim else use._replace(translations=nouns)
             fitting = [its for its in use.translations if self.forms.may_be_a_verb(its) == is_verb]
             if own := tuple(dict.fromkeys(fitting if is_verb else [*fitting, *use.translations])):
                 yield use._replace(translations=own)
+
+    def may_be_noun_for_verb(self, text: str, use: Use) -> bool:
+        is_noun = self.forms.has_capital_nouns and use.translations[0][0].isupper()
+        return is_noun and not use.is_verbatim and self._source.may_stand_as_a_verb(text, *use[:2])
+
+    def as_a_verb(self, use: Use) -> Use:
+        return use._replace(translations=tuple(filter(self.forms.may_be_a_verb, use.translations)))
 
     def has_noun_for_verb(self, source: str, translation: str) -> bool:
         """A model may itself take "Water the plants" for a noun, which a term then shows."""
@@ -65,7 +76,8 @@ class Glossary:
         """Each with whether it stands as a verb."""
         parts, done = list(_PART.finditer(text.replace("’", "'"))), 0
         for first, part in enumerate(parts):
-            if part.start() >= done and (use := self._longest(text, parts, first)):
+            is_free = part.start() >= done and not _IN_A_NAME.match(text, part.start())
+            if is_free and (use := self._longest(text, parts, first)):
                 done, is_verb = use.end, self._source.is_used_as_a_verb(text, use.start, use.end)
                 yield use, is_verb and not use.is_verbatim
 
@@ -100,7 +112,9 @@ class Glossary:
         for use in uses:
             own, its = text[use.start : use.end], use.translations[0]
             is_plain = _JUST_WORDS.fullmatch(own) and _JUST_WORDS.fullmatch(its)
-            if is_all or not (is_plain and can_read(own) and can_write(its)):
+            if own[3:] and own.isupper() and use.term.islower() and _SMALL.search(text):
+                yield use.start, use.end, word(its.upper(), TERM)  # as FILE is in a help text
+            elif is_all or not (is_plain and can_read(own) and can_write(its)):
                 is_capital = is_all and own[0].isupper() and its.islower() and not use.is_verbatim
                 yield (
                     use.start,

@@ -45,7 +45,7 @@ _ENDING = regex.compile(r"(?i)(?:[aeiouyáéíýąęаеиоуыэюяіїьйα
 _INFINITIVE_ENDING = regex.compile(r"(?:e?n|[aeií]r|[aei]?re|[аеиія]?т[ьи]|[aeiy]?[ćtť]|m[ae]k)$")
 _GERMAN_PARTICLE = regex.compile(
     "(?:ab|an|auf|aus|bei|bereit|dar|durch|ein|fest|fort|frei|herunter|her|hinzu|hin|hoch|mit|nach"
-    "|um|vor|weiter|wiederher|zurück|zusammen|zu)(?=.{5})"
+    "|um|vor|weiter|wiederher|zurück|zusammen|zu)(?=.{5})(?<!^an(?=twort|aly|ony|im|not|ker))"
 )
 _LAST_VOWELS = regex.compile(r"(?i)(au|ei|ie|[aeiouäöü])(?=[^aeiouäöü]+(?:e[lnr])?$)")
 _ADJECTIVE_ENDING = regex.compile("(?<=...)e[rs]?$")
@@ -64,6 +64,10 @@ _BEFORE_A_VERB = regex.compile(
     r"|(?:^|\b(?:if|when|that|before|after|once) )you) "
 )
 _MAY_PRECEDE_A_VERB = regex.compile(r"(?ir)^\W*|(?:[,;:]|\b(?:to|and|or|then|you|not)) ")
+_AFTER_A_NOUN = regex.compile(r" (?:is|was|has|does|did|cannot|can|could|must)(?:n?['’]t)?\b")
+_BEFORE_A_NOUN = regex.compile(
+    r"(?ir)\b(?:the|an?|my|your|its|our|their|no|each|of|in|on|for|from|with|by|as|at) "
+)
 _MINOR = frozenset(
     """a about after all also an and any are as at be because been before being between but by can
     could did do does each every for from had has have he her here his how i if in into is it its
@@ -116,6 +120,16 @@ class WordForms:
             or (has_object and _MAY_PRECEDE_A_VERB.match(text, 0, start))
         )
 
+    def may_stand_as_a_verb(self, text: str, start: int, end: int) -> bool:
+        is_word = self._code == "en" and text[start:end].isalpha() and text.startswith(" ", end)
+        is_noun = _BEFORE_A_NOUN.match(text, 0, start) or _AFTER_A_NOUN.match(text, end)
+        return is_word and not is_noun
+
+    def is_used_as_a_noun(self, text: str, start: int, end: int) -> bool:
+        """As the subject of "mount is busy". In doubt, it is no noun."""
+        is_subject = self._code == "en" and _AFTER_A_NOUN.match(text, end)
+        return bool(is_subject and (not start or _BEFORE_A_NOUN.match(text, 0, start)))
+
     def of(self, term: str, is_plural: bool) -> list[str]:
         """What its forms may be. Most are no words."""
         first, space, rest = term.partition(" ")
@@ -134,8 +148,11 @@ class WordForms:
             found = [word + "n", word + "s"] if word.endswith("e") else found
         return [term, *(plural + rest for plural in found)]
 
-    def may_be_an_ending(self, letters: str) -> bool:
-        return self._code != "de" or letters in _GERMAN_ENDINGS
+    def may_end_in(self, term: str, letters: str, is_plural: bool) -> bool:
+        if self._code != "de":
+            return True
+        has_endings = is_plural or not _FEMININE.fullmatch(term) or term.endswith("ame")
+        return has_endings and letters in _GERMAN_ENDINGS
 
     def _pattern(self, term: str) -> regex.Pattern:
         """It finds the term in any form, and inside a compound."""
@@ -174,9 +191,14 @@ def _umlauted(word: str) -> str:
     return _LAST_VOWELS.sub(lambda found: _UMLAUTS.get(found[0], found[0]), word)
 
 
+def particle_of(verb: str) -> str:
+    """What parts from a German infinitive, if anything."""
+    return found[0] if (found := _GERMAN_PARTICLE.match(verb)) else ""
+
+
 def _german_verb(stem: str) -> list[str]:
     """Also zugewiesen for zuweisen, and "fügen Sie es ein" for einfügen."""
-    particle = found[0] if (found := _GERMAN_PARTICLE.match(f"{stem}en")) else ""
+    particle = particle_of(f"{stem}en")
     weak = regex.escape(stem.removeprefix(particle))
     strong = _LAST_VOWELS.sub("[aeiouäöü]{1,2}", weak)
     forms = [f"{particle}(?:ge|zu)?{weak}", rf"{particle}(?:ge)?{strong}(?=en|t\b)"]

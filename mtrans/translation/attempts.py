@@ -14,9 +14,9 @@ from mtrans.tokenizers.tokenizer import Tokenizer
 from mtrans.translation.candidates import MISSPELT, Attempt, Candidate
 from mtrans.translation.checks import REPAIRS, RETRIES, Retry
 from mtrans.translation.engines.engine import Engine, Hypothesis
+from mtrans.translation.german import hyphenated
 from mtrans.translation.near.adapting import Adapter, Near
 from mtrans.translation.steering import Steering
-from mtrans.translation.term_edits import hyphenated
 
 
 class Searcher(NamedTuple):
@@ -48,6 +48,8 @@ class Searcher(NamedTuple):
             return glossary.has_noun_for_verb(attempt.chunk.source.text, attempt.best.text)
 
         steering = Steering(self.engine, self.chunker, self.tokenizer, glossary, self.config)
+        read = iter(steering.without_verbs([each for line in lines for each in line]))
+        lines = [[next(read) for _ in line] for line in lines]
         lines = self._steered(lines, has_noun_for_verb, steering.to_verbs)
         lines = self._steered(
             lines, lambda a: self.chunker.misses(a.chunk, a.best.text), steering.to_terms

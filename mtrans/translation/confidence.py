@@ -49,7 +49,7 @@ def reasons_to_review(
         texts = ((attempt.chunk.source.text, attempt.best.text) for attempt in attempts)
         found |= {NOUN_FOR_VERB for both in texts if glossary.has_noun_for_verb(*both)}
     found |= {CUT for attempt in attempts if attempt.chunk.unfinished}
-    found |= {UNTRANSLATED for attempt in attempts if _is_untranslated(attempt)}
+    found |= {UNTRANSLATED for attempt in attempts if is_untranslated(attempt)}
     found |= {UNCLEAR for attempt in attempts if attempt.chunk.has_unclear_number}
     if UNTRANSLATED not in found and any(attempt.is_unsure for attempt in attempts):
         found.add(UNSURE)
@@ -77,16 +77,29 @@ def confidence_in(attempts: Sequence[Attempt], tokenizer: Tokenizer) -> float:
     )
 
 
-def _is_untranslated(attempt: Attempt) -> bool:
+def is_untranslated(attempt: Attempt) -> bool:
     """Whether its words came out as they went in, be it with other stops or capitals."""
     if not (chunk := attempt.chunk).ids:
         return chunk.is_unknown  # the vocabulary cannot spell them
+    if attempt.is_steered and _has_only_its_terms_translated(attempt):
+        return True
     texts = chunk.as_it_was(), attempt.best.text
     own, its = ("".join(filter(str.isalpha, text)).lower() for text in texts)
     words = _UNIT.sub("", chunk.text)
     for use in (use for use in chunk.terms if use.is_verbatim):
         words = words.replace(chunk.source.text[use.start : use.end], "")
     return own == its != _UNIVERSAL and bool(ANY_WORD.search(words))
+
+
+def _has_only_its_terms_translated(attempt: Attempt) -> bool:
+    """Names stay in any translation, so only words in lower case count."""
+    source, uses = attempt.chunk.source.text, attempt.chunk.terms
+    others = (
+        w for w in _WORD.finditer(source) if not any(u.start <= w.start() < u.end for u in uses)
+    )
+    words = [word[0] for word in others]
+    is_copied = set(words) <= set(_WORD.findall(attempt.best.text))
+    return is_copied and len(words) > 1 and any(map(str.islower, words))
 
 
 def overall(parts: Sequence[tuple[str, float]]) -> float:
@@ -100,7 +113,7 @@ def _confidence(attempt: Attempt, tokenizer: Tokenizer) -> float:
     ids, masked = attempt.best.ids, attempt.chunk.masking.masked_texts()
     text = tokenizer.decode(ids)
     others = [tokenizer.decode(found.ids) for found in attempt.hypotheses if found.ids != ids]
-    disagreement = fmean([_difference(text, other) for other in others] or [0])
+    disagreement = fmean([difference(text, other) for other in others] or [0])
     # Words that the model has to spell out in rare subwords are often no words at all.
     characters = len(text) + sum(len(ID.sub("<g1>", inline)) for _, inline in masked)
     rarity = math.log(max(1, _LONG_TOKEN * (len(ids) + 1) / max(1, characters)))
@@ -109,7 +122,7 @@ def _confidence(attempt: Attempt, tokenizer: Tokenizer) -> float:
     return attempt.probability * math.exp(-penalty)
 
 
-def _difference(one: str, other: str) -> float:
+def difference(one: str, other: str) -> float:
     """From 0 to 1, by their runs of six characters."""
     first, second = ({text[i : i + 6] for i in range(len(text))} for text in (one, other))
     return len(first ^ second) / max(1, len(first) + len(second))

@@ -3,7 +3,7 @@
 1. The source is translated again with a stand-in for each such term. So the articles and the
    order of the words come to fit the term.
 2. The term is also spliced in for the model's own word, which keeps the rest, and compounds too.
-   That word is where the first translation loses most by the stand-in.
+   That word is where the first translation loses most when the source hides the term.
 3. The model takes the likeliest of all these, and then chooses the term's form.
 """
 
@@ -19,27 +19,32 @@ from mtrans.languages import SPACED_LETTER
 from mtrans.segments.terms import Glossary, Use
 from mtrans.tokenizers.chunker import Chunk, Chunker
 from mtrans.tokenizers.tokenizer import FOR_WORDS, Tokenizer
-from mtrans.translation import term_edits
+from mtrans.translation import german, term_edits
 from mtrans.translation.candidates import Attempt
+from mtrans.translation.confidence import difference, is_untranslated
 from mtrans.translation.engines.engine import Engine, Hypothesis, in_groups
 from mtrans.translation.term_edits import Placed
 
 _AFTER_PLEASE = regex.compile(r"Bitte (\p{Ll})(\p{L}+ Sie .*)")
-_ROUNDS = 3  # the first nearly always brings in every term
+_SURE_OF_AN_ARTICLE = 1.0  # nats; the model guesses at the gender of a word that it does not know
 
 
 @dataclass
 class _Job:
     chunk: Chunk
+    plain: str  # the model's own translation, unless that is a copy of the source
     found: list[Hypothesis]  # best first
-    again: list[Hypothesis] = field(default_factory=list)  # for the source with stand-ins
     steered: list[Use] = field(default_factory=list)
     forms: dict[Use, str] = field(default_factory=dict)  # that the model chose for those
+
+    def reword(self, ids: list[int]) -> None:
+        others = (its for its in self.found[1:] if its.ids != ids)
+        self.found = [self.found[0]._replace(ids=ids), *others]
 
     def in_its_number(self, use: Use) -> Use:
         term = use.translations[0]
         plural = term[0] + self.forms.get(use, term)[1:]
-        if not use.is_plural or plural in (term, term[0]):
+        if not use.is_plural or plural in (term, term[0]) or german.is_infinitive(term):
             return use
         return use._replace(translations=(plural, *use.translations), is_plural=False)
 
@@ -50,6 +55,27 @@ class Steering(NamedTuple):
     writer: Tokenizer
     glossary: Glossary
     config: DecodingConfig
+
+    def without_verbs(self, attempts: Sequence[Attempt]) -> list[Attempt]:
+        """In "Check files" only the model can tell a verb. A noun must not take its place."""
+        doubtful = [
+            (job, use)
+            for job in map(self._job, attempts)
+            for use in self._missed(job)
+            if self.glossary.may_be_noun_for_verb(job.chunk.source.text, use)
+        ]
+        words = self._own_words([job for job, _ in doubtful], [use for _, use in doubtful])
+        verbs = {
+            (id(job.chunk), use): self.glossary.as_a_verb(use)
+            for (job, use), (_, places) in zip(doubtful, words, strict=True)
+            if german.has_verb_at(job.plain, places[0], job.chunk.text)
+        }
+
+        def read(chunk: Chunk) -> Chunk:
+            uses = (verbs.get((id(chunk), use), use) for use in chunk.terms)
+            return chunk._replace(terms=[use for use in uses if use.translations])
+
+        return [attempt._replace(chunk=read(attempt.chunk)) for attempt in attempts]
 
     def to_verbs(self, attempts: Sequence[Attempt]) -> list[list[Hypothesis]]:
         """After "Please", a model takes an English word for a verb. The "Bitte" then goes."""
@@ -73,43 +99,67 @@ class Steering(NamedTuple):
 
     def to_terms(self, attempts: Sequence[Attempt]) -> list[list[Hypothesis]]:
         """For each, the hypotheses that have the most of its terms."""
-        starts = [[Hypothesis([*a.best.ids], a.best.score), *a.hypotheses] for a in attempts]
-        jobs = [_Job(each.chunk, start) for each, start in zip(attempts, starts, strict=True)]
+        jobs = list(map(self._job, attempts))
         self._steer(jobs)
         # The words around a stand-in agree with a singular. So once more, now with the plural.
         again = {
-            at: _Job(job.chunk._replace(terms=terms), starts[at])
+            at: self._job(attempts[at]._replace(chunk=job.chunk._replace(terms=terms)))
             for at, job in enumerate(jobs)
             if (terms := list(map(job.in_its_number, job.chunk.terms))) != list(job.chunk.terms)
         }
         self._steer(list(again.values()))
         return [again.get(at, job).found for at, job in enumerate(jobs)]
 
+    def _job(self, attempt: Attempt) -> _Job:
+        best = Hypothesis([*attempt.best.ids], attempt.best.score)
+        plain = "" if is_untranslated(attempt) else self.writer.decode(best.ids)
+        return _Job(attempt.chunk, plain, [best, *attempt.hypotheses])
+
     def _steer(self, jobs: list[_Job]) -> None:
-        for _ in range(_ROUNDS):
-            self._bring_in([job for job in jobs if self._missed(job, self._text(job))])
+        self._bring_in([job for job in jobs if self._missed(job)])
         for turn in range(max((len(job.steered) for job in jobs), default=0)):
             self._inflect([job for job in jobs if job.steered[turn:]], turn)
+            if self.glossary.forms.has_capital_nouns:
+                self._agree([job for job in jobs if job.steered[turn:]], turn)
 
     def _bring_in(self, jobs: list[_Job]) -> None:
         for job in jobs:
-            job.steered += [u for u in self._missed(job, self._text(job)) if u not in job.steered]
+            job.steered = self._missed(job)
+        waiting, anew = [], []
         for job, again in zip(jobs, self._again(jobs), strict=True):
-            job.again = again
             # A model of our own may never have seen the term. It can only judge its stand-in.
-            whole = [its for its in again if not self._missed(job, self.writer.decode(its.ids))]
+            whole = [its for its in again if not self._lacks(job, its.ids)]
             if whole and not self.writer.placeholders:
                 job.found = whole
-        jobs = [job for job in jobs if self._missed(job, self._text(job))]
-        pools = [
-            [*spliced, *(self.writer.decode(its.ids) for its in job.again + job.found)]
-            for job, spliced in zip(jobs, self._spliced(jobs), strict=True)
-        ]
-        ranked = self._scored(
-            jobs, list(map(self._judges, jobs)), pools, self.config.length_penalty
-        )
-        for job, found in zip(jobs, ranked, strict=True):
-            job.found = found or job.found
+            else:
+                waiting.append(job)
+                anew.append([self.writer.decode(its.ids) for its in again])
+        self._splice(waiting)
+        self._choose(waiting, anew)
+        self._splice(waiting)  # a new translation may have lost another term
+
+    def _splice(self, jobs: list[_Job]) -> None:
+        """A term at a time, for as long as that helps."""
+        while jobs := [job for job in jobs if self._missed(job)]:
+            missed = list(map(self._missed, jobs))
+            for job, uses in zip(jobs, missed, strict=True):
+                job.steered += [use for use in uses if use not in job.steered]
+            self._choose(jobs, list(self._spliced(jobs, [uses[0] for uses in missed])))
+            both = zip(jobs, missed, strict=True)
+            jobs = [job for job, uses in both if len(self._missed(job)) < len(uses)]
+
+    def _choose(self, jobs: list[_Job], new: list[list[str]]) -> None:
+        """By the model's score alone, a text that leaves words out would often win."""
+        olds = ([self.writer.decode(its.ids) for its in job.found] for job in jobs)
+        pools = [own + old for own, old in zip(new, olds, strict=True)]
+        judges, alpha = list(map(self._judges, jobs)), self.config.length_penalty
+        for job, found in zip(jobs, self._scored(jobs, judges, pools, alpha), strict=True):
+            changes = [difference(job.plain, self.writer.decode(its.ids)) for its in found]
+            near = (
+                Hypothesis(ids, score - change + min(changes))
+                for (ids, score), change in zip(found, changes, strict=True)
+            )
+            job.found = sorted(near, key=lambda its: -its.score) or job.found
 
     def _judges(self, job: _Job) -> list[list[int]]:
         """The source as it is, and with those terms that stand for themselves."""
@@ -118,10 +168,7 @@ class Steering(NamedTuple):
 
     def _stand_ins(self, job: _Job) -> dict[Use, str]:
         """A pretrained model copies the term itself, and a model of our own a placeholder."""
-        masking, reader = job.chunk.masking, self.chunker.tokenizers.source
-        taken = {*masking.shown_as.values(), *masking.placeholders.values()}
-        offered = reader.placeholders[:-1] or FOR_WORDS
-        unused = (each for each in offered if each not in taken and each not in job.chunk.text)
+        reader, unused = self.chunker.tokenizers.source, self._unused_placeholders(job.chunk)
 
         def stand_in(use: Use) -> str:
             term = use.translations[0]
@@ -129,6 +176,11 @@ class Steering(NamedTuple):
             return term if is_shown and not use.is_verbatim else next(unused, term)
 
         return {use: stand_in(use) for use in job.steered}
+
+    def _unused_placeholders(self, chunk: Chunk) -> Iterator[str]:
+        taken = {*chunk.masking.shown_as.values(), *chunk.masking.placeholders.values()}
+        offered = self.chunker.tokenizers.source.placeholders[:-1] or FOR_WORDS
+        return (each for each in offered if each not in taken and each not in chunk.text)
 
     def _again(self, jobs: list[_Job]) -> Iterator[list[Hypothesis]]:
         asked = [[(self._ids_with(j.chunk, self._stand_ins(j)), j.found[0].ids)] for j in jobs]
@@ -143,27 +195,27 @@ class Steering(NamedTuple):
     def _search(self, sources: list[list[int]], seeds: list[list[int]]) -> list[list[Hypothesis]]:
         return self.engine.search(sources, self.config, [(self.config.seed, *own) for own in seeds])
 
-    def _spliced(self, jobs: list[_Job]) -> Iterator[list[str]]:
-        """For the first term that each lacks."""
-        uses = [self._missed(job, self._text(job))[0] for job in jobs]
-        asked = [
-            [
-                (self._ids_with(job.chunk, swaps), job.found[0].ids)
-                for swaps in ({}, {use: own[use]})
-            ]
-            for job, use, own in zip(jobs, uses, map(self._stand_ins, jobs), strict=True)
-        ]
-        scores = in_groups(self.engine.score, asked)
-        for job, use, (before, after) in zip(jobs, uses, scores, strict=True):
+    def _spliced(self, jobs: list[_Job], uses: list[Use]) -> Iterator[list[str]]:
+        for job, use, (cuts, places) in zip(jobs, uses, self._own_words(jobs, uses), strict=True):
+            text, forms = self._text(job), self.glossary.forms
+            texts = [new for at in places for new in term_edits.spliced(text, cuts, at, use, forms)]
+            yield texts or [term_edits.inserted(text, places[0], use)]
+
+    def _own_words(
+        self, jobs: list[_Job], uses: list[Use]
+    ) -> Iterator[tuple[list[int], list[int]]]:
+        """The places between a text's subwords, and those where its word for the term may start."""
+        asked = []
+        for job, use in zip(jobs, uses, strict=True):
+            hidden = {use: next(self._unused_placeholders(job.chunk), "")}
+            asked.append([(self._ids_with(job.chunk, x), job.found[0].ids) for x in ({}, hidden)])
+        for job, (before, after) in zip(jobs, in_groups(self.engine.score, asked), strict=True):
             ids = job.found[0].ids
             cuts = [len(self.writer.decode(ids[:end])) for end in range(len(ids) + 1)]
             losses = [one - other for one, other in zip(before, after, strict=True)][:-1] or [0]
             # The word's article may lose as much.
             best = sorted(range(len(losses)), key=lambda at: -losses[at])[:2]
-            places = (cuts[at] for at in best if at == best[0] or 2 * losses[at] > max(losses))
-            text, forms = self._text(job), self.glossary.forms
-            texts = [new for at in places for new in term_edits.spliced(text, cuts, at, use, forms)]
-            yield texts or [term_edits.inserted(text, cuts[best[0]], use)]
+            yield cuts, [cuts[at] for at in best if at == best[0] or 2 * losses[at] > max(losses)]
 
     def _inflect(self, jobs: list[_Job], turn: int) -> None:
         """Of the terms' forms and compounds, the source as it was tells the right one."""
@@ -178,13 +230,23 @@ class Steering(NamedTuple):
         for job, own, completed in zip(jobs, places, completions, strict=True):
             written = self.writer.decode(completed[0]) if own else ""
             ways = self._ways(own, job.steered[turn], job.chunk, written) if own else []
-            pools.append({way.as_text(self._opens_with_a_capital(job)): way.term for way in ways})
+            pools.append({self._opened(job, way): way.term for way in ways})
         ranked = self._scored(jobs, [[source] for source in sources], pools, 0)
         for job, pool, found in zip(jobs, pools, ranked, strict=True):
             if found:
-                best = job.found[0]._replace(ids=found[0].ids)
-                job.found = [best, *(its for its in job.found[1:] if its.ids != best.ids)]
+                job.reword(found[0].ids)
                 job.forms[job.steered[turn]] = pool.get(self._text(job), "")
+
+    def _agree(self, jobs: list[_Job], turn: int) -> None:
+        """The term may have another gender than the word that it replaced."""
+        jobs = [job for job in jobs if not job.steered[turn].is_plural]
+        places = (Placed.of(self._text(j), j.steered[turn], self.glossary.forms) for j in jobs)
+        pools = [german.with_articles(own) if own else [] for own in places]
+        sources = [self._judges(job)[1:] for job in jobs]
+        for job, found in zip(jobs, self._scored(jobs, sources, pools, 0), strict=True):
+            own = [score for ids, score in found if self.writer.decode(ids) == self._text(job)]
+            if own and found[0].score > own[0] + _SURE_OF_AN_ARTICLE:
+                job.reword(found[0].ids)
 
     def _ways(self, placed: Placed, use: Use, chunk: Chunk, completed: str) -> list[Placed]:
         forms, term = self.glossary.forms, placed.term
@@ -192,14 +254,21 @@ class Steering(NamedTuple):
             own = [term, *[term + "s"] * use.is_plural]
         else:
             ending = term_edits.ending_of(completed[len(placed.before + term) :])
-            own = forms.of(term, use.is_plural) + [term + ending] * forms.may_be_an_ending(ending)
+            own = forms.of(term, use.is_plural) + [term + ending] * forms.may_end_in(
+                term, ending, use.is_plural
+            )
         ways = [placed] * (term in own) + list(map(placed.inflected, own))
         if not forms.has_capital_nouns:
             return ways
-        return [new for way in ways for new in way.joined(use, chunk.source.text)]
+        if use.translations[0].islower():
+            return german.conjugated(placed, use) or ways
+        return [new for way in ways for new in german.joined(way, use, chunk.source.text)]
 
-    def _opens_with_a_capital(self, job: _Job) -> bool:
-        return job.chunk.text[0].isupper() and not any(use.is_verbatim for use in job.steered)
+    def _opened(self, job: _Job, placed: Placed) -> str:
+        """With a capital if the source has one, unless a name stands first."""
+        text, is_name = "".join(placed), any(use.is_verbatim for use in job.steered)
+        is_due = job.chunk.text[0].isupper() and (job.plain[:1].isupper() or not placed.before)
+        return text[0].upper() + text[1:] if is_due and not is_name else text
 
     def _scored(
         self,
@@ -224,7 +293,7 @@ class Steering(NamedTuple):
 
     def _with_most_terms(self, job: _Job, texts: Iterable[str]) -> list[list[int]]:
         encoded = self._writable(texts)
-        missed = [len(self._missed(job, self.writer.decode(ids))) for ids in encoded]
+        missed = [len(self._lacks(job, ids)) for ids in encoded]
         return [ids for ids, own in zip(encoded, missed, strict=True) if own == min(missed)]
 
     def _writable(self, texts: Iterable[str]) -> list[list[int]]:
@@ -248,5 +317,8 @@ class Steering(NamedTuple):
     def _text(self, job: _Job) -> str:
         return self.writer.decode(job.found[0].ids)
 
-    def _missed(self, job: _Job, text: str) -> list[Use]:
-        return self.glossary.missed(job.chunk.terms, text)
+    def _missed(self, job: _Job) -> list[Use]:
+        return self._lacks(job, job.found[0].ids)
+
+    def _lacks(self, job: _Job, ids: list[int]) -> list[Use]:
+        return self.glossary.missed(job.chunk.terms, self.writer.decode(ids))

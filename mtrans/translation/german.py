@@ -1,0 +1,124 @@
+"""What German asks of a term and its neighbours: compounds, articles, and verbs that part."""
+
+from collections.abc import Iterator
+
+import regex
+
+from mtrans.segments.fragment import Fragment
+from mtrans.segments.terms import TERM, Use
+from mtrans.segments.word_forms import WordForms, is_minor, particle_of
+from mtrans.translation.term_edits import Placed
+
+_WORD_BEFORE = regex.compile(r"(?r)(\p{L}++)[ -]")
+_WORD_AFTER = regex.compile(r"[ -](\p{L}++)")
+_IN_A_SENTENCE = regex.compile(r"(?r)[\p{L},][ -]")
+_POLITE = regex.compile("Sie|Ihnen|Ihr(?:e[mnrs]?)?")
+_INFINITIVE = regex.compile(r"\p{Ll}{2,}e[lr]?n")
+_VERB = regex.compile(r" ?(?:\p{L}+n Sie\b|(?<!\S)\p{Ll}{4,}(?:e[lr]?n|t)\b(?! \p{Lu}))")
+_ARTICLE = regex.compile(
+    r"(?r)(?<![^ ]|, )(?:([Dd])(?:e[mnrs]|ie|as)|([Kk]?[Ee]in|Ihr|[Dd]ies)(?:e[mnrs]?)?)"
+    r"( (?:\p{Ll}+en? )?(?:\p{Lu}[\p{L}-]*+)?)"
+)
+_MORE_OF_A_COMPOUND = regex.compile(r"-|\p{L}{3}")
+_SIE = regex.compile(r" Sie\b")
+_OBJECT = regex.compile(" (?:d(?:en|ie|as)|(?:ein|Ihr|all)(?:en?)?) ")
+_NEEDS_AN_E = regex.compile("(?:[dt]|(?:ch|[bdfgkt])[mn])$")  # as in öffnet
+_CLAUSE_END = regex.compile(r"[,.:;!?](?: |$)| (?:und|oder|\(|-)(?: |(?<=\())|$")
+
+
+def joined(placed: Placed, use: Use, source: str) -> list[Placed]:
+    """A noun and the noun that it describes are one word, or have a hyphen."""
+    ways = [placed]
+    if placed.term[0].islower():
+        return ways
+
+    def links(first: str, second: str) -> Iterator[tuple[str, str]]:
+        yield "-", second
+        for link in () if use.is_verbatim else _links(first):
+            yield link, second[0].lower() + second[1:]
+
+    noun, its = _WORD_BEFORE.match(placed.before), _WORD_BEFORE.match(source, 0, use.start)
+    if _is_noun(noun) and _is_major(its):
+        head = placed.before[:-1]
+        is_first = not _IN_A_SENTENCE.match(head, 0, noun.start())
+        ways = ways * (is_first or its[1].endswith(("ing", "ed")))  # it may be no noun
+        ways += [Placed(head + link, term, placed.after) for link, term in links(head, placed.term)]
+    if _is_noun(_WORD_AFTER.match(placed.after)) and _is_major(_WORD_AFTER.match(source, use.end)):
+        rests = [link + rest for link, rest in links(placed.term, placed.after[1:])]
+        ways = [way._replace(after=rest) for way in ways for rest in rests]
+    return ways
+
+
+def hyphenated(text: str, source: Fragment, forms: WordForms) -> str:
+    """A term that went in as an inline may be half of a compound too."""
+    for place, inline in source.places().items() if forms.has_capital_nouns else ():
+        if inline.name == TERM and inline.raw in text:
+            use = Use(place, place + 1, inline.raw, (inline.raw,), is_plural=False)
+            text = "".join(joined(Placed(*text.partition(inline.raw)), use, source.text)[0])
+    return text
+
+
+def with_articles(placed: Placed) -> list[str]:
+    """With each form of its article. A compound has that of its last part."""
+    found = _ARTICLE.match(placed.before)
+    is_noun = not placed.term.islower() or placed.before[-1:].isalpha()
+    if not (found and is_noun) or _MORE_OF_A_COMPOUND.match(placed.after):
+        return []
+    start, (definite, stem, rest) = placed.before[: found.start()], found.groups()
+    endings = ("ie", "as") if definite else ("e", *[""] * (not stem.endswith("es")))
+    articles = ((definite or stem) + ending for ending in (*endings, "er", "en", "em", "es"))
+    return [start + article + rest + placed.term + placed.after for article in articles]
+
+
+def is_infinitive(term: str) -> bool:
+    return bool(_INFINITIVE.fullmatch(term))
+
+
+def has_verb_at(text: str, at: int, source: str) -> bool:
+    found = _VERB.match(text, at)
+    return bool(found and found[0].strip() not in source.lower())
+
+
+def conjugated(placed: Placed, use: Use) -> list[Placed]:
+    """The forms that a verb may need where it stands. None, if the infinitive will do."""
+    verb, (before, _, after) = use.translations[0], placed
+    if not is_infinitive(verb) or before[-1:].isalpha() or after[:1].isalpha():
+        return []
+    particle = particle_of(verb)
+    rest = verb.removeprefix(particle)
+    if particle and f" {before}".endswith(" zu "):
+        return [Placed(before.removesuffix("zu "), f"{particle}zu{rest}", after)]
+    is_polite = bool(_SIE.match(after))
+    if use.is_plural and not is_polite:  # as in "creates"
+        stem = regex.sub("e?n$", "", rest)
+        finite = stem + ("et" if _NEEDS_AN_E.search(stem) else "t")
+        return [Placed(before, particle + finite, after), _parted(before, finite, after, particle)]
+    if not is_polite and (before or not _OBJECT.match(after)):
+        return []
+    after = after.removeprefix(" Sie")
+    if particle and not before and not _SIE.search(after) and (end := _clause_end(after)):
+        return [Placed(f"{after[1:end]} ", verb, after[end:])]  # as in "Eine Datei anlegen"
+    return [_parted(before, rest, f" Sie{after}", particle)]
+
+
+def _parted(before: str, verb: str, after: str, particle: str) -> Placed:
+    end = _clause_end(after)
+    return Placed(before, verb, f"{after[:end]} {particle}".rstrip() + after[end:])
+
+
+def _clause_end(text: str) -> int:
+    return next(_CLAUSE_END.finditer(text)).start()
+
+
+def _links(first: str) -> tuple[str, ...]:
+    if first.endswith(("ung", "ion", "heit", "keit", "schaft", "tät")):
+        return ("s",)
+    return "", "n" if first[-1] == "e" else "s"
+
+
+def _is_noun(word: regex.Match | None) -> bool:
+    return bool(word and word[1][0].isupper() and not _POLITE.fullmatch(word[1]))
+
+
+def _is_major(word: regex.Match | None) -> bool:
+    return bool(word and not is_minor(word[1]))
