@@ -3,7 +3,10 @@
 import pytest
 
 from mtrans import Translator
+from mtrans.segments.terms import Use
+from mtrans.translation import german
 from mtrans.translation.confidence import place_in_review
+from mtrans.translation.term_edits import Placed
 from tests.documents import LETTERS, Scripted
 from tests.helpers import FROZEN
 
@@ -59,6 +62,7 @@ def test_a_translation_that_has_the_term_stays_as_it_is():
             {"Dock": "Dock"},
             "in der Dock-Leiste",
         ),
+        ("for the link", "für den Link", "für den#", {"link": "Bindung"}, "für die Bindung"),
         ("open the box", "Kiste auf", "auf", {"box": "Fach"}, "Fach auf"),  # it drops the stand-in
     ],
 )
@@ -91,6 +95,39 @@ def test_the_models_own_noun_for_a_verb_is_mended_or_named(polite, expected, rea
     assert (result.text, result.reasons) == (expected, (reason,))
 
 
+@pytest.mark.parametrize(
+    ("terms", "expected"),
+    [({"check": "Probe"}, "Prüfen Sie es"), ({"check": "testen"}, "Testen Sie es")],
+)
+def test_a_noun_never_replaces_the_models_verb(terms, expected):
+    engine = Knowing({"Check links": "Prüfen Sie es", "# links": "# Sie es"}, known=expected)
+    assert result_of(engine, terms, "Check links").text == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "is_third_person", "expected"),
+    [
+        ("um es zu anlegen", False, "um es anzulegen"),
+        ("anlegen Sie eine Datei, um", False, "eine Datei anlegen, um"),
+        ("anlegen ein Konto.", False, "ein Konto anlegen."),
+        ("Dann anlegen Sie es und warten", False, "Dann legen Sie es an und warten"),
+        ("Das anlegen ein Konto.", True, "Das anlegt ein Konto.|Das legt ein Konto an."),
+        ("kann es nicht anlegen", False, ""),
+    ],
+)
+def test_a_german_verb_parts_where_it_must(text, is_third_person, expected):
+    use = Use(0, 6, "create", ("anlegen",), is_third_person)
+    ways = german.conjugated(Placed(*text.partition("anlegen")), use)
+    assert "|".join(map("".join, ways)) == expected
+
+
+def test_a_copy_of_the_source_with_a_term_in_it_is_still_untranslated():
+    engine = Knowing(
+        {"could not open box": "could not open box", "could not open #": "could not open#"}
+    )
+    assert "left untranslated" in result_of(engine, {"box": "Fach"}, "could not open box").reasons
+
+
 def test_a_review_names_a_lost_word():
     class Forgetful(Scripted):
         def score(self, sources, targets):
@@ -118,6 +155,29 @@ def test_a_missed_term_is_in_the_review_and_fails_a_strict_run(cli, tmp_path, mo
     status, _, err = cli(*command, "second.tsv")
     assert (status, "Without a glossary's term: 1." in err) == (1, True)
     assert "\tmissed a term: Zylinder" in (tmp_path / "second.tsv").read_text().splitlines()[1]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("in.md", "A man buys the hat.\n"),
+        ("in.json", '{"buy": "A man buys the hat."}'),
+        ("in.po", 'msgid "A man buys the hat."\nmsgstr ""\n'),
+    ],
+)
+def test_a_missed_term_fails_each_run_until_it_is_corrected(
+    cli, tmp_path, monkeypatch, name, content
+):
+    monkeypatch.setattr("mtrans.translation.steering.Steering._bring_in", lambda *_: None)
+    (tmp_path / "terms.tsv").write_text("hat\tZylinder\n")
+    (tmp_path / name).write_text(content)
+    output = tmp_path / name.replace("in", "out")
+    command = "translate", FROZEN, name, "-o", output, "--glossary", "terms.tsv", "--strict"
+    for more in (), (), ("--review", "review.tsv"):
+        status, _, err = cli(*command, *more)
+        assert (status, "Without a glossary's term: 1." in err) == (1, True)
+    output.write_text(output.read_text().replace("Hut", "Zylinder"))
+    assert cli(*command)[0] == 0
 
 
 @pytest.mark.parametrize("options", [{"beam": 1}, {"mend": False}, {"temperature": 0.5}])

@@ -86,3 +86,15 @@ def test_a_noun_does_not_take_the_place_of_a_verb(language, noun, verb):
     for term, expected in (noun, nouns), (verb, verbs + nouns):
         glossary = glossary_of({"group": term}, target=language)
         assert [text for text in verbs + nouns if list(glossary.uses(text))] == expected
+
+
+def test_a_verb_does_not_take_the_place_of_a_subject():
+    glossary = glossary_of({"mount": "einhängen"})
+    texts = "mount doesn’t exist", "The mount is busy", "Mount it", "What you mount is yours"
+    assert [bool(list(glossary.uses(text))) for text in texts] == [False, False, True, True]
+
+
+def test_a_word_in_capitals_gets_its_term_in_capitals_unless_it_is_part_of_a_name():
+    glossary = glossary_of({"file": "Datei"})
+    found = glossary.inlines("read FILE or DATE-OR-FILE", lambda _: True, lambda _: True)
+    assert [(start, inline.raw) for start, _, inline in found] == [(5, "DATEI")]

@@ -49,7 +49,8 @@ _GERMAN_PARTICLE = regex.compile(
 )
 _LAST_VOWELS = regex.compile(r"(?i)(au|ei|ie|[aeiouäöü])(?=[^aeiouäöü]+(?:e[lnr])?$)")
 _ADJECTIVE_ENDING = regex.compile("(?<=...)e[rs]?$")
-_FEMININE = regex.compile("(?!Ge)[^äöü ]+e|.+(?:ung|ion|heit|keit|schaft|tät)")
+FEMININE_ENDINGS = ("ung", "tion", "sion", "heit", "keit", "schaft", "tät")
+_FEMININE = regex.compile(f"(?!Ge)[^äöü ]+e|.+(?:{'|'.join(FEMININE_ENDINGS)})")
 _GERMAN_ENDINGS = ("e", "n", "s", "en", "es", "er", "ern", "ns", "nen")
 _UMLAUTS = {"a": "ä", "o": "ö", "u": "ü", "au": "äu"}
 _ACCENTS = {"o": "[oó]", "ó": "[oó]", "e": "[eéè]", "é": "[eéè]", "a": "[aá]", "á": "[aá]"}

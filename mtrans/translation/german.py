@@ -6,7 +6,7 @@ import regex
 
 from mtrans.segments.fragment import Fragment
 from mtrans.segments.terms import TERM, Use
-from mtrans.segments.word_forms import WordForms, is_minor, particle_of
+from mtrans.segments.word_forms import FEMININE_ENDINGS, WordForms, is_minor, particle_of
 from mtrans.translation.term_edits import Placed
 
 _WORD_BEFORE = regex.compile(r"(?r)(\p{L}++)[ -]")
@@ -15,11 +15,10 @@ _IN_A_SENTENCE = regex.compile(r"(?r)[\p{L},][ -]")
 _POLITE = regex.compile("Sie|Ihnen|Ihr(?:e[mnrs]?)?")
 _INFINITIVE = regex.compile(r"\p{Ll}{2,}e[lr]?n")
 _VERB = regex.compile(r" ?(?:\p{L}+n Sie\b|(?<!\S)\p{Ll}{4,}(?:e[lr]?n|t)\b(?! \p{Lu}))")
-_ARTICLE = regex.compile(
-    r"(?r)(?<![^ ]|, )(?:([Dd])(?:e[mnrs]|ie|as)|([Kk]?[Ee]in|Ihr|[Dd]ies)(?:e[mnrs]?)?)"
-    r"( (?:\p{Ll}+en? )?(?:\p{Lu}[\p{L}-]*+)?)"
+_NOT_FEMININE = regex.compile(  # an article, and any start of a compound
+    r"(?r)(?<![^ ]|, )(?:(?<stem>[Dd])(?<ending>e[mns]|as)"
+    r"|(?<stem>[Kk]?[Ee]in|Ihr)(?<ending>e[mns]|)) (?:\p{Lu}[\p{L}-]*)?"
 )
-_MORE_OF_A_COMPOUND = regex.compile(r"-|\p{L}{3}")
 _SIE = regex.compile(r" Sie\b")
 _OBJECT = regex.compile(" (?:d(?:en|ie|as)|(?:ein|Ihr|all)(?:en?)?) ")
 _NEEDS_AN_E = regex.compile("(?:[dt]|(?:ch|[bdfgkt])[mn])$")  # as in öffnet
@@ -58,16 +57,16 @@ def hyphenated(text: str, source: Fragment, forms: WordForms) -> str:
     return text
 
 
-def with_articles(placed: Placed) -> list[str]:
-    """With each form of its article. A compound has that of its last part."""
-    found = _ARTICLE.match(placed.before)
-    is_noun = not placed.term.islower() or placed.before[-1:].isalpha()
-    if not (found and is_noun) or _MORE_OF_A_COMPOUND.match(placed.after):
-        return []
-    start, (definite, stem, rest) = placed.before[: found.start()], found.groups()
-    endings = ("ie", "as") if definite else ("e", *[""] * (not stem.endswith("es")))
-    articles = ((definite or stem) + ending for ending in (*endings, "er", "en", "em", "es"))
-    return [start + article + rest + placed.term + placed.after for article in articles]
+def with_its_article(placed: Placed) -> Placed:
+    """Where the term's ending shows that it is feminine, whatever the word that it replaced was."""
+    is_last = not placed.after[:1].isalpha() and not placed.after.startswith("-")
+    found = _NOT_FEMININE.match(placed.before)
+    if not (found and is_last and placed.term.endswith(FEMININE_ENDINGS)) or "prung" in placed.term:
+        return placed
+    is_oblique = found["ending"] in ("em", "es")
+    ending = "er" if is_oblique else "ie" if found["stem"] in "Dd" else "e"
+    before = placed.before[: found.end("stem")] + ending + placed.before[found.end("ending") :]
+    return placed._replace(before=before)
 
 
 def is_infinitive(term: str) -> bool:
@@ -111,7 +110,7 @@ def _clause_end(text: str) -> int:
 
 
 def _links(first: str) -> tuple[str, ...]:
-    if first.endswith(("ung", "ion", "heit", "keit", "schaft", "tät")):
+    if first.endswith(FEMININE_ENDINGS):
         return ("s",)
     return "", "n" if first[-1] == "e" else "s"
 

@@ -26,7 +26,6 @@ from mtrans.translation.engines.engine import Engine, Hypothesis, in_groups
 from mtrans.translation.term_edits import Placed
 
 _AFTER_PLEASE = regex.compile(r"Bitte (\p{Ll})(\p{L}+ Sie .*)")
-_SURE_OF_AN_ARTICLE = 1.0  # nats; the model guesses at the gender of a word that it does not know
 
 
 @dataclass
@@ -36,10 +35,6 @@ class _Job:
     found: list[Hypothesis]  # best first
     steered: list[Use] = field(default_factory=list)
     forms: dict[Use, str] = field(default_factory=dict)  # that the model chose for those
-
-    def reword(self, ids: list[int]) -> None:
-        others = (its for its in self.found[1:] if its.ids != ids)
-        self.found = [self.found[0]._replace(ids=ids), *others]
 
     def in_its_number(self, use: Use) -> Use:
         term = use.translations[0]
@@ -119,8 +114,6 @@ class Steering(NamedTuple):
         self._bring_in([job for job in jobs if self._missed(job)])
         for turn in range(max((len(job.steered) for job in jobs), default=0)):
             self._inflect([job for job in jobs if job.steered[turn:]], turn)
-            if self.glossary.forms.has_capital_nouns:
-                self._agree([job for job in jobs if job.steered[turn:]], turn)
 
     def _bring_in(self, jobs: list[_Job]) -> None:
         for job in jobs:
@@ -234,19 +227,9 @@ class Steering(NamedTuple):
         ranked = self._scored(jobs, [[source] for source in sources], pools, 0)
         for job, pool, found in zip(jobs, pools, ranked, strict=True):
             if found:
-                job.reword(found[0].ids)
+                best = job.found[0]._replace(ids=found[0].ids)
+                job.found = [best, *(its for its in job.found[1:] if its.ids != best.ids)]
                 job.forms[job.steered[turn]] = pool.get(self._text(job), "")
-
-    def _agree(self, jobs: list[_Job], turn: int) -> None:
-        """The term may have another gender than the word that it replaced."""
-        jobs = [job for job in jobs if not job.steered[turn].is_plural]
-        places = (Placed.of(self._text(j), j.steered[turn], self.glossary.forms) for j in jobs)
-        pools = [german.with_articles(own) if own else [] for own in places]
-        sources = [self._judges(job)[1:] for job in jobs]
-        for job, found in zip(jobs, self._scored(jobs, sources, pools, 0), strict=True):
-            own = [score for ids, score in found if self.writer.decode(ids) == self._text(job)]
-            if own and found[0].score > own[0] + _SURE_OF_AN_ARTICLE:
-                job.reword(found[0].ids)
 
     def _ways(self, placed: Placed, use: Use, chunk: Chunk, completed: str) -> list[Placed]:
         forms, term = self.glossary.forms, placed.term
@@ -262,7 +245,8 @@ class Steering(NamedTuple):
             return ways
         if use.translations[0].islower():
             return german.conjugated(placed, use) or ways
-        return [new for way in ways for new in german.joined(way, use, chunk.source.text)]
+        joined = (new for way in ways for new in german.joined(way, use, chunk.source.text))
+        return list(map(german.with_its_article, joined))
 
     def _opened(self, job: _Job, placed: Placed) -> str:
         """With a capital if the source has one, unless a name stands first."""

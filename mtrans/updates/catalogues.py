@@ -6,6 +6,7 @@ from dataclasses import replace
 from mtrans.formats.document import Document, Keyed
 from mtrans.segments.segment import UNTRANSLATED, Segment
 from mtrans.segments.variables import arguments
+from mtrans.translation.confidence import MISSED_A_TERM, has_any
 from mtrans.translation.translator import Result
 from mtrans.updates.fitting import fitted
 from mtrans.updates.outcome import Outcome, Remark
@@ -118,10 +119,22 @@ class CatalogueUpdate:
                 places[source] = remark
         own = {trace.source for trace in traces.values() if not trace.is_human}
         doubts = {source: doubt for source, doubt in doubts.items() if doubt and source in own}
+        before, now = self._without_terms(results)
+        doubts |= dict.fromkeys(before + now, MISSED_A_TERM)
         record = replace(self._record, messages=traces, doubts=doubts, is_united=False)
         kept = self._document.kept + len(self._carried)
         done = self._document._replace(segments=self._asked, kept=kept)
-        return Outcome(content, record, done, results, places=places, stale=stale)
+        return Outcome(content, record, done, results, (), places, stale, len(before))
+
+    def _without_terms(self, results: Sequence[Result]) -> tuple[list[str], list[str]]:
+        """The earlier translations and the new. One counts until it is changed or approved."""
+        earlier = (digest(kept.source, kept.translation) for kept in self._document.unapproved)
+        new = [
+            digest(segment.source, segment.source.with_text(segment.translation or ""))
+            for segment, result in zip(self._asked, results, strict=True)
+            if has_any(result.reasons, [MISSED_A_TERM])
+        ]
+        return [key for key in earlier if key in self._record.doubts], new
 
 
 def known_messages(

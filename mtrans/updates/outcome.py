@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol
 
 from mtrans.formats.document import Document
 from mtrans.segments.segment import UNTRANSLATED
+from mtrans.translation.confidence import MISSED_A_TERM
 from mtrans.translation.review import OUTDATED
 from mtrans.translation.translator import Result
 from mtrans.updates.pool import Known, Pool
@@ -32,6 +33,11 @@ class Outcome(NamedTuple):
     kept: Sequence[Remark] = ()  # the machine's texts of earlier runs
     places: Mapping[str, Remark] = {}  # by their sources, texts that took a correction's place
     stale: Sequence[Remark] = ()  # people's messages that stay, though their source has changed
+    missed_messages: int = 0  # of earlier runs, that lack a term of the glossary
+
+    @property
+    def missed_before(self) -> int:
+        return self.missed_messages + sum(MISSED_A_TERM in remark.reasons for remark in self.kept)
 
     @property
     def left_before(self) -> int:

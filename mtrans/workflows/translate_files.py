@@ -17,6 +17,7 @@ from mtrans.formats.document import Document, File
 from mtrans.formats.plain_text import of_lines
 from mtrans.formats.registry import TEXT, read_document, refuse_unless_text
 from mtrans.lines import read_lines
+from mtrans.translation.confidence import MISSED_A_TERM
 from mtrans.translation.filling import Filler
 from mtrans.translation.review import Review, Summary
 from mtrans.translation.translator import CutWarnings, Result
@@ -101,6 +102,7 @@ class FileTranslator:
         self.summary.kept += record.kept
         self.summary.untranslated += record.left
         self.summary.outdated += record.outdated
+        self.summary.missed_terms += sum(MISSED_A_TERM in why for why in record.doubts.values())
         return None
 
     def _read(self, job: Job) -> File:
@@ -135,6 +137,7 @@ class FileTranslator:
                 self._count(outcome.done, outcome.results)
                 self.summary.files += 1
                 self.summary.untranslated += outcome.left_before
+                self.summary.missed_terms += outcome.missed_before
                 self.summary.outdated += task.record.outdated
                 if self.review:
                     self.review.add_earlier(outcome.kept, updates.remarks(task, outcome))
