@@ -8,8 +8,9 @@ _WORDS = {
     "ar": "[وف]?(?:لا|لم|لن|ليست?|غير|بدون)",
     "cs": r"ne\w* bez nikdy nic žádn\w+ není",
     "da": "ikke ingen intet aldrig uden",
-    "de": r"nicht nichts kein\w{0,2} nie niemals niemand ohne weder",
-    "en": r"not no cannot \w+n['’]t never none nothing nobody neither without unable",
+    "de": r"nicht nichts kein\w{0,2} nie niemals niemand ohne weder unmöglich "
+    r"fehlgeschlagen\w* gescheitert\w*",
+    "en": r"not no cannot \w+n['’]t never none nothing nobody neither without unable fail\w*",
     "es": r"no nunca jamás nada nadie ning[uú]n\w{0,2} sin ni tampoco",
     "fi": r"e[int] emme ette eivät älä ilman",
     "fr": r"pas non jamais rien aucune? sans ni impossible",

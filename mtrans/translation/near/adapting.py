@@ -18,17 +18,19 @@ from mtrans.segments.fragment import Fragment
 from mtrans.tokenizers.chunker import Chunk, Chunker
 from mtrans.translation.candidates import Attempt, Candidate
 from mtrans.translation.engines.engine import Engine, Hypothesis
-from mtrans.translation.near import facts, wording
+from mtrans.translation.near import facts, quotes, wording
 from mtrans.translation.near.examples import Example, example_for
-from mtrans.translation.near.index import NearMatch
+from mtrans.translation.near.index import NearMatch, is_within
+from mtrans.translation.near.priming import primed
 from mtrans.translation.near.wording import Word, by_word, ids_of
 
 Near = Callable[[Fragment], Iterable[NearMatch]]  # the nearest first
 # All in nats, and tuned on software messages.
 _CHANGED = 3.5  # a word's log-probability differs by so much between the sources
-_BONUS = 1.0  # for each of people's words that is kept
+_BONUS = 1.5  # for each of people's words that is kept
+_MARGIN = 0.15  # for each token, by which a draft may be worth less than the model's own
 _CLEAR, _LEAST_SHARE = 2.0, 0.5  # of the model's own translation's preference for the new source
-_LEAST_DUE = 0.75  # of the letters of the words that stay and of those that are new
+_LEAST_DUE = 0.7  # of the letters of the words that stay and of those that are new
 _MOST_TRIED = 3  # near matches, until one can be used
 _GAP = regex.compile(f"(?<=[{UNSPACED}]) (?=[{UNSPACED}])")
 
@@ -44,6 +46,14 @@ class _Job:
     theirs: list[Word] = field(default_factory=list)
     plain: list[Word] = field(default_factory=list)
     drafts: dict[_Ids, Candidate] = field(default_factory=dict)
+
+    @property
+    def has_lost_words(self) -> bool:
+        return not is_within(self.example.source, self.attempt.chunk.text)
+
+    @property
+    def has_new_words(self) -> bool:
+        return not is_within(self.attempt.chunk.text, self.example.source)
 
     @property
     def translations(self) -> tuple[_Ids, _Ids]:
@@ -70,18 +80,20 @@ class Adapter:
         jobs = [job for each, its in asked if its and (job := self._job(each, its))]
         if not jobs:
             return lines
+        best = {id(job.attempt): _requoted(job.attempt, job.example) for job in jobs}
+        jobs = [job for job in jobs if len(set(job.translations)) > 1]
         self._score((s, t) for job in jobs for s in (job.new, job.old) for t in job.translations)
         for job in jobs:
-            job.theirs = self._marked(job.translations[0], job.old, job.new)
-            job.plain = self._marked(job.translations[1], job.new, job.old)
-        for job, completed in zip(jobs, self._completed(jobs), strict=True):
-            job.drafts = dict(self._drafts(job, completed))
+            job.theirs = self._marked(job.translations[0], job.old, job.new, job.has_lost_words)
+            job.plain = self._marked(job.translations[1], job.new, job.old, job.has_new_words)
+        for job, *written in zip(jobs, self._completed(jobs), self._primed(jobs), strict=True):
+            job.drafts = dict(self._drafts(job, written))
         self._score((job.new, ids) for job in jobs for ids in job.drafts)
         for job in jobs:
-            bar = self._worth(job, job.translations[1])
+            bar = self._worth(job, job.translations[1]) - _MARGIN
             job.drafts = {ids: c for ids, c in job.drafts.items() if self._worth(job, ids) > bar}
         self._score((job.old, ids) for job in jobs for ids in job.drafts)
-        best = {id(job.attempt): self._best(job) for job in jobs}
+        best |= {id(job.attempt): _requoted(self._best(job), job.example) for job in jobs}
         return [[best.get(id(each), each) for each in line] for line in lines]
 
     def _job(self, attempt: Attempt, near: Near) -> _Job | None:
@@ -91,8 +103,6 @@ class Adapter:
         ):
             example = example_for(chunk, source, target, self._chunker)
             if example and facts.is_negated_alike(chunk.text, example, language):
-                if example.target_ids == attempt.best.ids:
-                    break
                 new, old = ((*self._prefix, *ids) for ids in (chunk.ids, example.source_ids))
                 return _Job(attempt, example, new, old)
         return None
@@ -110,9 +120,9 @@ class Adapter:
     def _words(self, ids: Sequence[int]) -> list[Word]:
         return wording.words_of(ids, self._tokenizer)
 
-    def _marked(self, ids: _Ids, source: _Ids, other: _Ids) -> list[Word]:
+    def _marked(self, ids: _Ids, source: _Ids, other: _Ids, may_differ: bool) -> list[Word]:
         both = zip(self._words(ids), self._preference(ids, source, other), strict=True)
-        return [word._replace(is_changed=preference > _CHANGED) for word, preference in both]
+        return [word._replace(is_changed=may_differ and its > _CHANGED) for word, its in both]
 
     def _completed(self, jobs: list[_Job]) -> list[list[int]]:
         """People's translation up to its first outdated word, and from there the model's."""
@@ -126,14 +136,21 @@ class Adapter:
         completed = dict(zip(starts, found, strict=True))
         return [completed.get(number, []) for number in range(len(jobs))]
 
-    def _drafts(self, job: _Job, completed: list[int]) -> Iterator[tuple[_Ids, Candidate]]:
+    def _primed(self, jobs: list[_Job]) -> list[list[int]]:
+        asked = [(job.attempt.chunk, job.example) for job in jobs]
+        return primed(asked, self._engine, self._prefix, self._chunker.tokenizers)
+
+    def _drafts(self, job: _Job, written: list[list[int]]) -> Iterator[tuple[_Ids, Candidate]]:
         """Those that pass every check for which no model is needed."""
         chunk, theirs, plain = job.attempt.chunk, job.theirs, job.plain
         new = {w.text for w in plain if w.is_changed} - {w.text for w in theirs}
         outdated = {w.text for w in theirs if w.is_changed} - {w.text for w in plain}
-        onward = [w._replace(is_changed=w.text in new) for w in self._words(completed)]
         drafts = [theirs, wording.merged(theirs, plain), wording.exchanged(theirs, plain)]
-        drafts += [onward, wording.merged(theirs, onward)] if completed else []
+        for ids in filter(None, written):
+            onward = [w._replace(is_changed=w.text in new) for w in self._words(ids)]
+            drafts += [onward, wording.merged(theirs, onward)]
+        drops = self._preference(job.translations[0], job.old, job.new)
+        drafts += wording.patched(theirs, drops.index(max(drops)), plain)
         # A model that goes on from people's words may stop before their verb.
         due = [w for w in theirs if w.text not in outdated] + [w for w in plain if w.text in new]
         drafts = [d for d in drafts if wording.letters(d) >= _LEAST_DUE * wording.letters(due)]
@@ -146,7 +163,7 @@ class Adapter:
             masked = chunk.masking.read(text)
             if facts.are_kept(masked, chunk.text, own, job.example, self._chunker.direction):
                 candidate = self._checked(chunk, Hypothesis(ids, 0.0))
-                if not candidate.faults:
+                if not candidate.faults and candidate.text != job.attempt.best.text:
                     yield tuple(ids), candidate
 
     def _worth(self, job: _Job, ids: _Ids, bonus: float = _BONUS) -> float:
@@ -165,7 +182,17 @@ class Adapter:
         for ids in sorted(job.drafts, key=lambda ids: -self._worth(job, ids)):
             preference = self._preference(ids, job.new, job.old)
             is_apart = wanted < _CLEAR or sum(preference) >= _LEAST_SHARE * wanted
-            if is_apart and min(preference) >= -_CHANGED:
+            is_apart |= not (job.has_lost_words or job.has_new_words)
+            if is_apart and not (job.has_lost_words and min(preference) < -_CHANGED):
                 best = job.drafts[ids]._replace(score=self._worth(job, ids, bonus=0), is_near=True)
                 return job.attempt._replace(candidates=[best], probability=math.exp(best.score))
         return job.attempt
+
+
+def _requoted(attempt: Attempt, example: Example) -> Attempt:
+    """Not where code has quotation marks of its own."""
+    inlines = (text.lstrip("`") for _, text in attempt.chunk.masking.masked_texts())
+    if not example.marks or not set(quotes.MARK).isdisjoint("".join(inlines)):
+        return attempt
+    both = ((each, quotes.requoted(each.text, example.marks)) for each in attempt.candidates)
+    return attempt._replace(candidates=[each._replace(text=text) for each, text in both])

@@ -11,6 +11,7 @@ from mtrans.segments.inlines import with_all_inlines
 from mtrans.tokenizers.chunker import Chunk, Chunker
 from mtrans.tokenizers.masking import masked, texts_of
 from mtrans.tokenizers.tokenizer import FOR_WORDS
+from mtrans.translation.near import quotes
 
 _TOKEN = regex.compile(r"\w+|\S")
 _ALL_ALIKE = str.maketrans(dict.fromkeys(FOR_WORDS, FOR_WORDS[0]))
@@ -21,10 +22,14 @@ class Example(NamedTuple):
     target: str
     source_ids: list[int]
     target_ids: list[int]
+    marks: quotes.Marks | None  # people's quotation marks
 
 
 def example_for(chunk: Chunk, source: str, target: str, chunker: Chunker) -> Example | None:
     """Nothing, unless it is one chunk whose inlines and letters can all be carried over."""
+    marks = quotes.marks_in(target)
+    if shown_marks := quotes.marks_in(chunk.source.restored()) or quotes.marks_in(source):
+        source, target = (quotes.requoted(text, shown_marks) for text in (source, target))
     its, *more = chunker.cut(Fragment.of([source])) or [chunk._replace(ids=[])]
     if more or not its.ids or (its.recase is str.upper) != (chunk.recase is str.upper):
         return None
@@ -40,7 +45,7 @@ def example_for(chunk: Chunk, source: str, target: str, chunker: Chunker) -> Exa
     spelt = chunk.masking.read(tokenizers.target.decode(target_ids))
     if not target_ids or _letters(spelt) != _letters(target):
         return None
-    return Example(source, target, source_ids, target_ids)
+    return Example(source, target, source_ids, target_ids, marks)
 
 
 def _renaming(text: str, wanted: str) -> dict[int, str] | None:

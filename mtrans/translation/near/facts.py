@@ -6,13 +6,18 @@ import regex
 
 from mtrans.languages import Direction
 from mtrans.segments.negation import negations
+from mtrans.segments.width import narrowed
 from mtrans.tokenizers.tokenizer import PLACEHOLDERS
 from mtrans.translation import extent
 from mtrans.translation.near.examples import Example
 from mtrans.translation.near.index import WORD
+from mtrans.translation.near.quotes import MARK
 
 _LEAST_LENGTH = 0.8  # of what the example suggests
+_LEAST_EDIT = 0.6  # of the letters in which the sources differ
 _SMALL_WORD = 3  # letters; one such as "in" or "the" says little, and may be in both languages
+_STEM = 6  # letters
+_SIGN = regex.compile(rf"[\p{{S}}\p{{Ps}}\p{{Pe}}*]|(?<!\p{{L}})[{MARK}]|[{MARK}](?!\p{{L}})")
 _DIGITS = regex.compile(r"\d+")
 
 
@@ -31,15 +36,24 @@ def are_kept(text: str, source: str, plain: str, example: Example, direction: Di
         words = (word for word in WORD.findall(_DIGITS.sub(r" \g<0> ", each).casefold()))
         return [word for word in words if word in names or word.isdigit()]
 
-    noes = [negations(each, direction.target) for each in (text, plain, example.target)]
     own, its, their_source = map(extent.letters, (source, example.target, example.source))
     return (
         _placeholders(text) == _placeholders(source)
         and values(text) in (values(plain), values(source))
-        and noes[0] in noes[1:]
+        and negations(text, direction.target) in _negations_due(source, plain, example, direction)
+        and _has_its_signs(text, source, example)
+        and not _says_twice(text, plain, example)
         and _is_edited(text, source, example)
         and extent.letters(text) >= _LEAST_LENGTH * (its + own - their_source)
     )
+
+
+def _negations_due(source: str, plain: str, example: Example, direction: Direction) -> set[int]:
+    """One that the source only implies, as "unsupported" does, is for the model to say."""
+    stated = negations(source, direction.source)
+    own, theirs = (negations(each, direction.target) for each in (plain, example.target))
+    most = max(own, min(theirs, stated))  # the model often drops one
+    return {most, own or most}
 
 
 def _is_edited(text: str, source: str, example: Example) -> bool:
@@ -49,9 +63,30 @@ def _is_edited(text: str, source: str, example: Example) -> bool:
         for each in (source, example.source, text, example.target)
     )
     changes = (old - new, old_target - new_target), (new - old, new_target - old_target)
-    return all(
-        its or max(map(extent.letters, own), default=0) <= _SMALL_WORD for own, its in changes
+    return all(_letters(its) >= _LEAST_EDIT * _letters(own, _SMALL_WORD) for own, its in changes)
+
+
+def _letters(words: Counter[str], above: int = 0) -> float:
+    return sum(n for n in map(extent.letters, words.elements()) if n > above)
+
+
+def _has_its_signs(text: str, source: str, example: Example) -> bool:
+    """Brackets, quotation marks and symbols: the source's, with or without people's changes."""
+    its, own, theirs, their_source = map(_signs, (text, source, example.target, example.source))
+    return its in (own, own + theirs - their_source)
+
+
+def _signs(text: str) -> Counter[str]:
+    return Counter('"' if sign in MARK else sign for sign in _SIGN.findall(narrowed(text)))
+
+
+def _says_twice(text: str, plain: str, example: Example) -> bool:
+    """Whether it has taken a word from each translation, in whatever form."""
+    its, own, theirs = (
+        Counter(word[:_STEM] for word in WORD.findall(each.casefold()) if word[_SMALL_WORD:])
+        for each in (text, plain, example.target)
     )
+    return any(count > max(1, own[stem], theirs[stem]) for stem, count in its.items())
 
 
 def _names(source: str, plain: str, example: Example) -> set[str]:

@@ -56,6 +56,12 @@ class Index:
                 yield NearMatch(source, target, likeness)
 
 
+def is_within(text: str, other: str) -> bool:
+    """Whether the other has all of its words, in their order."""
+    words = iter(WORD.findall(other.casefold()))
+    return all(word in words for word in WORD.findall(text.casefold()))
+
+
 def _keys(text: str) -> set[str]:
     """Pairs of words too, as a single letter of Thai or kana is in nearly every text."""
     words = WORD.findall(grammar.VARIABLE.sub(" ", text).casefold())

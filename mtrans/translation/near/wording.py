@@ -76,6 +76,13 @@ def exchanged(old: Sequence[Word], new: Sequence[Word]) -> list[Word]:
     return words
 
 
+def patched(old: Sequence[Word], place: int, new: Sequence[Word]) -> Iterator[list[Word]]:
+    """The new changed words in place of one old word, and in front of it."""
+    come = [word for run in _changes(new, old) for word in new[run] if word.ids]
+    for rest in (place + 1, place) if come else ():
+        yield [*old[:place], *come, *old[rest:]]
+
+
 def letters(words: Iterable[Word]) -> int:
     return sum(len(word.text) for word in words if word.text.isalpha())
 
