@@ -13,6 +13,7 @@ from mtrans import Translator, metrics
 from mtrans.formats.document import Finished
 from mtrans.formats.reading import Reading, State
 from mtrans.formats.registry import read_units
+from mtrans.segments.address import Form, forms_in
 from mtrans.segments.fragment import Fragment
 from mtrans.segments.messages import Message
 from mtrans.translation.filling import NEAR, Filler
@@ -24,6 +25,9 @@ from scripts.measure import report
 class ExactOnly(Memory):
     def near(self, sentence: Fragment) -> list[NearMatch]:
         return []
+
+    def address(self) -> None:
+        return None
 
 
 def halves(path: Path, translator: Translator, is_in_order: bool) -> list[list[Finished]]:
@@ -52,17 +56,28 @@ def main() -> None:
     parser.add_argument("catalogues", type=Path, nargs="+")
     parser.add_argument("--engine", default="auto")
     parser.add_argument("--in-order", action="store_true", help="the file's first and second half")
+    parser.add_argument(
+        "--addressing", type=int, help="fill only so many of each half, with du or Sie in them"
+    )
     arguments = parser.parse_args()
     translator = Translator.load(arguments.model, engine=arguments.engine)
     translator.translate(["The first search loads what later ones share."])
+
+    def forms(source: str, translation: str) -> set[Form]:
+        return forms_in(translation, source, translator.direction)
+
     for path in arguments.catalogues:
         first, second = halves(path, translator, arguments.in_order)
-        references = [" ".join(pair.target.split()) for pair in first + second]
+        wanted = [first, second]
+        if arguments.addressing:
+            wanted = [[p for p in half if forms(*p[:2])][: arguments.addressing] for half in wanted]
+        pairs = wanted[0] + wanted[1]
+        references = [" ".join(pair.target.split()) for pair in pairs]
         found, seconds = [], []
         for kind in (ExactOnly, Memory):
             start = time.process_time()
-            found.append(filled(translator, kind, second, first))
-            found[-1] += filled(translator, kind, first, second)
+            found.append(filled(translator, kind, second, wanted[0]))
+            found[-1] += filled(translator, kind, first, wanted[1])
             seconds.append(round(time.process_time() - start, 1))
         texts = [[text for text, _ in each] for each in found]
         scores = [metrics.all_scores(each, references, translator.target) for each in texts]
@@ -72,6 +87,14 @@ def main() -> None:
             messages=len(references),
             adapted=sum(is_near for _, is_near in found[1]),
             others_changed=sum(a != b and not b[1] for a, b in zip(*found, strict=True)),
+            addressing=sum(bool(forms(*pair[:2])) for pair in pairs),
+            in_peoples_form=[
+                sum(
+                    set() != forms(p.source, t) == forms(*p[:2])
+                    for p, t in zip(pairs, each, strict=True)
+                )
+                for each in texts
+            ],
             bleu=[round(each.bleu.value, 2) for each in scores],
             chrf=[round(each.chrf.value, 2) for each in scores],
             seconds=seconds,

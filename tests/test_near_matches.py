@@ -7,9 +7,11 @@ from mtrans.segments.fragment import Fragment
 from mtrans.segments.inlines import with_all_inlines
 from mtrans.segments.negation import negations
 from mtrans.segments.segment import Segment
+from mtrans.translation.candidates import OTHER_ADDRESS
 from mtrans.translation.filling import NEAR, Filler
 from mtrans.translation.memory import Memory
 from mtrans.translation.near import index
+from mtrans.translation.near.quotes import requoted
 from tests.documents import LETTERS, Scripted
 
 # The first translation is the model's own. It also takes the others, but thinks little of them.
@@ -140,6 +142,100 @@ def test_a_real_model_takes_a_wording_that_it_would_never_write(translator):
     pair = "a man is singing a song.", "Da singt der Herr eine Weise."
     engine = Mock(translator=lambda: translator)
     assert translation(engine, pair, "A man is singing a song.") == pair[1]
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "text"),
+    [
+        ("save your unfit file now", "sichere deine nicht akte jetzt", "save your file now"),
+        ("save your file now", "sichere deine akte jetzt", "failed save your file now"),
+        ("save your file now (", "sichere ) deine akte jetzt", "save your file now ["),
+    ],
+)
+def test_nor_does_an_implied_negation_or_a_bracket(source, target, text):
+    (plain,) = Credulous().translator().translate([text])
+    assert translation(Credulous(), (source, target), text) == plain
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("save your '%d' now", "sichere jetzt deine »%d«"),
+        ('save your old "%s" now', "sichere jetzt deine alte »%s«"),
+    ],
+)
+def test_quotation_marks_carry_over(text, expected):
+    pair = "save your old '%s' now", "sichere jetzt deine alte »%s«"
+    assert translation(WordByWord(), pair, text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("`%s' isn't 'it's'", "„%s“ isn't „it's“"),
+        ("l'option « a » d'ici", "l'option „a“ d'ici"),
+        ("打开「文件」吧", "打开„文件“吧"),
+        ("`code`, a=\"b\", 5' and the dogs' bowl", "`code`, a=\"b\", 5' and the dogs' bowl"),
+    ],
+)
+def test_only_quotation_marks_are_exchanged(text, expected):
+    assert requoted(text, ("„", "“")) == expected
+
+
+class Echoing(Credulous):
+    """It writes `first`, but `again` after a start."""
+
+    def __init__(self, first, again):
+        Scripted.__init__(self, LETTERS, lambda _: first)
+        self._again = LETTERS.encode([again])[0]
+
+    def complete(self, sources, starts):
+        return [start + self._again for start in starts]
+
+
+_DU = [("Now you know where we all live.", "Jetzt weißt du, wo wir wohnen.")]
+_SIE = [("Now you know where we all live.", "Jetzt wissen Sie, wo wir wohnen.")]
+
+
+@pytest.mark.parametrize(
+    ("pairs", "text", "first", "again", "expected"),
+    [
+        (_DU, "You can pay.", "Sie können zahlen.", "Du kannst zahlen.", "Du kannst zahlen."),
+        (_SIE, "You can pay.", "Du kannst zahlen.", "Sie können zahlen.", "Sie können zahlen."),
+        (
+            _DU,
+            "Your cat has your hat.",
+            "Ihre Katze hat Ihren Hut.",
+            "",
+            "Deine Katze hat deinen Hut.",
+        ),
+        (
+            _DU,
+            "Their cat has your hat.",
+            "Ihre Katze hat Ihren Hut.",
+            "",
+            "Ihre Katze hat deinen Hut.",
+        ),
+        (_DU, "They can pay.", "Sie können zahlen.", "Du kannst zahlen.", "Sie können zahlen."),
+        (
+            _DU + _SIE,
+            "You can pay.",
+            "Sie können zahlen.",
+            "Du kannst zahlen.",
+            "Sie können zahlen.",
+        ),
+        (_DU, "You can pay.", "Sie können zahlen.", "Sie können dir zahlen.", None),
+        (_DU, "You cannot pay.", "Sie können nicht zahlen.", "Du kannst zahlen.", None),
+        (_DU, "You can pay.", "Sie können das bezahlen.", "Du kannst das wählen.", None),
+    ],
+)
+def test_the_memorys_form_of_address_is_used_or_else_missed_aloud(
+    pairs, text, first, again, expected
+):
+    translator, segment = Echoing(first, again).translator(), Segment([text], "")
+    (result,) = Filler(translator, Memory([pairs], translator.direction)).fill([segment])
+    assert segment.translation == (expected or first)
+    assert (OTHER_ADDRESS in result.reasons) == (expected is None)
 
 
 def nearest(text, *sources):

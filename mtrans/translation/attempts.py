@@ -16,6 +16,7 @@ from mtrans.translation.checks import REPAIRS, RETRIES, Retry
 from mtrans.translation.engines.engine import Engine, Hypothesis
 from mtrans.translation.german import hyphenated
 from mtrans.translation.near.adapting import Adapter, Near
+from mtrans.translation.near.addressing import Addresser
 from mtrans.translation.steering import Steering
 
 
@@ -34,10 +35,11 @@ class Searcher(NamedTuple):
             list(map(self._attempt, chunks, found))
             for chunks, found in zip(lines, self._search(lines, lines_before), strict=True)
         ]
-        if any(near) and not (self.config.raw or self.config.sample):
-            adapter = Adapter(self.engine, self.prefix, self.chunker, self._candidate)
-            attempts = adapter.adapted(attempts, near)
-        return self._retried(attempts, self.attempts)
+        if not any(near) or self.config.raw or self.config.sample:
+            return self._retried(attempts, self.attempts)
+        parts = self.engine, self.prefix, self.chunker, self._candidate
+        attempts = self._retried(Adapter(*parts).adapted(attempts, near), self.attempts)
+        return Addresser(*parts).addressed(attempts, [its.address if its else None for its in near])
 
     def with_their_terms(self, lines: list[list[Attempt]]) -> list[list[Attempt]]:
         """A translation that has the glossary's terms stays as it is. Any other is steered."""

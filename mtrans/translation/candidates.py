@@ -8,6 +8,7 @@ from mtrans.translation.engines.engine import Hypothesis
 
 REPAIRED, TOO_SHORT = "repaired", "too short"
 LOST_A_TERM, MISSPELT = "lost a term", "lacks a letter"
+OTHER_ADDRESS = "other form of address"  # than the memory's
 _FAULT_PENALTY = 10.0
 UNSURE_BELOW = 0.5  # a mean probability; T5 has less for what it makes up, and more for news
 _UNSURE_IF_UNUSUAL = 0.85

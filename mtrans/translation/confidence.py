@@ -10,7 +10,14 @@ from mtrans.segments.fragment import ID
 from mtrans.segments.segment import ANY_WORD, UNTRANSLATED
 from mtrans.tokenizers.chunker import Chunker
 from mtrans.tokenizers.tokenizer import FOR_WORDS, Tokenizer
-from mtrans.translation.candidates import LOST_A_TERM, MISSPELT, REPAIRED, TOO_SHORT, Attempt
+from mtrans.translation.candidates import (
+    LOST_A_TERM,
+    MISSPELT,
+    OTHER_ADDRESS,
+    REPAIRED,
+    TOO_SHORT,
+    Attempt,
+)
 
 CUT, UNSURE, UNCLEAR = "cut", "unsure", "unclear number"
 MISSED_A_TERM, LOST_A_WORD, STEERED = "missed a term", "lost a word", "steered to a term"
@@ -23,6 +30,7 @@ DOUBTS = (
     LOST_A_WORD,
     MISSPELT,
     TOO_SHORT,
+    OTHER_ADDRESS,
     UNCLEAR,
     UNSURE,
 )

@@ -89,7 +89,7 @@ class Filler:
 
     def _results(self, asked: list[_Asked]) -> Iterator[Result]:
         before, self._asked = self._asked, self._asked + len(asked)
-        lines, near = [a.line for a in asked], [a.memory.near if a.memory else None for a in asked]
+        lines, near = [a.line for a in asked], [a.memory for a in asked]
         results = self._translator.results(lines, lines_before=before, near=near, **self._options)
         for (line, matches, _), result in zip(asked, results, strict=True):
             is_from_memory = bool(matches) and not any(map(str.isalpha, line.text))

@@ -21,6 +21,7 @@ from mtrans.segments.numbers import numbers_in, respelt
 from mtrans.segments.segment import Label
 from mtrans.segments.sentences import sentence_starts
 from mtrans.translation import entries, extent
+from mtrans.translation.near.addressing import Address, address_of
 from mtrans.translation.near.index import Index, NearMatch
 from mtrans.translation.templates import Templates
 
@@ -73,6 +74,14 @@ class _Corpus:
 
     @cached_property
     def index(self) -> Index:
+        return Index(self._sentences)
+
+    @cached_property
+    def address(self) -> Address | None:
+        return address_of(self._sentences, self._direction)
+
+    @cached_property
+    def _sentences(self) -> list[tuple[str, str]]:
         pairs = (
             sentence
             for source, target, label in self._pairs
@@ -80,7 +89,7 @@ class _Corpus:
             if not label.context or extent.words(source) >= _CLEAR_ALONE
             for sentence in entries.sentences(source, target, self._direction)
         )
-        return Index(dict.fromkeys(pairs))
+        return list(dict.fromkeys(pairs))
 
 
 def _by_context(pairs: Iterable[Finished]) -> dict[str | None, Templates]:
@@ -165,6 +174,9 @@ class Memory:
         """The nearest first."""
         found = (match for corpus in self._corpora for match in corpus.index.near(sentence))
         return sorted(found, key=lambda match: -match.likeness)
+
+    def address(self) -> Address | None:
+        return next(filter(None, (corpus.address for corpus in self._corpora)), None)
 
 
 def _with_form(label: Label) -> Label:

@@ -10,6 +10,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
+from typing import Protocol
 
 import regex
 
@@ -19,12 +20,11 @@ from mtrans.tokenizers.chunker import Chunk, Chunker
 from mtrans.translation.candidates import Attempt, Candidate
 from mtrans.translation.engines.engine import Engine, Hypothesis
 from mtrans.translation.near import facts, quotes, wording
+from mtrans.translation.near.addressing import Address
 from mtrans.translation.near.examples import Example, example_for
 from mtrans.translation.near.index import NearMatch, is_within
-from mtrans.translation.near.priming import primed
 from mtrans.translation.near.wording import Word, by_word, ids_of
 
-Near = Callable[[Fragment], Iterable[NearMatch]]  # the nearest first
 # All in nats, and tuned on software messages.
 _CHANGED = 3.5  # a word's log-probability differs by so much between the sources
 _BONUS = 1.5  # for each of people's words that is kept
@@ -35,6 +35,13 @@ _MOST_TRIED = 3  # near matches, until one can be used
 _GAP = regex.compile(f"(?<=[{UNSPACED}]) (?=[{UNSPACED}])")
 
 _Ids = tuple[int, ...]
+
+
+class Near(Protocol):
+    """What a memory knows of sentences that it does not hold."""
+
+    def near(self, sentence: Fragment) -> Iterable[NearMatch]: ...
+    def address(self) -> Address | None: ...
 
 
 @dataclass
@@ -86,8 +93,8 @@ class Adapter:
         for job in jobs:
             job.theirs = self._marked(job.translations[0], job.old, job.new, job.has_lost_words)
             job.plain = self._marked(job.translations[1], job.new, job.old, job.has_new_words)
-        for job, *written in zip(jobs, self._completed(jobs), self._primed(jobs), strict=True):
-            job.drafts = dict(self._drafts(job, written))
+        for job, completed in zip(jobs, self._completed(jobs), strict=True):
+            job.drafts = dict(self._drafts(job, completed))
         self._score((job.new, ids) for job in jobs for ids in job.drafts)
         for job in jobs:
             bar = self._worth(job, job.translations[1]) - _MARGIN
@@ -99,7 +106,7 @@ class Adapter:
     def _job(self, attempt: Attempt, near: Near) -> _Job | None:
         chunk, language = attempt.chunk, self._chunker.direction.source
         for source, target, _ in islice(
-            near(chunk.source) if attempt.best.ids else (), _MOST_TRIED
+            near.near(chunk.source) if attempt.best.ids else (), _MOST_TRIED
         ):
             example = example_for(chunk, source, target, self._chunker)
             if example and facts.is_negated_alike(chunk.text, example, language):
@@ -136,18 +143,14 @@ class Adapter:
         completed = dict(zip(starts, found, strict=True))
         return [completed.get(number, []) for number in range(len(jobs))]
 
-    def _primed(self, jobs: list[_Job]) -> list[list[int]]:
-        asked = [(job.attempt.chunk, job.example) for job in jobs]
-        return primed(asked, self._engine, self._prefix, self._chunker.tokenizers)
-
-    def _drafts(self, job: _Job, written: list[list[int]]) -> Iterator[tuple[_Ids, Candidate]]:
+    def _drafts(self, job: _Job, completed: list[int]) -> Iterator[tuple[_Ids, Candidate]]:
         """Those that pass every check for which no model is needed."""
         chunk, theirs, plain = job.attempt.chunk, job.theirs, job.plain
         new = {w.text for w in plain if w.is_changed} - {w.text for w in theirs}
         outdated = {w.text for w in theirs if w.is_changed} - {w.text for w in plain}
         drafts = [theirs, wording.merged(theirs, plain), wording.exchanged(theirs, plain)]
-        for ids in filter(None, written):
-            onward = [w._replace(is_changed=w.text in new) for w in self._words(ids)]
+        if completed:
+            onward = [w._replace(is_changed=w.text in new) for w in self._words(completed)]
             drafts += [onward, wording.merged(theirs, onward)]
         drops = self._preference(job.translations[0], job.old, job.new)
         drafts += wording.patched(theirs, drops.index(max(drops)), plain)

@@ -1,6 +1,6 @@
 """Having the model write a translation after people's, as if the two sentences were one.
 
-It then tends to repeat their words, their grammar and their form of address.
+It then tends to keep their form of address.
 """
 
 from collections.abc import Sequence
@@ -8,28 +8,33 @@ from collections.abc import Sequence
 from mtrans.config.schema import MOST_TOKENS
 from mtrans.tokenizers.chunker import Chunk
 from mtrans.tokenizers.tokenizer import Tokenizer, Tokenizers
-from mtrans.translation.engines.engine import Engine
-from mtrans.translation.near.examples import Example
+from mtrans.translation.engines.engine import Engine, in_groups
 
 _STOPS = " .:!?…。！？："
 
 
 def primed(
-    asked: Sequence[tuple[Chunk, Example]],
+    asked: Sequence[Sequence[tuple[Chunk, list[int], list[int]]]],
     engine: Engine,
     prefix: Sequence[int],
     tokenizers: Tokenizers,
-) -> list[list[int]]:
-    """For each chunk, a translation, or nothing."""
-    jobs = []
-    for number, (chunk, example) in enumerate(asked):
-        source = [*prefix, *_leading_on(example.source_ids, tokenizers.source), *chunk.ids]
-        if len(source) <= MOST_TOKENS:
-            jobs.append((number, source, _leading_on(example.target_ids, tokenizers.target)))
-    jobs.sort(key=lambda job: len(job[1]))
-    found = engine.complete([job[1] for job in jobs], [job[2] for job in jobs])
-    written = {n: ids[len(start) :] for (n, _, start), ids in zip(jobs, found, strict=True)}
-    return [written.get(number, []) for number in range(len(asked))]
+) -> list[list[list[int]]]:
+    """In groups: a chunk's translation after an example's source and target, if they fit."""
+    groups = [
+        [
+            (
+                [*prefix, *_leading_on(source, tokenizers.source), *chunk.ids],
+                _leading_on(target, tokenizers.target),
+            )
+            for chunk, source, target in group
+            if len(source) + len(chunk.ids) < MOST_TOKENS
+        ]
+        for group in asked
+    ]
+    return [
+        [ids[len(start) :] for (_, start), ids in zip(group, found, strict=True)]
+        for group, found in zip(groups, in_groups(engine.complete, groups), strict=True)
+    ]
 
 
 def _leading_on(ids: list[int], tokenizer: Tokenizer) -> list[int]:
