@@ -30,6 +30,7 @@ _VISIBLE = {code: repr(chr(code))[1:-1] for code in range(32)}  # \n for a line 
 class Summary:
     translated: int = 0
     from_memory: int = 0
+    helped: int = 0  # of the translated, those with a sentence or the wording of the memory
     kept: int = 0  # translations that the files had already
     skipped: int = 0  # texts with no words, or marked as not to be translated
     untranslated: int = 0  # all or in part in the source language still, whatever the cause
@@ -54,6 +55,7 @@ class Summary:
                 self.from_memory += 1
             else:
                 self.translated += 1
+                self.helped += any(note.startswith(FROM_MEMORY) for note in result.notes)
                 self.doubtful += has_any(result.reasons, DOUBTS)
 
     def __str__(self) -> str:
@@ -61,6 +63,8 @@ class Summary:
             f"{self.files:,} file{'s' * (self.files != 1)}: {self.translated:,} translated, "
             f"{self.from_memory:,} from memory, {self.kept:,} kept, {self.skipped:,} skipped."
         )
+        if self.helped:
+            text += f" Translated with the memory's help: {self.helped:,}."
         if self.untranslated:
             text += f" Left untranslated: {self.untranslated:,}; --review says why."
         if self.outdated:
