@@ -92,7 +92,10 @@ class Addresser(NamedTuple):
             return
         sources, targets = self.chunker.tokenizers.source, self.chunker.tokenizers.target
         asked = [
-            [(each.chunk, *sources.encode([s]), *targets.encode([t])) for s, t in address.examples]
+            [
+                (each.chunk, sources.encode([s])[0], targets.encode([t])[0])
+                for s, t in address.examples
+            ]
             for each, address in wrong
         ]
         written = primed(asked, self.engine, self.prefix, self.chunker.tokenizers)
