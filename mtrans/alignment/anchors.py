@@ -11,7 +11,9 @@ _CANDIDATES = 20  # for a unit
 _NEAR, _DRIFT = 20, 4  # units from an anchor to the next, and off its diagonal
 _DOUBTED = 2  # anchors on each side of a row, which the path need not go through
 _MARGIN = 5
-_WIDEST = 120  # to each side of the straight line, where anchors are far apart
+# Between anchors that are far apart, the search keeps this near to the straight line, and goes
+# this many rows from each. What it finds there teaches words, which are the next round's anchors.
+_WIDEST, _REACH = 120, 400
 
 
 def find_anchors(source: Sentences, target: Sentences) -> np.ndarray:
@@ -39,8 +41,11 @@ def band_along(anchors: np.ndarray, rows: range, columns: range) -> Band:
     bottoms = np.minimum(tops + ROWS, rows.stop + 1)
     lefts = j.take(np.searchsorted(i, tops) - 1 - _DOUBTED, mode="clip") - _MARGIN
     rights = j.take(np.searchsorted(i, bottoms) + _DOUBTED, mode="clip") + _MARGIN
-    lefts = np.maximum(lefts, np.interp(tops - ROWS, i, j, left=0).astype(int) - _WIDEST)
-    rights = np.minimum(rights, np.interp(bottoms + ROWS, i, j).astype(int) + _WIDEST)
+    after = np.searchsorted(i, tops)
+    away = np.minimum(tops - i.take(after - 1, mode="clip"), i[after] - tops)
+    widest = np.where(away < _REACH, _WIDEST, _MARGIN)
+    lefts = np.maximum(lefts, np.interp(tops - ROWS, i, j, left=0).astype(int) - widest)
+    rights = np.minimum(rights, np.interp(bottoms + ROWS, i, j).astype(int) + widest)
     edges = zip(tops, bottoms, lefts.clip(first[1]), rights.clip(max=last[1]) + 1, strict=True)
     return Band([Block(range(*edge[:2]), range(*edge[2:])) for edge in edges])
 

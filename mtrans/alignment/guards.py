@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import regex
 
+from mtrans.alignment.lattice import Bead
 from mtrans.alignment.paths import named_languages
 from mtrans.data.held_out import source_key
 from mtrans.data.wrong_language import foreign_language, is_prose
@@ -17,7 +18,7 @@ from mtrans.segments.variables import arguments
 _SAMPLE, _ENOUGH = 40, 5  # sentences
 _FEWEST_MESSAGES = 20
 _WORD = regex.compile(r"[\p{L}\p{M}]+")
-_MOSTLY_THE_SAME = 0.75
+_BEYOND_DOUBT = 12  # log odds
 
 
 def is_left_over(source: str, target: str, direction: Direction) -> bool:
@@ -74,6 +75,11 @@ def lengths_are_unrelated(pairs: Sequence[tuple[str, str]]) -> bool:
     lengths = np.log([[len(source), len(target)] for source, target in pairs]).T
     is_telling = len(pairs) >= _FEWEST_MESSAGES and lengths.std(axis=1).min() > 0.3
     return bool(is_telling and np.corrcoef(lengths)[0, 1] < 0.35)
+
+
+def is_borne_out(beads: Sequence[Bead], size: int) -> bool:
+    """Short texts agree in a few lengths by luck. But of a sentence or two, little can be asked."""
+    return bool(beads) and sum(bead.evidence for bead in beads) > min(size - 2, _BEYOND_DOUBT)
 
 
 def unrelated(paths: Sequence[Path]) -> UserError:

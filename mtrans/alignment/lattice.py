@@ -19,7 +19,7 @@ LONGEST = int(SHAPES.max())
 ROWS = 12  # of a block
 # A gap is a passage that one text lacks, or in which the two have nothing to do with each other.
 _GAPS = np.array([(1, 0), (1, 1)])  # and (0, 1), which stays within a row
-_GAP_OPENS, _GAP_GOES_ON = -7.0, -0.02
+_GAP_OPENS, _GAP_GOES_ON = -10.0, -0.02
 _NEVER = -1e30
 
 
@@ -27,7 +27,7 @@ class Bead(NamedTuple):
     source: range
     target: range
     score: float  # the chance that just these units translate each other
-    evidence: float = 0  # the log odds for it, whatever is around it
+    evidence: float = 0  # the log odds for it or its rivals, against no bead here
 
 
 class Block(NamedTuple):
@@ -81,7 +81,9 @@ def likely_beads(band: Band, scores: np.ndarray, skips: np.ndarray) -> tuple[lis
         for cell in np.flatnonzero(chances > np.log(0.5)):
             i, j, chance = int(band.rows[cell]), int(band.columns[cell]), np.exp(chances[cell])
             units = range(i - down, i), range(j - right, j)
-            beads.append(Bead(*units, min(float(chance), 1.0), float(its_scores[cell])))
+            beads.append(
+                Bead(*units, min(float(chance), 1.0), float(its_scores[cell] - chances[cell]))
+            )
     return sorted(beads, key=lambda bead: bead.source.start), float(total)
 
 

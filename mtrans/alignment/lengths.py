@@ -15,7 +15,7 @@ _DENSE = {  # the further letters that such a character is worth
 _PADDING = 4  # letters, as the ratio of two short words says little
 _SHORT = 60  # letters, below which the ratio varies more and more
 _SPREAD, _SPREAD_AT_RANDOM = 0.14, 0.7  # of the logs of a ratio and of a length, until learnt
-_DOUBT = 10  # imagined examples of what is assumed
+_DOUBT, _DOUBT_OF_RATIO = 10, 2  # imagined examples of what is assumed
 _TAILS = 4  # the degrees of freedom of Student's t, whose peak is then 3/8
 
 
@@ -31,13 +31,13 @@ class Lengths:
         sizes = np.array([len(sums) - 1 for sums in self._sums])
         whole = np.log((self._sums[1][-1] + 1) / (self._sums[0][-1] + 1))
         ratios = np.array([whole - np.log(sizes[1] / sizes[0]), whole])
-        ratios *= sizes.min() / (sizes.min() + _DOUBT)
+        ratios *= sizes.min() / (sizes.min() + _DOUBT_OF_RATIO)
         return ratios.tolist() if abs(ratios[0] - ratios[1]) > _SPREAD else [ratios.mean()]
 
     def learn(self, ends: np.ndarray, shapes: np.ndarray) -> None:
         """From beads: (beads, 2) each."""
         one, other = (self._spans[side][shapes[:, side] - 1, ends[:, side]] for side in (0, 1))
-        self.ratio = float((other - one).sum() / (len(ends) + _DOUBT))
+        self.ratio = float((other - one).sum() / (len(ends) + _DOUBT_OF_RATIO))
         errors = abs(other - one - self.ratio) / _widening(one, other)
         self._spread = float((errors.sum() + _DOUBT * _SPREAD) / (len(ends) + _DOUBT))
 

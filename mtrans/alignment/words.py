@@ -21,7 +21,10 @@ _ACCENT = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Cyrillic}\p{Arabic}\p{Hebrew
 _MARKS = {"?؟": "qqa", "!": "qqb", ":": "qqc", "(": "qqd", '"“”„«»「」『』': "qqe", ";؛": "qqf"}
 _SPELLING = str.maketrans(
     {mark: f" {word} " for marks, word in _MARKS.items() for mark in marks}
-    | dict(zip("kzy\n", "cci ", strict=True))
+    | dict(zip("kzyw\n", "cciv ", strict=True))
+    | dict(zip("абвгдеэзиіыјклмнопрстуфхц", "abvgdeeciiijclmnoprstufhc", strict=True))
+    | dict(zip("αβγδεζηικλμνξοπρσςτυφω", "abgdeceiclmnxoprsstifo", strict=True))
+    | {"ж": "j", "ч": "ch", "ш": "sh", "ю": "iu", "я": "ia", "ь": "", "θ": "th", "χ": "ch"}
 )
 _DIGIT = regex.compile(r"[\d--0-9]", regex.V1)
 _NUMBER = regex.compile(r"\d+")
@@ -29,8 +32,10 @@ _MOST_LINKS = 3_000_000
 _LONGEST_PAIR = 10_000  # links
 _DOUBT = 1.5  # imagined examples of a word, in which only its spelling counts
 _ALIKE = 0.8  # the chance that a word which both texts have as often stays as it is
+_NUMBER_STAYS = 0.6  # the same for a number, even if the other text lacks it
 _MOST_RELIABLE = 0.95
-_NEARBY, _TOPICAL = 10, 0.3  # units, and their share in how likely a word is by chance
+_NEARBY, _TOPICAL = 10, 0.2  # units, and their share in how likely a word is by chance
+_MARK = 0.02  # more for a mark, which any two texts have in common
 _WEIGHT = 0.5  # a word and its translation give the same evidence twice
 
 
@@ -40,7 +45,7 @@ class _Side(NamedTuple):
     rarity: np.ndarray  # (tokens,), one over the chance of meeting its word there
 
     @classmethod
-    def of(cls, units: Sentences) -> "_Side":
+    def of(cls, units: Sentences, is_mark: np.ndarray) -> "_Side":
         bounds, owners = np.append(units.starts, len(units.ids)), units.owners()
         keys = units.ids.astype(np.int64) << 32 | owners
         known = np.sort(keys)
@@ -48,6 +53,7 @@ class _Side(NamedTuple):
         first, last = (bounds.take(owners + by, mode="clip") for by in (-_NEARBY, _NEARBY + 1))
         overall = np.bincount(units.ids)[units.ids] / (len(units.ids) + 200)
         chance = _TOPICAL * nearby / (last - first).clip(200) + (1 - _TOPICAL) * overall
+        chance[is_mark[units.ids]] += _MARK
         return cls(units, bounds, (1 / chance).astype(np.float32))
 
     def spans(self, ends: np.ndarray, sizes: np.ndarray) -> Sentences:
@@ -73,13 +79,17 @@ class _Window(NamedTuple):
 
 class Words:
     def __init__(self, source: Sequence[str], target: Sequence[str]) -> None:
-        stems = stems_of([_spelt_alike(text) for text in (*source, *target)], bits=31)
+        texts = [_spelt_alike(text) for text in (*source, *target)]
+        stems = stems_of(texts, bits=31)
         known, ids = np.unique(stems.ids, return_inverse=True)
         both, self._size = Sentences(ids, stems.lengths), len(known)
         parts = both.between(0, len(source)), both.between(len(source), len(both))
-        self._sides = [_Side.of(part) for part in parts]
+        is_mark = np.isin(known, stems_of(list(_MARKS.values()), bits=31).ids)
+        self._sides = [_Side.of(part, is_mark) for part in parts]
         counts = np.array([np.bincount(part.ids, minlength=self._size) for part in parts])
         self._alike = _ALIKE * counts.min(axis=0) / counts.max(axis=0)
+        is_number = np.isin(known, stems_of(_NUMBER.findall(" ".join(texts)), bits=31).ids)
+        self._alike[is_number] = self._alike[is_number].clip(_NUMBER_STAYS)
         self.learn(np.zeros((0, 2), int), np.zeros((0, 2), int))
 
     def learn(self, ends: np.ndarray, shapes: np.ndarray) -> None:
@@ -178,7 +188,7 @@ def _sums(known: np.ndarray, keys: np.ndarray, values: np.ndarray | None = None)
 
 
 def _spelt_alike(text: str) -> str:
-    """So that Kanada meets Canada, and ٣ meets 3. Marks such as ? become words."""
+    """So that Канада meets Canada, and ٣ meets 3. Marks such as ? become words."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
         text = _DIGIT.sub(lambda digit: str(unicodedata.digit(digit[0], 0)), text)
