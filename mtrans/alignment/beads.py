@@ -13,7 +13,9 @@ from mtrans.alignment.structure import Structure
 from mtrans.alignment.words import Words
 
 BLOCK = "block"  # of no known kind
-_ROUNDS = 6
+import os
+_ROUNDS = 5
+_TRUST = float(os.environ.get("TRUST", .5))
 _SETTLED = 0.02  # the share of beads that are new in a round
 _SURE = 0.8  # of a bead to learn from
 _USUAL = np.array([72, 7, 7, 1, 1.5, 1.5, 0.2, 0.2, 0.3, 0.3, 0.1, 0.1, 3, 3])  # SHAPES, skips
@@ -44,9 +46,10 @@ def align_texts(pairs: Sequence[tuple[Text, Text]]) -> list[list[Bead]]:
     found = aligner.first_round()
     for _ in range(_ROUNDS):
         known = {bead[:2] for beads in found for bead in beads}
-        found = aligner.next_round(found)
+        found = aligner.next_round(found, _TRUST)
         if sum(bead[:2] not in known for beads in found for bead in beads) <= _SETTLED * len(known):
             break
+    found = aligner.next_round(found, 0)
     return [
         [
             bead._replace(source=_from(rows, bead.source), target=_from(columns, bead.target))
@@ -69,10 +72,10 @@ class _Aligner:
         tries = []
         for ratio in self._lengths.likely_ratios():
             self._lengths.ratio = ratio
-            tries.append(self._round([[] for _ in self._parts]))
+            tries.append(self._round([[] for _ in self._parts], _TRUST))
         return max(tries, key=lambda found: found[1])[0]
 
-    def next_round(self, found: list[list[Bead]]) -> list[list[Bead]]:
+    def next_round(self, found: list[list[Bead]], trust: float) -> list[list[Bead]]:
         beads = [bead for its_beads in found for bead in its_beads]
         ends, shapes = _ends(beads), _shapes(beads)
         is_taught = np.array([bead.score > _SURE for bead in beads], bool)
@@ -85,9 +88,9 @@ class _Aligner:
         counts = np.append((shapes[:, None] == SHAPES).all(axis=2).sum(axis=0), skips)
         counts = counts + _DOUBT * _USUAL / _USUAL.sum()
         self._priors = np.log(counts / counts.sum())
-        return self._round(found)[0]
+        return self._round(found, trust)[0]
 
-    def _round(self, known: list[list[Bead]]) -> tuple[list[list[Bead]], float]:
+    def _round(self, known: list[list[Bead]], trust: float) -> tuple[list[list[Bead]], float]:
         source, target = self._words.in_common()
         found: list[tuple[list[Bead], float]] = []
         for (rows, columns), beads in zip(self._parts, known, strict=True):
@@ -100,7 +103,9 @@ class _Aligner:
             anchors += rows.start, columns.start
             sure = _ends([bead for bead in beads if bead.score > _SURE])
             band = band_along(np.vstack([anchors, sure]), rows, columns)
-            found.append(likely_beads(band, self._scores(band), self._priors[-2:]))
+            scores = self._scores(band)
+            scores += trust * SHAPES.sum(axis=1, keepdims=True)
+            found.append(likely_beads(band, scores, self._priors[-2:] + trust))
         return [beads for beads, _ in found], sum(odds for _, odds in found)
 
     def _scores(self, band: Band) -> np.ndarray:

@@ -21,6 +21,9 @@ _TAG = re.compile(r"<[^<>]*>")
 _LETTER = re.compile(r"[^\W\d_]")
 _LINE = re.compile(r"\d+$")
 _BREAK_IN_A_WORD = regex.compile(rf"(?<=[{UNSPACED}，。、：；！？])\n[ \t]*(?=[{UNSPACED}“「（])")
+# The splitter keeps a speech whole, but a translation quotes in its own way.
+_QUOTES = regex.compile(r"[\"“”„«»]|(?<!\p{L})[‘’']|[‘’'](?!\p{L})")
+_OPENS = regex.compile(r"(?r)(?<=\s)[\"“”„«»‘’']+|(?<=\s)«\s|[“‘]*")
 _PARAGRAPHS = 1.4  # sentences a line, above which lines are no sentences
 
 
@@ -103,7 +106,9 @@ def _of_paragraphs(lines: Sequence[str], wraps: Sequence[bool], language: str) -
 
 def _sentences(fragment: Fragment, language: str) -> Iterator[tuple[int, int]]:
     flowing = fragment.with_text(re.sub(r"[\r\n\t]", " ", fragment.text))
-    spans = pairwise([0, *sentence_starts(flowing, language), len(flowing.text)])
+    unquoted = flowing.with_text(_QUOTES.sub(" ", flowing.text))
+    found = {_OPENS.match(flowing.text, 0, at).start() for at in sentence_starts(unquoted, language)}
+    spans = pairwise([0, *sorted(found), len(flowing.text)])
     # A mark that is left alone, such as that of a footnote, stays with its sentence.
     starts = [start for start, end in spans if _LETTER.search(flowing.text, start, end)]
     return pairwise([0, *starts[1:], len(flowing.text)])

@@ -103,6 +103,9 @@ class Words:
         self._pairs, self._entries, self._beliefs, self._table = learn_links(self._corpus)
         self._seen = [np.bincount(side.ids, minlength=self._size) for side in self._corpus]
         self._linked = [np.bincount(ids, self._table.counts, self._size) for ids in self._table[:2]]
+        # What one bead alone teaches would only draw other units to its own.
+        taught = np.unique(self._entries.astype(np.int64) << 32 | self._pairs) >> 32
+        self._is_repeated = np.bincount(taught, minlength=len(self._table.counts)) > 1
         self._firsts = np.searchsorted(self._table.sources, np.arange(self._size + 1))
 
     def in_common(self) -> tuple[Sentences, Sentences]:
@@ -142,6 +145,7 @@ class Words:
         sizes = self._firsts[sources + 1] - self._firsts[sources]
         listed = self._firsts[sources].repeat(sizes) + count_up(sizes)
         counts = self._table.counts[listed] - _sums(listed, self._entries[own], self._beliefs[own])
+        counts *= self._is_repeated[listed]
         links = np.zeros((len(sources), len(targets) + 1), np.float32)
         rows = np.arange(len(sources))
         links[rows.repeat(sizes), _places(targets, self._table.targets[listed])] = counts.clip(0)
