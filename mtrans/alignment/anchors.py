@@ -13,7 +13,7 @@ _DOUBTED = 2  # anchors on each side of a row, which the path need not go throug
 _MARGIN = 5
 # Between anchors that are far apart, the search keeps this near to the straight line, and goes
 # this many rows from each. What it finds there teaches words, which are the next round's anchors.
-_WIDEST, _REACH = 120, 400
+_WIDEST, _REACH = 400, 400
 
 
 def find_anchors(source: Sentences, target: Sentences) -> np.ndarray:

@@ -13,9 +13,10 @@ from mtrans.alignment.structure import Structure
 from mtrans.alignment.words import Words
 
 BLOCK = "block"  # of no known kind
-import os
 _ROUNDS = 5
-_TRUST = float(os.environ.get("TRUST", .5))
+# Lengths alone hardly tell a free translation from none. So until there are words to judge by,
+# which is in the last round, each unit outside a gap gets these log odds on trust.
+_TRUST = 0.3
 _SETTLED = 0.02  # the share of beads that are new in a round
 _SURE = 0.8  # of a bead to learn from
 _USUAL = np.array([72, 7, 7, 1, 1.5, 1.5, 0.2, 0.2, 0.3, 0.3, 0.1, 0.1, 3, 3])  # SHAPES, skips

@@ -107,7 +107,8 @@ def _of_paragraphs(lines: Sequence[str], wraps: Sequence[bool], language: str) -
 def _sentences(fragment: Fragment, language: str) -> Iterator[tuple[int, int]]:
     flowing = fragment.with_text(re.sub(r"[\r\n\t]", " ", fragment.text))
     unquoted = flowing.with_text(_QUOTES.sub(" ", flowing.text))
-    found = {_OPENS.match(flowing.text, 0, at).start() for at in sentence_starts(unquoted, language)}
+    opened = (_OPENS.match(flowing.text, 0, at) for at in sentence_starts(unquoted, language))
+    found = {quotes.start() for quotes in opened if quotes}
     spans = pairwise([0, *sorted(found), len(flowing.text)])
     # A mark that is left alone, such as that of a footnote, stays with its sentence.
     starts = [start for start, end in spans if _LETTER.search(flowing.text, start, end)]

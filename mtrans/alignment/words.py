@@ -100,19 +100,21 @@ class Words:
         short = np.flatnonzero(corpus.source.lengths * corpus.target.lengths <= _LONGEST_PAIR)
         chosen = short[np.sort(sample_pairs(corpus.select(short), _MOST_LINKS))]
         self._corpus, self._ends = corpus.select(chosen), ends[chosen, 0]
-        self._pairs, self._entries, self._beliefs, self._table = learn_links(self._corpus)
+        pairs, entries, beliefs, table = learn_links(self._corpus)
+        taught, each = np.unique(pairs << 32 | entries, return_inverse=True)
+        self._pairs, self._entries = taught >> 32, taught & 0xFFFFFFFF
+        self._beliefs, self._counts = np.bincount(each, beliefs), table.counts
+        self._beads = np.bincount(self._entries)
+        self._table = table._replace(counts=_discounted(table.counts, self._beads))
         self._seen = [np.bincount(side.ids, minlength=self._size) for side in self._corpus]
         self._linked = [np.bincount(ids, self._table.counts, self._size) for ids in self._table[:2]]
-        # What one bead alone teaches would only draw other units to its own.
-        taught = np.unique(self._entries.astype(np.int64) << 32 | self._pairs) >> 32
-        self._is_repeated = np.bincount(taught, minlength=len(self._table.counts)) > 1
         self._firsts = np.searchsorted(self._table.sources, np.arange(self._size + 1))
 
     def in_common(self) -> tuple[Sentences, Sentences]:
         """Both texts, with each word of the target as its sure translation, or else as -1."""
         sources, targets, counts = self._table
         seen = np.maximum(self._seen[0][sources], self._seen[1][targets])
-        is_sure = (counts > 1.5) & (counts > 0.3 * seen)
+        is_sure = (counts > 0.75) & (counts > 0.25 * seen)
         meaning = np.where(self._alike > _ALIKE / 3, np.arange(self._size), -1)
         meaning[targets[is_sure]] = sources[is_sure]
         source, target = (side.units for side in self._sides)
@@ -122,15 +124,15 @@ class Words:
         """(SHAPES, rows, columns)"""
         windows = [side.window(ends) for side, ends in zip(self._sides, block, strict=True)]
         near = np.searchsorted(self._ends, [block.rows.start - LONGEST, block.rows.stop + LONGEST])
-        own = slice(*np.searchsorted(self._pairs, near))
-        links = self._links(windows[0].words, windows[1].words, own)
+        entries, owed = self._owed(slice(*np.searchsorted(self._pairs, near)))
+        links = self._links(windows[0].words, windows[1].words, entries, owed)
         found = []
         for side, counts in enumerate([links.T, links]):
             words, learnt = windows[side].words, self._corpus[side]
             tokens = learnt.between(*near).ids if near[0] < near[1] else learnt.ids[:0]
             seen = self._seen[side][words] - _sums(words, tokens) + _DOUBT
             linked = self._linked[side][words] + _DOUBT * self._alike[words]
-            linked -= _sums(words, self._table[side][self._entries[own]], self._beliefs[own])
+            linked -= _sums(words, self._table[side][entries], owed)
             reliability = (linked / seen).clip(0, _MOST_RELIABLE)
             found.append(_explained(windows[side], windows[1 - side], counts / seen, reliability))
         return _WEIGHT * np.array(
@@ -140,17 +142,30 @@ class Words:
             ]
         )
 
-    def _links(self, sources: np.ndarray, targets: np.ndarray, own: slice) -> np.ndarray:
-        """(sources, targets): how often they were linked, but for the block's `own` links."""
+    def _owed(self, links: slice) -> tuple[np.ndarray, np.ndarray]:
+        """Their entries in the table, and what each would lose without them."""
+        entries, each, beads = np.unique(self._entries[links], False, True, True)
+        counts = self._counts[entries] - np.bincount(each, self._beliefs[links])
+        rest = _discounted(counts, self._beads[entries] - beads)
+        return entries, self._table.counts[entries] - rest
+
+    def _links(
+        self, sources: np.ndarray, targets: np.ndarray, entries: np.ndarray, owed: np.ndarray
+    ) -> np.ndarray:
+        """(sources, targets): how often they were linked, but for what is owed to the block."""
         sizes = self._firsts[sources + 1] - self._firsts[sources]
         listed = self._firsts[sources].repeat(sizes) + count_up(sizes)
-        counts = self._table.counts[listed] - _sums(listed, self._entries[own], self._beliefs[own])
-        counts *= self._is_repeated[listed]
+        counts = self._table.counts[listed] - _sums(listed, entries, owed)
         links = np.zeros((len(sources), len(targets) + 1), np.float32)
         rows = np.arange(len(sources))
         links[rows.repeat(sizes), _places(targets, self._table.targets[listed])] = counts.clip(0)
         links[rows, _places(targets, sources)] += _DOUBT * self._alike[sources]
         return links[:, :-1]
+
+
+def _discounted(counts: np.ndarray, beads: np.ndarray) -> np.ndarray:
+    """Without one bead's share, since any two words of a bead may be linked once."""
+    return counts * (1 - 1 / beads.clip(1))
 
 
 def _explained(
