@@ -16,9 +16,11 @@ from mtrans.languages import Direction, Language, english_name, is_same
 from mtrans.segments.variables import arguments
 
 _SAMPLE, _ENOUGH = 40, 5  # sentences
+_A_SENTENCE, _BEYOND_DOUBT, _OTHER_NUMBERS = 1.5, 12, 5  # log odds
+_A_BEAD = 5, 1  # the same, if hardly any of the shorter text pairs, and if all does
 _FEWEST_MESSAGES = 20
+_NUMBER = regex.compile(r"[0-9]+")
 _WORD = regex.compile(r"[\p{L}\p{M}]+")
-_BEYOND_DOUBT = 12  # log odds
 
 
 def is_left_over(source: str, target: str, direction: Direction) -> bool:
@@ -77,9 +79,17 @@ def lengths_are_unrelated(pairs: Sequence[tuple[str, str]]) -> bool:
     return bool(is_telling and np.corrcoef(lengths)[0, 1] < 0.35)
 
 
-def is_borne_out(beads: Sequence[Bead], size: int) -> bool:
-    """Short texts agree in a few lengths by luck. But of a sentence or two, little can be asked."""
-    return bool(beads) and sum(bead.evidence for bead in beads) > min(size - 2, _BEYOND_DOUBT)
+def is_borne_out(beads: Sequence[Bead], texts: Sequence[Sequence[str]], size: int) -> bool:
+    """Any two texts agree a little by luck. But of a sentence or two, little can be asked.
+
+    Two pages of one site agree in their frame, and then their numbers give them away.
+    """
+    sound = [bead for bead, two in zip(beads, texts, strict=True) if not _numbers_differ(two)]
+    against = _OTHER_NUMBERS * max(len(beads) - len(sound) - 1, 0)
+    paired = max(sum(len(bead.source) for bead in beads), sum(len(bead.target) for bead in beads))
+    a_bead = np.interp(paired, [0, size], _A_BEAD)
+    needed = min(_A_SENTENCE * (size - 2), max(_BEYOND_DOUBT, float(a_bead) * len(beads)))
+    return bool(beads) and sum(bead.evidence for bead in sound) - against > needed
 
 
 def unrelated(paths: Sequence[Path]) -> UserError:
@@ -87,6 +97,11 @@ def unrelated(paths: Sequence[Path]) -> UserError:
         f"{paths[1]} does not look like a translation of {paths[0]}: too little of the two agrees, "
         "in that order."
     )
+
+
+def _numbers_differ(texts: Sequence[str]) -> bool:
+    one, other = ({found.lstrip("0") for found in _NUMBER.findall(text)} for text in texts)
+    return bool(one - other and other - one)
 
 
 def _other_language(sample: Sequence[str], language: str) -> str | None:

@@ -72,8 +72,10 @@ def aligned_pairs(
             found += read
     sides = [(_pieces(each.source), _pieces(each.target)) for each in texts]
     for each, beads in zip(texts, align_texts(sides), strict=True):
-        if guards.is_borne_out(beads, min(len(each.source), len(each.target))):
-            found += (_pair(each, bead, direction) for bead in beads)
+        own = [_pair(each, bead, direction) for bead in beads]
+        size = min(len(each.source), len(each.target))
+        if guards.is_borne_out(beads, [pair[:2] for pair in own], size):
+            found += own
             _tell_what_is_left(each, beads, len(every) == 1)
         elif each.source and each.target:
             faults.append(guards.unrelated(each.paths))
