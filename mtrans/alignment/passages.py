@@ -24,6 +24,7 @@ _BREAK_IN_A_WORD = regex.compile(rf"(?<=[{UNSPACED}，。、：；！？])\n[ \t
 # The splitter keeps a speech whole, but a translation quotes in its own way.
 _QUOTES = regex.compile(r"[\"“”„«»]|(?<!\p{L})[‘’']|[‘’'](?!\p{L})")
 _OPENS = regex.compile(r"(?r)(?<=\s)[\"“”„«»‘’']+|(?<=\s)«\s|[“‘]*")
+_GOES_ON = regex.compile(r"(?<=[\"“”«»‘’'] +)(?!\p{Georgian})\p{Ll}")  # "Who?" she asked.
 _PARAGRAPHS = 1.4  # sentences a line, above which lines are no sentences
 
 
@@ -108,7 +109,7 @@ def _sentences(fragment: Fragment, language: str) -> Iterator[tuple[int, int]]:
     flowing = fragment.with_text(re.sub(r"[\r\n\t]", " ", fragment.text))
     unquoted = flowing.with_text(_QUOTES.sub(" ", flowing.text))
     opened = (_OPENS.match(flowing.text, 0, at) for at in sentence_starts(unquoted, language))
-    found = {quotes.start() for quotes in opened if quotes}
+    found = {at.start() for at in opened if at and not _GOES_ON.match(flowing.text, at.start())}
     spans = pairwise([0, *sorted(found), len(flowing.text)])
     # A mark that is left alone, such as that of a footnote, stays with its sentence.
     starts = [start for start, end in spans if _LETTER.search(flowing.text, start, end)]

@@ -85,13 +85,19 @@ def read_pairs(
 
 
 def _sides_to_align(files: Files) -> tuple[Path, Path] | None:
-    """A folder with no tables may hold both. Two plain texts match line by line."""
+    """A folder with no tables may hold both."""
     if files.table:
         folder = Path(files.table)
         has_both = folder.is_dir() and not files_under(folder, Files.IN_FOLDERS)
         return (folder, folder) if has_both and documents_under(folder) else None
     sides = Path(files.source or ""), Path(files.target or "")
-    return sides if any(side.is_dir() or is_document(side) for side in sides) else None
+    return sides if need_aligning(*sides) else None
+
+
+def need_aligning(*sides: str | Path) -> bool:
+    """Or do they match line by line, as plain texts must?"""
+    paths = (Path(side).expanduser() for side in sides)
+    return any(path.is_dir() or is_document(path) for path in paths)
 
 
 def _of_documents(source: Path, target: Path, reading: Reading, as_written: bool) -> Iterator[Pair]:

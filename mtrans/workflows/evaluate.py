@@ -9,7 +9,7 @@ from typing import Any
 from mtrans.config.checking import checked
 from mtrans.config.schema import Files
 from mtrans.data import held_out, multi30k
-from mtrans.data.readers import Reading, as_corpora
+from mtrans.data.readers import Reading, as_corpora, need_aligning
 from mtrans.data.sides import read_set
 from mtrans.errors import UserError
 from mtrans.files import Paths, as_list
@@ -54,6 +54,11 @@ def evaluate(
     corpora = as_corpora(as_list(data), columns, encoding)
     sets: dict[str, Sequence[list[str]]]
     view_of: dict[str, SavedModel] = {}
+    if src and ref and not names and not corpora and need_aligning(src, *as_list(ref)):
+        if as_list(ref)[1:]:
+            raise UserError(f"{src}: several references go only with plain lines. Give one --ref.")
+        corpora = [{"source": str(src), "target": str(as_list(ref)[0])}]
+        src, ref, data = None, None, [src, *as_list(ref)]
     if src and ref and not names and not corpora:
         sets = {Path(src).name: read_parallel([src, *as_list(ref)], encoding)}
     elif src or ref or (names and corpora):
