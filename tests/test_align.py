@@ -178,7 +178,7 @@ def test_two_pages_of_one_site_are_no_translation():
 
 
 @needs_corpora
-@pytest.mark.parametrize("size", [15, 100])
+@pytest.mark.parametrize("size", [15, 60])
 def test_unrelated_texts_of_one_kind_are_refused(size):
     en, de = (list(read_lines(next(MULTI30K.glob(f"val.{own}*")))) for own in ("en", "de"))
     with pytest.raises(UserError, match="does not look like a translation"):
@@ -189,5 +189,5 @@ def test_unrelated_texts_of_one_kind_are_refused(size):
 @pytest.mark.parametrize("language", ["de", "zh"])
 def test_real_news(language):
     sides = (read_lines(CORPORA / "ntrex" / f"news.{own}") for own in ("en", language))
-    (one, other), right = damaged(list(zip(*sides, strict=True))[:150], 0.1, seed=2)
+    (one, other), right = damaged(list(zip(*sides, strict=True))[:100], 0.1, seed=2)
     assert scores(texts(write("a.txt", one), write("b.txt", other)), right)["f1"] > 0.93

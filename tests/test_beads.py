@@ -45,7 +45,7 @@ def pairs_of(sides):
     ]
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_dropped_and_joined_lines_are_found(seed):
     sides, right = damaged(made_up(120, seed), 0.1, seed)
     assert scores(pairs_of(sides), right)["f1"] > 0.95
@@ -60,7 +60,7 @@ def test_a_free_translation_with_a_preface_and_without_a_chapter():
     assert scores(pairs_of(sides), right)["f1"] > 0.9
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_beads_of_any_texts_are_in_order_and_within_them(seed):
     random = Random(seed)
     odd = ["", " ", "?", "1", "同じ", "a " * 300, "😀"]

@@ -89,7 +89,8 @@ def is_borne_out(beads: Sequence[Bead], texts: Sequence[Sequence[str]], size: in
     paired = max(sum(len(bead.source) for bead in beads), sum(len(bead.target) for bead in beads))
     a_bead = np.interp(paired, [0, size], _A_BEAD)
     needed = min(_A_SENTENCE * (size - 2), max(_BEYOND_DOUBT, float(a_bead) * len(beads)))
-    return bool(beads) and sum(bead.evidence for bead in sound) - against > needed
+    most = max(needed, _BEYOND_DOUBT) / 2  # or one sentence in common would carry the rest
+    return bool(beads) and sum(min(bead.evidence, most) for bead in sound) - against > needed
 
 
 def unrelated(paths: Sequence[Path]) -> UserError:
