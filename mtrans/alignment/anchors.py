@@ -13,7 +13,8 @@ _DOUBTED = 2  # anchors on each side of a row, which the path need not go throug
 _MARGIN = 5
 # Between anchors that are far apart, the search keeps this near to the straight line, and goes
 # this many rows from each. What it finds there teaches words, which are the next round's anchors.
-_WIDEST, _REACH = 400, 400
+_WIDEST, _REACH = (40, 400), 400
+_WIDE_CELLS = 1_000_000  # a long text has enough to learn from in a narrower band
 
 
 def find_anchors(source: Sentences, target: Sentences) -> np.ndarray:
@@ -43,7 +44,8 @@ def band_along(anchors: np.ndarray, rows: range, columns: range) -> Band:
     rights = j.take(np.searchsorted(i, bottoms) + _DOUBTED, mode="clip") + _MARGIN
     after = np.searchsorted(i, tops)
     away = np.minimum(tops - i.take(after - 1, mode="clip"), i[after] - tops)
-    widest = np.where(away < _REACH, _WIDEST, _MARGIN)
+    afforded = _WIDE_CELLS // (2 * ROWS * np.count_nonzero(away < _REACH))
+    widest = np.where(away < _REACH, np.clip(afforded, *_WIDEST), _MARGIN)
     lefts = np.maximum(lefts, np.interp(tops - ROWS, i, j, left=0).astype(int) - widest)
     rights = np.minimum(rights, np.interp(bottoms + ROWS, i, j).astype(int) + widest)
     edges = zip(tops, bottoms, lefts.clip(first[1]), rights.clip(max=last[1]) + 1, strict=True)
