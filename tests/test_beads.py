@@ -136,7 +136,7 @@ def test_no_chain_of_anchors_is_longer(seed):
     cells = np.unique(np.random.default_rng(seed).integers(0, 8, (9, 2)), axis=0)
     chains = (list(own) for size in range(10) for own in combinations(cells.tolist(), size))
     sound = [own for own in chains if all(a[1] <= b[1] for a, b in pairwise(own))]
-    found = anchors._longest_chain(cells).tolist()
+    found = anchors.longest_chain(cells).tolist()
     assert found in sound
     assert len(found) == len(sound[-1])
 

@@ -54,19 +54,14 @@ def evaluate(
     corpora = as_corpora(as_list(data), columns, encoding)
     sets: dict[str, Sequence[list[str]]]
     view_of: dict[str, SavedModel] = {}
-    if src and ref and not names and not corpora and need_aligning(src, *as_list(ref)):
-        if as_list(ref)[1:]:
-            raise UserError(f"{src}: several references go only with plain lines. Give one --ref.")
-        corpora = [{"source": str(src), "target": str(as_list(ref)[0])}]
-        src, ref, data = None, None, [src, *as_list(ref)]
+    reading = Reading(config.data.source, config.data.target, encoding, ("--columns",))
     if src and ref and not names and not corpora:
-        sets = {Path(src).name: read_parallel([src, *as_list(ref)], encoding)}
+        sets = _read_sides([src, *as_list(ref)], reading, encoding)
     elif src or ref or (names and corpora):
         raise UserError(
             "Give --split, or --data for a catalogue or table, or both --src and --ref."
         )
     elif corpora:
-        reading = Reading(config.data.source, config.data.target, encoding, ("--columns",))
         sets = _read_corpora([checked(Files, corpus, "--data") for corpus in corpora], reading)
     else:
         sets = {}
@@ -96,6 +91,16 @@ def evaluate(
         scores = scorers[direction]([translations], references)
         results[name] = replace(scores, engine=translator.engine, notice=notice)
     return results
+
+
+def _read_sides(
+    paths: list[str | Path], reading: Reading, encoding: str
+) -> dict[str, Sequence[list[str]]]:
+    if not need_aligning(*paths):
+        return {Path(paths[0]).name: read_parallel(paths, encoding)}
+    if paths[2:]:
+        raise UserError(f"{paths[0]}: several references go only with plain lines. Give one --ref.")
+    return _read_corpora([Files(source=str(paths[0]), target=str(paths[1]))], reading)
 
 
 def _read_corpora(corpora: list[Files], reading: Reading) -> dict[str, Sequence[list[str]]]:
