@@ -151,3 +151,12 @@ def test_an_arb_file_is_named_for_its_new_locale(cli, monkeypatch):
         assert cli("translate", "model", "l10n", "-o", output)[0] == 0
         assert tree(output)["app_pt_BR.arb"] == b'{"@@locale": "pt_BR", "a": "DOG"}'
     assert list(tree("out")) == ["app_pt_BR.arb"]
+
+
+def test_the_summary_counts_a_paragraph_that_the_memory_has_in_part(cli):
+    write(
+        {"a.md": "A man sings. A dog swims.\n", "m.tsv": "en\tde\nA dog swims.\tWaldi paddelt.\n"}
+    )
+    _, out, err = cli("translate", FROZEN, "a.md", "--memory", "m.tsv")
+    assert out.endswith(" Waldi paddelt.\n")
+    assert "0 from memory, 0 kept, 0 skipped. Translated with the memory's help: 1." in err
