@@ -105,20 +105,22 @@ def test_a_noun_never_replaces_the_models_verb(terms, expected):
 
 
 @pytest.mark.parametrize(
-    ("text", "is_third_person", "expected"),
+    ("text", "source", "expected"),
     [
-        ("um es zu anlegen", False, "um es anzulegen"),
-        ("anlegen Sie eine Datei, um", False, "eine Datei anlegen, um"),
-        ("anlegen ein Konto.", False, "ein Konto anlegen."),
-        ("Dann anlegen Sie es und warten", False, "Dann legen Sie es an und warten"),
-        ("Das anlegen ein Konto.", True, "Das anlegt ein Konto.|Das legt ein Konto an."),
-        ("kann es nicht anlegen", False, ""),
+        ("um es zu anlegen", "create", "um es anzulegen"),
+        ("anlegen Sie eine Datei, um", "create", "eine Datei anlegen, um"),
+        ("anlegen ein Konto.", "create", "ein Konto anlegen."),
+        ("Dann anlegen Sie es und warten", "create", "Dann legen Sie es an und warten"),
+        ("Das anlegen ein Konto.", "creates", "Das legt ein Konto an."),
+        ("Fehler bei der anlegen von", "creating", "Fehler beim Anlegen von"),
+        ("Es wurde anlegen.", "created", "Es wurde angelegt."),
+        ("kann es nicht anlegen", "create", ""),
     ],
 )
-def test_a_german_verb_parts_where_it_must(text, is_third_person, expected):
-    use = Use(0, 6, "create", ("anlegen",), is_third_person)
-    ways = german.conjugated(Placed(*text.partition("anlegen")), use)
-    assert "|".join(map("".join, ways)) == expected
+def test_a_german_verb_parts_where_it_must(text, source, expected):
+    use = Use(0, len(source), "create", ("anlegen",), source == "creates")
+    ways = german.conjugated(Placed(*text.partition("anlegen")), use, source)
+    assert "".join(ways[0] if ways else "") == expected
 
 
 def test_a_copy_of_the_source_with_a_term_in_it_is_still_untranslated():

@@ -48,7 +48,7 @@ def test_a_term_of_its_own_beats_another_terms_plural():
         ("de", "Konto", "Benutzerkonten", "Kontakt"),
         ("de", "Art", "Dokumentart", "Start"),
         ("de", "Daten", "Datenbank", "Datei"),
-        ("de", "anlegen", "wird angelegt|anzulegen|Legen Sie es an.", "Legen Sie es an den Rand"),
+        ("de", "anlegen", "angelegt|anzulegen|Legt es an und geht", "Legen Sie es an den Rand"),
         ("de", "zuweisen", "zugewiesen|weist es zu", "beweisen"),
         ("de", "lokale Daten", "lokalen Daten", "lokale Dateien"),
         ("fr", "canal privé", "les canaux privés", "un canal"),
@@ -98,3 +98,9 @@ def test_a_word_in_capitals_gets_its_term_in_capitals_unless_it_is_part_of_a_nam
     glossary = glossary_of({"file": "Datei"})
     found = glossary.inlines("read FILE or DATE-OR-FILE", lambda _: True, lambda _: True)
     assert [(start, inline.raw) for start, _, inline in found] == [(5, "DATEI")]
+
+
+def test_only_a_verb_matches_a_participle():
+    glossary = glossary_of({"skip": "überspringen", "copy": "kopieren", "file": "Datei"})
+    uses = glossary.uses("Skipping what was copied and filed")
+    assert [(use.term, use.is_plural) for use in uses] == [("skip", False), ("copy", False)]

@@ -85,7 +85,9 @@ class Glossary:
         found = None
         ways: list[tuple[str, ...]] = [()]  # to read the words so far; as they stand comes first
         for last in range(first, len(parts)):
-            forms = dict.fromkeys([parts[last][0], *self._source.singulars(parts[last][0])])
+            own = parts[last][0]
+            verbs = self._source.infinitives(own) if self.forms.has_capital_nouns else []
+            forms = dict.fromkeys([own, *self._source.singulars(own), *verbs * (last == first)])
             longer = ((*way, form) for way in ways for form in forms)
             if not (ways := [way for way in longer if _lowered(way) in self._starts]):
                 break
@@ -95,7 +97,10 @@ class Glossary:
                 for term in (as_written or [term for term in known if term == term.lower()])[:1]:
                     is_plural = way != tuple(part[0] for part in parts[first : last + 1])
                     span = parts[first].start(), parts[last].end()
-                    found = Use(*span, term, tuple(known[term]), is_plural)
+                    use = Use(*span, term, tuple(known[term]), is_plural)
+                    if way[0] in self._source.infinitives(parts[first][0]):
+                        use = self.as_a_verb(use)._replace(is_plural=False)
+                    found = use if use.translations else found
         return found
 
     def inlines(
@@ -107,7 +112,8 @@ class Glossary:
         """
         uses = list(self.uses(text))
         covered = sum(len(_LETTER.findall(text, use.start, use.end)) for use in uses)
-        is_all = covered == len(_LETTER.findall(text)) and not any(use.is_plural for use in uses)
+        is_inflected = any(u.is_plural or u.end - u.start > len(u.term) for u in uses)
+        is_all = covered == len(_LETTER.findall(text)) and not is_inflected
         is_all = is_all and (not uses[1:] or all(use.is_verbatim for use in uses))
         for use in uses:
             own, its = text[use.start : use.end], use.translations[0]

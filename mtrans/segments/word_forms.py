@@ -57,6 +57,7 @@ _ACCENTS = {"o": "[oó]", "ó": "[oó]", "e": "[eéè]", "é": "[eéè]", "a": "
 _PART = regex.compile(r"[^\s-]+")
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
 
+_PARTICIPLE = regex.compile(r"(\p{L}{2,})(?:ing|ed)")
 _OBJECT = r"(?:the|an?|my|your|his|her|its|our|their|this|these|those|it|them|me|us|all|any)\b"
 _BEFORE_A_VERB = regex.compile(
     r"(?ir)(?:\b(?:cannot|(?<!\b(?:a|the) )(?:can|could|may|might|must|shall|should|will|would)"
@@ -106,6 +107,13 @@ class WordForms:
         if self._code == "de":
             found += [each.translate(str.maketrans("äöüÄ", "aouA")) for each in (word, *found)]
         return [its for its in found if its != word and (its[2:] or its[1:].isupper())]
+
+    def infinitives(self, word: str) -> list[str]:
+        """What it would be, if it is an English participle."""
+        if not (self._code == "en" and (found := _PARTICIPLE.fullmatch(word))):
+            return []
+        stem = found[1]
+        return [stem, f"{stem}e", regex.sub(r"(.)\1$", r"\1", stem), regex.sub("i$", "y", stem)]
 
     def may_be_a_verb(self, term: str) -> bool:
         """By its infinitive's ending. Where that does not tell, any term may."""
@@ -203,4 +211,5 @@ def _german_verb(stem: str) -> list[str]:
     weak = regex.escape(stem.removeprefix(particle))
     strong = _LAST_VOWELS.sub("[aeiouäöü]{1,2}", weak)
     forms = [f"{particle}(?:ge|zu)?{weak}", rf"{particle}(?:ge)?{strong}(?=en|t\b)"]
-    return forms + [rf"{strong}(?=\w{{0,3}} .{{0,300}}?\b{particle}\b(?! \w))"] * bool(particle)
+    parted = rf"{strong}(?=\w{{0,3}} .{{0,300}}?\b{particle}\b(?! (?!und |oder )\w))"
+    return forms + [parted] * bool(particle)

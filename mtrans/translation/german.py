@@ -19,6 +19,10 @@ _NOT_FEMININE = regex.compile(  # an article, and any start of a compound
     r"(?r)(?<![^ ]|, )(?:(?<stem>[Dd])(?<ending>e[mns]|as)"
     r"|(?<stem>[Kk]?[Ee]in|Ihr)(?<ending>e[mns]|)) (?:\p{Lu}[\p{L}-]*)?"
 )
+_BEFORE_A_NOUN = regex.compile(r"(?r)\b(?:[Bb]eim|[Zz]u[mr]|[Dd]as|dem|bei der) ")
+_NEUTER = {"zur ": "zum ", "Zur ": "Zum ", "bei der ": "beim "}
+_WITHOUT_GE = regex.compile("^(?:be|emp|ent|er|ge|über|unter|ver|zer)...|ieren$")
+_STEM_VOWEL = regex.compile("(?:ei|ie|[ei])(?=[^aeiouäöü]+en$)")
 _SIE = regex.compile(r" Sie\b")
 _OBJECT = regex.compile(" (?:d(?:en|ie|as)|(?:ein|Ihr|all)(?:en?)?) ")
 _NEEDS_AN_E = regex.compile("(?:[dt]|(?:ch|[bdfgkt])[mn])$")  # as in öffnet
@@ -78,26 +82,49 @@ def has_verb_at(text: str, at: int, source: str) -> bool:
     return bool(found and found[0].strip() not in source.lower())
 
 
-def conjugated(placed: Placed, use: Use) -> list[Placed]:
+def conjugated(placed: Placed, use: Use, source: str) -> list[Placed]:
     """The forms that a verb may need where it stands. None, if the infinitive will do."""
     verb, (before, _, after) = use.translations[0], placed
     if not is_infinitive(verb) or before[-1:].isalpha() or after[:1].isalpha():
         return []
     particle = particle_of(verb)
     rest = verb.removeprefix(particle)
+    own = source[use.start : use.end]
+    if own.endswith("ed") and not use.term.endswith("ed"):
+        endings = ("e", "en", "er", "es") if _is_noun(_WORD_AFTER.match(after)) else ("",)
+        return [Placed(before, form + x, after) for form in _participles(verb) for x in endings]
+    if not use.is_plural and (nominal := _BEFORE_A_NOUN.match(before)):
+        return [
+            Placed(
+                before[: nominal.start()] + _NEUTER.get(nominal[0], nominal[0]), verb.title(), after
+            )
+        ]
     if particle and f" {before}".endswith(" zu "):
         return [Placed(before.removesuffix("zu "), f"{particle}zu{rest}", after)]
     is_polite = bool(_SIE.match(after))
     if use.is_plural and not is_polite:  # as in "creates"
-        stem = regex.sub("e?n$", "", rest)
-        finite = stem + ("et" if _NEEDS_AN_E.search(stem) else "t")
-        return [Placed(before, particle + finite, after), _parted(before, finite, after, particle)]
+        finite = _with_t(rest)
+        last = [Placed(before, particle + finite, after)] * (not _clause_end(after))
+        return [*last, _parted(before, finite, after, particle)]
     if not is_polite and (before or not _OBJECT.match(after)):
         return []
     after = after.removeprefix(" Sie")
     if particle and not before and not _SIE.search(after) and (end := _clause_end(after)):
         return [Placed(f"{after[1:end]} ", verb, after[end:])]  # as in "Eine Datei anlegen"
     return [_parted(before, rest, f" Sie{after}", particle)]
+
+
+def _with_t(verb: str) -> str:
+    stem = regex.sub("e?n$", "", verb)
+    return stem + ("et" if _NEEDS_AN_E.search(stem) else "t")
+
+
+def _participles(verb: str) -> list[str]:
+    """The weak one, and what a strong one may be."""
+    rest = verb.removeprefix(particle := particle_of(verb))
+    start = particle + "ge" * (not _WITHOUT_GE.search(rest))
+    strong = (_STEM_VOWEL.sub(vowel, rest) for vowel in (r"\g<0>", "ie", "i", "o", "u", "a"))
+    return [start + form for form in (_with_t(rest), *strong)]
 
 
 def _parted(before: str, verb: str, after: str, particle: str) -> Placed:

@@ -192,7 +192,15 @@ class Steering(NamedTuple):
         for job, use, (cuts, places) in zip(jobs, uses, self._own_words(jobs, uses), strict=True):
             text, forms = self._text(job), self.glossary.forms
             texts = [new for at in places for new in term_edits.spliced(text, cuts, at, use, forms)]
-            yield texts or [term_edits.inserted(text, places[0], use)]
+            texts = texts or [term_edits.inserted(text, places[0], use)]
+            yield [new for text in texts for new in self._conjugated(job, use, text) or [text]]
+
+    def _conjugated(self, job: _Job, use: Use, text: str) -> list[str]:
+        """As an infinitive, a verb would lose to any translation that is built around that."""
+        forms = self.glossary.forms
+        placed = Placed.of(text, use, forms) if forms.has_capital_nouns else None
+        ways = german.conjugated(placed, use, job.chunk.source.text) if placed else []
+        return [self._opened(job, way) for way in ways]
 
     def _own_words(
         self, jobs: list[_Job], uses: list[Use]
@@ -244,7 +252,7 @@ class Steering(NamedTuple):
         if not forms.has_capital_nouns:
             return ways
         if use.translations[0].islower():
-            return german.conjugated(placed, use) or ways
+            return german.conjugated(placed, use, chunk.source.text) or ways
         joined = (new for way in ways for new in german.joined(way, use, chunk.source.text))
         return list(map(german.with_its_article, joined))
 

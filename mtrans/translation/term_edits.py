@@ -42,7 +42,10 @@ def spliced(text: str, cuts: Sequence[int], at: int, use: Use, forms: WordForms)
     if not words or words[0].start() > at:
         return
     start, end = words[0].span()
-    is_inside = forms.has_compounds and at - start >= 3 and end - at >= _SHORTEST_PART
+    is_verb = forms.has_capital_nouns and term.islower() and not use.is_verbatim
+    is_inside = (
+        forms.has_compounds and not is_verb and at - start >= 3 and end - at >= _SHORTEST_PART
+    )
     inside = f"-{term}" if use.is_verbatim else term[0].lower() + term[1:]
     most = len(use.term.split()) * (4 if _UNSPACED.match(text, at) else 1)
     for head in (text[:start] + term, *[text[:at] + inside] * is_inside):
@@ -52,7 +55,7 @@ def spliced(text: str, cuts: Sequence[int], at: int, use: Use, forms: WordForms)
                 or last is words[0]
             ):
                 yield head + text[last.end() :]
-        for cut in cuts if forms.has_compounds else ():
+        for cut in cuts if forms.has_compounds and not is_verb else ():
             if at + 3 <= cut <= end - _SHORTEST_PART:
                 yield from (head + text[cut:], f"{head}-{text[cut].upper()}{text[cut + 1 :]}")
 
