@@ -123,6 +123,12 @@ def test_a_german_verb_parts_where_it_must(text, source, expected):
     assert "".join(ways[0] if ways else "") == expected
 
 
+def test_a_commands_name_stays():
+    engine = Knowing({"run apt-key now": "jetzt apt-key starten"})
+    result = result_of(engine, {"key": "Schlüssel"}, "run apt-key now")
+    assert (result.text, result.reasons) == ("jetzt apt-key starten", ())
+
+
 def test_a_copy_of_the_source_with_a_term_in_it_is_still_untranslated():
     engine = Knowing(
         {"could not open box": "could not open box", "could not open #": "could not open#"}

@@ -90,7 +90,7 @@ def test_a_noun_does_not_take_the_place_of_a_verb(language, noun, verb):
 
 def test_a_verb_does_not_take_the_place_of_a_subject():
     glossary = glossary_of({"mount": "einhängen"})
-    texts = "mount doesn’t exist", "The mount is busy", "Mount it", "What you mount is yours"
+    texts = "mount doesn’t exist", "the mount point", "Mount it", "What you mount is yours"
     assert [bool(list(glossary.uses(text))) for text in texts] == [False, False, True, True]
 
 

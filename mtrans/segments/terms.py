@@ -13,6 +13,7 @@ from mtrans.segments.word_forms import WordForms
 TERM = "term"  # the name of an inline
 _PART = regex.compile(rf"{SPACED_LETTER}+|(?<!\w)-|-(?!\w)|[^\s-]", regex.V1)
 _JUST_WORDS = regex.compile(r"[\p{L}\p{M}]++(?:[ '’-][\p{L}\p{M}]++)*+")
+_HYPHENATED = regex.compile(r"\b[a-z]++(?:-[a-z]++)++")
 _IN_A_NAME = regex.compile(r"(?<=[A-Z][-_])[A-Z]{4,}|[A-Z]{4,}[-_][A-Z]{2}")  # as in DATE-OR-FILE
 _LETTER, _SMALL = regex.compile(r"\p{L}"), regex.compile(r"\p{Ll}")
 
@@ -30,6 +31,13 @@ class Use(NamedTuple):
     def is_verbatim(self) -> bool:
         """It is not to be translated."""
         return self.translations == (self.term,)
+
+    def is_in_a_name(self, source: str, translation: str) -> bool:
+        """It is a part of a hyphenated word in lower case, which the translation has kept."""
+        words = (
+            its for its in _HYPHENATED.finditer(source) if its.start() <= self.start < its.end()
+        )
+        return any(its[0] in translation and len(its[0]) > self.end - self.start for its in words)
 
 
 class Glossary:

@@ -31,7 +31,7 @@ _WITH_PREFIXES = "ar he fa id ms sw ko"
 _WITH_MANY_SUFFIXES = "tr az kk uz eu ta te ml kn ko"
 _WITH_CAPITAL_NOUNS = ("de", "lb")
 _INFINITIVES = {
-    "de nl": r"^\P{Lu}.*n$|^\S+ \p{Ll}+n$",
+    "de nl": r"^(?!(?:offen|eigen|grün|klein|(?:in|ex)tern|allgemein)$)\P{Lu}.*n$|^\S+ \p{Ll}+n$",
     "fr": r"^(?:se )?\S+(?:[eiï]r|re)\b",
     "es pt ca gl": r"^\S+(?:[aeiíô]r|re)(?:se)?\b",
     "it": r"^\S+(?:[aeir]re|rsi)\b",
@@ -70,6 +70,7 @@ _AFTER_A_NOUN = regex.compile(r" (?:is|was|has|does|did|cannot|can|could|must)(?
 _BEFORE_A_NOUN = regex.compile(
     r"(?ir)\b(?:the|an?|my|your|its|our|their|no|each|of|in|on|for|from|with|by|as|at) "
 )
+_ARTICLE = regex.compile(r"(?ir)\b(?:the|an?|default) ")
 _MINOR = frozenset(
     """a about after all also an and any are as at be because been before being between but by can
     could did do does each every for from had has have he her here his how i if in into is it its
@@ -135,9 +136,12 @@ class WordForms:
         return is_word and not is_noun
 
     def is_used_as_a_noun(self, text: str, start: int, end: int) -> bool:
-        """As the subject of "mount is busy". In doubt, it is no noun."""
-        is_subject = self._code == "en" and _AFTER_A_NOUN.match(text, end)
-        return bool(is_subject and (not start or _BEFORE_A_NOUN.match(text, 0, start)))
+        """As in "mount is busy" and "the mount point". In doubt, it is no noun."""
+        own = text[start:end]
+        if self._code != "en" or _PARTICIPLE.fullmatch(own):
+            return False
+        is_subject = not start and _AFTER_A_NOUN.match(text, end)
+        return bool(is_subject or (own.islower() and _ARTICLE.match(text, 0, start)))
 
     def of(self, term: str, is_plural: bool) -> list[str]:
         """What its forms may be. Most are no words."""

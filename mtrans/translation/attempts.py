@@ -50,7 +50,7 @@ class Searcher(NamedTuple):
             return glossary.has_noun_for_verb(attempt.chunk.source.text, attempt.best.text)
 
         steering = Steering(self.engine, self.chunker, self.tokenizer, glossary, self.config)
-        read = iter(steering.without_verbs([each for line in lines for each in line]))
+        read = iter(steering.as_read([each for line in lines for each in line]))
         lines = [[next(read) for _ in line] for line in lines]
         lines = self._steered(lines, has_noun_for_verb, steering.to_verbs)
         lines = self._steered(

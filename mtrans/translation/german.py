@@ -35,9 +35,10 @@ def joined(placed: Placed, use: Use, source: str) -> list[Placed]:
     if placed.term[0].islower():
         return ways
 
-    def links(first: str, second: str) -> Iterator[tuple[str, str]]:
+    def links(first: str, second: str, neighbour: str) -> Iterator[tuple[str, str]]:
         yield "-", second
-        for link in () if use.is_verbatim else _links(first):
+        is_foreign = use.is_verbatim or neighbour.lower() in source.lower().split()
+        for link in () if is_foreign else _links(first):
             yield link, second[0].lower() + second[1:]
 
     noun, its = _WORD_BEFORE.match(placed.before), _WORD_BEFORE.match(source, 0, use.start)
@@ -45,9 +46,15 @@ def joined(placed: Placed, use: Use, source: str) -> list[Placed]:
         head = placed.before[:-1]
         is_first = not _IN_A_SENTENCE.match(head, 0, noun.start())
         ways = ways * (is_first or its[1].endswith(("ing", "ed")))  # it may be no noun
-        ways += [Placed(head + link, term, placed.after) for link, term in links(head, placed.term)]
+        ways += [
+            Placed(head + link, term, placed.after)
+            for link, term in links(head, placed.term, head.split()[-1])
+        ]
     if _is_noun(_WORD_AFTER.match(placed.after)) and _is_major(_WORD_AFTER.match(source, use.end)):
-        rests = [link + rest for link, rest in links(placed.term, placed.after[1:])]
+        rests = [
+            link + rest
+            for link, rest in links(placed.term, placed.after[1:], placed.after[1:].split()[0])
+        ]
         ways = [way._replace(after=rest) for way in ways for rest in rests]
     return ways
 

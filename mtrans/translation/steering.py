@@ -51,8 +51,8 @@ class Steering(NamedTuple):
     glossary: Glossary
     config: DecodingConfig
 
-    def without_verbs(self, attempts: Sequence[Attempt]) -> list[Attempt]:
-        """In "Check files" only the model can tell a verb. A noun must not take its place."""
+    def as_read(self, attempts: Sequence[Attempt]) -> list[Attempt]:
+        """Only the model can tell a verb in "Check files", and a name in "run apt-key"."""
         doubtful = [
             (job, use)
             for job in map(self._job, attempts)
@@ -66,11 +66,15 @@ class Steering(NamedTuple):
             if german.has_verb_at(job.plain, places[0], job.chunk.text)
         }
 
-        def read(chunk: Chunk) -> Chunk:
+        def read(attempt: Attempt) -> Attempt:
+            chunk, text = attempt.chunk, attempt.best.text
             uses = (verbs.get((id(chunk), use), use) for use in chunk.terms)
-            return chunk._replace(terms=[use for use in uses if use.translations])
+            terms = [
+                u for u in uses if u.translations and not u.is_in_a_name(chunk.source.text, text)
+            ]
+            return attempt._replace(chunk=chunk._replace(terms=terms))
 
-        return [attempt._replace(chunk=read(attempt.chunk)) for attempt in attempts]
+        return list(map(read, attempts))
 
     def to_verbs(self, attempts: Sequence[Attempt]) -> list[list[Hypothesis]]:
         """After "Please", a model takes an English word for a verb. The "Bitte" then goes."""
