@@ -1,7 +1,7 @@
-"""Do glossary terms and tags come through a pretrained English-German model, in the right place?
+"""Do tags come through a pretrained English-German model, in the right place?
 
-It takes Multi30k's validation captions that have one of a few words, and that word is made a
-glossary term or set in bold. The tags are right if they hold the German word and no other.
+It takes Multi30k's validation captions that have one of a few words, and sets that word in bold.
+The tags are right if they hold the German word and no other.
 """
 
 import argparse
@@ -11,7 +11,6 @@ from pathlib import Path
 from mtrans import Translator, metrics
 from mtrans.data import multi30k
 from mtrans.lines import read_lines
-from mtrans.translation.candidates import LOST_A_TERM
 
 NOUNS = {"dog": "Hund", "woman": "Frau", "ball": "Ball", "street": "Straße", "hat": "Hut"}
 COLOURS = {"black": "schwarz", "red": "rot", "blue": "blau", "white": "weiß", "green": "grün"}
@@ -36,17 +35,6 @@ def bleu(translations: list[str], references: tuple[str, ...]) -> str:
     return f"{metrics.bleu(plain, list(references), 'de'):.1f}"
 
 
-def glossary(plain: Translator, with_terms: Translator) -> str:
-    sources, references, _ = zip(*captions_with(NOUNS), strict=True)
-    found = list(with_terms.results(sources))
-    placed = sum(LOST_A_TERM not in result.reasons for result in found)
-    return (
-        f"Glossary: the model placed every term in {placed} of {len(found)} lines. BLEU "
-        f"{bleu([result.text for result in found], references)}, and "
-        f"{bleu(plain.translate(sources), references)} with no glossary."
-    )
-
-
 def tags(translator: Translator) -> str:
     german = NOUNS | COLOURS
     sources, references, words = zip(*captions_with(german), strict=True)
@@ -66,10 +54,7 @@ def tags(translator: Translator) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=Path)
-    model = parser.parse_args().model
-    translator = Translator.load(model)
-    print(glossary(translator, Translator.load(model, glossary=NOUNS)))
-    print(tags(translator))
+    print(tags(Translator.load(parser.parse_args().model)))
 
 
 if __name__ == "__main__":

@@ -1,9 +1,12 @@
 """A glossary's way through the translator, and what the review says of it."""
 
+import string
+
 import pytest
 
 from mtrans import Translator
 from mtrans.segments.terms import Use
+from mtrans.tokenizers.subwords import Subwords
 from mtrans.translation import german
 from mtrans.translation.confidence import place_in_review
 from mtrans.translation.term_edits import Placed
@@ -14,9 +17,9 @@ from tests.helpers import FROZEN
 class Knowing(Scripted):
     """It finds a text likely in so far as it knows the words, and its source explains them."""
 
-    def __init__(self, answers, known=""):
+    def __init__(self, answers, known="", letters=LETTERS):
         super().__init__(
-            LETTERS, lambda text: answers[text.replace("\ue000", "#")].replace("#", " \ue000")
+            letters, lambda text: answers[text.replace("\ue000", "#")].replace("#", " \ue000")
         )
         self.known = known.split()
 
@@ -24,12 +27,12 @@ class Knowing(Scripted):
         return list(starts)
 
     def score(self, sources, targets):
-        return list(map(self._score, map(LETTERS.decode, sources), targets))
+        return list(map(self._score, map(self.tokenizer.decode, sources), targets))
 
     def _score(self, source, ids):
         explained = self.answer(source).lower()
-        unknown = sum(w.strip(".") not in self.known for w in LETTERS.decode(ids).split())
-        subwords = (LETTERS.subwords[i].strip("▁").lower() for i in ids)
+        unknown = sum(w.strip(".") not in self.known for w in self.tokenizer.decode(ids).split())
+        subwords = (self.tokenizer.subwords[i].strip("▁").lower() for i in ids)
         return [-0.01 * (subword not in explained) for subword in subwords] + [-unknown]
 
 
@@ -72,6 +75,29 @@ def test_a_missing_term_comes_in_its_right_form(line, plain, with_stand_in, term
     engine = Knowing({line: plain, hidden: with_stand_in}, known=expected)
     result = result_of(engine, terms, line)
     assert (result.text, result.reasons[-1]) == (expected, "steered to a term")
+
+
+@pytest.mark.parametrize(
+    ("languages", "answers", "terms", "expected"),
+    [
+        (
+            ("en", "zh"),
+            {"open the box": "打开盒子", "open the #": "打开#"},
+            {"box": "箱"},
+            "打开箱",
+        ),
+        (
+            ("zh", "en"),
+            {"打开盒子": "open the box", "打开 #": "open the#"},
+            {"盒子": "bin"},
+            "open the bin",
+        ),
+    ],
+)
+def test_a_term_is_spaced_as_its_script_is(languages, answers, terms, expected):
+    letters = Subwords.learn([" ".join(string.ascii_letters + "打开盒子箱")], vocab_size=50)
+    translator = Knowing(answers, expected, letters).translator(languages=languages)
+    assert translator.with_glossary(terms).translate([*answers][:1]) == [expected]
 
 
 def test_a_term_that_a_model_could_only_spoil_goes_in_as_it_is():

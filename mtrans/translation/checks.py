@@ -45,7 +45,7 @@ def _in_clauses(attempt: Attempt, chunker: Chunker) -> Retry | None:
 
 
 def with_all_inlines_hidden(attempt: Attempt, chunker: Chunker) -> Retry | None:
-    """A model that reads a number or a term may get it wrong, but it copies a placeholder."""
+    """A model that reads a number may get it wrong, but it copies a placeholder."""
     if LOST_A_TERM not in attempt.best.faults:
         return None
     hidden = chunker.showing_less(attempt.chunk, words=False)
