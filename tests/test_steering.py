@@ -150,7 +150,7 @@ def test_a_german_verb_parts_where_it_must(text, source, expected):
 
 
 def test_a_commands_name_stays():
-    engine = Knowing({"run apt-key now": "jetzt apt-key starten"})
+    engine = Knowing({"run apt-key now": "jetzt apt-key starten", "run apt- # now": "jetzt#"})
     result = result_of(engine, {"key": "Schlüssel"}, "run apt-key now")
     assert (result.text, result.reasons) == ("jetzt apt-key starten", ())
 

@@ -82,7 +82,7 @@ def test_a_noun_does_not_take_the_place_of_a_verb(language, noun, verb):
         "Unable to group %s",
         "Sort and group them",
     ]
-    nouns = ["Group", "Group name", "Add to group", "Give the group a name", "The will group"]
+    nouns = ["Group", "Group name", "Add to group", "Give each group a name", "The will group"]
     for term, expected in (noun, nouns), (verb, verbs + nouns):
         glossary = glossary_of({"group": term}, target=language)
         assert [text for text in verbs + nouns if list(glossary.uses(text))] == expected
