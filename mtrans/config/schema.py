@@ -271,6 +271,7 @@ class ModelConfig(Section):
 
 
 class TrainingConfig(Section):
+    auto: bool = False
     minutes: Positive | None = None
     steps: Count | None = None
     objective: Annotated[str, _one_of("objective")] = "translation"
@@ -287,6 +288,7 @@ class TrainingConfig(Section):
     dropout_epochs: Annotated[int, Field(ge=0)] = 0
     batching: Literal["packed", "padded"] = "packed"
     batch_tokens: Count = 2048
+    short_first: Annotated[int, Field(ge=0)] = 0
     accumulate: Count = 1
     optimizer: Literal["adam", "muon"] = "adam"
     lr: Positive = 1e-3

@@ -1,7 +1,8 @@
 """An endless, seeded stream of batches, either packed into full rows or padded."""
 
+import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,8 @@ Groups = list[list[int]]  # of the numbers of pairs
 _SHORTEST_ROW = 64
 _SHARD_PAIRS = 100_000  # planned at a time, so that a large corpus starts at once
 _OPEN_ROWS = 24
+_FIRST_SHARE = 0.25  # of the pairs: the shortest, with which `short_first` begins
+_STAGE_TOKENS = 100_000
 
 
 class Place(NamedTuple):
@@ -97,16 +100,34 @@ class Pairs:
         return random.permutation(np.hstack(drawn)) if drawn[1:] else drawn[0]
 
     def _plan_shard(self, number: int) -> Groups:
-        seed = self._config.seed
         epoch, part = divmod(number, self._shards)
-        pairs = self.in_epoch(epoch)[part :: self._shards]
+        pairs, random = self.in_epoch(epoch), np.random.default_rng([self._config.seed, 1, number])
+        stages = [*self._short_first(pairs, number, random)] or [pairs[part :: self._shards]]
+        groups = map(self._grouped, stages)
+        return [own[i] for own in groups for i in random.permutation(len(own))]
+
+    def _short_first(
+        self, pairs: np.ndarray, shard: int, random: np.random.Generator
+    ) -> Iterator[np.ndarray]:
+        """An early shard's worth of tokens, from ever longer pairs (Platanios et al. 2019).
+
+        In a short pair it is easier to see which word translates which.
+        """
+        lengths = self._corpus.target.lengths[pairs] + 1
+        tokens, until = lengths.sum() / self._shards, self._config.short_first
+        if shard * tokens >= until:
+            return
+        order, stages = lengths.argsort(kind="stable"), math.ceil(tokens / _STAGE_TOKENS)
+        for stage in range(stages):
+            done = (shard + (stage + 0.5) / stages) * tokens / until
+            allowed = order[: math.ceil(len(order) * np.interp(done, [0, 1], [_FIRST_SHARE, 1]))]
+            count = math.ceil(tokens / stages / lengths[allowed].mean())
+            yield pairs[np.resize(random.permutation(allowed), count)]
+
+    def _grouped(self, pairs: np.ndarray) -> Groups:
         if self.packed:
-            groups = pack(self._corpus, pairs, self.row_length)
-        else:
-            groups = bucket(self._corpus, pairs, self._config.batch_tokens)
-        return [
-            groups[i] for i in np.random.default_rng([seed, 1, number]).permutation(len(groups))
-        ]
+            return pack(self._corpus, pairs, self.row_length)
+        return bucket(self._corpus, pairs, self._config.batch_tokens)
 
 
 def pack(corpus: Corpus, pairs: np.ndarray, length: int) -> Groups:

@@ -6,13 +6,15 @@ from contextlib import contextmanager
 
 import torch
 
-from mtrans.config.schema import Config
+from mtrans.config.schema import Config, TrainingConfig
 from mtrans.data import prepared
-from mtrans.data.arrays import Corpus
+from mtrans.data.arrays import Corpus, Sentences
+from mtrans.data.planning import Pairs
 from mtrans.data.prepared import TrainingData
 from mtrans.model.transformer import Transformer
 from mtrans.speed.twins import twin_of
 from mtrans.store import migrations, own_code
+from mtrans.tokenizers.tokenizer import Tokenizers
 from mtrans.training.head_start import give_head_start
 from mtrans.training.loop import Loop
 from mtrans.training.loss import Objective
@@ -64,20 +66,35 @@ def fit(task: Task, budget: Budget, run: RunFolder, runtime: Runtime, precision:
 
 @contextmanager
 def rehearsed(task: Task, run: RunFolder, runtime: Runtime, precision: str) -> Iterator[Trainer]:
-    training, tokenizers = task.config.training, task.data.tokenizers
-    samples = training.softmax_samples if runtime.device.type == "cpu" else None
-    sampler = Sampler(task.targets, tokenizers.sizes[1], samples) if samples else None
-    objective = Objective(task.model, training.label_smoothing, sampler).to(runtime.device)
-    spellings = [tokenizers.source.spellings, tokenizers.target.spellings]
-    if not all(spellings) or (run.checkpoint and not migrations.shares_spelling(run.checkpoint)):
-        spellings = []
-    with twin_of(objective, training, runtime, precision) as twin:
-        trainer = Trainer(objective, task.batches, training, runtime, precision, twin, spellings)
+    training = task.config.training
+    if run.checkpoint and not migrations.shares_spelling(run.checkpoint):
+        training = training.model_copy(update={"share_spelling": False})
+    given = task.model, task.targets, task.batches, task.data.tokenizers, training
+    with trainer_of(*given, runtime, precision) as trainer:
         size = sum(weight.numel() for weight in task.model.parameters() if weight.requires_grad)
         ranks = f", in {runtime.world} processes" if runtime.world > 1 else ""
         log.info(f"Training {size:,} parameters on {runtime.device} in {precision}{ranks}.")
         log.info("%s", rehearse(trainer, task.validators.glimpse, runtime, run.out.path))
         yield trainer
+
+
+@contextmanager
+def trainer_of(
+    model: Transformer,
+    targets: Sentences,
+    batches: Pairs,
+    tokenizers: Tokenizers,
+    training: TrainingConfig,
+    runtime: Runtime,
+    precision: str,
+) -> Iterator[Trainer]:
+    samples = training.softmax_samples if runtime.device.type == "cpu" else None
+    sampler = Sampler(targets, tokenizers.sizes[1], samples) if samples else None
+    objective = Objective(model, training.label_smoothing, sampler).to(runtime.device)
+    spellings = [tokenizers.source.spellings, tokenizers.target.spellings]
+    spellings = spellings if all(spellings) else []
+    with twin_of(objective, training, runtime, precision) as twin:
+        yield Trainer(objective, batches, training, runtime, precision, twin, spellings)
 
 
 def new_network(config: Config, data: TrainingData, is_resumed: bool) -> Transformer:

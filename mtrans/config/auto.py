@@ -1,0 +1,83 @@
+"""The rules by which `mtrans train auto` fits a run to its corpus and its time.
+
+docs/results.md has the runs that they come from. Tokens are the target's, and a run's are counted
+as if each batch took one pass. Weights are the layers', without the embeddings.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+
+class Shape(NamedTuple):
+    width: int
+    feed_forward: int
+    encoder_layers: int
+    decoder_layers: int
+
+    @property
+    def weights(self) -> int:
+        attentions = self.encoder_layers + 2 * self.decoder_layers
+        layers = self.encoder_layers + self.decoder_layers
+        return self.width * (4 * self.width * attentions + 3 * self.feed_forward * layers)
+
+
+# A decoder's layer costs the most and gives the least, so it has fewer.
+SHAPES = (
+    Shape(128, 192, 3, 1),
+    Shape(128, 192, 3, 2),
+    Shape(128, 192, 4, 3),
+    Shape(192, 320, 4, 2),
+    Shape(256, 512, 4, 2),
+    Shape(384, 768, 5, 3),
+    Shape(512, 1024, 6, 3),
+)
+TOKENS_A_WEIGHT = 8  # at least, in the whole run, or a smaller model gets further
+WEIGHTS_A_TOKEN = 5  # at most, for each of the corpus's, or the model learns it by heart
+ENOUGH_TEXT = 1_000_000  # bytes; the vocabulary does not grow beyond these
+
+
+def vocabulary(text_bytes: int) -> dict[str, Any]:
+    """By the corpus alone, so that it is prepared once for any budget."""
+    return {"tokenizer.vocab_size": 8000 if text_bytes >= ENOUGH_TEXT else 4000}
+
+
+def shape(corpus_tokens: int, tokens_with: Callable[[Shape], float]) -> Shape:
+    """The largest that both the corpus and the time can fill."""
+    chosen = SHAPES[0]
+    for larger in SHAPES[1:]:
+        if larger.weights > WEIGHTS_A_TOKEN * corpus_tokens:
+            break
+        if tokens_with(larger) < TOKENS_A_WEIGHT * larger.weights:
+            break
+        chosen = larger
+    return chosen
+
+
+def batch_tokens(tokens: float) -> int:
+    """A short run needs many steps more than it needs exact ones."""
+    return max(1024, 512 * round(2 * (tokens / 4e6) ** 0.4))
+
+
+def tokens_in(steps: int) -> int:
+    """For a budget of steps, which needs no timing."""
+    batch = batch_tokens(0)
+    while (larger := batch_tokens(steps * batch)) > batch:
+        batch = larger
+    return steps * batch
+
+
+def settings(shape: Shape, corpus_tokens: int, tokens: float) -> dict[str, Any]:
+    """For a run that will get through so many `tokens`."""
+    epochs, batch = tokens / corpus_tokens, batch_tokens(tokens)
+    steps = tokens / batch
+    rate = (128 / shape.width) ** 0.5 * min(1, 5000 / steps) ** 0.33  # lower if wide or long
+    return {
+        **{f"model.{key}": value for key, value in shape._asdict().items()},
+        "model.heads": 4 if shape.width <= 256 else 8,
+        "model.dropout": round(min(0.3, 0.17 * max(1, epochs / 25) ** 0.5), 2),
+        "training.batch_tokens": batch,
+        "training.muon_lr": round(0.02 * rate, 4),
+        "training.lr": round(0.008 * rate, 4),
+        "training.short_first": int(round(min(0.8 * tokens, corpus_tokens), -3)),
+        "training.validate_steps": max(3000, int(round(steps / 5, -3))),
+    }
