@@ -56,3 +56,22 @@ def test_the_stream_is_seeded_covers_each_epoch_and_resumes(kind, monkeypatch):
     assert seen == pairs(planner()) != pairs(planner(seed=2))
     resumed.place = first.place
     assert pairs(resumed) == pairs(first)
+
+
+def test_short_first_reaches_the_long_pairs_only_later_and_then_plans_as_usual(monkeypatch):
+    monkeypatch.setattr(planning, "_STAGE_TOKENS", 200)
+    corpus = Corpus.of([([7], [8] * (1 + i % 20)) for i in range(200)])
+    epoch_tokens = int(corpus.target.lengths.sum()) + 200
+
+    def epochs(short_first):
+        config = TrainingConfig(steps=1, batch_tokens=64, short_first=short_first)
+        planner, found = Pairs(corpus, SPECIALS, config), [[], [], []]
+        while (epoch := planner.epoch) < 2:
+            found[epoch] += (pair for row in planner.next().rows for pair in row)
+        return found
+
+    (first, second, _), (_, usual, _) = epochs(epoch_tokens), epochs(0)
+    lengths = corpus.target.lengths[first]
+    assert lengths[:40].max() <= 7 < 18 <= lengths[-40:].max()
+    assert abs(lengths.sum() + len(first) - epoch_tokens) < epoch_tokens / 10
+    assert second[-100:] == usual[-100:]

@@ -14,7 +14,8 @@ from mtrans.errors import UserError
 RECIPES = """\b
 Recipes for `mtrans train`, with their times on two cores:
   demo      half a minute, on synthetic text
-  tiny      ten minutes: the one to start with
+  tiny      ten minutes, made for Multi30k
+  auto      ten minutes or --minutes, fitted to your own --data
   finetune  ten minutes, from the model in --init
   student   ten minutes, for `mtrans distill`
   best      45 minutes

@@ -58,12 +58,12 @@ def batch_tokens(tokens: float) -> int:
     return max(1024, 512 * round(2 * (tokens / 4e6) ** 0.4))
 
 
-def tokens_in(steps: int) -> int:
+def batch_for(steps: int) -> int:
     """For a budget of steps, which needs no timing."""
     batch = batch_tokens(0)
     while (larger := batch_tokens(steps * batch)) > batch:
         batch = larger
-    return steps * batch
+    return batch
 
 
 def settings(shape: Shape, corpus_tokens: int, tokens: float) -> dict[str, Any]:

@@ -41,6 +41,13 @@ def files(split: str, source: str, target: str) -> Files:
     return Files(source=str(file_path(split, source)), target=str(file_path(split, target)))
 
 
+def with_files(data: DataConfig) -> DataConfig:
+    if not data.corpus:
+        return data
+    train, val = corpora(data)
+    return data.model_copy(update={"train": [*train, *data.train], "val": data.val or val})
+
+
 def corpora(data: DataConfig) -> tuple[list[Files], list[Files]]:
     """To train and to validate on. Beside a user's own corpora, it may lack some directions."""
     if len(data.directions) == 1:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Mapping
 from functools import cache
+from itertools import groupby
 from typing import Any
 
 from mtrans.config import auto as rules
@@ -12,10 +13,10 @@ from mtrans.data import multi30k
 from mtrans.data.directions import by_direction
 from mtrans.data.prepared import TrainingData
 from mtrans.data.readers import quietly, read_pairs
-from mtrans.errors import UserError
 
 log = logging.getLogger(__name__)
 _CHOSEN = [*rules.vocabulary(0), *rules.settings(rules.SHAPES[0], 1, 1)]
+_IN_STEPS = 0.9  # of the minutes; the rest go on getting ready and on validation
 
 
 def with_vocabulary(config: Config) -> Config:
@@ -25,43 +26,39 @@ def with_vocabulary(config: Config) -> Config:
     return _filled(config, rules.vocabulary(_text_bytes(config)))
 
 
-def chosen(
-    config: Config, data: TrainingData, seconds: float, speed_of: Callable[[Config], float]
-) -> Config:
-    """An ordinary config, for so many `seconds` of training at a speed in tokens a second."""
-    corpus, steps = int(data.corpus.target.lengths.sum()), config.training.steps
+def chosen(config: Config, data: TrainingData, speed_of: Callable[[Config], float]) -> Config:
+    """An ordinary config. `speed_of` gives the tokens a second that one would train at."""
+    corpus, training = int(data.corpus.target.lengths.sum()), config.training
+    own = config.model.model_dump(include={*rules.Shape._fields}, exclude_unset=True)
 
     def fitted(shape: rules.Shape, tokens: float) -> Config:
         return _settled(config, rules.settings(shape, corpus, tokens))
 
-    def as_given(shape: rules.Shape) -> rules.Shape:
-        return shape._replace(**config.model.model_dump(include={*shape._fields}, exclude_unset=True))
-
     @cache
     def tokens_with(shape: rules.Shape) -> float:
-        if steps:
-            return rules.tokens_in(steps)
+        if training.steps:
+            batch = _given(config).get("training.batch_tokens") or rules.batch_for(training.steps)
+            return training.steps * batch
+        seconds = _IN_STEPS * 60 * (training.minutes or 0)
         return seconds * speed_of(fitted(shape, rules.TOKENS_A_WEIGHT * shape.weights))
 
-    shape = as_given(rules.shape(corpus, lambda shape: tokens_with(as_given(shape))))
-    result, tokens = fitted(shape, tokens_with(shape)), tokens_with(shape)
+    shape = rules.shape(corpus, lambda shape: tokens_with(shape._replace(**own)))._replace(**own)
+    result = fitted(shape, tokens := tokens_with(shape))
     log.info(
-        f"The corpus has {corpus:,} target tokens, and there is time for up to {tokens:,.0f}. Chosen for that:"
+        f"The corpus has {corpus:,} target tokens, and there is time for up to "
+        f"{tokens / corpus:,.1f} epochs. Chosen for that:"
     )
-    for section in ("tokenizer", "model", "training"):
-        own = [key for key in _CHOSEN if key.startswith(section)]
-        log.info("  %s: %s", section, ", ".join(f"{k.partition('.')[2]} {result.flat()[k]}" for k in own))
+    for section, keys in groupby(_CHOSEN, lambda key: key.partition(".")[0]):
+        shown = (f"{key.partition('.')[2]} {result.flat()[key]}" for key in keys)
+        log.info("  %s: %s", section, ", ".join(shown))
     return result
 
 
 def as_before(config: Config, stored: Config) -> Config:
     """With what was chosen for a run that has begun. Another timing might choose otherwise."""
-    return _settled(config, {key: stored.flat()[key] for key in _CHOSEN}) if config.training.auto else config
-
-
-def require_from_scratch(config: Config, has_parent: bool) -> None:
-    if config.training.auto and has_parent:
-        raise UserError("auto chooses a new model, and --init gives one. Use the recipe finetune.")
+    if not config.training.auto:
+        return config
+    return _settled(config, {key: stored.flat()[key] for key in _CHOSEN})
 
 
 def _settled(config: Config, choices: Mapping[str, Any]) -> Config:
@@ -84,6 +81,8 @@ def _text_bytes(config: Config) -> int:
     for data in by_direction(multi30k.with_files(config.data)):
         for files in data.train:
             for pair in read_pairs(files, data):
-                if (size := size + len(f"{pair.source}{pair.target}".encode())) >= rules.ENOUGH_TEXT:
+                if (
+                    size := size + len(f"{pair.source}{pair.target}".encode())
+                ) >= rules.ENOUGH_TEXT:
                     return size
     return size

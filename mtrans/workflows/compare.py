@@ -25,6 +25,7 @@ from mtrans.store.saved import SavedModel
 from mtrans.training.loss import Objective
 from mtrans.training.step import Step
 from mtrans.workflows import fine_tuning
+from mtrans.workflows.auto import as_before
 from mtrans.workflows.evaluate import read_split
 from mtrans.workflows.report import REPORT_BEGINNING, holds_other_than, page_of
 from mtrans.workflows.report_runs import run_of
@@ -83,7 +84,8 @@ def compare(
         # The first run alone would pay for preparing and compiling, or gain by a second budget.
         alike: dict[str, Any] = {"count_setup": False, "may_refit": False}
         train(config, folder, resume=not overwrite, overwrite=overwrite, init=init, **alike)
-        ModelDir(folder).write_config(config)  # a run that is kept may be asked for another beam
+        run = ModelDir(folder)  # one that is kept may be asked for another beam
+        run.write_config(as_before(config, run.read_config()))
         models[name].append(folder)
 
     settings = []

@@ -16,6 +16,7 @@ from mtrans.conversion.fastest import fastest_engine
 from mtrans.data.arrays import Corpus, IdPair
 from mtrans.data.cleaning import length_fault
 from mtrans.data.prepared import TrainingData
+from mtrans.errors import UserError
 from mtrans.languages import Direction
 from mtrans.store.folder import ModelDir
 from mtrans.store.saved import SavedModel
@@ -87,7 +88,12 @@ def _helper_config(config: Config, number: int, direction: Direction, folder: Mo
     if folder.config_file.exists():  # one that has begun keeps its budget
         own |= folder.read_config().training.model_dump(include=set(BUDGETS))
     sections = {"data": data, "tokenizer": config.tokenizer.model_dump(), "training": own}
-    return as_begun(training.helper_recipe, sections | {"model.tie": config.model.tie}, folder.path)
+    found = as_begun(
+        training.helper_recipe, sections | {"model.tie": config.model.tie}, folder.path
+    )
+    if found.training.auto:
+        raise UserError("training.helper_recipe must state its model's size. Use tiny, not auto.")
+    return found
 
 
 def _pairs_of_helper(

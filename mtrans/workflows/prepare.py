@@ -25,6 +25,7 @@ from mtrans.store.saved import SavedModel
 from mtrans.tokenizers import labels, vocabulary
 from mtrans.tokenizers.habits import Habits
 from mtrans.tokenizers.tokenizer import Tokenizers
+from mtrans.workflows.auto import with_vocabulary
 from mtrans.workflows.synthetic import describe_models, translations, with_own_models
 
 log = logging.getLogger(__name__)
@@ -44,7 +45,7 @@ _CODE = (
 
 def prepare(config: str | Path | Config) -> Prepared:
     """Returns the report that `mtrans prepare` prints."""
-    return prepare_with(load_config(config), tokenizers=None)
+    return prepare_with(with_vocabulary(load_config(config)), tokenizers=None)
 
 
 def prepare_with(
@@ -62,7 +63,7 @@ def prepare_with(
     way = "-grown" * bool(tokenizers and grow) + f"-{_digest(str(list(prefix)))}" * bool(prefix)
     way += f"-{_digest(json.dumps(known))}" * bool(known and config.data.is_mixture)
     folder = files.cache_dir() / "prepared" / f"{inputs}-{code}{way}"
-    config = config.model_copy(update={"data": _with_multi30k_files(config.data)})
+    config = config.model_copy(update={"data": multi30k.with_files(config.data)})
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_suffix(".lock")):  # another process may be at the same work
         if not _is_whole(folder):
@@ -137,13 +138,6 @@ def held_out_sets(saved: SavedModel) -> Path:
     return saved.splits
 
 
-def _with_multi30k_files(data: DataConfig) -> DataConfig:
-    if not data.corpus:
-        return data
-    train, val = multi30k.corpora(data)
-    return data.model_copy(update={"train": [*train, *data.train], "val": data.val or val})
-
-
 def _key_of_code(translates: bool) -> str:
     """Of all the code that has a hand in the result."""
     places = [*_CODE, *["translation/**/*.py"] * translates]
@@ -169,7 +163,7 @@ def key_of_inputs(config: Config, tokenizers: Tokenizers | None) -> str:
             list(map(described, corpora)) if corpora[1:] else described(next(iter(corpora), None))
         )
 
-    data = _with_multi30k_files(config.data)
+    data = multi30k.with_files(config.data)
     inputs = {
         "format": prepared.FORMAT,
         # Without defaults, so that a key added by a later version does not stop a run resuming.

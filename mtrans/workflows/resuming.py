@@ -13,6 +13,7 @@ from mtrans.config.showing import shown
 from mtrans.errors import UserError
 from mtrans.store.folder import Manifest, ModelDir
 from mtrans.store.saved import SavedModel
+from mtrans.workflows.auto import as_before
 
 log = logging.getLogger(__name__)
 
@@ -40,17 +41,22 @@ def as_begun(name: str | Path, overrides: Mapping[str, Any], out: Path | None) -
     if Path(name) == its.config_file and its.manifest_file.exists():  # perhaps an earlier release's
         return load_config(its.read_config(), overrides)
     config = load_config(name, overrides)
-    if not out:
+    if not (stored := out and begun_in(ModelDir(out), recipe_name(name))):
         return config
-    folder = ModelDir(out).latest_run
-    if not (folder.manifest_file.exists() and folder.config_file.exists()):
-        return config
-    if folder.read_manifest().recipe not in (None, recipe_name(name)):
-        return config
-    own = load_config(name, overrides, folder.read_config().model_dump(exclude=_NOT_INHERITED))
+    config = as_before(config, stored)
+    own = load_config(name, overrides, stored.model_dump(exclude=_NOT_INHERITED))
+    own = as_before(own, stored)
     if unlike := ", ".join(f"{key}={shown(own.flat()[key])}" for key in _changed(own, config)):
         log.warning("%s keeps its own settings, and not those of %s: %s.", out, name, unlike)
     return own
+
+
+def begun_in(out: ModelDir, recipe: str | None) -> Config | None:
+    """The config of any run there, unless another recipe made it."""
+    folder = out.latest_run
+    if not (folder.manifest_file.exists() and folder.config_file.exists()):
+        return None
+    return folder.read_config() if folder.read_manifest().recipe in (None, recipe) else None
 
 
 def require_same_run(

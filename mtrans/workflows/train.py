@@ -22,10 +22,11 @@ from mtrans.training.from_parent import FromParent, is_rival
 from mtrans.training.runtime import Runtime
 from mtrans.training.schedule import Budget
 from mtrans.training.task import Pretraining, Task
-from mtrans.workflows import diversify, fine_tuning, prepare
+from mtrans.workflows import auto, diversify, fine_tuning, prepare
 from mtrans.workflows.fit import fit, new_network
-from mtrans.workflows.resuming import as_begun, earlier_tokens, how_to_train_longer
+from mtrans.workflows.resuming import as_begun, begun_in, earlier_tokens, how_to_train_longer
 from mtrans.workflows.run_folder import RunFolder, claim
+from mtrans.workflows.timing import tokens_per_second
 
 log = logging.getLogger(__name__)
 _WIDE = 512  # a narrower model gains more from the CPU's kernels than from a laptop's own GPU
@@ -56,6 +57,14 @@ def train(
         recipe = recipe_name(config)
         config = as_begun(config, {}, folder.path if resume else None)
     config = load_config(config)
+    if config.training.auto and (init or config.training.objective != "translation"):
+        raise UserError(
+            "auto chooses a new model for translation. With --init, use the recipe finetune, "
+            "and to pre-train, use tiny."
+        )
+    if resume and (begun := begun_in(folder, recipe)):
+        config = auto.as_before(config, begun)
+    config = auto.with_vocabulary(config)
     if any(Path(given.model).resolve() == folder.path.resolve() for given in config.data.synthetic):
         raise UserError(f"{folder.path} makes this run's data, so it cannot be --out as well.")
     parent = SavedModel.load(init) if init else None
@@ -72,9 +81,11 @@ def train(
             "Helpers need one direction and no `weight`. Give --set training.helpers=0."
         )
     suits_any_gpu = config.model.width >= _WIDE and training.batching == "packed"
+    suits_any_gpu &= not training.auto  # its width is not chosen yet
 
     with runtimes.start(training.device, suits_any_gpu) as runtime, ExitStack() as held:
-        runtime.require_memory(config.model)
+        if not training.auto:
+            runtime.require_memory(config.model)
         precision = runtime.on_main(lambda: precision_for(training, runtime.device))
         wanted = runtime.on_main(lambda: _origins(config, parent, runtime, recipe))
         run = runtime.on_main(
@@ -92,10 +103,11 @@ def train(
         data = TrainingData.load(place, direction)
         if config.data.synthetic:  # translating may well take longer than the whole budget
             started = monotonic()
-        budget = Budget(training, started if count_setup else None)
-        if diversify.has_helpers(config, parent):
-            data = diversify.with_helpers_pairs(config, data, budget, run, runtime, precision)
-        fit(_task(config, data, parent, run), budget, run, runtime, precision)
+        settled = runtime.on_main(lambda: _settled(config, data, runtime, precision))
+        budget = Budget(settled.training, started if count_setup else None)
+        if diversify.has_helpers(settled, parent):
+            data = diversify.with_helpers_pairs(settled, data, budget, run, runtime, precision)
+        fit(_task(settled, data, parent, run), budget, run, runtime, precision)
     return folder.path
 
 
@@ -112,6 +124,12 @@ def pretrain(
         raise UserError(f"Unknown objective {objective!r}. Use {', '.join(kinds.OBJECTIVES)}.")
     chosen = {"data.mono": list(map(str, files.as_list(mono))), "training.objective": objective}
     return train(load_config(config, chosen), out or default_folder(config, objective), **training)
+
+
+def _settled(config: Config, data: TrainingData, runtime: Runtime, precision: str) -> Config:
+    if not config.training.auto:
+        return config
+    return auto.chosen(config, data, lambda own: tokens_per_second(own, data, runtime, precision))
 
 
 def _may_forget(parent: SavedModel, config: Config) -> bool:
