@@ -33,12 +33,13 @@ SHAPES = (
 )
 TOKENS_A_WEIGHT = 8  # at least, in the whole run, or a smaller model gets further
 WEIGHTS_A_TOKEN = 5  # at most, for each of the corpus's, or the model learns it by heart
-ENOUGH_TEXT = 1_000_000  # bytes; the vocabulary does not grow beyond these
+VOCABULARIES = {0: 4000, 1_000_000: 8000, 20_000_000: 16_000}  # from so many bytes of text
 
 
 def vocabulary(text_bytes: int) -> dict[str, Any]:
     """By the corpus alone, so that it is prepared once for any budget."""
-    return {"tokenizer.vocab_size": 8000 if text_bytes >= ENOUGH_TEXT else 4000}
+    sizes = (size for least, size in VOCABULARIES.items() if text_bytes >= least)
+    return {"tokenizer.vocab_size": max(sizes)}
 
 
 def shape(corpus_tokens: int, tokens_with: Callable[[Shape], float]) -> Shape:
@@ -78,6 +79,6 @@ def settings(shape: Shape, corpus_tokens: int, tokens: float) -> dict[str, Any]:
         "training.batch_tokens": batch,
         "training.muon_lr": round(0.02 * rate, 4),
         "training.lr": round(0.008 * rate, 4),
-        "training.short_first": int(round(min(0.8 * tokens, corpus_tokens), -3)),
+        "training.short_first": int(round(min(tokens / 2, corpus_tokens), -3)),
         "training.validate_steps": max(3000, int(round(steps / 5, -3))),
     }

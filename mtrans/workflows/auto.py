@@ -3,12 +3,12 @@
 import logging
 from collections.abc import Callable, Mapping
 from functools import cache
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any
 
 from mtrans.config import auto as rules
 from mtrans.config.loading import load_config
-from mtrans.config.schema import Config
+from mtrans.config.schema import Config, DataConfig
 from mtrans.data import multi30k
 from mtrans.data.directions import by_direction
 from mtrans.data.prepared import TrainingData
@@ -23,7 +23,8 @@ def with_vocabulary(config: Config) -> Config:
     """All that must be chosen before the data is prepared."""
     if not config.training.auto or _given(config).keys() >= rules.vocabulary(0).keys():
         return config
-    return _filled(config, rules.vocabulary(_text_bytes(config)))
+    largest = max(map(_text_bytes, by_direction(multi30k.with_files(config.data))))
+    return _filled(config, rules.vocabulary(largest))
 
 
 def chosen(config: Config, data: TrainingData, speed_of: Callable[[Config], float]) -> Config:
@@ -75,14 +76,10 @@ def _given(config: Config) -> dict[str, Any]:
 
 
 @quietly()
-def _text_bytes(config: Config) -> int:
+def _text_bytes(data: DataConfig) -> int:
     """It stops reading once more would make no difference."""
-    size = 0
-    for data in by_direction(multi30k.with_files(config.data)):
-        for files in data.train:
-            for pair in read_pairs(files, data):
-                if (
-                    size := size + len(f"{pair.source}{pair.target}".encode())
-                ) >= rules.ENOUGH_TEXT:
-                    return size
+    size, enough = 0, max(rules.VOCABULARIES)
+    for pair in chain.from_iterable(read_pairs(files, data) for files in data.train):
+        if (size := size + len(f"{pair.source}{pair.target}".encode())) >= enough:
+            break
     return size
