@@ -167,7 +167,7 @@ def is_stream(path: Path) -> bool:
 def _descriptor_named(path: Path) -> int | None:
     """1 for /dev/stdout. To replace the file behind it would undo the shell's `>>`."""
     while path.exists():
-        if path.parent.resolve() == Path("/dev/fd").resolve():
+        if path.name.isdigit() and path.parent.resolve() == Path("/dev/fd").resolve():
             return int(path.name)
         if not path.is_symlink():
             break

@@ -35,12 +35,10 @@ class Resources(NamedTuple):
         if self.glossary:
             yield from corpus_files(Files(table=str(self.glossary)))
 
-    def would_read(self, new: Path, is_review: bool) -> Path | None:
-        """The folder whose next reader would take a new file for one of its own."""
-        folders = list(self._model_parts())
-        if files.plain_suffix(new) in Files.IN_FOLDERS and not is_review:
-            folders += filter(None, [*self.memories, self.glossary])
-        return next((folder for folder in folders if real(new).is_relative_to(real(folder))), None)
+    def places(self, with_corpora: bool) -> dict[Path, Path]:
+        """Those whose next reader would take a new file for one of its own, by their real paths."""
+        corpora = filter(None, [*self.memories, self.glossary] * with_corpora)
+        return {real(path): path for path in (*self._model_parts(), *corpora)}
 
     def _model_parts(self) -> Iterator[Path]:
         """A user may keep other files in a model's folder."""
@@ -58,6 +56,7 @@ def refuse_collisions(
     outputs = [(job.name, job.target, _is_in_place(job, plan)) for job in plan.jobs]
     others = {"the review": review, "the picture": picture}
     outputs += [(name, path, False) for name, path in others.items() if path]
+    places = resources.places(with_corpora=False), resources.places(with_corpora=True)
     written: dict[object, tuple[str, Path | None]] = {}
     for name, target, is_in_place in outputs:
         if (identity := _identity(target or sys.stdout)) is None:
@@ -69,8 +68,10 @@ def refuse_collisions(
             raise UserError(
                 f"{lost} would be lost, and this command reads it. Write elsewhere than {target}."
             )
-        if target and (folder := resources.would_read(target, target is review)):
-            raise UserError(f"{target} would be read as part of {folder}. Write it elsewhere.")
+        if target:
+            own = places[files.plain_suffix(target) in Files.IN_FOLDERS and target is not review]
+            if folder := next(filter(None, map(own.get, (real(target) / "_").parents)), None):
+                raise UserError(f"{target} would be read as part of {folder}. Write it elsewhere.")
         if identity in written:
             other, its_target = written[identity]
             if any(path and not files.is_stream(path) for path in (target, its_target)):
