@@ -1,9 +1,15 @@
 """Which language a text is in."""
 
+import io
+import lzma
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from typing import Any
+from zipfile import BadZipFile
 
+from mtrans.errors import UserError
+from mtrans.files import cache_dir, sha256, write_atomically
 from mtrans.languages import Language, matching
 
 _MOST_TO_IDENTIFY = 2000  # characters; more would only take longer
@@ -60,6 +66,20 @@ def _labels_of(language: str) -> set[str]:
 
 @cache
 def _identifier() -> Any:
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier  # its model takes a second to load
+    """Its model takes a second to decompress, so the cache has it unpacked."""
+    import numpy as np
+    from py3langid.langid import MODEL_DIR, MODEL_FILE, LanguageIdentifier
 
-    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    unpacked = cache_dir() / f"langid-{sha256(MODEL_DIR / MODEL_FILE)[:16]}.npz"
+    try:
+        with unpacked.open("rb") as file:
+            model = dict(np.load(file))
+    except (OSError, ValueError, EOFError, BadZipFile):
+        content = lzma.decompress((MODEL_DIR / MODEL_FILE).read_bytes())
+        model = dict(np.load(io.BytesIO(content)))
+        with suppress(OSError, UserError):  # the cache may be read-only
+            unpacked.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(unpacked, content)
+    classes, features, rows = (model[k].tolist() for k in ("classes", "out_feat", "nextmove_row"))
+    tables = model["ptc"], model["pc"], classes, memoryview(model["nextmove"]), features
+    return LanguageIdentifier(*tables, norm_probs=True, tk_row=rows)

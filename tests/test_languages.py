@@ -57,3 +57,15 @@ def test_names():
         "qq",
     ]
     assert not any(map(is_language, ["src", "new", "app", "messages", ""]))
+
+
+def test_the_identifier_mends_its_copy_in_the_cache(monkeypatch):
+    from mtrans.files import cache_dir
+    from mtrans.identification import _identifier
+
+    expected = _identifier().rank("Der Hund schläft.")
+    for unpacked in cache_dir().glob("langid-*"):
+        unpacked.write_bytes(b"PK\3\4")
+    assert _identifier.__wrapped__().rank("Der Hund schläft.") == expected
+    monkeypatch.setattr("lzma.decompress", None)
+    assert _identifier.__wrapped__().rank("Der Hund schläft.") == expected

@@ -496,6 +496,21 @@ def test_only_a_correction_that_is_up_to_date_serves_as_its_file_s_memory(projec
     assert [*json.loads(read("de/a.json")).values()] == ["Hund.", "Katze.", "Hund.", C.upper()]
 
 
+def test_accepting_settles_only_what_an_earlier_run_has_shown(project):
+    write({"en/a.md": f"{A}\n\n{B}\n", "en/b.json": json.dumps({"a": A, "b": B})})
+    project.run()
+    write({"de/a.md": "Der Hund pennt.\n\nMieze.\n", "de/b.json": '{"a": "Hund", "b": "Mieze"}'})
+    for old, new, is_accepted, left in [("dog", "fox", False, 2), ("cat", "kit", True, 2)]:
+        edit("en/a.md", old, new)
+        edit("en/b.json", old, new)
+        project.run(accept=is_accepted)
+        assert project.summary.outdated == left
+    before = tree("de")
+    assert (project.settle(accept=True, strict=True), tree("de")) == ([], before)
+    edit("en/b.json", "kit", "elk")
+    assert (project.settle(), project.summary.outdated) == ([], 1)
+
+
 def test_a_word_that_stays_english_and_a_title_that_people_gave_mislead_no_adoption(project):
     english, german = ("\n\n".join(side) for side in (GERMAN, GERMAN.values()))
     page = "* HTTPS\n\n## API\n\n{0}\n\n!!! tip{1}\n    {2}\n\n* HTTPS\n* {3}\n\n* CSS\n"
@@ -514,3 +529,16 @@ def test_a_page_that_was_written_anew_stops_no_other(project, caplog):
     with pytest.raises(UserError, match="1 of 2 files"):
         project.run()
     assert (read("de/a.md"), read("de/b.md")) == (old, A.upper()) and "move it away" in caplog.text
+
+
+def test_messages_that_two_branches_outdated_are_so_after_their_merge(project):
+    source, records = json.dumps({"a": A, "b": B}), []
+    write({"en/a.json": source, "de/a.json": '{"a": "Hund", "b": "Mieze"}'})
+    project.run()
+    for name, old in (("ours", "dog"), ("theirs", "cat")):
+        write({"branch/a.json": source.replace(old, "elk")})
+        project.run("branch", shutil.copytree("de", name))
+        records.append(read(f"{name}/{RECORD}"))
+    write({"en/a.json": source.replace("dog", "elk").replace("cat", "elk")})
+    write({f"de/{RECORD}": "<<<<<<< HEAD\n{}=======\n{}>>>>>>> theirs\n".format(*records)})
+    assert (project.settle(), project.summary.outdated) == ([], 2)

@@ -40,6 +40,9 @@ def _options(
     retranslate: Annotated[
         bool, option("--retranslate", help="Translate anew all that nobody has corrected.")
     ] = False,
+    accept: Annotated[
+        bool, option("--accept", help="Forget the outdated corrections of earlier runs.")
+    ] = False,
     strict: Annotated[
         bool,
         option("--strict", help="Exit with 1 if a text is untranslated, outdated or lacks a term."),

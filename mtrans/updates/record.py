@@ -14,7 +14,7 @@ import hashlib
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 _STRING = r'"(?:[^"\\]|\\.)*"'
@@ -124,6 +124,12 @@ class Record:
     def outdated(self) -> int:
         stay = sum(message.is_outdated for message in self.messages.values())
         return stay + sum(bool(aside.beside) for aside in self.asides)
+
+    def accepted(self) -> "Record":
+        """An outdated message that it no longer knows is adopted, as one for its present source."""
+        messages = {key: one for key, one in self.messages.items() if not one.is_outdated}
+        source = self.source if messages == self.messages else "accepted"
+        return replace(self, source=source, messages=messages, asides=[])
 
     def corrections(self) -> set[tuple[str, str]]:
         """Each as the digests of its source and of itself."""

@@ -98,13 +98,20 @@ def united(ours: Record, theirs: Record) -> Record:
     for one, other in [*common(*sources), (len(ours.entries), len(theirs.entries))]:
         entries += theirs.entries[done[1] : other] + ours.entries[done[0] : one + 1]
         done = one + 1, other + 1
+    messages = theirs.messages | ours.messages
+    for key in ours.messages.keys() & theirs.messages.keys():
+        both = ours.messages[key], theirs.messages[key]
+        messages[key] = max(both, key=lambda trace: trace.is_human)
+        if both[0].source != both[1].source:  # then it is adopted, as a person's
+            del messages[key]
+        elif both[0].output != both[1].output:  # so whichever the file has is no new edit
+            messages[key] = messages[key]._replace(is_outdated=False)
     return replace(
         ours,
         source="",
         is_edited=True,
         entries=entries,
-        messages={k: t for k, t in ours.messages.items() if theirs.messages.get(k, t) == t}
-        | {key: trace for key, trace in theirs.messages.items() if key not in ours.messages},
+        messages=messages,
         doubts=theirs.doubts | ours.doubts,
         asides=list(dict.fromkeys(ours.asides + theirs.asides)),
         is_united=True,

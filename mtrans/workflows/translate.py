@@ -48,6 +48,7 @@ def translate(
     review: str | Path | None = None,
     overwrite: bool = False,
     retranslate: bool = False,
+    accept: bool = False,
     strict: bool = False,
     n_best: int | None = None,
     as_json: bool = False,
@@ -135,6 +136,9 @@ def translate(
         else:
             model_sum, tried = digests(resources, glossary, [protect, engine, decoding])
             wishes = Terms(model_sum, tried, overwrite, retranslate)
+            for job in planned.jobs if accept else ():
+                if job.target and job.is_recorded and (record := records.get(job.target)):
+                    records.put(job.target, record.accepted())
             files.translate(planned, Updates(planned, files.settings, records, wishes))
         if rows and review_sink:
             review_sink.write(rows.table())

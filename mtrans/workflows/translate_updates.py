@@ -301,7 +301,7 @@ class Updates:
         if outdated := [target for target, record in records.items() if record.outdated]:
             log.warning(
                 "The sources of corrections have changed for %s. --review shows them, and %s "
-                "keeps them until those texts are edited.",
+                "keeps them until those texts are edited, or you give --accept.",
                 *(named(outdated), self.records.path_of(outdated[0])),
             )
         gone = [
