@@ -1,4 +1,5 @@
-"""The `mtrans` command. Commands import their workflows late, so that --help is instant."""
+"""The `mtrans` command. Commands import gc
+import their workflows late, so that --help is instant."""
 
 import os
 import signal
@@ -65,6 +66,8 @@ def main() -> None:
     os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     if hasattr(signal, "SIGPIPE") and sys.argv[1:2] in (["translate"], ["rescore"], ["align"]):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # `| head` ends us quietly
+    if sys.argv[1:2] == ["translate"]:
+        gc.set_threshold(50_000)  # a parsed document is many small objects, and none is garbage
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so temporary files go
     try:
         with standard_streams():

@@ -125,6 +125,11 @@ class Record:
         stay = sum(message.is_outdated for message in self.messages.values())
         return stay + sum(bool(aside.beside) for aside in self.asides)
 
+    @property
+    def is_all_human(self) -> bool:
+        """Such a document has nothing for a review."""
+        return bool(self.entries) and not self.asides and all(t.is_human for t in self.texts)
+
     def accepted(self) -> "Record":
         """An outdated message that it no longer knows is adopted, as one for its present source."""
         messages = {key: one for key, one in self.messages.items() if not one.is_outdated}

@@ -88,7 +88,8 @@ class FileTranslator:
             return None
         try:
             updates.check(job)
-            if self.review or not (record := updates.unchanged(job, source)):
+            record = updates.unchanged(job, source)
+            if not record or (self.review and not record.is_all_human):
                 return updates.task(job, source)
         except (UserError, OSError) as error:
             with self._surviving(job, plan):
