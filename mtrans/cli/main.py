@@ -1,6 +1,6 @@
-"""The `mtrans` command. Commands import gc
-import their workflows late, so that --help is instant."""
+"""The `mtrans` command. Commands import their workflows late, so that --help is instant."""
 
+import gc
 import os
 import signal
 import sys
