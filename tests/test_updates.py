@@ -15,7 +15,7 @@ import mtrans
 from mtrans import Translator, UserError
 from mtrans.errors import Incomplete
 from mtrans.workflows import translate_files
-from tests.documents import Fake, sample, shouted
+from tests.documents import LETTERS, Fake, Scripted, sample, shouted
 from tests.helpers import FROZEN
 from tests.test_translate_files import RECORD, tree, write
 
@@ -369,6 +369,24 @@ def test_what_was_left_still_counts_and_is_tried_again_with_new_help(project):
     project.model = Fake(str)
     project.settle(strict=True, memory="m.tsv")
     assert read("de/a.md") == f"Der Hund pennt.\n\n{B.upper()}"
+
+
+@pytest.mark.parametrize(("name", "form"), [("a.md", "{}\n"), ("a.json", '{{"key": "{}"}}')])
+def test_only_new_help_rewrites_a_text_that_is_translated_in_part(project, name, form):
+    answers = {A: "Der Hund schläft.", B: B}
+    project.model = Scripted(LETTERS, answers.__getitem__).translator()
+    project.model.asked = []
+    write({f"en/{name}": form.format(f"{A} {B}"), "m.tsv": f"en\tde\n{A}\tDer Hund pennt.\n"})
+    write({"other.tsv": f"en\tde\n{A}\tDer Hund döst.\n"})
+    project.run(memory="m.tsv")
+    before = stamps()
+    for options in ({}, {"review": os.devnull}, {"memory": "m.tsv"}):
+        project.run(**options)
+        assert (stamps(), project.summary.untranslated, project.summary.in_part) == (before, 1, 0)
+    assert f"Der Hund pennt. {B}" in read(f"de/{name}")
+    project.run(memory="other.tsv")
+    assert f"Der Hund döst. {B}" in read(f"de/{name}")
+    assert "Translated in part: 1. Left untranslated: 1;" in str(project.summary)
 
 
 def test_one_file_finds_the_record_of_its_folder(project):

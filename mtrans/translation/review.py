@@ -15,7 +15,7 @@ from mtrans.files import is_stream, plain_suffix
 from mtrans.formats.document import MAX_BYTES, Document
 from mtrans.formats.table_columns import as_text
 from mtrans.lines import read_text
-from mtrans.segments.segment import UNTRANSLATED
+from mtrans.segments.segment import UNTRANSLATED, Segment
 from mtrans.translation.confidence import DOUBTS, MISSED_A_TERM, has_any, place_in_review
 from mtrans.translation.filling import FROM_MEMORY
 from mtrans.translation.translator import Result
@@ -34,6 +34,7 @@ class Summary:
     kept: int = 0  # translations that the files had already
     skipped: int = 0  # texts with no words, or marked as not to be translated
     untranslated: int = 0  # all or in part in the source language still, whatever the cause
+    in_part: int = 0  # of those, the texts of which this run translated other sentences
     missed_terms: int = 0  # texts that lack a term of the glossary
     doubtful: int = 0  # of the translated, those with a reason for review
     outdated: int = 0  # corrections whose source has changed
@@ -51,6 +52,7 @@ class Summary:
                 self.skipped += 1
             elif segment.is_left_untranslated:
                 self.untranslated += 1
+                self.in_part += _is_changed(segment)
             elif result.is_from_memory:
                 self.from_memory += 1
             else:
@@ -65,6 +67,8 @@ class Summary:
         )
         if self.helped:
             text += f" Translated with the memory's help: {self.helped:,}."
+        if self.in_part:
+            text += f" Translated in part: {self.in_part:,}."
         if self.untranslated:
             text += f" Left untranslated: {self.untranslated:,}; --review says why."
         if self.outdated:
@@ -160,6 +164,12 @@ class Review:
                 _, *rows = (_Row(*row) for row in cells if row)
                 return rows if all(_CONFIDENCE.fullmatch(row.confidence) for row in rows) else None
         return None
+
+
+def _is_changed(segment: Segment) -> bool:
+    """In more than its stops and capitals."""
+    texts = segment.source.text, segment.translation or segment.source.text
+    return len({"".join(filter(str.isalpha, text)).lower() for text in texts}) > 1
 
 
 def _row(*cells: str) -> _Row:

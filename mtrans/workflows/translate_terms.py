@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from textwrap import wrap
 from typing import NamedTuple
 
 from mtrans.errors import UserError
@@ -12,6 +13,7 @@ from mtrans.store.saved import load_together
 from mtrans.updates.record import digest
 from mtrans.workflows.translate_losses import Resources
 
+_DIGEST = len(digest())
 _SAMPLE = 2**16  # bytes from the middle of the weights, which any training changes
 
 
@@ -19,9 +21,13 @@ class Terms(NamedTuple):
     """Those of a run, as far as they decide what is translated again."""
 
     model: str  # a digest of it, with its glossary
-    tried: str  # and one of all that may help with a text that was left
+    tried: str  # digests of all that may help with a text that was left, end to end
     overwrite: bool
     retranslate: bool
+
+    def adds_to(self, tried: str) -> bool:
+        """A run that only lacks one of the earlier memories would do no better."""
+        return not set(wrap(self.tried, _DIGEST)) <= set(wrap(tried, _DIGEST))
 
 
 def direction_of(
@@ -38,8 +44,9 @@ def digests(resources: Resources, glossary: object, options: object) -> tuple[st
     weights = (_sample(ModelDir(model).weights) for model in resources.models)
     terms = sorted(glossary.items()) if isinstance(glossary, Mapping) else ()
     own = map(Path.read_bytes, Resources((), (), resources.glossary).files())
-    memories = map(_sample, Resources((), resources.memories, None).files())
-    return (model := digest(*weights, *terms, *own)), digest(model, options, *memories)
+    memories = (Resources((), [memory], None).files() for memory in resources.memories)
+    model = digest(*weights, *terms, *own)
+    return model, digest(model, options) + "".join(digest(*map(_sample, one)) for one in memories)
 
 
 def _sample(path: Path) -> str:

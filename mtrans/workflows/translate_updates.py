@@ -209,12 +209,14 @@ class Updates:
         has_earlier = not (
             self._is_redone(job, old, "") or earlier.isdisjoint(outcome.record.texts)
         )
+        is_tried = outcome.results or self._is_redone(job, old, UNTRANSLATED)
+        tried = self._terms.tried if is_tried else old.tried
         record = replace(
             outcome.record,
             source=self._digest(job, outcome.content) if job.is_in_place else task.source,
             output=digest(outcome.content),
             model=old.model if has_earlier else self._terms.model,
-            tried=self._terms.tried * (counts.untranslated > 0 or job.is_one_text),
+            tried=tried * (counts.untranslated > 0 or job.is_one_text),
             kept=counts.kept + counts.translated + counts.from_memory,
             left=counts.untranslated,
             is_edited=is_edited and is_as_found and job.format == "docx",
@@ -326,9 +328,9 @@ class Updates:
 
     def _is_redone(self, job: Job, record: Record, doubt: str) -> bool:
         """One plain text is most often a test of a model, whose every line must be that model's."""
-        may_help = UNTRANSLATED in doubt and doubt != COPY
-        is_other = record.tried != self._terms.tried and (may_help or job.is_one_text)
-        return self._terms.retranslate or is_other
+        may_help = UNTRANSLATED in doubt and doubt != COPY and self._terms.adds_to(record.tried)
+        is_other = job.is_one_text and record.tried != self._terms.tried
+        return self._terms.retranslate or may_help or is_other
 
     def _is_ours(self, record: Record) -> bool:
         return all(map(is_same, record.languages, self._settings.direction[:2]))
