@@ -389,6 +389,18 @@ def test_only_new_help_rewrites_a_text_that_is_translated_in_part(project, name,
     assert "Translated in part: 1. Left untranslated: 1;" in str(project.summary)
 
 
+def test_an_entry_that_is_translated_in_part_fails_strict_until_it_is_approved(project):
+    project.model = Scripted(LETTERS, {A: "Der Hund schläft.", B: B}.__getitem__).translator()
+    project.model.asked = []
+    write({"en/a.pot": f'msgid "{A} {B}"\nmsgstr ""\n'})
+    for _ in range(2):
+        with pytest.raises(Incomplete, match="Left untranslated: 1;"):
+            project.run(strict=True, review="r.tsv")
+    edit("de/a.po", "#, fuzzy\n", "")
+    project.run(strict=True, review="r.tsv")
+    assert review() == []
+
+
 def test_one_file_finds_the_record_of_its_folder(project):
     write({"en/sub/a.md": f"{A}\n\n{B}"})
     project.run()

@@ -56,6 +56,12 @@ class Segment:
         """All of it, or a sentence."""
         return bool(self.lines) and any(fault.startswith(UNTRANSLATED) for fault in self.faults)
 
+    @property
+    def is_translated_in_part(self) -> bool:
+        texts = self.source.text, self.translation or self.source.text
+        own, its = ("".join(filter(str.isalpha, text)).lower() for text in texts)
+        return self.is_left_untranslated and own != its
+
     def parts(self) -> list[Part]:
         """Those of the translation; or, where there is none, of the source."""
         return self.source.with_text(self.translation or self.source.text).parts()

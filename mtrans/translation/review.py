@@ -15,7 +15,7 @@ from mtrans.files import is_stream, plain_suffix
 from mtrans.formats.document import MAX_BYTES, Document
 from mtrans.formats.table_columns import as_text
 from mtrans.lines import read_text
-from mtrans.segments.segment import UNTRANSLATED, Segment
+from mtrans.segments.segment import UNTRANSLATED
 from mtrans.translation.confidence import DOUBTS, MISSED_A_TERM, has_any, place_in_review
 from mtrans.translation.filling import FROM_MEMORY
 from mtrans.translation.translator import Result
@@ -52,7 +52,7 @@ class Summary:
                 self.skipped += 1
             elif segment.is_left_untranslated:
                 self.untranslated += 1
-                self.in_part += _is_changed(segment)
+                self.in_part += segment.is_translated_in_part
             elif result.is_from_memory:
                 self.from_memory += 1
             else:
@@ -164,12 +164,6 @@ class Review:
                 _, *rows = (_Row(*row) for row in cells if row)
                 return rows if all(_CONFIDENCE.fullmatch(row.confidence) for row in rows) else None
         return None
-
-
-def _is_changed(segment: Segment) -> bool:
-    """In more than its stops and capitals."""
-    texts = segment.source.text, segment.translation or segment.source.text
-    return len({"".join(filter(str.isalpha, text)).lower() for text in texts}) > 1
 
 
 def _row(*cells: str) -> _Row:

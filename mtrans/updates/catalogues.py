@@ -13,6 +13,8 @@ from mtrans.updates.outcome import Outcome, Remark
 from mtrans.updates.pool import Known, Pool
 from mtrans.updates.record import Record, Trace, digest
 
+_Fault = tuple[str, str]  # a digest of a source with its translation, and what is wrong
+
 
 def source_of(message: Keyed) -> str:
     return digest("message", message.source)
@@ -119,22 +121,26 @@ class CatalogueUpdate:
                 places[source] = remark
         own = {trace.source for trace in traces.values() if not trace.is_human}
         doubts = {source: doubt for source, doubt in doubts.items() if doubt and source in own}
-        before, now = self._without_terms(results)
-        doubts |= dict.fromkeys(before + now, MISSED_A_TERM)
+        before, now = self._faults(results)
+        doubts |= before + now
         record = replace(self._record, messages=traces, doubts=doubts, is_united=False)
         kept = self._document.kept + len(self._carried)
         done = self._document._replace(segments=self._asked, kept=kept)
-        return Outcome(content, record, done, results, (), places, stale, len(before))
+        return Outcome(content, record, done, results, (), places, stale, [why for _, why in before])
 
-    def _without_terms(self, results: Sequence[Result]) -> tuple[list[str], list[str]]:
-        """The earlier translations and the new. One counts until it is changed or approved."""
-        earlier = (digest(kept.source, kept.translation) for kept in self._document.unapproved)
-        new = [
-            digest(segment.source, segment.source.with_text(segment.translation or ""))
-            for segment, result in zip(self._asked, results, strict=True)
-            if has_any(result.reasons, [MISSED_A_TERM])
-        ]
-        return [key for key in earlier if key in self._record.doubts], new
+    def _faults(self, results: Sequence[Result]) -> tuple[list[_Fault], list[_Fault]]:
+        """Those of earlier translations and of new. One counts until it is changed or approved."""
+        earlier, new = [], []
+        for kept in self._document.unapproved:
+            if why := self._record.doubts.get(key := digest(kept.source, kept.translation)):
+                earlier.append((key, why))
+        for segment, result in zip(self._asked, results, strict=True):
+            reasons = [UNTRANSLATED] * segment.is_translated_in_part
+            reasons += [MISSED_A_TERM] * has_any(result.reasons, [MISSED_A_TERM])
+            if reasons:
+                key = digest(segment.source, segment.source.with_text(segment.translation or ""))
+                new.append((key, "; ".join(reasons)))
+        return earlier, new
 
 
 def known_messages(

@@ -33,15 +33,18 @@ class Outcome(NamedTuple):
     kept: Sequence[Remark] = ()  # the machine's texts of earlier runs
     places: Mapping[str, Remark] = {}  # by their sources, texts that took a correction's place
     stale: Sequence[Remark] = ()  # people's messages that stay, though their source has changed
-    missed_messages: int = 0  # of earlier runs, that lack a term of the glossary
+    faults: Sequence[str] = ()  # those of each faulty message of earlier runs
 
     @property
     def missed_before(self) -> int:
-        return self.missed_messages + sum(MISSED_A_TERM in remark.reasons for remark in self.kept)
+        return self._count(MISSED_A_TERM)
 
     @property
     def left_before(self) -> int:
-        return sum(UNTRANSLATED in remark.reasons for remark in self.kept)
+        return self._count(UNTRANSLATED)
+
+    def _count(self, reason: str) -> int:
+        return sum(reason in why for why in (*self.faults, *(one.reasons for one in self.kept)))
 
 
 class Update(Protocol):
