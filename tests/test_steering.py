@@ -172,6 +172,8 @@ def test_a_review_names_a_lost_word():
     assert result.reasons == ()  # so long a translation is not looked at
     (result,) = translator.results(["The hidden file"], with_confidence=True)
     assert result.reasons == ("lost a word: hidden",)
+    (result,) = translator.results(["It has got the file"], with_confidence=True)
+    assert result.reasons == ()
 
 
 def test_the_glossarys_faults_and_lost_words_come_first():

@@ -17,6 +17,7 @@ from mtrans.translation.engines.engine import Engine, in_groups
 _WORD = regex.compile(r"(?<![^\s(])[\p{Lu}\p{Ll}]\p{Ll}{2,}+(?=[\s.,;:!?)]|$)")
 _LONG_ENOUGH = 1.1  # times the source's letters; trying each word of every text would take long
 _SHORTEST_UNLISTED = 6  # letters, in a language whose minor words are not known
+_LIGHT_VERBS = ("get", "got", "make")  # the next word has the meaning, as in `make sure`
 _LEAST_WORTH = 1.0  # in nats, of a word that is translated
 
 
@@ -48,5 +49,5 @@ def _suspects(attempt: Attempt, language: str) -> Iterator[regex.Match]:
     is_english = Language.of(language).code == "en"
     for word in _WORD.finditer(attempt.chunk.text):
         is_major = not is_minor(word[0]) if is_english else len(word[0]) >= _SHORTEST_UNLISTED
-        if is_major and word[0].lower() not in text.lower():
+        if is_major and (own := word[0].lower()) not in _LIGHT_VERBS and own not in text.lower():
             yield word
