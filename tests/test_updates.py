@@ -401,6 +401,16 @@ def test_an_entry_that_is_translated_in_part_fails_strict_until_it_is_approved(p
     assert review() == []
 
 
+def test_an_entry_that_becomes_obsolete_is_memory_for_its_successor(project):
+    entry = '{}msgid "{}"\nmsgstr "{}"\n\n'.format
+    old = entry("", "Order {id} was sent.", "Bestellung {id} ist unterwegs.")
+    write({"de/a.po": old + entry("#, fuzzy\n", "Pay {sum} now.", "Zahlen Sie {sum}.")})
+    write({"en/a.pot": entry("", "Order %(id)s was sent.", "") + entry("", "Pay %(sum)s now.", "")})
+    assert project.settle() == ["Pay %(sum)s now."]
+    new = entry("#, fuzzy\n", "Order %(id)s was sent.", "Bestellung %(id)s ist unterwegs.")
+    assert new in read("de/a.po") and '#~ msgid "Order {id} was sent."' in read("de/a.po")
+
+
 def test_one_file_finds_the_record_of_its_folder(project):
     write({"en/sub/a.md": f"{A}\n\n{B}"})
     project.run()

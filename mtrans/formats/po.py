@@ -46,8 +46,11 @@ def _segments_of(form: _Form) -> list[Segment]:
 def read(file: File) -> Document:
     catalogue = template = Catalogue(file)
     file.check_languages(template.header.get("X-Source-Language"), _language(template, file))
+    leaving: list[polib.POEntry] = []
     if file.existing:
-        file, catalogue = _merged(file, file.existing, template)
+        file, catalogue, old = _merged(file, file.existing, template)
+        staying = {(entry.msgctxt, entry.msgid) for entry, _ in catalogue.entries}
+        leaving = [entry for entry, _ in old.entries if (entry.msgctxt, entry.msgid) not in staying]
     text, top, header = catalogue.text, catalogue.top, _completed(catalogue.header, file)
     rule = header.get("Plural-Forms", "")
     unfinished, unapproved, finished, skipped = [], [], list[Finished](), 0
@@ -64,6 +67,9 @@ def read(file: File) -> Document:
                 for segment in _segments_of(form):
                     segment.label = label_of(entry, number if entry.msgid_plural else None)
         else:
+            finished += pairs_of(entry, rule, with_all_forms=True)
+    for entry in leaving:  # its source may only have been reworded
+        if state_of(entry) is State.FINISHED:
             finished += pairs_of(entry, rule, with_all_forms=True)
 
     def write() -> bytes:
@@ -91,8 +97,8 @@ def _language(catalogue: Catalogue, file: File) -> str | None:
     return catalogue.header.get("Language") or (named if is_other else None)
 
 
-def _merged(file: File, existing: File, template: Catalogue) -> tuple[File, Catalogue]:
-    """What is to be filled. If the template brings nothing new, that is the existing file alone."""
+def _merged(file: File, existing: File, template: Catalogue) -> tuple[File, Catalogue, Catalogue]:
+    """What is to be filled, and what was there. With no news in the template, they are one."""
     if existing.content == file.content:
         old, content = template, template.text.content
     else:
@@ -102,10 +108,10 @@ def _merged(file: File, existing: File, template: Catalogue) -> tuple[File, Cata
     pairs = ((entry.msgid, text) for entry, _ in old.entries for text in translations(entry))
     check_language(file, old.header.get("Language"), pairs)
     if content.split() == old.text.content.split():
-        return existing, old
+        return existing, old, old
     # With a BOM, the encoding that it declares is not applied to it a second time.
     file = file._replace(name=existing.name, content=content.encode("utf-8-sig"))
-    return file, Catalogue(file)
+    return file, Catalogue(file), old
 
 
 def _completed(header: dict[str, str], file: File) -> dict[str, str]:
