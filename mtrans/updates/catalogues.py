@@ -126,7 +126,9 @@ class CatalogueUpdate:
         record = replace(self._record, messages=traces, doubts=doubts, is_united=False)
         kept = self._document.kept + len(self._carried)
         done = self._document._replace(segments=self._asked, kept=kept)
-        return Outcome(content, record, done, results, (), places, stale, [why for _, why in before])
+        return Outcome(
+            content, record, done, results, (), places, stale, [why for _, why in before]
+        )
 
     def _faults(self, results: Sequence[Result]) -> tuple[list[_Fault], list[_Fault]]:
         """Those of earlier translations and of new. One counts until it is changed or approved."""
