@@ -55,6 +55,13 @@ def test_it_learns_and_says_what_it_gained_and_forgot(parent, data, cli):
         assert getattr(child.manifest, key) == getattr(parent.manifest, key)
 
 
+def test_resuming_does_not_warn_of_the_parent_s_shape(data, cli):
+    command = "train", "finetune", "--init", IMPORTED, "--data", data / "new.tsv", "--steps", 1
+    cli(*command, "--out", "m")
+    status, _, said = cli(*command, "--out", "m", "--resume")
+    assert (status, "already finished" in said, "keeps its own" in said) == (0, True, False)
+
+
 @pytest.mark.parametrize("name", ["finetune", "demo"])
 def test_a_worse_model_is_never_kept_however_the_run_ends(name, data, tmp_path, caplog):
     def assert_holds_the_parent():

@@ -16,6 +16,7 @@ from mtrans.model.transformer import Transformer
 from mtrans.store.saved import SavedModel
 from mtrans.store.tensors import set_tensors, weights_of
 from mtrans.tokenizers.imported import Imported
+from mtrans.workflows.resuming import is_the_parents
 
 log = logging.getLogger(__name__)
 _LIKENESS = 0.8  # an exact copy would be written half of the time from the start
@@ -24,7 +25,7 @@ _LIKENESS = 0.8  # an exact copy would be written half of the time from the star
 def config_for(parent: SavedModel, config: Config, asked: Collection[str] = ()) -> Config:
     """With the parent's tokenizer and shape. A key in `asked` that must give way is an error."""
     own, given, defaults = parent.config.flat(), config.flat(), Description(data=Languages()).flat()
-    kept = {k: own[k] for k in own if k.startswith(("model.", "tokenizer.")) and "dropout" not in k}
+    kept = {key: own[key] for key in own if is_the_parents(key)}
     unlike = [key for key in kept if kept[key] != given[key]]
     if refused := [key for key in unlike if {key, key.partition(".")[0]} & set(asked)]:
         raise UserError(

@@ -41,14 +41,20 @@ def as_begun(name: str | Path, overrides: Mapping[str, Any], out: Path | None) -
     if Path(name) == its.config_file and its.manifest_file.exists():  # perhaps an earlier release's
         return load_config(its.read_config(), overrides)
     config = load_config(name, overrides)
-    if not (stored := out and begun_in(ModelDir(out), recipe_name(name))):
+    if not out or not (stored := begun_in(ModelDir(out), recipe_name(name))):
         return config
     config = as_before(config, stored)
     own = load_config(name, overrides, stored.model_dump(exclude=_NOT_INHERITED))
     own = as_before(own, stored)
-    if unlike := ", ".join(f"{key}={shown(own.flat()[key])}" for key in _changed(own, config)):
+    has_parent = ModelDir(out).latest_run.read_manifest().parent_sha256
+    keys = [key for key in _changed(own, config) if not (has_parent and is_the_parents(key))]
+    if unlike := ", ".join(f"{key}={shown(own.flat()[key])}" for key in keys):
         log.warning("%s keeps its own settings, and not those of %s: %s.", out, name, unlike)
     return own
+
+
+def is_the_parents(key: str) -> bool:
+    return key.startswith(("model.", "tokenizer.")) and "dropout" not in key
 
 
 def begun_in(out: ModelDir, recipe: str | None) -> Config | None:
