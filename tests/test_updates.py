@@ -389,8 +389,9 @@ def test_only_new_help_rewrites_a_text_that_is_translated_in_part(project, name,
     assert "Translated in part: 1. Left untranslated: 1;" in str(project.summary)
 
 
-def test_an_entry_that_is_translated_in_part_fails_strict_until_it_is_approved(project):
-    project.model = Scripted(LETTERS, {A: "Der Hund schläft.", B: B}.__getitem__).translator()
+@pytest.mark.parametrize("answer", ["Der Hund schläft.", "The Dog sleeps.", A])
+def test_an_entry_that_is_left_untranslated_fails_strict_until_it_is_approved(project, answer):
+    project.model = Scripted(LETTERS, {A: answer, B: B}.__getitem__).translator()
     project.model.asked = []
     write({"en/a.pot": f'msgid "{A} {B}"\nmsgstr ""\n'})
     for _ in range(2):

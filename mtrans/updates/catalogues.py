@@ -137,7 +137,8 @@ class CatalogueUpdate:
             if why := self._record.doubts.get(key := digest(kept.source, kept.translation)):
                 earlier.append((key, why))
         for segment, result in zip(self._asked, results, strict=True):
-            reasons = [UNTRANSLATED] * segment.is_translated_in_part
+            is_shown = segment.translation in (None, segment.source.text)  # by the file itself
+            reasons = [UNTRANSLATED] * (segment.is_left_untranslated and not is_shown)
             reasons += [MISSED_A_TERM] * has_any(result.reasons, [MISSED_A_TERM])
             if reasons:
                 key = digest(segment.source, segment.source.with_text(segment.translation or ""))
