@@ -5,6 +5,7 @@ import io
 import json
 import os
 import random
+import re
 import shutil
 from pathlib import Path
 
@@ -91,14 +92,14 @@ def test_only_what_is_new_is_translated_and_corrections_follow_their_sources(pro
     write({source: form([A, B, C])})
     assert project.settle() == sorted([A, B, C])
     edit(output, A.upper(), "Der Hund pennt.")
-    edit(output, B.upper(), "Die Mieze trinkt ihre Milch.")
+    edit(output, B.upper(), "Die Mieze drinks its milk.")
     assert project.settle() == []
     write({source: form([C, B + " Then it naps.", NEW, A])})
     assert project.settle(review="r.tsv") == [B + " Then it naps.", NEW]
     new = B.upper() + " THEN IT NAPS."
     assert read(output) == form([C.upper(), new, NEW.upper(), "Der Hund pennt."])
     _, _, translation, reasons = review()[0]
-    assert translation == new and reasons.endswith("was: Die Mieze trinkt ihre Milch.")
+    assert translation == new and reasons.endswith("was: Die Mieze drinks its milk.")
 
 
 def test_nothing_new_loads_no_model_and_the_record_is_the_same_anywhere(monkeypatch, tmp_path):
@@ -119,7 +120,7 @@ def test_an_outdated_correction_is_kept_until_someone_has_dealt_with_it(project,
     edit("de/a.md", A.upper(), "Der Hund pennt.")
     edit("en/a.md", "dog", "fox")
     project.settle()
-    assert "corrections have changed for de/a.md" in caplog.text
+    assert "may be outdated in de/a.md" in caplog.text
     edit("en/a.md", "fox", "elk")
     with pytest.raises(Incomplete, match="Outdated corrections: 1"):
         project.run(strict=True, review="r.tsv")
@@ -140,14 +141,14 @@ def test_an_outdated_correction_is_kept_until_someone_has_dealt_with_it(project,
 def test_a_correction_follows_its_source_to_another_file_even_weeks_later(project, caplog):
     write({"en/a.md": f"{A}\n\n{B}\n\n{C}\n", "en/z.md": f"# Title\n\n{NEW}\n"})
     project.run()
-    write({"de/a.md": f"Der Hund pennt.\n\nDie Mieze trinkt ihre Milch.\n\n{C.upper()}\n"})
+    write({"de/a.md": f"Der Hund pennt.\n\nDie Mieze drinks its milk.\n\n{C.upper()}\n"})
     write({"en/a.md": f"{C}\n", "en/z.md": f"# Title\n\n- {A}\n\n{NEW}\n"})
     assert project.settle(strict=True) == []
     assert "corrections are gone from de/a.md" in caplog.text
     assert read("de/z.md") == f"# TITLE\n\n- Der Hund pennt.\n\n{NEW.upper()}\n"
     write({"en/new.md": f"{B}\n\n{A}\n"})
     assert project.settle() == []
-    assert read("de/new.md") == "Die Mieze trinkt ihre Milch.\n\nDer Hund pennt.\n"
+    assert read("de/new.md") == "Die Mieze drinks its milk.\n\nDer Hund pennt.\n"
     assert "aside" not in read(f"de/{RECORD}")
 
 
@@ -583,3 +584,181 @@ def test_messages_that_two_branches_outdated_are_so_after_their_merge(project):
     write({"en/a.json": source.replace("dog", "elk").replace("cat", "elk")})
     write({f"de/{RECORD}": "<<<<<<< HEAD\n{}=======\n{}>>>>>>> theirs\n".format(*records)})
     assert (project.settle(), project.summary.outdated) == ([], 2)
+
+
+MUSEUM, CHILDREN = "The museum is closed on Monday.", "Children must stay with their parents."
+RULES = {
+    MUSEUM: "Das Museum ist am Montag geschlossen.",
+    MUSEUM.replace("Mon", "Tues"): "Das Museum ist am Dienstag geschlossen.",
+    CHILDREN: "Kinder müssen bei ihren Eltern bleiben.",
+    A: "Der Hund schläft.",
+}
+MONDAY, TUESDAY, _, DOG = RULES.values()
+
+
+@pytest.mark.parametrize("suffix", ["md", "html", "txt"])
+def test_corrections_that_were_reordered_are_known_by_their_words(project, suffix):
+    project.model, form = Fake(RULES), FORMS[suffix]
+    first, second = "Kinder müssen bei den Eltern bleiben.", "Montags ist das Museum geschlossen."
+    write({f"en/a.{suffix}": form([MUSEUM, CHILDREN, A])})
+    project.run()
+    write({f"de/a.{suffix}": form([first, second, DOG])})
+    edit(f"en/a.{suffix}", "Mon", "Tues")
+    project.settle(review="r.tsv")
+    assert read(f"de/a.{suffix}") == form([first, TUESDAY, DOG])
+    assert review()[0][3].endswith(f"was: {second}")
+
+
+@pytest.mark.parametrize("is_seen", [False, True])
+@pytest.mark.parametrize("is_moved", [False, True])
+def test_a_text_that_may_be_another_source_s_stays_and_is_reviewed(project, is_seen, is_moved):
+    project.model, note = Fake(RULES), "In Bayern gelten an Feiertagen andere Zeiten."
+    write({"en/a.md": f"{MUSEUM}\n\n{CHILDREN}\n\n{A}\n"})
+    project.run()
+    write({"de/a.md": (own := f"{note}\n\nMontags bleibt das Haus zu.\n\n{DOG}\n")})
+    if is_seen:
+        project.settle(strict=True)
+    if is_moved:
+        write({"en/a.md": f"{CHILDREN}\n\n{A}\n", "en/b.md": MUSEUM})
+    else:
+        edit("en/a.md", "Mon", "Tues")
+    project.run()
+    with pytest.raises(Incomplete, match="Outdated corrections: 1"):
+        project.run(strict=True, review="r.tsv")
+    assert review()[0][:3] == ["en/a.md", "", note]
+    assert read("de/a.md") == f"{TUESDAY}\n\n" * (not is_moved) + own
+    assert not is_moved or read("de/b.md") == MONDAY
+    edit("de/a.md", "Bayern", "Hessen") if is_seen else project.run(accept=True)
+    project.settle(strict=True)
+
+
+@pytest.mark.parametrize(
+    ("source", "output"),
+    [
+        ("Read [the guide](v1). It is very short.", "Lies [das Buch](v1).\n\nEs ist sehr kurz."),
+        ("Read `v1` today.\n\nIt is very short.", "Lies heute `v1`, denn es ist sehr kurz."),
+    ],
+)
+def test_a_text_that_was_split_or_joined_gets_a_new_address(project, source, output):
+    write({"en/a.md": f"{source}\n\n{C}\n"})
+    project.run()
+    write({"de/a.md": (output := f"{output}\n\n{C.upper()}\n")})
+    edit("en/a.md", "v1", "v2")
+    assert (project.settle(review="r.tsv"), project.summary.outdated) == ([], 1)
+    assert read("de/a.md") == output.replace("v1", "v2")
+    edit("de/a.md", "Lies", "Lest")
+    project.settle(strict=True)
+
+
+def test_an_adopted_text_with_another_number_is_kept_reviewed_and_no_sure_pair(project):
+    pairs = GERMAN | {
+        "You can attach up to 20 pictures.": "Du kannst bis zu 10 Bilder anhängen.",
+        "At 8 p.m. it costs 1,500 euros.": "Um 20 Uhr kostet es 1500 Euro.",
+    }
+    source, output = ("\n\n".join(side) + "\n" for side in (pairs, pairs.values()))
+    write({"en/a.md": source, "de/a.md": output})
+    project.settle(review="r.tsv")
+    assert (read("de/a.md"), project.summary.outdated) == (output, 1)
+    assert [row[0] for row in review()] == ["en/a.md:9"]
+    found = mtrans.align("en", "de", source="en", target="de")
+    assert [pair.target for pair in found if pair.score == 0.5] == [review()[0][2]]
+    edit("de/a.md", "10", "20")
+    project.settle(strict=True)
+
+
+def test_keys_with_one_source_that_are_renamed_keep_their_order_and_are_reviewed(project):
+    write({"en/a.json": '{"verb": "Open", "state": "Open"}'})
+    project.run()
+    write({"de/a.json": '{"verb": "OPEN", "state": "Offen"}'})
+    write({"en/a.json": '{"action": "Open", "status": "Open"}'})
+    assert (project.settle(review="r.tsv"), project.summary.outdated) == ([], 2)
+    found = json.loads(read("de/a.json"))
+    assert [found["action"], found["status"]] == ["OPEN", "Offen"] == [row[2] for row in review()]
+    edit("de/a.json", '"status": "Offen"', '"status": "Auf"')
+    assert (project.settle(), project.summary.outdated) == ([], 1)
+    project.settle(accept=True, strict=True)
+
+
+LISTS = {
+    "a.json": lambda texts: json.dumps({"steps": texts, "n": 1}),
+    "b.json": lambda texts: json.dumps([{"text": t, "href": f"/{t[0].lower()}"} for t in texts]),
+    "a.yml": lambda texts: "steps:\n" + "".join(f"  - {text}\n" for text in texts) + "n: 1\n",
+    "a.xml": lambda texts: (
+        '<resources>\n  <string-array name="steps">\n'
+        + "".join(f"    <item>{text}</item>\n" for text in texts)
+        + "  </string-array>\n</resources>\n"
+    ),
+}
+
+
+@pytest.mark.parametrize("gone", [0, 2])
+@pytest.mark.parametrize("name", LISTS)
+def test_an_item_that_leaves_a_list_leaves_its_translation_too(project, name, gone):
+    form, paths = LISTS[name], (name, f"de-{name}")
+    english, german = [A, B, C], ["Tier pennt.", "Auch Mieze trinkt.", "Bald singen sie."]
+    write({name: form(english)})
+    project.run(*paths)
+    write({paths[1]: form(german), name: form(english[:gone] + english[gone + 1 :])})
+    assert project.settle(*paths, review="r.tsv", strict=True) == []
+    assert [row[2] for row in review()] == [german.pop(gone)]
+    assert read(paths[1]) == form(german)
+
+
+def test_an_adopted_message_with_another_number_is_reviewed_and_is_no_memory(project):
+    write({"en/a.json": '{"a": "Up to 20 pictures", "b": "Up to 20 pictures"}'})
+    write({"de/a.json": '{"a": "Bis zu 10 Bilder"}'})
+    assert (project.settle(), project.summary.outdated) == (["Up to 20 pictures"], 1)
+    edit("de/a.json", "10", "20")
+    project.settle(strict=True)
+
+
+UNIT = '{"stringUnit": {"state": "translated", "value": "%s"}}'
+IN_PLACE = {
+    "a.po": 'msgid "Good morning"\nmsgstr "Moin"\n\nmsgid "Hi"\nmsgstr "Moin"\n',
+    "a.xlf": '<xliff version="1.2"><file source-language="en" target-language="de"><body>'
+    '<trans-unit id="1"><source>Good morning</source><target>Moin</target></trans-unit>'
+    "</body></file></xliff>",
+    "a.xcstrings": '{"sourceLanguage": "en", "strings": {"greet": {"localizations": '
+    f'{{"en": {UNIT % "Good morning"}, "de": {UNIT % "Moin"}}}}}}}}}',
+}
+
+
+@pytest.mark.parametrize("name", IN_PLACE)
+def test_a_source_that_is_changed_beside_its_translation_marks_it(project, name):
+    write({name: IN_PLACE[name]})
+    project.settle(name, name)
+    if name == "a.xcstrings":
+        project.model, german = Fake(target="fr"), project.model
+        assert project.run(name, name) == ["Good morning"]
+        project.model = german
+    edit(name, "Good morning", "Good evening")
+    project.run(name, name)
+    project.settle(name, name, review="r.tsv")
+    assert [row[1:] for row in review()] == [["Good evening", "Moin", "marked for review"]]
+
+
+def test_units_with_one_source_and_new_ids_keep_their_order_and_are_marked(project):
+    head, unit, tail = re.split("(<trans-unit.*unit>)", IN_PLACE["a.xlf"])
+    both = head + unit + unit.replace('"1"', '"2"').replace("Moin", "Servus") + tail
+    write(
+        {"de.xlf": both, "a.xlf": re.sub("<target>.*?</target>", "", both.replace('d="', 'd="n'))}
+    )
+    project.run("a.xlf", "de.xlf", review="r.tsv")
+    assert [row[2] for row in review()] == ["Moin", "Servus"]
+
+
+def test_what_is_kept_must_have_the_terms_of_a_new_glossary(project):
+    write({"en/a.md": f"{A}\n\n{B}", "en/b.json": json.dumps([B]), "en/d.md": B})
+    write({"en/c.pot": f'msgid "{B}"\nmsgstr ""\n'})
+    project.run(review="r.tsv")
+    write({"de/d.md": "Die Katze trinkt."})
+    assert project.settle(glossary={"cat": "Mieze"}, review="r.tsv") == []
+    assert [row[3] for row in review() if row[1] == B] == ["missed a term: Mieze"] * 3
+    with pytest.raises(Incomplete, match="term: 3"):
+        project.run(glossary={"cat": "Mieze"}, strict=True)
+
+
+def test_a_project_s_json_is_written_beside_its_source(project):
+    write({"p/locales/en/app.json": json.dumps({"a": A}), "p/i18n/en.json": json.dumps({"b": B})})
+    assert project.settle("p", "p") == [B, A]
+    assert A.upper() in read("p/locales/de/app.json") and B.upper() in read("p/i18n/de.json")

@@ -24,11 +24,13 @@ from mtrans.formats.registry import (
 )
 from mtrans.languages import Direction
 from mtrans.lines import read_lines
+from mtrans.segments.numbers import has_other_number
 from mtrans.segments.sentences import join
 
 log = logging.getLogger(__name__)
 
 _LEAST_SHARE = 0.2  # of the shorter text that pairs, below which that is told
+_STALE = 0.5  # the score of a pair whose numbers differ, and the least that any has
 
 
 class Place(NamedTuple):
@@ -79,7 +81,11 @@ def aligned_pairs(
             _tell_what_is_left(each, beads, len(every) == 1)
         elif each.source and each.target:
             faults.append(guards.unrelated(each.paths))
-    pairs = [pair for pair in found if not guards.is_left_over(pair.source, pair.target, direction)]
+    pairs = [
+        pair._replace(score=_STALE) if has_other_number(*pair[:2], direction) else pair
+        for pair in found
+        if not guards.is_left_over(pair.source, pair.target, direction)
+    ]
     if not pairs:
         nothing = UserError(f"{target}: no text in it is a translation of one in {source}.")
         raise faults[0] if faults and (not found or len(every) == 1) else nothing

@@ -119,6 +119,7 @@ class Document(NamedTuple):
     keyed: Sequence[Keyed] = ()  # all of its messages, if they go by keys
     spans: Spans | None = None
     finished: Sequence[Finished] = ()  # where translations have a state; else see `keyed`
+    removed: Sequence[str] = ()  # outdated keys in lists, which the source no longer has
 
 
 class Text:

@@ -173,7 +173,10 @@ class _Translation:
         kept = self._merge.kept if self._merge else []
         skipped = left_out + len(self._strings) - len(self._messages)
         unapproved = [one for value in kept for one in self._unapproved(value)]
-        return Document(segments, self._write, len(kept), skipped, unapproved, list(self._keyed()))
+        keyed, removed = list(self._keyed()), self._merge.removed if self._merge else []
+        return Document(
+            segments, self._write, len(kept), skipped, unapproved, keyed, removed=removed
+        )
 
     def _keyed(self) -> Iterator[Keyed]:
         for value in self._source.tree.strings():

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterator
+from itertools import chain
 
 from mtrans.formats.document import Edit, Text
 from mtrans.formats.keyed_values import (
@@ -24,6 +25,8 @@ class Merge:
         self.kept: list[Value] = []  # those of them for which that stays
         self.missing: list[Value] = []  # values that are copied, with their messages translated
         self.omissions: list[Edit] = []  # from those, of what stands elsewhere
+        self.removed: list[str] = []  # the paths of messages that leave a list
+        self._removals: list[Edit] = []
         self._source, self._existing, self._outdated = source, existing, outdated
         self._blank: list[tuple[Value, Value, Value]] = []  # with the blank, and its holder
         # By where they go, with their holder, and the member whose indentation they take.
@@ -36,6 +39,15 @@ class Merge:
             for member in holder.members
             if paths[member.path] == 1 and not member.is_unnamed
         }
+        # A program shows all of a list, and its items have no names but their positions.
+        lists = (holder for holder in its_tree.walk() if holder.shape is Shape.LIST)
+        items = (item for holder in lists for item in holder.members if item.id is None)
+        self._in_lists = {value for item in items for value in item.walk()}
+        self._settings = [
+            {_setting(text, value) for value in root.walk() if not value.members}
+            for text, root in ((source, tree), (existing, its_tree))
+            if outdated
+        ]
         self._compare(tree, its_tree, None)
         self.missing.sort(key=lambda value: value.start)
 
@@ -53,6 +65,7 @@ class Merge:
             new = _indented(translated(start, value.tail), own, wanted, has_columns)
             return fitted(re.sub(r"\r?\n", self._existing.line_end, new), holder)
 
+        yield from self._removals
         for value, blank, holder in self._blank:
             yield blank.lead, blank.tail, copied(value.lead, value, holder, blank)
         for position, found in self._absent.items():
@@ -101,16 +114,36 @@ class Merge:
 
     def _compare_members(self, value: Value, its: Value) -> None:
         known = {member.path: member for member in its.members}
+        paths = {member.path for member in value.members}
+        extra = (one for one in its.members if one in self._in_lists and one.path not in paths)
+        gone = {one: own for one in extra if (own := self._outdated_in(one))}
+        if gone and len(gone) < len(its.members):
+            self.removed += chain(*gone.values())
+            self._removals += removing(self._existing, its, gone)
+        is_other_item = its in self._in_lists and bool(self._outdated_in(its))
         if its.members:
             position, beside = its.members[0].top, its.members[0]
         else:  # a file with only comments
             position, beside = its.end, its
         for path, member in {member.path: member for member in value.members}.items():
             if path in known:
-                self._compare(member, beside := known[path], its)
-                position = beside.tail
+                beside, position = known[path], known[path].tail
+                if is_other_item and self._is_other_setting(member, beside):
+                    self._blank.append((member, beside, its))
+                else:
+                    self._compare(member, beside, its)
             elif not member.is_note and self._is_absent(member):
                 self._absent[position].append((member, its, beside))
+
+    def _is_other_setting(self, value: Value, its: Value) -> bool:
+        """Such as an item's address, which must go with its messages when the items shift."""
+        if value.is_message or value.members or its.members or value.key is None:
+            return False
+        own, other = _setting(self._source, value), _setting(self._existing, its)
+        return own != other and (own in self._settings[1] or other in self._settings[0])
+
+    def _outdated_in(self, value: Value) -> list[str]:
+        return [string.path for string in value.strings() if string.path in self._outdated]
 
     def _is_absent(self, value: Value, is_blank: bool = False) -> bool:
         """If only in part, it is copied without the rest."""
@@ -123,6 +156,10 @@ class Merge:
             self.omissions += removing(self._source, value, present)
             return len(present) < len(value.members)
         return True
+
+
+def _setting(text: Text, value: Value) -> tuple[str | None, str]:
+    return value.key, value.string or text.content[value.start : value.end]
 
 
 def _indented(text: str, own: str, wanted: str, has_columns: bool) -> str:

@@ -46,6 +46,7 @@ def translated(target: Path, folder: Path, source: Path, format: str, way: Direc
     else:
         # Rails's pt-BR.yml, but Symfony's messages.pt_BR.yaml.
         has_dash = format == "yaml" and (target.suffix == ".yml" or name.count(".") < 2)
+        has_dash |= target.suffix == ".json" and holder.name != "_locales"  # as Chrome has it
         usual = language if has_dash else language.replace("-", "_")
         if old:
             before, after = name.rsplit(old, 1)
@@ -103,7 +104,7 @@ def _labels(path: Path, format: str) -> list[tuple[int, str | None]]:
     folders = [
         (at, language_in(parts[at]))
         for at in range(-2, -min(len(parts), _MOST_DEPTH), -1)
-        if LOCALES_FOLDER.fullmatch(parts[at - 1]) and format != "json"
+        if LOCALES_FOLDER.fullmatch(parts[at - 1])
     ]
     in_name = language_in(parts[-1])
     if format == "properties" and in_name and f"_{in_name}." not in parts[-1]:

@@ -182,6 +182,10 @@ def _filled(unfinished: _Unfinished, text: Text) -> Iterator[Edit]:
         for i, new in enumerate(texts)
     )
     yield *found.span("msgstr"), "\n".join(fields)
+    yield from made_fuzzy(entry, found, text)
+
+
+def made_fuzzy(entry: polib.POEntry, found: re.Match[str], text: Text) -> Iterator[Edit]:
     if not entry.fuzzy:
         start, end = found.start("comments"), found.start("source")
         # Comments above an obsolete entry are its own.

@@ -13,7 +13,7 @@ from mtrans.formats.existing import check_language
 from mtrans.formats.icu import IcuMessage, sentence_pairs
 from mtrans.formats.reading import State
 from mtrans.formats.xliff_merging import merge
-from mtrans.formats.xliff_units import Pair, has_marks_of, label_of, marks_in, units_in
+from mtrans.formats.xliff_units import Pair, has_marks_of, label_of, marks_in, unapprove, units_in
 from mtrans.formats.xml_files import XML_LANG, Element, name_of, parse, serialised
 from mtrans.formats.xml_inlines import is_in_order, parts_of, texts_of
 from mtrans.segments.fragment import Inline, Part
@@ -61,12 +61,16 @@ def read(file: File) -> Document:
             return base.content
         for top in _tops(root):
             top.set(name := _languages(root)[1], top.get(name) or language)
-        content = serialised(root).replace(b"\n", b"\r\n" if b"\r\n" in base.content else b"\n")
-        return BOM_UTF8 * base.content.startswith(BOM_UTF8) + content
+        return written_like(base, root)
 
     segments = [s for _, messages in unfinished for _, one in messages for s in one.segments]
     kept = states[State.FINISHED] + states[State.UNAPPROVED]
     return Document(segments, write, kept, states[State.SKIPPED], unapproved, finished=finished)
+
+
+def written_like(file: File, root: Element) -> bytes:
+    content = serialised(root).replace(b"\n", b"\r\n" if b"\r\n" in file.content else b"\n")
+    return BOM_UTF8 * file.content.startswith(BOM_UTF8) + content
 
 
 def _parsed(file: File) -> Element:
@@ -114,7 +118,9 @@ def _fill_unit(source: Element, messages: _Messages, is_old: bool, language: str
         if pair.status is not None:
             trados.mark_as_draft(pair.status)
             trados.copy_locked_content(holders[pair.source], source.getparent())
-    _mark_for_review(target, is_old)
+    unapprove(target)
+    if is_old:
+        target.set("state-qualifier", "mt-suggestion")
     return True
 
 
@@ -173,14 +179,3 @@ def _new_target(source: Element, language: str) -> Element:
         target.tail = old.tail
         unit.replace(old, target)
     return target
-
-
-def _mark_for_review(target: Element, is_old: bool) -> None:
-    unit = target.getparent()
-    if is_old:
-        target.attrib.update(
-            {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}
-        )
-        unit.attrib.pop("approved", None)
-    else:  # its states are initial, translated, reviewed and final
-        unit.attrib.update({"state": "translated", "subState": "mtrans:needs-review"})

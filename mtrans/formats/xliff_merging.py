@@ -5,6 +5,7 @@ from copy import deepcopy
 
 from lxml import etree
 
+from mtrans.formats.xliff_units import unapprove
 from mtrans.formats.xml_files import Element, name_of
 
 _TEXT = "./*[local-name()=$name] | ./*[local-name()='segment']/*[local-name()=$name]"
@@ -17,9 +18,12 @@ def merge(source: Element, existing: Element, name: str) -> dict[Element, str]:
     wanted, units = _units(source, has_one_file), _units(existing, has_one_file)
     same = {key for key in units.keys() & wanted if _source(units[key]) == _source(wanted[key])}
     # Where ids are renumbered, a translation follows its source.
-    moved = {_source(unit): unit for key, unit in units.items() if key not in same}
+    moved: dict[tuple, list[Element]] = {}
+    for unit in (unit for key, unit in units.items() if key not in same):
+        moved.setdefault(_source(unit), []).append(unit)
+    unclear = {text for text, own in moved.items() if len({_text(u, "target") for u in own}) > 1}
     still_wanted = {_source(unit) for key, unit in wanted.items() if key not in same}
-    followed = {unit for text, unit in moved.items() if text in still_wanted}
+    followed = {unit for text in still_wanted for unit in moved.get(text, ())}
     holders = {source: existing}
     if has_one_file:
         holders[source.findall("{*}file")[0]] = existing.findall("{*}file")[0]
@@ -28,7 +32,10 @@ def merge(source: Element, existing: Element, name: str) -> dict[Element, str]:
         if key in same:
             new = units[key]
         else:
-            new = deepcopy(moved.get(_source(unit), unit))
+            own = moved.get(_source(unit), [unit])
+            new = deepcopy(own.pop(0) if own[1:] else own[0])
+            for target in new.xpath(_TEXT, name="target") if _source(unit) in unclear else ():
+                unapprove(target)  # nothing but their order says which is which
             new.attrib.update({name: unit.get(name) for name in _NAMES if unit.get(name)})
             if key in units:
                 if units[key] not in followed:

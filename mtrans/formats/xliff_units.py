@@ -82,6 +82,14 @@ def _state(unit: Element, source: Element, target: Element | None, status: Eleme
     return State.UNAPPROVED if is_unapproved else State.FINISHED
 
 
+def unapprove(target: Element) -> None:
+    if name_of(unit := target.getparent()) == "trans-unit":
+        target.set("state", "needs-review-translation")
+        unit.attrib.pop("approved", None)
+    else:  # its states are initial, translated, reviewed and final
+        unit.attrib.update({"state": "translated", "subState": "mtrans:needs-review"})
+
+
 def label_of(unit: Element) -> Label:
     """An id that only counts the units names none. Qt's tools keep the msgctxt of PO."""
     holder = unit.getparent() if name_of(unit) == "segment" else unit

@@ -12,7 +12,7 @@ import regex
 
 from mtrans.languages import SPACED_LETTER, Direction
 from mtrans.segments.fragment import ID, Fragment, Kind
-from mtrans.segments.inlines import NUMBER
+from mtrans.segments.inlines import NUMBER, with_all_inlines
 from mtrans.segments.notation import FIGURE, Notation, digits_of
 
 _LOOK = 40  # characters
@@ -116,6 +116,20 @@ def numbers_in(sentence: Fragment, direction: Direction) -> list[Number]:
             found.append(_number(id, figure[0], before, after, *notations))
         start += len(part)
     return found
+
+
+def has_other_number(source: str, translation: str, direction: Direction) -> bool:
+    """Each has one that the other lacks in any spelling, as when a translation is stale."""
+    figures = [set(FIGURE.findall(text)) for text in (source, translation)]
+    if figures[0] <= figures[1] or figures[1] <= figures[0]:
+        return False
+
+    def lacks_one(text: str, other: str, way: Direction) -> bool:
+        numbers = numbers_in(with_all_inlines(Fragment.of([text])), way)
+        return not all(number.is_in(other, Notation.of(way.target)) for number in numbers)
+
+    back = Direction(direction.target, direction.source)
+    return lacks_one(source, translation, direction) and lacks_one(translation, source, back)
 
 
 def _without_tags(sentence: Fragment, text: str) -> Iterator[tuple[str, str]]:

@@ -134,6 +134,8 @@ class Review:
             row, rank = _row(place, source, translation, reasons, ""), len(self._earlier)
             if row.source in self._by_source:
                 rank, earlier = self._by_source[row.source]
+                if MISSED_A_TERM in reasons + earlier.reasons:  # the glossary may be another
+                    earlier = earlier._replace(reasons=row.reasons)
                 self._add_again(earlier._replace(place=row.place), rank)
             elif reasons:
                 self._add_again(row, rank)

@@ -29,7 +29,9 @@ class Step:
     has_new_gap: bool = False
 
 
-def ordered(steps: Sequence[Step], earlier: Earlier, dropped: set[int]) -> list[Step]:
+def ordered(
+    steps: Sequence[Step], earlier: Earlier, dropped: set[int], held: Sequence[int]
+) -> list[Step]:
     """What is new or has moved follows its neighbour in the source, and any additions to that."""
     added = {
         index: Step([], [index], True, block.text)
@@ -54,6 +56,7 @@ def ordered(steps: Sequence[Step], earlier: Earlier, dropped: set[int]) -> list[
                 step.entries = [seen(step.entries[0], [earlier.blocks[twin]])]
             for each in (step, *(added.pop(index) for index in along if index in added)):
                 places[each] = place, len(places)
+    added |= {index: Step([], [index], True, earlier.blocks[index].text) for index in held}
     places |= {step: (index, 0) for index, step in added.items()}
     return sorted(places, key=places.__getitem__)
 

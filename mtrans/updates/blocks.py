@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -11,6 +11,7 @@ from operator import itemgetter
 from mtrans.formats.document import LINE_END, Document, Spans
 from mtrans.segments.fragment import ID
 from mtrans.segments.segment import Segment
+from mtrans.updates.likeness import sketch_of
 from mtrans.updates.record import Entry, Trace, digest
 
 _END = 16  # characters
@@ -44,8 +45,9 @@ class Passage:
     def ends(self) -> str:
         return digest(self.plain[:_END])[:3] + digest(self.plain[-_END:])[:3]
 
-    def trace(self, output: str, is_human: bool) -> Trace:
-        return Trace(self.source, output, is_human, self.words, len(self.plain), self.ends)
+    def trace(self, text: str, is_human: bool) -> Trace:
+        signs = self.words, len(self.plain), self.ends
+        return Trace(self.source, digest_of(text), is_human, *signs, sketch=sketch_of(text))
 
 
 @dataclass(eq=False)
@@ -70,9 +72,13 @@ class Block:
 
     def entry(self, markup: list[str], texts: list[str], humans: list[bool], own: bool) -> Entry:
         """For a source that is written with these parts. With `own`, the markup is a person's."""
-        traces = map(Passage.trace, self.passages, map(digest_of, texts), humans)
+        traces = map(Passage.trace, self.passages, texts, humans)
         sums = digest(*self.markup), digest(*markup)
         return Entry(*sums, own, digest(joined(markup, texts)), self.line_ends, tuple(traces))
+
+
+def words_in(blocks: Iterable[Block]) -> str:
+    return " ".join(passage.text for block in blocks for passage in block.passages)
 
 
 def joined(markup: list[str], texts: list[str]) -> str:

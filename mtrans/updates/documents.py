@@ -7,16 +7,20 @@ from itertools import groupby, pairwise
 
 from mtrans.errors import UserError
 from mtrans.formats.document import LINE_END, Document, Edit, is_copy, spliced
+from mtrans.languages import Direction
+from mtrans.segments.numbers import has_other_number
 from mtrans.segments.segment import UNTRANSLATED, Segment
+from mtrans.translation.confidence import MISSED_A_TERM
+from mtrans.translation.review import OUTDATED
 from mtrans.translation.translator import Result
 from mtrans.updates import word_files
 from mtrans.updates.assembling import Step, assembled, ordered
 from mtrans.updates.blocks import Block, Passage, blocks_of, digest_of, joined
 from mtrans.updates.earlier import Earlier, source_of
-from mtrans.updates.fitting import fitted, forced
+from mtrans.updates.fitting import fitted, forced, readdressed
 from mtrans.updates.linking import in_source
 from mtrans.updates.matching import Link
-from mtrans.updates.outcome import Outcome, Remark
+from mtrans.updates.outcome import CHANGED, OTHER_NUMBER, STAYS, Missed, Outcome, Remark
 from mtrans.updates.pool import Known, Pool
 from mtrans.updates.record import Entry, Record, digest
 
@@ -37,13 +41,15 @@ class DocumentUpdate:
         record: Record,
         is_redone: Callable[[str], bool],
         has_same_source: bool = False,
+        missed: Missed | None = None,
     ) -> None:
         """`is_redone` says of a machine's text, given the doubts about it, whether it must go."""
         self._document, self._record, self._is_redone = document, record, is_redone
         self._blocks = blocks_of(document, format)
-        self._doubts = dict(record.doubts)
+        self._doubts, self._missed = dict(record.doubts), missed
         self._offers: list[Known] = []
         self._dropped: set[int] = set()
+        self._held: list[int] = []  # earlier blocks that stay, with no source
         self.leaving: list[Known] = []
         self.taken: list[Known] = []
         self.successors: dict[str, str] = {}
@@ -65,7 +71,7 @@ class DocumentUpdate:
             if entries[old].source == self._blocks[link.news[0]].source
         }
         sources = {old: self._blocks[link.news[0]] for old, link in self._links.by_old.items()}
-        earlier = Earlier(existing, format, entries, self._doubts, sources)
+        earlier = Earlier(existing, format, entries, self._doubts, sources, is_adopted)
         if is_adopted and not has_same_source and earlier.is_untouched:
             return  # it is all a copy of the source
         self._earlier = earlier
@@ -101,6 +107,11 @@ class DocumentUpdate:
                     self._doubts[trace.source] = COPY
                 traces.append(trace._replace(is_human=not is_left))
             earlier.entries[index] = entry._replace(texts=tuple(traces))
+        for unit in (unit for unit in earlier.units() if unit.news):
+            sides = _passages(self._blocks, unit.olds), _passages(earlier.blocks, unit.news)
+            source, text = (" ".join(passage.plain for passage in side) for side in sides)
+            if has_other_number(source, text, Direction(*self._record.languages)):
+                self._doubts[digest_of(earlier.text_of(unit.news))] = OTHER_NUMBER
         own = [at for at, block in enumerate(earlier.blocks) if block.passages]
         extra = sum(at not in earlier.links.by_new for at in own)
         if is_filled and earlier.text and min(len(missing), extra) > len(texts) - len(missing):
@@ -130,14 +141,29 @@ class DocumentUpdate:
         for unit in earlier.units():
             first = self._links.by_old.get(unit.olds[0])
             stays = bool(first and unit.news and not first.has_moved)
-            news = [self._same.get(old, -2) for old in unit.olds]
-            is_same = news[0] >= 0 and all(b == a + 1 for a, b in pairwise(news))
-            is_kept = is_same and redone.isdisjoint(unit.olds)
+            links = map(self._links.by_old.get, unit.olds)
+            news = [link.news[0] if link else -2 for link in links]
+            is_in_a_row = news[0] >= 0 and all(b == a + 1 for a, b in pairwise(news))
+            is_same = is_in_a_row and all(old in self._same for old in unit.olds)
+            is_kept, is_unsure = is_same and redone.isdisjoint(unit.olds), earlier.is_unsure(unit)
             if is_kept and not (unit.news and self._is_touched(earlier, unit, news[0])):
                 text = earlier.text_of(unit.news) if unit.news else None
-                step = Step(news, unit.news, stays, text, [earlier.entries[i] for i in unit.olds])
+                entries = [earlier.entries[i] for i in unit.olds]
+                step = Step(news, unit.news, stays or is_unsure, text, entries)
+                if text and is_unsure and not stays:
+                    self._doubts[digest_of(text)] = STAYS
                 steps |= dict.fromkeys(news) | {news[0]: step}
                 self._offers += earlier.known(unit, is_leaving=False)[0]
+            elif is_in_a_row and (text := self._readdressed(earlier, unit, news)):
+                entries = [_as_rewritten(self._blocks[i], text) for i in news]
+                entries = [entry._replace(output="").doubted(is_unsure) for entry in entries]
+                step = Step(news, unit.news, stays or is_unsure, text, entries)
+                steps |= dict.fromkeys(news) | {news[0]: step}
+                self._doubts[digest_of(text)] = CHANGED
+            elif is_unsure and not (stays and self._has_same_texts(earlier, unit, news[0])):
+                self._held += unit.news
+                own = (earlier.blocks[i] for i in unit.news if earlier.blocks[i].passages)
+                self._doubts |= {digest_of(block.text): STAYS for block in own}
             elif first and not unit.news and unit.olds[0] not in redone:
                 block = self._blocks[first.news[0]]  # markup that was deleted, and has changed
                 steps[first.news[0]] = Step(first.news, entries=[_as_a_copy(block)])
@@ -154,6 +180,26 @@ class DocumentUpdate:
                 now = self._blocks[step.sources[-1]].line_ends
                 step.has_new_gap = earlier.entries[old].line_ends != now
         self._drop_strays(earlier)
+
+    def _readdressed(self, earlier: Earlier, unit: Link, news: list[int]) -> str | None:
+        """What people have split or joined, if its source has only other links or code."""
+        spans, entries = self._document.spans, [earlier.entries[old] for old in unit.olds]
+        if not (spans and earlier.text and unit.news) or len(unit.olds + unit.news) == 2:
+            return None
+        blocks = [self._blocks[index] for index in news]
+        before = [(entry.markup, [text.words for text in entry.texts]) for entry in entries]
+        now = [(digest(*block.markup), [one.words for one in block.passages]) for block in blocks]
+        if before != now or all(old in self._same for old in unit.olds):
+            return None
+        sides = _passages(self._blocks, news), _passages(earlier.blocks, unit.news)
+        own, its = ([passage.segments[0] for passage in side] for side in sides)
+        contents = spans.text.content, earlier.text.content
+        return readdressed(earlier.text_of(unit.news), own, its, contents)
+
+    def _has_same_texts(self, earlier: Earlier, unit: Link, source: int) -> bool:
+        """So that only the markup around them is new, such as an item's number."""
+        texts = earlier.known(unit, is_leaving=False)[0]
+        return [t.source for t in texts] == [p.source for p in self._blocks[source].passages] != []
 
     def _is_touched(self, earlier: Earlier, unit: Link, source: int) -> bool:
         """Though its source is the same: a text is to be redone, or a heading has another id."""
@@ -238,7 +284,7 @@ class DocumentUpdate:
         return self._document._replace(segments=self._asked)
 
     def _passages(self, step: Step) -> list[Passage]:
-        return [passage for index in step.sources for passage in self._blocks[index].passages]
+        return _passages(self._blocks, step.sources)
 
     def _with_whole_blocks(self, pool: Pool) -> Iterator[Step]:
         """Where people have split or joined texts, or changed their markup."""
@@ -287,7 +333,8 @@ class DocumentUpdate:
         for step in self._steps:
             if step.is_fresh and step.text is None:
                 self._write(step, edits, answers)
-        steps = ordered(self._steps, earlier, self._dropped) if earlier else self._steps
+        steps = ordered(self._steps, earlier, self._dropped, self._held) if earlier else self._steps
+        self._stale = dict(self._stale_among(steps))
         if not spans:
             word_files.arrange(steps, self._steps, self._blocks, earlier)
         elif earlier and earlier.text:
@@ -304,6 +351,15 @@ class DocumentUpdate:
             edits = [(a, b, LINE_END.sub(spans.text.line_end, text)) for a, b, text in edits]
             return self._outcome(spans.text.edited(edits), answers)
         return self._outcome(document.write(), answers)
+
+    def _stale_among(self, steps: Sequence[Step]) -> Iterator[tuple[str, Remark]]:
+        """People's texts that stay in the review until they are edited."""
+        doubts = {key: why for key, why in self._doubts.items() if why.startswith(OUTDATED)}
+        for step in steps if doubts else ():
+            if step.text and (why := doubts.get(key := digest_of(step.text))):
+                own = [passage.segments[0] for passage in self._passages(step)]
+                source = " ".join(str(segment.source) for segment in own)
+                yield key, Remark(own[0].place if own else "", source, step.text, why)
 
     def _write(self, step: Step, edits: list[Edit], answers: dict[Segment, Result]) -> None:
         spans, block = self._document.spans, self._blocks[step.sources[0]]
@@ -333,7 +389,8 @@ class DocumentUpdate:
         markup = step.markup or list(map(written, edges[::2], edges[1::2]))
         humans = [bool(known and known.is_human) for known in step.known]
         step.text = joined(markup, texts)
-        step.entries = [block.entry(markup, texts, humans, bool(step.markup))]
+        is_unsure = any(known and known.is_unsure for known in step.known)
+        step.entries = [block.entry(markup, texts, humans, bool(step.markup)).doubted(is_unsure)]
 
     def _outcome(self, content: bytes, answers: dict[Segment, Result]) -> Outcome:
         entries, kept, places, doubts, count = [], [], {}, dict[str, str](), 0
@@ -355,14 +412,24 @@ class DocumentUpdate:
                         places.setdefault(trace.source, self._remark(step, passage, ""))
                     if answers.keys().isdisjoint(passage.segments):
                         count += UNTRANSLATED not in doubt
-                        kept += [] if trace.is_human else [self._remark(step, passage, doubt)]
+                        kept += [] if trace.is_human else [self._kept(step, passage, doubt)]
         fresh = [step.entries[0] for step in self._steps if step.is_fresh]
         written = {entry.output for entry in fresh} | {t.output for e in fresh for t in e.texts}
         for known in self.leaving:  # it is what a stopped run wrote, or what the source now says
             known.is_placed |= not written.isdisjoint([digest(known.text), digest_of(known.text)])
+        doubts |= {key: remark.reasons for key, remark in self._stale.items()}
         record = replace(self._record, entries=entries, doubts=doubts, is_united=False)
         done = self._document._replace(segments=list(answers), kept=count)
-        return Outcome(content, record, done, list(answers.values()), kept, places)
+        results, stale = list(answers.values()), list(self._stale.values())
+        return Outcome(content, record, done, results, kept, places, stale)
+
+    def _kept(self, step: Step, passage: Passage, doubt: str) -> Remark:
+        remark = self._remark(step, passage, doubt)
+        if not self._missed or UNTRANSLATED in doubt:
+            return remark
+        others = (why for why in doubt.split("; ") if not why.startswith(MISSED_A_TERM))
+        missed = self._missed(passage.segments[0].source, remark.translation)
+        return remark._replace(reasons="; ".join(filter(None, [missed, *others])))
 
     def _remark(self, step: Step, passage: Passage, reasons: str) -> Remark:
         segment = passage.segments[0]
@@ -380,15 +447,20 @@ class DocumentUpdate:
         return (step.text or "") if segment.is_kept else ""
 
 
+def _passages(blocks: Sequence[Block], indices: Sequence[int]) -> list[Passage]:
+    return [passage for index in indices for passage in blocks[index].passages]
+
+
 def _fresh(index: int, block: Block) -> Step:
     return Step([index], is_fresh=True, known=[None] * len(block.passages))
 
 
 def _as_a_copy(block: Block) -> Entry:
     texts = [passage.text for passage in block.passages]
-    return block.entry(block.markup, texts, [False] * len(texts), False)
+    entry = block.entry(block.markup, texts, [False] * len(texts), False)
+    return entry._replace(texts=tuple(text._replace(sketch="") for text in entry.texts))
 
 
 def _as_rewritten(block: Block, text: str) -> Entry:
-    texts = tuple(passage.trace("", is_human=True) for passage in block.passages)
+    texts = tuple(passage.trace(text, True)._replace(output="") for passage in block.passages)
     return Entry(digest(*block.markup), "", True, digest(text), block.line_ends, texts)

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from mtrans.formats.document import Document
-from mtrans.updates.blocks import Block, blocks_of, digest_of
+from mtrans.updates.blocks import Block, blocks_of, digest_of, words_in
+from mtrans.updates.likeness import sketch_of
 from mtrans.updates.linking import in_output
 from mtrans.updates.matching import Link
 from mtrans.updates.pool import Known
@@ -18,12 +19,15 @@ class Earlier:
         entries: Sequence[Entry],
         doubts: Mapping[str, str],
         sources: Mapping[int, Block],
+        is_adopted: bool = False,
     ) -> None:
         self.text = document.spans.text if document.spans else None
         self.blocks, self._doubts = blocks_of(document, format), doubts
-        self.links = in_output(entries, self.blocks, sources)
+        self.links, unsure = in_output(entries, self.blocks, sources)
         self.entries = [
-            seen(entry, [self.blocks[i] for i in link.news], len(link.olds) > 1)
+            seen(entry, [self.blocks[i] for i in link.news], len(link.olds) > 1).doubted(
+                index in unsure and not is_adopted  # all that is known of those is the alignment
+            )
             if (link := self.links.by_old.get(index))
             else entry  # someone has deleted it
             for index, entry in enumerate(entries)
@@ -37,6 +41,9 @@ class Earlier:
     def unit(self, index: int) -> Link:
         """The entry, with any that it is joined to, and their blocks."""
         return self.links.by_old.get(index) or Link([index], [])
+
+    def is_unsure(self, unit: Link) -> bool:
+        return bool(unit.news) and any(self.entries[old].is_unsure for old in unit.olds)
 
     def units(self) -> Iterator[Link]:
         return (unit for old in range(len(self.entries)) if (unit := self.unit(old)).olds[0] == old)
@@ -61,6 +68,7 @@ class Earlier:
             Known(
                 *(trace.source, passage.text, trace.is_human, is_leaving, trace.words),
                 *(tuple(passage.segments), content, self._doubts.get(trace.source, "")),
+                is_unsure=trace.is_unsure,
             )
             for trace, passage in zip(entry.texts, block.passages, strict=False)
             if entry.output and len(entry.texts) == len(block.passages)
@@ -68,7 +76,8 @@ class Earlier:
         if not entry.has_human_markup:
             return texts, None
         source = source_of([self.entries[index].source for index in unit.olds])
-        return texts, Known(source, self.text_of(unit.news), True, is_leaving)
+        whole = self.text_of(unit.news)
+        return texts, Known(source, whole, True, is_leaving, is_unsure=self.is_unsure(unit))
 
 
 def source_of(sources: Sequence[str]) -> str:
@@ -83,7 +92,8 @@ def seen(entry: Entry, blocks: Sequence[Block], is_joined: bool = False) -> Entr
     if is_single and block.output == entry.output:
         return entry
     if not is_single or len(block.passages) != len(entry.texts):
-        texts = tuple(text._replace(output="", is_human=True) for text in entry.texts)
+        sketch = sketch_of(words_in(blocks))
+        texts = tuple(t._replace(output="", is_human=True, sketch=sketch) for t in entry.texts)
         return Entry(entry.markup, "", True, block.output * is_single, entry.line_ends, texts)
     outputs = [digest_of(passage.text) for passage in block.passages]
     markup = digest(*block.markup)
@@ -93,7 +103,9 @@ def seen(entry: Entry, blocks: Sequence[Block], is_joined: bool = False) -> Entr
         and (entry.has_human_markup or markup != entry.its_markup),
         output=block.output,
         texts=tuple(
-            text._replace(output=output, is_human=text.is_human or output != text.output)
-            for text, output in zip(entry.texts, outputs, strict=True)
+            text._replace(output=output, is_human=True, sketch=sketch_of(passage.text))
+            if output != text.output
+            else text
+            for text, output, passage in zip(entry.texts, outputs, block.passages, strict=True)
         ),
     )

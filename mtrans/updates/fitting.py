@@ -1,11 +1,12 @@
 """The words of an earlier translation, given to a segment with that segment's own markup."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 from mtrans.segments.fragment import ID, Kind
 from mtrans.segments.segment import Segment
 
-_Groups = dict[object, list[str]]
+_Groups = dict[tuple, list[str]]
 
 
 def fitted(segment: Segment, earlier: Segment, contents: tuple[str, str] = ("", "")) -> str | None:
@@ -14,6 +15,27 @@ def fitted(segment: Segment, earlier: Segment, contents: tuple[str, str] = ("", 
     text = ID.sub(lambda id: ids.get(id[0], id[0]), earlier.source.text)
     is_whole = len(ids) == len(earlier.source.inlines) and segment.source.accepts(text)
     return text if is_whole else None
+
+
+def readdressed(
+    text: str, segments: Sequence[Segment], earlier: Sequence[Segment], contents: tuple[str, str]
+) -> str | None:
+    """The text of `earlier`, which people have split or joined, with the others' addresses."""
+    own, its = map(_markups, (segments, earlier), contents)
+    gained, lost = own - its, its - own
+    for kind, *halves in lost:
+        news = [new[1:] for new in gained if new[0] is kind]
+        if len(news) != 1 or sum(old[0] is kind for old in lost) != 1:
+            return None
+        for old, new in zip(halves, news[0], strict=False):
+            if old != new and text.count(old) != 1:
+                return None
+            text = text.replace(old, new)
+    return text if len(gained) == len(lost) else None
+
+
+def _markups(segments: Sequence[Segment], content: str) -> set[tuple]:
+    return {key for segment in segments for key in _groups(segment, content, True, set())}
 
 
 def forced(segment: Segment, earlier: Segment) -> str:

@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 
 from mtrans.alignment.beads import BLOCK, Piece
-from mtrans.updates.blocks import Block, digest_of
+from mtrans.updates.blocks import Block, digest_of, words_in
 from mtrans.updates.gaps import FEW, aligned, by_length
+from mtrans.updates.likeness import Likeness, sketch_of
 from mtrans.updates.matching import Keys, Matching
 from mtrans.updates.record import Entry, digest
 
@@ -53,8 +54,11 @@ def in_source(entries: Sequence[Entry], blocks: Sequence[Block]) -> Matching:
 
 def in_output(
     entries: Sequence[Entry], blocks: Sequence[Block], sources: Mapping[int, Block]
-) -> Matching:
-    """People split and join texts. `sources` has the blocks that the entries have now."""
+) -> tuple[Matching, set[int]]:
+    """People split, join and reorder texts. `sources` has the blocks that the entries have now.
+
+    It also gives the entries that nothing but their order links to a block.
+    """
     found = Matching(len(entries), len(blocks))
     whole = [entry.output for entry in entries], [block.output for block in blocks]
     kinds = [bool(entry.texts) for entry in entries], [bool(block.passages) for block in blocks]
@@ -68,11 +72,54 @@ def in_output(
         found.anywhere(*keys)
     found.in_order(*names)
     found.anywhere(*_where(names, kinds))
-    _align(found, entries, blocks, sources, kinds := _prose(entries, blocks, sources))
+    kinds = _prose(entries, blocks, sources)
+    olds = (i for i, is_text in enumerate(kinds[0]) if is_text and i not in found.by_old)
+    news = (i for i, is_text in enumerate(kinds[1]) if is_text and i not in found.by_new)
+    likeness = Likeness(
+        {i: "".join(dict.fromkeys(text.sketch for text in entries[i].texts)) for i in olds},
+        {i: words_in([blocks[i]]) for i in news},
+    )
+    if pairs := likeness.pairs():  # but a part of what was split or joined is left to the aligner
+        _align(guess := found.copy(), entries, blocks, sources, kinds)
+        keys = [0] * len(entries), [0] * len(blocks)
+        for old, new in pairs.items():
+            link = guess.by_old.get(old)
+            if not (link and new in link.news and len(link.olds + link.news) > 2):
+                keys[0][old] = keys[1][new] = old + 1
+        found.in_order(*keys)
+        found.anywhere(*keys)
+    gaps = [([i for i in a if kinds[0][i]], [i for i in b if kinds[1][i]]) for a, b in found.gaps()]
+    _align(found, entries, blocks, sources, kinds)
+    unsure = {old for gap in gaps for old in _unsure(found, gap, entries, blocks, likeness)}
     found.in_order(*whole)
     found.beside_moved(*whole)
     _link_markup(found, kinds)
-    return found
+    return found, unsure
+
+
+def _unsure(
+    found: Matching,
+    gap: tuple[list[int], list[int]],
+    entries: Sequence[Entry],
+    blocks: Sequence[Block],
+    likeness: Likeness,
+) -> Iterator[int]:
+    """An edited text is for the source whose translation it is like, or the only one it can be."""
+    olds, news = gap
+    counts = Counter(entries[i].its_markup for i in olds)
+    its_counts = Counter(digest(*blocks[i].markup) for i in news)
+    for old in (old for old in olds if old in found.by_old):
+        link, markup = found.by_old[old], entries[old].its_markup
+        own = [new for new in link.news if blocks[new].passages]
+        likes = list(map(likeness.likeliest, own))
+        is_alone = len(news) == 1 and set(olds) <= set(link.olds)
+        if len(own) == 1 and digest(*blocks[own[0]].markup) == markup:  # as a heading among others
+            is_alone |= counts[markup] == its_counts[markup] == 1
+        is_alike = all(not like.isdisjoint(link.olds) for like in likes)
+        sketch = entries[old].texts[0].sketch  # that of all the parts, if it was split before
+        is_as_seen = sketch and sketch == sketch_of(words_in(blocks[i] for i in own))
+        if not (is_alike or is_as_seen or (is_alone and not any(likes))):
+            yield old
 
 
 def _where(keys: tuple[Keys, Keys], wanted: _Kinds) -> list[Keys]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterator, Sequence
+from copy import copy
 from difflib import SequenceMatcher
 from itertools import chain, pairwise
 from typing import NamedTuple
@@ -55,6 +56,11 @@ class Matching:
         link = Link(list(olds), list(news), has_moved)
         self.by_old |= dict.fromkeys(olds, link)
         self.by_new |= dict.fromkeys(news, link)
+
+    def copy(self) -> "Matching":
+        other = copy(self)
+        other.by_old, other.by_new = dict(self.by_old), dict(self.by_new)
+        return other
 
     def gaps(self) -> Iterator[tuple[list[int], list[int]]]:
         """What is left on both sides between two links that have not moved."""

@@ -1,9 +1,10 @@
 """What the updates of a document and of a catalogue have in common."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from mtrans.formats.document import Document
+from mtrans.segments.fragment import Fragment
 from mtrans.segments.segment import UNTRANSLATED
 from mtrans.translation.confidence import MISSED_A_TERM
 from mtrans.translation.review import OUTDATED
@@ -14,6 +15,10 @@ from mtrans.updates.record import Record
 CHANGED = f"{OUTDATED}: its source has changed since it was written"
 REPLACED = f"{OUTDATED}: its source has changed, and the correction was: "
 GONE = f"{OUTDATED}: the source of this correction is gone"
+STAYS = f"{OUTDATED}: a source has changed, moved or gone, and this stays, as it may be another's"
+ONE_OF_SEVERAL = f"{OUTDATED}: its key is new, and the same source had other translations too"
+OTHER_NUMBER = f"{OUTDATED}: it has another number than its source"
+Missed = Callable[[Fragment, str], str]  # the reason to review a translation that lacks terms
 
 
 class Remark(NamedTuple):
@@ -32,8 +37,8 @@ class Outcome(NamedTuple):
     results: Sequence[Result]
     kept: Sequence[Remark] = ()  # the machine's texts of earlier runs
     places: Mapping[str, Remark] = {}  # by their sources, texts that took a correction's place
-    stale: Sequence[Remark] = ()  # people's messages that stay, though their source has changed
-    faults: Sequence[str] = ()  # those of each faulty message of earlier runs
+    stale: Sequence[Remark] = ()  # people's texts that stay, though they may be outdated
+    faults: Sequence[str] = ()  # those of each other faulty message of earlier runs
 
     @property
     def missed_before(self) -> int:

@@ -18,6 +18,8 @@ class Known:
     content: str = ""  # of its file
     doubt: str = ""
     beside: str = ""  # what takes its place
+    is_unsure: bool = False  # that it is for this source, so that it serves nowhere else
+    key: str = ""  # of a message
     is_taken: bool = False
     is_placed: bool = False  # in a file that has been written
 
@@ -34,8 +36,11 @@ class Pool:
         return bool(self._known)
 
     def add(self, known: Known) -> None:
-        for key in {known.source, known.words} - {""}:
+        for key in () if known.is_unsure else {known.source, known.words} - {""}:
             self._known[key].append(known)
+
+    def leaving(self, key: str) -> list[Known]:
+        return [known for known in self._known.get(key, ()) if known.is_leaving]
 
     def find(self, key: str, only_leaving: bool = False) -> Known | None:
         """One that needs a place comes first, and then a person's."""

@@ -1,12 +1,14 @@
 """What is known of one output: digests of its source and of its translation, as lines of text.
 
     file "guide/a.md" from=en to=de source=… output=… model=… tried=… kept=2 left=0
-      MARKUP>MARKUP/2 …=WHOLE/2,TEXT>TEXT:31:ENDS  the blocks of a document, up to one with a text
+      MARKUP>MARKUP/2 …=WHOLE/2,TEXT>TEXT:31:ENDS:SKETCH  the blocks up to one with a text
       key "menu.open" TEXT*TEXT                    a message of a catalogue
-      doubt TEXT "a number is missing"             why a machine's text is in the review
+      pair TEXT TEXT                               a message of one that is its own source
+      doubt TEXT "a number is missing"             why a text is in the review
       aside TEXT TEXT "Der Hund pennt."            a correction, its source and that of its place
 
-Before `>` stands the source and after it what the machine wrote. With `*`, a person wrote it.
+Before `>` stands the source and after it what the machine wrote. With `*`, a person wrote it;
+with `?`, perhaps for another source.
 """
 
 import base64
@@ -17,6 +19,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from mtrans.translation.review import OUTDATED
+
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _SUM = "[a-z2-7]{8}"
 _FILE = re.compile(
@@ -24,8 +28,11 @@ _FILE = re.compile(
     r"kept=(\d{1,9}) left=(\d{1,9})( edited)?(?: replaced=(\w+))?"
 )
 _BLOCK = re.compile(rf"({_SUM})?(?:([>*])({_SUM})?)?(?:=({_SUM})?)?/(\d{{1,9}})")
-_TEXT = re.compile(rf"({_SUM})(?:~({_SUM}))?([>*!])({_SUM})?(?::(\d{{1,9}}):(\w{{6}}))?")
+_TEXT = re.compile(
+    rf"({_SUM})(?:~({_SUM}))?([>*!?])({_SUM})?(?::(\d{{1,9}}):(\w{{6}})(?::(\w+))?)?"
+)
 _KEY = re.compile(rf"key ({_STRING}) (\S+)")
+_PAIR = re.compile(rf"pair ({_SUM}) ({_SUM})")
 _DOUBT = re.compile(rf"doubt ({_SUM}) ({_STRING})")
 _ASIDE = re.compile(rf"aside ({_SUM}) ({_SUM}|-) ({_STRING})")
 _UNSEEN = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
@@ -54,13 +61,14 @@ class Trace(NamedTuple):
     length: int = 0  # of the source, by which it can be aligned when it is gone
     ends: str = ""  # short digests of its start and its end, of which a change leaves one
     is_outdated: bool = False  # a message whose translation was made for `source`, and stays
+    sketch: str = ""  # of the output, by which it is known when it has been edited
+    is_unsure: bool = False  # only its place among other corrections says that it is for `source`
 
     def __str__(self) -> str:
         words = f"~{self.words}" * (self.words not in ("", self.source))
-        mark = "!" if self.is_outdated else ">*"[self.is_human]
-        return f"{self.source}{words}{mark}{self.output}" + f":{self.length}:{self.ends}" * bool(
-            self.ends
-        )
+        mark = "!" if self.is_outdated else "?" if self.is_unsure else ">*"[self.is_human]
+        signs = f":{self.length}:{self.ends}:{self.sketch}".rstrip(":") * bool(self.ends)
+        return f"{self.source}{words}{mark}{self.output}{signs}"
 
 
 class Entry(NamedTuple):
@@ -80,6 +88,14 @@ class Entry(NamedTuple):
     @property
     def is_human(self) -> bool:
         return self.has_human_markup or any(text.is_human for text in self.texts)
+
+    @property
+    def is_unsure(self) -> bool:
+        return any(text.is_unsure for text in self.texts)
+
+    def doubted(self, is_unsure: bool) -> "Entry":
+        texts = (text._replace(is_unsure=text.is_human) for text in self.texts)
+        return self._replace(texts=tuple(texts)) if is_unsure else self
 
     def __str__(self) -> str:
         head = self.markup * (self.markup != BARE)
@@ -109,6 +125,7 @@ class Record:
     is_edited: bool = False  # since it was written, perhaps in ways that no block shows
     entries: list[Entry] = field(default_factory=list)
     messages: dict[str, Trace] = field(default_factory=dict)
+    pairs: set[tuple[str, str]] = field(default_factory=set)
     doubts: dict[str, str] = field(default_factory=dict)
     asides: list[Aside] = field(default_factory=list)
     is_united: bool = False  # from both sides of a conflict, so that it may have entries too many
@@ -123,18 +140,21 @@ class Record:
     @property
     def outdated(self) -> int:
         stay = sum(message.is_outdated for message in self.messages.values())
+        stay += sum(why.startswith(OUTDATED) for why in self.doubts.values())
         return stay + sum(bool(aside.beside) for aside in self.asides)
 
     @property
     def is_all_human(self) -> bool:
         """Such a document has nothing for a review."""
-        return bool(self.entries) and not self.asides and all(t.is_human for t in self.texts)
+        has_rows = self.asides or self.doubts or not all(text.is_human for text in self.texts)
+        return bool(self.entries) and not has_rows
 
     def accepted(self) -> "Record":
         """An outdated message that it no longer knows is adopted, as one for its present source."""
         messages = {key: one for key, one in self.messages.items() if not one.is_outdated}
         source = self.source if messages == self.messages else "accepted"
-        return replace(self, source=source, messages=messages, asides=[])
+        doubts = {key: why for key, why in self.doubts.items() if not why.startswith(OUTDATED)}
+        return replace(self, source=source, messages=messages, doubts=doubts, asides=[])
 
     def corrections(self) -> set[tuple[str, str]]:
         """Each as the digests of its source and of itself."""
@@ -157,6 +177,7 @@ class Record:
                 line = " "
         yield from [line] * (line != " ")
         yield from (f"  key {_quoted(key)} {trace}" for key, trace in sorted(self.messages.items()))
+        yield from (f"  pair {source} {output}" for source, output in sorted(self.pairs))
         yield from (f"  doubt {key} {_quoted(why)}" for key, why in sorted(self.doubts.items()))
         for source, beside, text in sorted(self.asides):
             yield f"  aside {source} {beside or '-'} {_quoted(text)}"
@@ -166,6 +187,8 @@ class Record:
         """One of those below its first. A ValueError if it is none."""
         if found := _KEY.fullmatch(line):
             self.messages[json.loads(found[1])] = _trace(found[2])
+        elif found := _PAIR.fullmatch(line):
+            self.pairs.add((found[1], found[2]))
         elif found := _DOUBT.fullmatch(line):
             self.doubts[found[1]] = json.loads(found[2])
         elif found := _ASIDE.fullmatch(line):
@@ -195,8 +218,9 @@ def _implied(markup: str, texts: tuple[Trace, ...]) -> str:
 
 
 def _trace(word: str) -> Trace:
-    source, words, mark, output, length, ends = _groups(_TEXT, word)
-    return Trace(source, output, mark != ">", words or source, int(length or 0), ends, mark == "!")
+    source, words, mark, output, length, ends, sketch = _groups(_TEXT, word)
+    trace = Trace(source, output, mark != ">", words or source, int(length or 0), ends)
+    return trace._replace(is_outdated=mark == "!", sketch=sketch, is_unsure=mark == "?")
 
 
 def _groups(pattern: re.Pattern[str], text: str) -> tuple[str, ...]:

@@ -112,6 +112,7 @@ def united(ours: Record, theirs: Record) -> Record:
         is_edited=True,
         entries=entries,
         messages=messages,
+        pairs=theirs.pairs | ours.pairs,
         doubts=theirs.doubts | ours.doubts,
         asides=list(dict.fromkeys(ours.asides + theirs.asides)),
         is_united=True,

@@ -26,7 +26,7 @@ from mtrans.workflows.translate_losses import (
     replaced_documents,
 )
 from mtrans.workflows.translate_paths import Jobs, plan, with_locales
-from mtrans.workflows.translate_terms import Terms, digests, direction_of
+from mtrans.workflows.translate_terms import Terms, digests, direction_of, missed_terms
 from mtrans.workflows.translate_texts import corrected, forget, is_document
 from mtrans.workflows.translate_updates import Updates
 
@@ -135,7 +135,8 @@ def translate(
             forget(first, records)
         else:
             model_sum, tried = digests(resources, glossary, [protect, engine, decoding])
-            wishes = Terms(model_sum, tried, overwrite, retranslate)
+            missed = missed_terms(glossary, direction()) if glossary else None
+            wishes = Terms(model_sum, tried, overwrite, retranslate, missed)
             for job in planned.jobs if accept else ():
                 if job.target and job.is_recorded and (record := records.get(job.target)):
                     records.put(job.target, record.accepted())

@@ -22,6 +22,7 @@ from mtrans.translation.filling import Filler
 from mtrans.translation.review import Review, Summary
 from mtrans.translation.translator import CutWarnings, Result
 from mtrans.updates.documents import Unrelated
+from mtrans.updates.outcome import Remark
 from mtrans.workflows.translate_paths import Job, Jobs
 from mtrans.workflows.translate_updates import Task, Updates
 
@@ -135,7 +136,7 @@ class FileTranslator:
                 if not (task.existing and task.existing.content == outcome.content):
                     _write(task.job, outcome.content, plan)
                 updates.confirm(task)
-                self._count(outcome.done, outcome.results)
+                self._count(outcome.done, outcome.results, outcome.kept)
                 self.summary.files += 1
                 self.summary.untranslated += outcome.left_before
                 self.summary.missed_terms += outcome.missed_before
@@ -143,10 +144,14 @@ class FileTranslator:
                 if self.review:
                     self.review.add_earlier(outcome.kept, updates.remarks(task, outcome))
 
-    def _count(self, document: Document, results: Sequence[Result]) -> None:
+    def _count(
+        self, document: Document, results: Sequence[Result], kept: Sequence[Remark] = ()
+    ) -> None:
         self.summary.add(document, results)
         if self.review:
-            self.review.add(document, results)
+            shown = {remark[:3] for remark in kept}  # those get rows of their own
+            others = [one for one in document.unapproved if one[:3] not in shown]
+            self.review.add(document._replace(unapproved=others), results)
 
     @contextmanager
     def _surviving(self, job: Job, plan: Jobs) -> Iterator[None]:

@@ -117,6 +117,7 @@ def with_locales(plan: Jobs, direction: Callable[[], Direction]) -> Jobs:
     jobs: dict[Path | Job, Job] = {}
     for job in plan.jobs:
         is_named = job.format in NAMED_FORMATS or plain_suffix(Path(job.name)) == ".arb"
+        is_named |= job.format == "json" and job.is_in_place  # there is no other place for it
         if not (plan.folder and job.source and job.target and is_named):
             jobs[job] = job
         elif is_source(job.source, job.format, direction()):  # and not itself a translation

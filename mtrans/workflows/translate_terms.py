@@ -2,14 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from textwrap import wrap
 from typing import NamedTuple
 
 from mtrans.errors import UserError
 from mtrans.languages import Direction
+from mtrans.segments.fragment import Fragment
+from mtrans.segments.inlines import with_all_inlines
 from mtrans.store.folder import ModelDir
 from mtrans.store.saved import load_together
+from mtrans.translation.confidence import MISSED_A_TERM
+from mtrans.translation.glossary import load_glossary
+from mtrans.updates.outcome import Missed
 from mtrans.updates.record import digest
 from mtrans.workflows.translate_losses import Resources
 
@@ -24,6 +30,7 @@ class Terms(NamedTuple):
     tried: str  # digests of all that may help with a text that was left, end to end
     overwrite: bool
     retranslate: bool
+    missed: Missed | None = None  # by its glossary
 
     def adds_to(self, tried: str) -> bool:
         """A run that only lacks one of the earlier memories would do no better."""
@@ -37,6 +44,17 @@ def direction_of(
     with suppress(UserError):
         return load_together(models, source, target)[0].direction
     return None
+
+
+def missed_terms(given: str | Path | Mapping[str, str], direction: Direction) -> Missed:
+    load = cache(lambda: load_glossary(given, direction))
+
+    def missed(source: Fragment, translation: str) -> str:
+        uses = list(load().uses(with_all_inlines(source).text))
+        terms = dict.fromkeys(use.translations[0] for use in load().missed(uses, translation))
+        return f"{MISSED_A_TERM}: {', '.join(terms)}" * bool(terms)
+
+    return missed
 
 
 def digests(resources: Resources, glossary: object, options: object) -> tuple[str, str]:

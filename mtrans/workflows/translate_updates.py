@@ -20,7 +20,7 @@ from mtrans.updates.blocks import blocks_of, digest_of
 from mtrans.updates.catalogues import CatalogueUpdate, known_messages, source_of
 from mtrans.updates.documents import COPY, DocumentUpdate
 from mtrans.updates.earlier import Earlier
-from mtrans.updates.outcome import CHANGED, GONE, REPLACED, Outcome, Remark, Update
+from mtrans.updates.outcome import GONE, REPLACED, Missed, Outcome, Remark, Update
 from mtrans.updates.pool import Known, Pool
 from mtrans.updates.record import Record, digest
 from mtrans.updates.records import Records
@@ -71,7 +71,8 @@ class Updates:
 
     def check(self, job: Job) -> None:
         record = self._record_of(job)
-        if record and job.target and has_content(job.target) and not self._is_ours(record):
+        is_other = record and not self._is_ours(record) and job.format != "xcstrings"  # it has all
+        if record and is_other and job.target and has_content(job.target):
             raise UserError(
                 f"{job.target} was translated from {' to '.join(record.languages)}, but the model "
                 f"translates {self._settings.direction}. Write elsewhere."
@@ -80,14 +81,20 @@ class Updates:
     def unchanged(self, job: Job, source: File) -> Record | None:
         """Its record, if both files are as they were, and another try would do no better."""
         record, existing = self._record_of(job), self._existing(job)
-        if not (record and existing) or self._is_redone(job, record, UNTRANSLATED * record.left):
+        if not (record and existing and self._is_ours(record)) or self._missed(record):
+            return None
+        if self._is_redone(job, record, UNTRANSLATED * record.left):
             return None
         sums = self._digest(job, source), digest(existing.content)
         return record if (record.source, record.output) == sums else None
 
     def task(self, job: Job, source: File) -> Task:
         existing = found = self._existing(job)
-        record = self._record_of(job)
+        record, own = self._record_of(job), self._digest(job, source)
+        if record and record.pairs and job.is_in_place:
+            from mtrans.updates.in_place import with_outdated_marked  # late, for its parsers
+
+            source = existing = with_outdated_marked(source, job.format, record.pairs)
         record = record if record and self._is_ours(record) else None
         if job.is_merged and job.target and not existing:
             check_script(source, job.target)
@@ -99,7 +106,7 @@ class Updates:
         is_known = bool(record and existing)
         if not (record and existing):
             record = Record(self._settings.direction[:2], asides=record.asides if record else [])
-        is_redone, own = partial(self._is_redone, job, record), self._digest(job, source)
+        is_redone = partial(self._is_redone, job, record)
         source = source._replace(existing=existing, is_known=is_known)
         update: Update
         if document is None or job.format in CATALOGUES:
@@ -115,7 +122,9 @@ class Updates:
                 texts = (str(segment.source) for segment in its.segments)
                 check_language(source, None, (("", text) for text in texts if text not in sources))
             is_same = record.source == own
-            update = DocumentUpdate(document, job.format, its, record, is_redone, is_same)
+            update = DocumentUpdate(
+                document, job.format, its, record, is_redone, is_same, self._missed(record)
+            )
         task = Task(job, own, found, record, update)
         if found and isinstance(update, DocumentUpdate):
             task.is_unchanged = update.is_intact and (record.source == own or not is_known)
@@ -140,7 +149,7 @@ class Updates:
 
         merged = alone if alone and not source.existing else read((), None)
         translations = partial(self._translations, source.existing, job.format)
-        return CatalogueUpdate(merged, read, translations, record, is_redone)
+        return CatalogueUpdate(merged, read, translations, record, is_redone, self._missed(record))
 
     def gather(self, tasks: Collection[Task]) -> None:
         """What is new in one file may stand in another: corrected, or with its source gone."""
@@ -221,6 +230,10 @@ class Updates:
             left=counts.untranslated,
             is_edited=is_edited and is_as_found and job.format == "docx",
         )
+        if existing and job.is_merged and job.is_in_place:
+            from mtrans.updates.in_place import pairs_in
+
+            record.pairs = pairs_in(existing._replace(content=outcome.content), job.format)
         task.record = old if replace(record, kept=old.kept) == old else record
         corrected = {source for source, _ in record.corrections() - old.corrections()}
         own = self._asides.get(real(job.target), []) if job.target else []
@@ -264,6 +277,7 @@ class Updates:
         if task.job.is_recorded and task.job.target:
             # PO and XLIFF hold their own sources.
             is_needed = not task.job.is_merged or record.messages or record.left or record.doubts
+            is_needed = is_needed or record.pairs
             self.records.put(
                 task.job.target, replace(record, previous=previous) if is_needed else None
             )
@@ -282,7 +296,7 @@ class Updates:
         self.records.save()
 
     def remarks(self, task: Task, outcome: Outcome) -> list[Remark]:
-        found = [remark._replace(reasons=CHANGED) for remark in outcome.stale]
+        found = [one._replace(place=one.place or task.job.name) for one in outcome.stale]
         for _, beside, text in task.record.asides:
             if beside:
                 found.append(outcome.places[beside]._replace(reasons=REPLACED + text))
@@ -302,7 +316,7 @@ class Updates:
         records = {target: one for target in targets if (one := self.records.get(target))}
         if outdated := [target for target, record in records.items() if record.outdated]:
             log.warning(
-                "The sources of corrections have changed for %s. --review shows them, and %s "
+                "Corrections may be outdated in %s. --review shows them, and %s "
                 "keeps them until those texts are edited, or you give --accept.",
                 *(named(outdated), self.records.path_of(outdated[0])),
             )
@@ -325,6 +339,10 @@ class Updates:
             )
         if self._plan.is_whole_folder and (left := list(filter(Path.exists, self._others))):
             log.info("Left as it is, with no source here: %s.", named(left))
+
+    def _missed(self, record: Record) -> Missed | None:
+        """What an earlier glossary let pass, the present one may not."""
+        return self._terms.missed if record.model != self._terms.model else None
 
     def _is_redone(self, job: Job, record: Record, doubt: str) -> bool:
         """One plain text is most often a test of a model, whose every line must be that model's."""
