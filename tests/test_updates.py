@@ -632,6 +632,14 @@ def test_a_text_that_may_be_another_source_s_stays_and_is_reviewed(project, is_s
     project.settle(strict=True)
 
 
+def test_an_item_s_number_does_not_say_whose_correction_it_is(project):
+    write({"en/a.md": f"1. {A}\n2. {B}\n"})
+    project.run()
+    write({"de/a.md": (own := "1. Mieze trinkt.\n2. Hund pennt.\n"), "en/a.md": f"1. {A}\n"})
+    project.settle()
+    assert (read("de/a.md"), project.summary.outdated) == (own, 1)
+
+
 @pytest.mark.parametrize(
     ("source", "output"),
     [

@@ -28,7 +28,11 @@ def _of_po(file: File) -> tuple[list[Translated], Marking]:
 
     def marked(stale: Sequence[Translated]) -> bytes:
         text = catalogue.text
-        edits = (edit for one in stale for edit in po.made_fuzzy(*one.entry, text))
+        edits = (
+            edit
+            for one in stale
+            for edit in po.made_fuzzy(one.entry.message, one.entry.found, text)
+        )
         return text.edited((a, b, new.replace("\n", text.line_end)) for a, b, new in edits)
 
     found = []
@@ -65,7 +69,7 @@ def _of_xcstrings(file: File) -> tuple[list[Translated], Marking]:
             one.entry["state"] = FOR_REVIEW
         return catalogue.written(catalogue.data)
 
-    found, (own, *others) = [], catalogue.languages
+    found, (own, *others) = list[Translated](), catalogue.languages
     for key in catalogue.entries:
         source = str(sorted(values_of(unit) for _, unit in units_in(catalogue.node(key, own))))
         for label in others:

@@ -83,10 +83,10 @@ class CatalogueUpdate:
         for key, message in self._open.items():
             rivals = pool.leaving(source_of(message))
             if free := [known for known in rivals if not known.is_taken]:
-                known = found[key] = next((one for one in free if one.key == key), free[0])
-                known.is_taken = True
+                own = found[key] = next((one for one in free if one.key == key), free[0])
+                own.is_taken = True
                 differ = len({one.text for one in rivals}) > 1 and any(r.is_human for r in rivals)
-                self._doubted |= {key: ONE_OF_SEVERAL} if differ and known.key != key else {}
+                self._doubted |= {key: ONE_OF_SEVERAL} if differ and own.key != key else {}
         outdated = {one.key for one in self._document.keyed if self._gives_way(one, found)}
         if outdated := outdated | (self._gone & self._offers.keys()):
             self._document = self._read(outdated, None)
@@ -101,8 +101,8 @@ class CatalogueUpdate:
                 carried.update(message.segments)
             trace = self._traces.pop(message.key, None)
             if trace and trace.is_human and message.existing and message.key in outdated:
-                own = Known(trace.source, message.existing, True, True)
-                self.leaving.append(self._offers.get(message.key, own))
+                left = Known(trace.source, message.existing, True, True)
+                self.leaving.append(self._offers.get(message.key, left))
                 self.leaving[-1].beside = source_of(message) * (message.key not in self._carried)
         self.taken = list(self._carried.values())
         self._asked = [segment for segment in self._document.segments if segment not in carried]

@@ -13,6 +13,7 @@ from mtrans.updates.matching import Keys, Matching
 from mtrans.updates.record import Entry, digest
 
 _NUMBERING = re.compile(r"\W*\d*[.)]?\s*")  # it shifts, and so tells no block from another
+_NUMBER = re.compile(r"[\s>]*\d+[.)]")
 _TITLE = re.compile(r'(.*\w)(?: "|\[)')
 _EXAMPLES = 40
 _Kinds = tuple[list[bool], list[bool]]  # whether each entry, and each block, is a text
@@ -81,13 +82,13 @@ def in_output(
     )
     if pairs := likeness.pairs():  # but a part of what was split or joined is left to the aligner
         _align(guess := found.copy(), entries, blocks, sources, kinds)
-        keys = [0] * len(entries), [0] * len(blocks)
+        ids = [0] * len(entries), [0] * len(blocks)
         for old, new in pairs.items():
             link = guess.by_old.get(old)
             if not (link and new in link.news and len(link.olds + link.news) > 2):
-                keys[0][old] = keys[1][new] = old + 1
-        found.in_order(*keys)
-        found.anywhere(*keys)
+                ids[0][old] = ids[1][new] = old + 1
+        found.in_order(*ids)
+        found.anywhere(*ids)
     gaps = [([i for i in a if kinds[0][i]], [i for i in b if kinds[1][i]]) for a, b in found.gaps()]
     _align(found, entries, blocks, sources, kinds)
     unsure = {old for gap in gaps for old in _unsure(found, gap, entries, blocks, likeness)}
@@ -114,7 +115,8 @@ def _unsure(
         likes = list(map(likeness.likeliest, own))
         is_alone = len(news) == 1 and set(olds) <= set(link.olds)
         if len(own) == 1 and digest(*blocks[own[0]].markup) == markup:  # as a heading among others
-            is_alone |= counts[markup] == its_counts[markup] == 1
+            is_numbered = _NUMBER.match(blocks[own[0]].markup[0])  # which says only where it is
+            is_alone |= counts[markup] == its_counts[markup] == 1 and not is_numbered
         is_alike = all(not like.isdisjoint(link.olds) for like in likes)
         sketch = entries[old].texts[0].sketch  # that of all the parts, if it was split before
         is_as_seen = sketch and sketch == sketch_of(words_in(blocks[i] for i in own))

@@ -276,8 +276,8 @@ class Updates:
         record = task.record = replace(task.record, asides=asides)
         if task.job.is_recorded and task.job.target:
             # PO and XLIFF hold their own sources.
-            is_needed = not task.job.is_merged or record.messages or record.left or record.doubts
-            is_needed = is_needed or record.pairs
+            holds = record.messages, record.pairs, record.left, record.doubts
+            is_needed = not task.job.is_merged or any(holds)
             self.records.put(
                 task.job.target, replace(record, previous=previous) if is_needed else None
             )
