@@ -143,6 +143,7 @@ def test_a_correction_follows_its_source_to_another_file_even_weeks_later(projec
     project.run()
     write({"de/a.md": f"Der Hund pennt.\n\nDie Mieze drinks its milk.\n\n{C.upper()}\n"})
     write({"en/a.md": f"{C}\n", "en/z.md": f"# Title\n\n- {A}\n\n{NEW}\n"})
+    assert project.run(review="r.tsv") == [] and "Hund" not in read("r.tsv")
     assert project.settle(strict=True) == []
     assert "corrections are gone from de/a.md" in caplog.text
     assert read("de/z.md") == f"# TITLE\n\n- Der Hund pennt.\n\n{NEW.upper()}\n"

@@ -85,7 +85,7 @@ def in_output(
         ids = [0] * len(entries), [0] * len(blocks)
         for old, new in pairs.items():
             link = guess.by_old.get(old)
-            if not (link and new in link.news and len(link.olds + link.news) > 2):
+            if not (link and new in link.news and len(link.olds) != len(link.news)):
                 ids[0][old] = ids[1][new] = old + 1
         found.in_order(*ids)
         found.anywhere(*ids)

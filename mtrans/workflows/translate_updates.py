@@ -297,10 +297,11 @@ class Updates:
 
     def remarks(self, task: Task, outcome: Outcome) -> list[Remark]:
         found = [one._replace(place=one.place or task.job.name) for one in outcome.stale]
-        for _, beside, text in task.record.asides:
+        moving = {one.aside for one in (*task.asides, *task.update.leaving) if one.is_taken}
+        for source, beside, text in task.record.asides:
             if beside:
                 found.append(outcome.places[beside]._replace(reasons=REPLACED + text))
-            else:
+            elif (source, beside, text) not in moving:  # to a file that is yet to be written
                 found.append(Remark(task.job.name, "", text, GONE))
         return found
 
