@@ -2,11 +2,12 @@ import random
 
 import pytest
 
-from mtrans import UserError
+from mtrans import UserError, evaluate
 from mtrans.data import held_out
 from mtrans.data.stems import stems_of
 from mtrans.data.wrong_language import foreign_language, is_copy
 from mtrans.languages import Direction
+from tests.helpers import FROZEN
 from tests.test_prepare import DEMO, cache, prepared, table  # noqa: F401
 
 PAIRS = [tuple(pair) for pair in DEMO[:600]]
@@ -115,3 +116,25 @@ def test_stems_are_the_starts_of_words_or_single_characters():
     assert stems.lengths.tolist() == [2, 0, 3, 2]
     assert stems[0][1] == stems[3][1] != stems[3][0]
     assert stems[2][0] == stems[2][2] != stems[2][1]
+
+
+def test_all_of_a_stretch_that_is_out_of_step_is_dropped(both):
+    report = prepared(train=both(MORE, [target for _, target in DEMO[:800] + DEMO[801:1201]]))
+    found = reasons(report)
+    assert sum(i < 800 for i in found) <= 8
+    assert sum(i >= 800 for i in found) == 400
+    assert any("about line 801" in text and "mend it" in text for text in report.warnings)
+
+
+def test_no_score_is_given_against_another_language(both):
+    with pytest.raises(UserError, match="references look like fr"):
+        evaluate(FROZEN, data=both(SOURCES, FRENCH))
+    with pytest.raises(UserError, match="sources look like de"):
+        evaluate(FROZEN, data=both(TARGETS[:30], SOURCES))
+
+
+def test_a_mixture_accounts_for_every_pair(both):
+    path = both([*SOURCES[:200], *TARGETS[:200]], [*TARGETS[:200], *SOURCES[:200]])
+    report = prepared(train={"table": str(path), "weight": 2}, filter=False)
+    assert report.dropped["like a held-out pair"] > 0
+    assert report.read == 400 == sum(report.pairs.values()) + sum(report.dropped.values())

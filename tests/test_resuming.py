@@ -106,6 +106,13 @@ def test_a_run_in_steps_goes_on_in_minutes_and_its_rate_does_not_jump(clock, rec
     assert rates[50] == pytest.approx(0.51) and 0.25 < rates[60] < 0.4
 
 
+def test_a_slow_start_takes_nothing_from_the_time_that_was_left(clock, tmp_path):
+    config = toy_config(training__minutes=1.0)
+    interrupt(config, tmp_path, at_step=5)
+    train(config, tmp_path, resume=True, started=clock[0] - 100)
+    assert metrics_of(tmp_path)[-1]["step"] > 45
+
+
 def test_a_run_goes_on_for_another_number_of_steps(tmp_path):
     interrupt(toy_config(training__steps=1000), tmp_path, at_step=5)
     with pytest.raises(UserError, match="5 steps already"):

@@ -15,6 +15,12 @@ class Shape(NamedTuple):
     decoder_layers: int
 
     @property
+    def heads(self) -> int:
+        """The attention kernel needs a head's size to be a multiple of 16."""
+        most = 4 if self.width <= 256 else 8
+        return max((n for n in range(1, most + 1) if self.width % (16 * n) == 0), default=1)
+
+    @property
     def weights(self) -> int:
         attentions = self.encoder_layers + 2 * self.decoder_layers
         layers = self.encoder_layers + self.decoder_layers
@@ -74,7 +80,7 @@ def settings(shape: Shape, corpus_tokens: int, tokens: float) -> dict[str, Any]:
     rate = (128 / shape.width) ** 0.5 * min(1, 5000 / steps) ** 0.33  # lower if wide or long
     return {
         **{f"model.{key}": value for key, value in shape._asdict().items()},
-        "model.heads": 4 if shape.width <= 256 else 8,
+        "model.heads": shape.heads,
         "model.dropout": round(min(0.3, 0.17 * max(1, epochs / 25) ** 0.5), 2),
         "training.batch_tokens": batch,
         "training.muon_lr": round(0.02 * rate, 4),

@@ -44,7 +44,7 @@ class Settled(NamedTuple):
     """What a mixture has decided for one of its parts."""
 
     splits: dict[str, list[Pair]]
-    to_train_on: Callable[[Iterator[Pair]], Iterator[Pair]]  # of the pairs that are read
+    to_train_on: Callable[[Iterator[Pair], Dropped], Iterator[Pair]]  # of the pairs that are read
 
 
 def build(
@@ -67,7 +67,7 @@ def build(
         listing = (folder / prepared.DROPPED).open("w", encoding="utf-8", errors="replace")
         dropped, progress = Dropped(stack.enter_context(listing)), stack.enter_context(Progress())
         given = progress.counting("reading", _read(data, first_pairs, warnings, shifts))
-        given = settled.to_train_on(given) if settled else given
+        given = settled.to_train_on(given, dropped) if settled else given
         spool = Spool(without_empty_or_repeated(given, dropped), folder)
         read = len(spool.source_keys) + dropped.reasons.total()
         _require_pairs(len(spool.source_keys), dropped, data)
@@ -136,7 +136,8 @@ def _read(
         if shift := lengths.first_shift():
             shifts.append(
                 f"{' and '.join(Path(path).name for path in files.paths[:2])}: from about line "
-                f"{shift.line:,}, the target looks shifted against the source by {shift.by:+}."
+                f"{shift.line:,}, the target looks shifted against the source by {shift.by:+}. "
+                "A line may be missing or split in two there: mend it, and any later ones."
             )
 
 

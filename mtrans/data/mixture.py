@@ -67,7 +67,7 @@ def build(
     sources = [list(_sources(data, unseen, translate)) for data in each]
     if not tokenizers or grow:
         samples = [  # large corpora have equal shares in the vocabulary
-            list(_unless_in(keys, _sample(data, spool, 1 / len(each), folder)))
+            [p for p in _sample(data, spool, 1 / len(each), folder) if not _is_in(keys, p)]
             for data, spool in zip(each, spools, strict=True)
         ]
         tokenizers = _learn_tokenizers(config, each, samples, tokenizers)
@@ -78,6 +78,18 @@ def build(
     def built(direction: Direction, own: Splits, source: _Source) -> tuple[Part, Prepared]:
         prefix = [*direction.source_prefix, *tag * source.is_tagged]
         (scratch := folder / "part").mkdir()
+        places = {pair[:4] for pairs in own.values() for pair in pairs}
+        drawn: list[Pair] = []
+
+        def to_train_on(read: Iterator[Pair], dropped: Dropped) -> Iterator[Pair]:
+            for pair in source.made() if source.made else read:
+                if not _is_in(keys, pair):
+                    yield pair
+                elif pair[:4] in places:
+                    drawn.append(pair)
+                else:
+                    dropped.add(pair, "like a held-out pair")
+
         report = corpus.build(
             config.model_copy(update={"data": source.data}),
             direction._replace(source_prefix=prefix),
@@ -85,14 +97,14 @@ def build(
             False,
             translate,
             scratch,
-            corpus.Settled(
-                own, lambda read: _unless_in(keys, source.made() if source.made else read)
-            ),
+            corpus.Settled(own, to_train_on),
         )
         _move_to_the_end(scratch, folder)
         size = report.pairs["train"] + report.lessons
         if source.made:
             report = replace(report, read=0, synthetic=report.read)
+        else:
+            report = replace(report, read=report.read + len(drawn))
         return Part(direction, size, source.weight, len(prefix)), report
 
     results = [
@@ -122,11 +134,9 @@ def _real_pairs(data: DataConfig) -> Iterator[Pair]:
             yield pair
 
 
-def _unless_in(keys: set[int], pairs: Iterator[Pair]) -> Iterator[Pair]:
+def _is_in(keys: set[int], pair: Pair) -> bool:
     """One direction's held-out source may be another's target, so both sides count."""
-    return (
-        p for p in pairs if source_key(p.source) not in keys and source_key(p.target) not in keys
-    )
+    return source_key(pair.source) in keys or source_key(pair.target) in keys
 
 
 def _held_out(each: Sequence[DataConfig], spools: list[Spool], warnings: list[str]) -> list[Splits]:

@@ -1,6 +1,6 @@
 """Finding the pairs that are no translations, and refusing a corpus that has little else.
 
-What is usual is learnt from a sample. Each pair is then judged on its own.
+What is usual is learnt from a sample. Each pair is then judged by that.
 """
 
 from collections import Counter
@@ -17,6 +17,7 @@ from mtrans.data.cleaning import Dropped
 from mtrans.data.misalignment import Misalignment
 from mtrans.data.progress import Progress
 from mtrans.data.readers import Pair
+from mtrans.data.shift import shifts_of
 from mtrans.data.spool import Chunk, Spool
 from mtrans.data.stems import stems_of
 from mtrans.data.wrong_language import Screen, foreign_language, is_copy, is_prose, may_be_copies
@@ -34,7 +35,6 @@ _PLENTY = 10_000  # pairs, with which the lexical table needs no second witness
 _LENGTHS_AGREE = 0.5  # their correlation
 _LARGE_FILE = 100  # pairs
 _STAGE = "looking for noise"
-_SLIPPED = "A line may be missing or split in two there: mend it, and any later ones."
 _SHUFFLED = (
     "Their words match little better than by chance. Check that the two sides belong together, "
     "and that neither was sorted or shuffled alone."
@@ -48,10 +48,12 @@ class _Judge(NamedTuple):
 
     def suspects(self, chunk: Chunk) -> np.ndarray:
         """(4, N): of being a copy, a foreign source, a foreign target, and misaligned."""
-        stems = _stems(chunk.sides())
+        stems = _stems(sides := chunk.sides())
         foreign = map(Screen.suspects, self.screens, stems)
         misaligned = self.misalignment.finds(stems) if self.misalignment else [False] * len(chunk)
-        return np.array([may_be_copies(stems), *foreign, misaligned])
+        # The lexical table misses many pairs of a stretch that is out of step. All of it is wrong.
+        slipped = shifts_of(np.array([list(map(len, side)) for side in sides])) != 0
+        return np.array([may_be_copies(stems), *foreign, slipped | misaligned])
 
 
 def sound_pairs(
@@ -80,7 +82,7 @@ def sound_pairs(
         done += len(chunk)
     if reasons.total() > _MOST * total:
         shares = ", ".join(f"{n / total:.0%} {reason}" for reason, n in reasons.most_common())
-        _refuse(data, f"most pairs are noise ({shares})", *shifts, "Check how they were made.")
+        _refuse(data, f"most pairs are noise ({shares})", *shifts or ["Check how they were made."])
     return is_sound, [
         f"{file}: {count / size:.0%} of its pairs were dropped as noise."
         for file, count in by_file.items()
@@ -112,8 +114,7 @@ def _learn(spool: Spool, data: DataConfig, shifts: Sequence[str], workers: Worke
     lengths = np.array([side.lengths for side in stems])
     are_sentences = np.median(lengths.min(axis=0)) >= _SHORTEST_SENTENCES
     if are_sentences and (total >= _PLENTY or _correlation(np.log1p(lengths)) < _LENGTHS_AGREE):
-        advice = _SLIPPED if shifts else _SHUFFLED
-        _refuse(data, "most targets do not translate their sources", *shifts, advice)
+        _refuse(data, "most targets do not translate their sources", *shifts or [_SHUFFLED])
     return _Judge(screens, None)
 
 

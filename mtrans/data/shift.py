@@ -32,20 +32,25 @@ class ShiftWatch:
 
     def first_shift(self) -> Shift | None:
         lines, sources, targets = np.frombuffer(self._seen, np.intc).reshape(-1, 3).T
-        size = min(_WINDOW, len(lines))
-        if size < _SMALLEST_WINDOW:
-            return None
+        shifts = shifts_of(np.array([sources, targets]))
+        first = next(iter(np.flatnonzero(shifts)), None)
+        return None if first is None else Shift(int(lines[first]), int(shifts[first]))
 
-        def correlation(shift: int) -> np.ndarray:  # one for each window
-            sides = np.log1p([sources, np.roll(targets, -shift)], dtype=np.float32)
-            windows = sides[:, : len(lines) // size * size].reshape(2, -1, size)
-            windows = windows - windows.mean(axis=2, keepdims=True)
-            spread = windows.std(axis=2).prod(axis=0)
-            return windows.prod(axis=0).mean(axis=1) / (spread + 1e-6)
 
-        shifted = np.stack([correlation(shift) for shift in _SHIFTS])
-        suspect = shifted.max(axis=0) > np.maximum(correlation(0), 0.1) + _MARGIN
-        if not suspect.any():
-            return None
-        window = int(suspect.argmax())
-        return Shift(int(lines[window * size]), _SHIFTS[int(shifted[:, window].argmax())])
+def shifts_of(lengths: np.ndarray) -> np.ndarray:
+    """From (2, N) lengths, how many lines each pair's target has slipped by, which is mostly 0."""
+    sources, targets = lengths
+    if (size := min(_WINDOW, len(sources))) < _SMALLEST_WINDOW:
+        return np.zeros(len(sources), int)
+
+    def correlation(shift: int) -> np.ndarray:  # one for each window
+        sides = np.log1p([sources, np.roll(targets, -shift)], dtype=np.float32)
+        windows = sides[:, : len(sources) // size * size].reshape(2, -1, size)
+        windows = windows - windows.mean(axis=2, keepdims=True)
+        spread = windows.std(axis=2).prod(axis=0)
+        return windows.prod(axis=0).mean(axis=1) / (spread + 1e-6)
+
+    shifted = np.stack([correlation(shift) for shift in _SHIFTS])
+    is_suspect = shifted.max(axis=0) > np.maximum(correlation(0), 0.1) + _MARGIN
+    found = np.array(_SHIFTS)[shifted.argmax(axis=0)] * is_suspect
+    return np.pad(found.repeat(size), (0, len(sources) % size), "edge")

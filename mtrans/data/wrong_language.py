@@ -1,5 +1,6 @@
 """Sentences that are in another language, or were copied and not translated."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,6 +15,7 @@ from mtrans.segments import grammar
 
 _PLAIN_WORD = regex.compile(r"\b\p{Ll}\p{L}+|[\p{Lo}\p{M}]{3}")
 _FEWEST_WORDS = 3
+_FEWEST_TEXTS = 10
 _CLEARLY = 10  # times likelier in one language than in the other
 _ROUNDS = 2
 _MANY = 20  # with more known to be foreign, their words are usual too, and all are suspects
@@ -28,6 +30,13 @@ def is_prose(text: str) -> bool:
 
 def foreign_language(text: str, language: str) -> str | None:
     return other_language(_words_of(text), language) if is_prose(text) else None
+
+
+def mostly_foreign(texts: Sequence[str], language: str) -> str | None:
+    """The language that most of a sample of their prose is in instead, if there is enough."""
+    prose = list(filter(is_prose, texts[:: 1 + len(texts) // _ASKED]))
+    found = Counter(foreign_language(text, language) for text in prose).most_common(1)
+    return found[0][0] if len(prose) >= _FEWEST_TEXTS and found[0][1] > len(prose) / 2 else None
 
 
 def is_copy(source: str, target: str, direction: Direction) -> bool:

@@ -53,7 +53,7 @@ class Loop:
         except Damaged as error:
             raise UserError(f"Cannot resume {self.folder.path}: {error}.") from None
         self.trainer.batches.place = Place(*self.progress.place)
-        self.budget.spent = self.progress.seconds
+        self.budget.go_on_from(self.progress)
         log.info(f"Resuming at step {self.progress.step:,}.")
         if (earlier.minutes, earlier.steps) != (self.config.minutes, self.config.steps):
             self.budget.take_over(earlier, self.progress)

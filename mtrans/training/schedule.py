@@ -56,6 +56,10 @@ class Budget:
     def start(self) -> None:
         self.started = monotonic() if self.started is None else self.started
 
+    def go_on_from(self, progress: Progress) -> None:
+        """Getting ready again is not counted, or it might use up all that was left."""
+        self.spent, self.started = progress.seconds, monotonic()
+
     def seconds(self) -> float:
         return self.spent + (0 if self.started is None else monotonic() - self.started)
 

@@ -47,7 +47,7 @@ def chosen(config: Config, data: TrainingData, speed_of: Callable[[Config], floa
     result = fitted(shape, tokens := tokens_with(shape))
     log.info(
         f"The corpus has {corpus:,} target tokens, and there is time for up to "
-        f"{tokens / corpus:,.1f} epochs. Chosen for that:"
+        f"{tokens / corpus:,.1f} epochs. So the settings are:"
     )
     for section, keys in groupby(_CHOSEN, lambda key: key.partition(".")[0]):
         shown = (f"{key.partition('.')[2]} {result.flat()[key]}" for key in keys)

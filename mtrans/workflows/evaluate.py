@@ -11,8 +11,10 @@ from mtrans.config.schema import Files
 from mtrans.data import held_out, multi30k
 from mtrans.data.readers import Reading, as_corpora, need_aligning
 from mtrans.data.sides import read_set
+from mtrans.data.wrong_language import mostly_foreign
 from mtrans.errors import UserError
 from mtrans.files import Paths, as_list
+from mtrans.languages import Direction
 from mtrans.metrics import Scorer, Scores
 from mtrans.store.saved import SavedModel, load_all
 from mtrans.translation.translator import Translator
@@ -69,6 +71,8 @@ def evaluate(
             for view in [view for view in views if name in split_names(view)] or views:
                 key = view.split_name(name) if views[1:] else name
                 sets[key], view_of[key] = read_split(view, name), view
+    for name in sets.keys() - view_of.keys():
+        _require_languages(name, sets[name], views[0].direction)
     read = [*filter(None, [src]), *as_list(ref or ()), *as_list(data)]
     folder = Output(Path(output), sets, [Path(path) for path in read]) if output else None
     samples = decoding.get("sample", config.decoding.sample or decoding.keys() & _OF_SAMPLING)
@@ -91,6 +95,18 @@ def evaluate(
         scores = scorers[direction]([translations], references)
         results[name] = replace(scores, engine=translator.engine, notice=notice)
     return results
+
+
+def _require_languages(name: str, sides: Sequence[list[str]], direction: Direction) -> None:
+    """A score against the wrong file would pass for that of a poor model."""
+    for number, texts in enumerate(sides):
+        role, wanted = ("references", direction.target) if number else ("sources", direction.source)
+        if found := mostly_foreign(texts, wanted):
+            raise UserError(
+                f"{name}: most {role} look like {found}, and the model translates {direction}. "
+                "Check the files, their order and --to. To score them as they are, use "
+                "`mtrans translate` and then `mtrans score`."
+            )
 
 
 def _read_sides(

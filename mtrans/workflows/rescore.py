@@ -15,6 +15,7 @@ from mtrans.data.encoding import encode_pairs, prefixed
 from mtrans.data.planning import bucket
 from mtrans.data.readers import Pair, Reading, as_corpora, read_pairs
 from mtrans.data.sides import SideWatch
+from mtrans.data.wrong_language import mostly_foreign
 from mtrans.devices import pick_device
 from mtrans.errors import UserError
 from mtrans.files import Paths, as_list
@@ -76,6 +77,8 @@ def _read(files: Files, reading: Reading) -> list[Pair]:
         raise UserError(f"{files.table or files.source}: no finished translation to score.")
     for warning in sides.warnings():
         log.warning("%s", warning)
+    if found := mostly_foreign([pair.target for pair in pairs], reading.target):  # may be meant
+        log.warning("%s: most targets look like %s, not %s.", pairs[0].file, found, reading.target)
     return pairs
 
 
