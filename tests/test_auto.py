@@ -43,6 +43,13 @@ def test_a_model_grows_only_with_both_the_corpus_and_the_time():
     assert all(a.weights < b.weights for a, b in pairwise(rules.SHAPES))
 
 
+def test_where_tiny_was_tuned_it_is_tiny():
+    corpus, tokens = 400_000, 7e6  # ten minutes of Multi30k
+    choices = rules.settings(rules.shape(corpus, lambda _: tokens), corpus, tokens)
+    chosen = load_config("auto", choices | rules.vocabulary(4_000_000) | {"training.auto": False})
+    assert chosen.flat() == load_config("tiny").flat()
+
+
 @pytest.mark.parametrize("corpus", [1, 10**5, 10**10])
 @pytest.mark.parametrize("tokens", [1, 1e6, 1e12])
 def test_every_choice_is_a_valid_config(corpus, tokens):

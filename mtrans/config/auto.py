@@ -27,18 +27,19 @@ class Shape(NamedTuple):
         return self.width * (4 * self.width * attentions + 3 * self.feed_forward * layers)
 
 
-# A decoder's layer costs the most and gives the least, so it has fewer.
+TINY = Shape(128, 192, 4, 3)
+# A decoder's layer costs the most and gives the least, so it has fewer. One alone copies badly.
 SHAPES = (
-    Shape(128, 192, 3, 1),
     Shape(128, 192, 3, 2),
-    Shape(128, 192, 4, 3),
+    TINY,
     Shape(192, 320, 4, 2),
     Shape(256, 512, 4, 2),
     Shape(384, 768, 5, 3),
     Shape(512, 1024, 6, 3),
 )
 TOKENS_A_WEIGHT = 8  # at least, in the whole run, or a smaller model gets further
-WEIGHTS_A_TOKEN = 5  # at most, for each of the corpus's, or the model learns it by heart
+WEIGHTS_A_TOKEN = 7  # at most, for each of the corpus's, or the model learns it by heart
+FRESH_EPOCHS = 4  # beyond these, speed is worth little (Muennighoff et al. 2023)
 VOCABULARIES = {0: 4000, 1_000_000: 8000, 20_000_000: 16_000}  # from so many bytes of text
 
 
@@ -52,9 +53,10 @@ def shape(corpus_tokens: int, tokens_with: Callable[[Shape], float]) -> Shape:
     """The largest that both the corpus and the time can fill."""
     chosen = SHAPES[0]
     for larger in SHAPES[1:]:
-        if larger.weights > WEIGHTS_A_TOKEN * corpus_tokens:
-            break
-        if tokens_with(larger) < TOKENS_A_WEIGHT * larger.weights:
+        needed = TOKENS_A_WEIGHT * larger.weights
+        if larger == TINY:  # a smaller one gains only speed
+            needed = min(needed, FRESH_EPOCHS * corpus_tokens)
+        if larger.weights > WEIGHTS_A_TOKEN * corpus_tokens or tokens_with(larger) < needed:
             break
         chosen = larger
     return chosen
@@ -76,15 +78,18 @@ def batch_for(steps: int) -> int:
 def settings(shape: Shape, corpus_tokens: int, tokens: float) -> dict[str, Any]:
     """For a run that will get through so many `tokens`."""
     epochs, batch = tokens / corpus_tokens, batch_tokens(tokens)
+    short_first = int(round(min(tokens / 2, corpus_tokens), -3))
+    if epochs >= FRESH_EPOCHS and shape.weights >= TINY.weights:  # what `tiny` was tuned for
+        batch, short_first = max(batch, 2048), 0
     steps = tokens / batch
     rate = (128 / shape.width) ** 0.5 * min(1, 5000 / steps) ** 0.33  # lower if wide or long
     return {
         **{f"model.{key}": value for key, value in shape._asdict().items()},
         "model.heads": shape.heads,
-        "model.dropout": round(min(0.3, 0.17 * max(1, epochs / 25) ** 0.5), 2),
+        "model.dropout": round(min(0.3, 0.17 * max(1, epochs / 50) ** 0.5), 2),
         "training.batch_tokens": batch,
         "training.muon_lr": round(0.02 * rate, 4),
         "training.lr": round(0.008 * rate, 4),
-        "training.short_first": int(round(min(tokens / 2, corpus_tokens), -3)),
+        "training.short_first": short_first,
         "training.validate_steps": max(3000, int(round(steps / 5, -3))),
     }
