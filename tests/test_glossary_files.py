@@ -65,7 +65,7 @@ def test_a_termbase_gives_the_preferred_term_first_and_no_deprecated_one(year, t
 
 def test_a_table_may_give_a_word_as_a_noun_and_as_a_verb_but_no_more(tmp_path):
     (path := tmp_path / "terms.tsv").write_text("share\tteilen\nshare\tFreigabe\n")
-    assert terms_in("Share the share", path) == [("teilen",), ("Freigabe", "teilen")]
+    assert terms_in("Share the share", path) == [("teilen",), ("Freigabe",)]
     path.write_text("share\tAnteil\nshare\tFreigabe\n")
     with pytest.raises(UserError, match="2: 'share' already has the translation 'Anteil'"):
         load_glossary(path, EN_DE)
