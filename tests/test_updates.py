@@ -771,3 +771,12 @@ def test_a_project_s_json_is_written_beside_its_source(project):
     write({"p/locales/en/app.json": json.dumps({"a": A}), "p/i18n/en.json": json.dumps({"b": B})})
     assert project.settle("p", "p") == [B, A]
     assert A.upper() in read("p/locales/de/app.json") and B.upper() in read("p/i18n/de.json")
+
+
+def test_a_record_of_each_version_still_tells_corrections_from_machine_text(project):
+    shutil.copytree(FROZEN.with_name("record-1"), ".", dirs_exist_ok=True)
+    write({"en/a.md": FORMS["md"]([A, NEW, C]), "en/b.json": json.dumps({"a": C, "b": NEW})})
+    project.settle(review="r.tsv")
+    assert read("de/a.md") == FORMS["md"](["Der Hund pennt.", NEW.upper(), "Vögel singen."])
+    assert json.loads(read("de/b.json")) == {"a": "Der Hund ruht.", "b": NEW.upper()}
+    assert project.summary.outdated == 1
