@@ -80,7 +80,7 @@ def main() -> None:
     if (arguments.device, chosen.type) == ("auto", "cpu"):
         sys.exit(f"The PyTorch of {sys.executable} finds no GPU that works.")
     device, trial = str(chosen), [f"--steps={arguments.steps}"] if arguments.steps else []
-    bench = sys.executable, "-m", "scripts.bench_gpu", f"--device={device}", *trial
+    bench = sys.executable, "-m", "scripts.bench.gpu", f"--device={device}", *trial
     parts = {
         "tests": lambda: tests(device),
         **{recipe: lambda recipe=recipe: row(recipe, device, trial) for recipe in BUDGETS},

@@ -11,7 +11,7 @@ from mtrans.alignment.passages import of_plain_texts
 from mtrans.config.schema import Files
 from mtrans.data.readers import Reading, as_corpora, read_pairs
 from mtrans.lines import read_lines
-from scripts.bench_align import damaged, scores
+from scripts.bench.align import damaged, scores
 from tests.helpers import CORPORA, FROZEN, MULTI30K, needs_corpora
 
 STORY = [

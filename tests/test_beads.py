@@ -11,7 +11,7 @@ from mtrans.alignment import anchors, beads, lattice
 from mtrans.alignment.beads import Piece, align_texts
 from mtrans.alignment.lattice import SHAPES, Band, Block
 from mtrans.alignment.words import Words
-from scripts.bench_align import damaged, scores
+from scripts.bench.align import damaged, scores
 
 ALPHABETS = "abcdefghilmnoprstu", "აბგდევზთიკლმნოპრსტ"
 

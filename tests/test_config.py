@@ -77,7 +77,11 @@ def test_a_mistake_is_named_with_its_file(load, text, message):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("", "not a config"), ("extends: my.yaml", "leads back"), ("extends: tyni", "one of: auto, base")],
+    [
+        ("", "not a config"),
+        ("extends: my.yaml", "leads back"),
+        ("extends: tyni", "one of: auto, base"),
+    ],
 )
 def test_files_that_are_no_config(load, text, message):
     with pytest.raises(UserError, match=message):

@@ -9,7 +9,7 @@ from mtrans.data.readers import Reading, read_pairs
 from mtrans.languages import Direction
 from mtrans.segments.fragment import Fragment
 from mtrans.segments.sentences import sentence_starts
-from scripts.bench_references import ALTERED, UNCHANGED, learnt, outcomes, pretrained
+from scripts.bench.references import ALTERED, UNCHANGED, learnt, outcomes, pretrained
 from tests.documents import Scripted
 
 RIGHT = {

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from scripts.measure import MTRANS, report, training_lines
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 WARM_UP_STEPS = 20
 TURN_SECONDS = 0.5
 

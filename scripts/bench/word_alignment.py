@@ -1,7 +1,7 @@
 """How far the word alignments of `mtrans rescore` agree with eflomal's on Multi30k.
 
     pip install eflomal
-    python scripts/bench_alignment.py MODEL...
+    python -m scripts.bench.word_alignment MODEL...
 
 eflomal learns from the training and test pairs. A link of both of its directions counts as sure,
 and one of either as possible (Och and Ney 2003). The models must translate English to German.

@@ -20,7 +20,7 @@ import torch
 
 from mtrans import Translator, export, metrics
 from mtrans.store.saved import SavedModel
-from scripts.bench_serve import served
+from scripts.bench.serve import served
 from scripts.measure import MTRANS, core_count, note, report
 from scripts.peers import corpus, environment, eole_twin
 

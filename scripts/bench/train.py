@@ -1,6 +1,6 @@
 """Train one model in mtrans, Eole and Sockeye, turn about, and compare their speed and memory.
 
-Run `python -m scripts.bench_train` from the repository's root, on an otherwise idle machine.
+Run `python -m scripts.bench.train` from the repository's root, on an otherwise idle machine.
 The last line printed is JSON.
 """
 

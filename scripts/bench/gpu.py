@@ -31,7 +31,7 @@ from mtrans.training.trainer import Trainer
 from scripts.measure import device_name, note, report
 
 SPECIALS = Learnt.specials
-SIZES = {"tiny": Path(__file__).with_name("bench_train.yaml"), "base": "base"}
+SIZES = {"tiny": Path(__file__).with_name("train.yaml"), "base": "base"}
 Step = Callable[[int], int]  # takes a step, and returns its number of target tokens
 
 

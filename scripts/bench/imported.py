@@ -11,7 +11,7 @@ import torch
 from mtrans import Translator, metrics
 from mtrans.lines import read_lines
 from mtrans.store.saved import SavedModel
-from scripts.bench_digits import digit_strings
+from scripts.bench.digits import digit_strings
 from scripts.measure import report
 from scripts.peers.hugging_face import Original
 

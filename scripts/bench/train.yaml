@@ -1,4 +1,4 @@
-# The model that bench_train.py trains in every toolkit: full softmax, Adam, constant dropout.
+# The model that train.py trains in every toolkit: full softmax, Adam, constant dropout.
 data:
   corpus: multi30k
   verbatim_share: 0.0
