@@ -65,6 +65,13 @@ def test_a_faster_device_gets_larger_batches_and_what_is_given_stays(data):
     assert (fast.model.dropout, fast.model.decoder_layers, fast.training.auto) == (0.05, 5, False)
 
 
+def test_the_epochs_allow_for_r_drop(data, caplog):
+    caplog.set_level(logging.INFO)
+    speed = 30 * data.corpus.target.lengths.sum() / 540  # thirty epochs of single passes
+    auto.chosen(load_config("auto"), data, lambda _: speed)
+    assert "about 19.0 epochs" in caplog.text
+
+
 def test_the_timing_takes_real_steps(data):
     import torch
 

@@ -1,7 +1,7 @@
 """The rules by which `mtrans train auto` fits a run to its corpus and its time.
 
-docs/results.md has the runs that they come from. Tokens are the target's, and a run's are counted
-as if each batch took one pass. Weights are the layers', without the embeddings.
+docs/results.md has the runs that they come from. Tokens are the target's. Weights are the
+layers', without the embeddings.
 """
 
 from collections.abc import Callable

@@ -44,9 +44,12 @@ def chosen(config: Config, data: TrainingData, speed_of: Callable[[Config], floa
         return seconds * speed_of(fitted(shape, rules.TOKENS_A_WEIGHT * shape.weights))
 
     shape = rules.shape(corpus, lambda shape: tokens_with(shape._replace(**own)))._replace(**own)
-    result = fitted(shape, tokens := tokens_with(shape))
+    tokens, before_r_drop = tokens_with(shape), training.dropout_epochs * corpus
+    if training.minutes and training.r_drop:  # which halves the speed once it sets in
+        tokens = min(tokens, (tokens + before_r_drop) / 2)
+    result = fitted(shape, tokens)
     log.info(
-        f"The corpus has {corpus:,} target tokens, and there is time for up to "
+        f"The corpus has {corpus:,} target tokens, and there is time for about "
         f"{tokens / corpus:,.1f} epochs. So the settings are:"
     )
     for section, keys in groupby(_CHOSEN, lambda key: key.partition(".")[0]):
