@@ -9,7 +9,7 @@ import regex
 from mtrans.alignment.lattice import Bead
 from mtrans.alignment.paths import named_languages
 from mtrans.data.held_out import source_key
-from mtrans.data.wrong_language import foreign_language, is_prose
+from mtrans.data.wrong_language import foreign_language, is_prose, language_of_most
 from mtrans.errors import UserError
 from mtrans.formats.reading import OtherLanguages
 from mtrans.languages import Direction, Language, english_name, is_same
@@ -41,7 +41,7 @@ def samples(*sides: Sequence[str]) -> list[list[str]]:
 
 
 def are_swapped(samples: Sequence[Sequence[str]], direction: Direction) -> bool:
-    found = [_other_language(*side) for side in zip(samples, direction[:2], strict=True)]
+    found = [language_of_most(*side) for side in zip(samples, direction[:2], strict=True)]
     return found[::-1] == [Language.of(language).code for language in direction[:2]]
 
 
@@ -57,7 +57,7 @@ def check_languages(
     """A translation may be mostly left-overs, so it is no fault that it has the source's."""
     named = named_languages(paths)
     for sample, path, language, name in zip(samples, paths, direction[:2], named, strict=True):
-        found = _other_language(sample, language)
+        found = language_of_most(sample, language)
         is_named_so = found and name and is_same(found, name)
         is_left = path == paths[1] and found == Language.of(direction.source).code
         if found and not is_left and (is_named_so or len(sample) >= _ENOUGH):
@@ -103,10 +103,3 @@ def unrelated(paths: Sequence[Path]) -> UserError:
 def _numbers_differ(texts: Sequence[str]) -> bool:
     one, other = ({found.lstrip("0") for found in _NUMBER.findall(text)} for text in texts)
     return bool(one - other and other - one)
-
-
-def _other_language(sample: Sequence[str], language: str) -> str | None:
-    """The one that most of its sentences are surely in."""
-    found = [foreign_language(text, language) for text in sample]
-    commonest = max(found, key=found.count, default=None)
-    return commonest if 2 * found.count(commonest) > len(found) else None

@@ -47,8 +47,7 @@ class Lengths:
         for shape, (down, right) in enumerate(SHAPES - 1):
             one, other = self._spans[0][down][band.rows], self._spans[1][right][band.columns]
             spread = self._spread * _widening(one, other)
-            errors = (other - one - self.ratio) / spread
-            fit = np.log(3 / 8 / spread) - (_TAILS + 1) / 2 * np.log1p(errors**2 / _TAILS)
+            fit = _student(other - one - self.ratio, spread)
             chance = self._at_random[0][down][band.rows] + self._at_random[1][right][band.columns]
             found[shape] = fit - chance / 2
         return found
@@ -71,8 +70,12 @@ def _log_density(spans: np.ndarray) -> np.ndarray:
     errors = spans - spans[:, 1:].mean(axis=1, keepdims=True)
     assumed = _DOUBT * _SPREAD_AT_RANDOM / np.sqrt(np.arange(1, LONGEST + 1))
     spread = ((abs(errors[:, 1:]).sum(axis=1) + assumed) / (spans.shape[1] + _DOUBT))[:, None]
-    density = np.log(3 / 8 / spread) - (_TAILS + 1) / 2 * np.log1p((errors / spread) ** 2 / _TAILS)
-    return density.astype(np.float32)
+    return _student(errors, spread).astype(np.float32)
+
+
+def _student(errors: np.ndarray, spread: np.ndarray) -> np.ndarray:
+    """The log of their density."""
+    return np.log(3 / 8 / spread) - (_TAILS + 1) / 2 * np.log1p((errors / spread) ** 2 / _TAILS)
 
 
 def _widening(one: np.ndarray, other: np.ndarray) -> np.ndarray:

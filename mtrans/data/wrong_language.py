@@ -35,8 +35,13 @@ def foreign_language(text: str, language: str) -> str | None:
 def mostly_foreign(texts: Sequence[str], language: str) -> str | None:
     """The language that most of a sample of their prose is in instead, if there is enough."""
     prose = list(filter(is_prose, texts[:: 1 + len(texts) // _ASKED]))
-    found = Counter(foreign_language(text, language) for text in prose).most_common(1)
-    return found[0][0] if len(prose) >= _FEWEST_TEXTS and found[0][1] > len(prose) / 2 else None
+    return language_of_most(prose, language) if len(prose) >= _FEWEST_TEXTS else None
+
+
+def language_of_most(texts: Sequence[str], language: str) -> str | None:
+    """The other one that most of them are surely in, if there is one."""
+    found = Counter(foreign_language(text, language) for text in texts)
+    return next((other for other, count in found.items() if 2 * count > len(texts)), None)
 
 
 def is_copy(source: str, target: str, direction: Direction) -> bool:

@@ -201,3 +201,9 @@ def spliced(text: str, edits: Iterable[Edit], start: int = 0, end: int | None = 
             parts += [text[start:begins], new]
             start = ends
     return "".join([*parts, text[start:end]])
+
+
+def spliced_part(content: str, edits: Sequence[Edit], start: int, end: int) -> str:
+    """With those of the sorted edits that start in it."""
+    inside = edits[bisect_left(edits, (start,)) : bisect_left(edits, (end,))]
+    return spliced(content, inside, start, end)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from mtrans.formats import po, po_entries, xcstrings_entries, xliff
 from mtrans.formats.document import File
-from mtrans.formats.xcstrings_entries import FOR_REVIEW, units_in, values_of
+from mtrans.formats.xcstrings_entries import FOR_REVIEW, done_in, units_in, values_of
 from mtrans.formats.xliff_units import unapprove
 from mtrans.formats.xml_files import parse
 
@@ -73,7 +73,6 @@ def _of_xcstrings(file: File) -> tuple[list[Translated], Marking]:
     for key in catalogue.entries:
         source = str(sorted(values_of(unit) for _, unit in units_in(catalogue.node(key, own))))
         for label in others:
-            units = (unit for _, unit in units_in(catalogue.node(key, label)))
-            done = (unit for unit in units if any(values_of(unit)) and unit.get("state") != "new")
+            done = done_in(catalogue.node(key, label)).values()
             found += (Translated(source, f"{label} {values_of(unit)}", unit) for unit in done)
     return found, marked

@@ -5,15 +5,15 @@ forms. Its messages are then translated where they stand, or copied to an existi
 """
 
 from abc import ABC, abstractmethod
-from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple, Protocol, Self
 
 from mtrans.errors import UserError
-from mtrans.formats.document import Document, Edit, File, Keyed, Text, Unapproved, spliced
+from mtrans.formats.document import Document, Edit, File, Keyed, Text, Unapproved, spliced_part
 from mtrans.formats.existing import check_language
 from mtrans.formats.icu import IcuMessage
 from mtrans.formats.icu_plurals import FORMS, for_keys
@@ -209,11 +209,7 @@ class _Translation:
         if not (existing and merge):
             return source.text.edited(edits)
         edits = sorted([*edits, *merge.omissions])
-
-        def translated(start: int, end: int) -> str:
-            inside = edits[bisect_left(edits, (start,)) : bisect_left(edits, (end,))]
-            return spliced(source.text.content, inside, start, end)
-
+        translated = partial(spliced_part, source.text.content, edits)
         new = []
         for value in (value for value in merge.missing if value in self._found):
             message = self._messages.get(value) or source.message(value, "")

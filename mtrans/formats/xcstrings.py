@@ -13,6 +13,7 @@ from mtrans.formats.xcstrings_entries import (
     Catalogue,
     Keys,
     Node,
+    done_in,
     units_in,
     values_of,
 )
@@ -39,7 +40,7 @@ def read(file: File) -> Document:
         if key in output.entries and _texts(output.node(key, own)) != _texts(wanted):
             for _, unit in units_in(its):  # as Xcode does when a source changes
                 unit["state"] = FOR_REVIEW
-        if not _done(its):  # what is only begun may have another shape
+        if not done_in(its):  # what is only begun may have another shape
             its.clear()
         for path, unit, old in _paired(_with_forms(wanted, language), its):
             if old is None and any(values_of(unit)):
@@ -85,16 +86,9 @@ def _with_forms(node: Node, language: str) -> Node:
     return new
 
 
-def _done(node: Node) -> dict[Keys, Node]:
-    units = units_in(node)
-    return {
-        path: unit for path, unit in units if any(values_of(unit)) and unit.get("state") != "new"
-    }
-
-
 def _paired(wanted: Node, its: Node) -> Iterator[tuple[Keys, Node, Node | None]]:
     """Each unit with its translation. People may vary a message otherwise than its source does."""
-    done, paths = _done(its), [path for path, _ in units_in(its)]
+    done, paths = done_in(its), [path for path, _ in units_in(its)]
     begun = {path[:-2] or path for path in paths}  # a plain text, a plural, or a set of devices
     for path, unit in units_in(wanted):
         is_wanted = not done or (path[:-2] or path) in begun

@@ -69,5 +69,12 @@ def units_in(node: Node) -> Iterator[tuple[Keys, Node]]:
             yield from (((key, *path), unit) for path, unit in units_in(member))
 
 
+def done_in(node: Node) -> dict[Keys, Node]:
+    units = units_in(node)
+    return {
+        path: unit for path, unit in units if any(values_of(unit)) and unit.get("state") != "new"
+    }
+
+
 def values_of(unit: Node) -> list[str]:
     return unit.get("values", [unit.get("value", "")])

@@ -58,8 +58,7 @@ class Segment:
 
     @property
     def is_translated_in_part(self) -> bool:
-        texts = self.source.text, self.translation or self.source.text
-        own, its = ("".join(filter(str.isalpha, text)).lower() for text in texts)
+        own, its = map(letters_of, (self.source.text, self.translation or self.source.text))
         return self.is_left_untranslated and own != its
 
     def parts(self) -> list[Part]:
@@ -179,3 +178,8 @@ def _is_code(value: str) -> bool:
     """Whether all of a text is a help's list of options, or one path, identifier or the like."""
     is_token = _ONE_TOKEN.fullmatch(value) and not ID.search(value)
     return bool(_OPTIONS.fullmatch(value) or (is_token and grammar.FIXED.fullmatch(value)))
+
+
+def letters_of(text: str) -> str:
+    """What stays the same in a copy with other stops or capitals."""
+    return "".join(filter(str.isalpha, text)).lower()

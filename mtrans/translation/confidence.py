@@ -7,7 +7,7 @@ from statistics import fmean
 import regex
 
 from mtrans.segments.fragment import ID
-from mtrans.segments.segment import ANY_WORD, UNTRANSLATED
+from mtrans.segments.segment import ANY_WORD, UNTRANSLATED, letters_of
 from mtrans.tokenizers.chunker import Chunker
 from mtrans.tokenizers.tokenizer import FOR_WORDS, Tokenizer
 from mtrans.translation.candidates import (
@@ -91,8 +91,7 @@ def is_untranslated(attempt: Attempt) -> bool:
         return chunk.is_unknown  # the vocabulary cannot spell them
     if attempt.is_steered and _has_only_its_terms_translated(attempt):
         return True
-    texts = chunk.as_it_was(), attempt.best.text
-    own, its = ("".join(filter(str.isalpha, text)).lower() for text in texts)
+    own, its = letters_of(chunk.as_it_was()), letters_of(attempt.best.text)
     words = _UNIT.sub("", chunk.text)
     for use in (use for use in chunk.terms if use.is_verbatim):
         words = words.replace(chunk.source.text[use.start : use.end], "")

@@ -8,6 +8,7 @@ import regex
 
 from mtrans.errors import UserError
 from mtrans.formats.icu import HAS_CHOICE, IcuMessage
+from mtrans.formats.icu_plurals import FORMS
 from mtrans.formats.markdown_parts import Syntax, parts_of
 from mtrans.languages import Direction
 from mtrans.lines import tidy
@@ -56,8 +57,7 @@ def _branches(source: str, target: str, language: str) -> Iterator[tuple[str, st
 
 
 def _names(message: str) -> list[str]:
-    plural = ("zero", "one", "two", "few", "many", "other")
-    return [name for name in _BRANCH.findall(message) if name in plural or name[0] == "="]
+    return [name for name in _BRANCH.findall(message) if name in FORMS or name[0] == "="]
 
 
 def with_markup_labelled(source: str, target: str) -> Iterator[tuple[str, str]]:

@@ -13,6 +13,7 @@ from mtrans.config.schema import Files
 from mtrans.data.readers import Reading, as_corpora, read_pairs
 from mtrans.errors import UserError
 from mtrans.formats.document import Finished
+from mtrans.formats.icu_plurals import FORMS
 from mtrans.languages import Direction
 from mtrans.lines import tidy
 from mtrans.segments.fragment import ID, Fragment, Inline, Kind
@@ -27,7 +28,7 @@ from mtrans.translation.templates import Templates
 
 _UNLABELLED = Label()
 _KEY_WORD = regex.compile(r"\p{Lu}+(?!\p{Ll})|\p{L}\p{Ll}*")
-_PLURAL_FORM = regex.compile(r"(?<=[\W_])(?:zero|one|two|few|many|other)$")
+_PLURAL_FORM = regex.compile(rf"(?<=[\W_])(?:{'|'.join(FORMS)})$")
 _CLEAR_ALONE = 3  # words; fewer may mean something else without their context
 
 

@@ -1,12 +1,12 @@
 """A document's update: a merge of its recorded state, its new source and its edited output."""
 
-from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import groupby, pairwise
 
 from mtrans.errors import UserError
-from mtrans.formats.document import LINE_END, Document, Edit, is_copy, spliced
+from mtrans.formats.document import LINE_END, Document, Edit, is_copy, spliced_part
 from mtrans.languages import Direction
 from mtrans.segments.numbers import has_other_number
 from mtrans.segments.segment import UNTRANSLATED, Segment
@@ -363,11 +363,7 @@ class DocumentUpdate:
 
     def _write(self, step: Step, edits: list[Edit], answers: dict[Segment, Result]) -> None:
         spans, block = self._document.spans, self._blocks[step.sources[0]]
-
-        def written(start: int, end: int) -> str:
-            inside = edits[bisect_left(edits, (start,)) : bisect_left(edits, (end,))]
-            return spliced(spans.text.content if spans else "", inside, start, end)
-
+        written = partial(spliced_part, spans.text.content if spans else "", edits)
         texts = []
         for passage, known in zip(block.passages, step.known, strict=True):
             segment = passage.segments[0]

@@ -16,6 +16,7 @@ _NUMBERING = re.compile(r"\W*\d*[.)]?\s*")  # it shifts, and so tells no block f
 _NUMBER = re.compile(r"[\s>]*\d+[.)]")
 _TITLE = re.compile(r'(.*\w)(?: "|\[)')
 _EXAMPLES = 40
+_Both = tuple[Keys, Keys]  # of the entries, and of the blocks
 _Kinds = tuple[list[bool], list[bool]]  # whether each entry, and each block, is a text
 
 
@@ -28,12 +29,7 @@ def in_source(entries: Sequence[Entry], blocks: Sequence[Block]) -> Matching:
         [tuple(text.words for text in entry.texts) for entry in entries],
         [tuple(passage.words for passage in block.passages) for block in blocks],
     )
-    names = _names([entry.markup for entry in entries], blocks)
-    for keys in (_where(whole, kinds), words):
-        found.in_order(*keys)
-        found.anywhere(*keys)
-    found.in_order(*names)
-    found.anywhere(*_where(names, kinds))
+    _link_equals(found, whole, words, _names([entry.markup for entry in entries], blocks), kinds)
     ends = (
         ["".join(text.ends for text in entry.texts) for entry in entries],
         ["".join(passage.ends for passage in block.passages) for block in blocks],
@@ -67,12 +63,9 @@ def in_output(
         [tuple(text.output for text in entry.texts) for entry in entries],
         [tuple(digest_of(passage.text) for passage in block.passages) for block in blocks],
     )
-    names = _names([entry.its_markup for entry in entries], blocks)
-    for keys in (_where(whole, kinds), texts):
-        found.in_order(*keys)
-        found.anywhere(*keys)
-    found.in_order(*names)
-    found.anywhere(*_where(names, kinds))
+    _link_equals(
+        found, whole, texts, _names([entry.its_markup for entry in entries], blocks), kinds
+    )
     kinds = _prose(entries, blocks, sources)
     olds = (i for i, is_text in enumerate(kinds[0]) if is_text and i not in found.by_old)
     news = (i for i, is_text in enumerate(kinds[1]) if is_text and i not in found.by_new)
@@ -96,6 +89,15 @@ def in_output(
     found.beside_moved(*whole)
     _link_markup(found, kinds)
     return found, unsure
+
+
+def _link_equals(found: Matching, whole: _Both, texts: _Both, names: _Both, kinds: _Kinds) -> None:
+    """The sure rounds: by all of a block, then by its texts, then by markup that names it."""
+    for keys in (_where(whole, kinds), texts):
+        found.in_order(*keys)
+        found.anywhere(*keys)
+    found.in_order(*names)
+    found.anywhere(*_where(names, kinds))
 
 
 def _unsure(
@@ -124,12 +126,12 @@ def _unsure(
             yield old
 
 
-def _where(keys: tuple[Keys, Keys], wanted: _Kinds) -> list[Keys]:
+def _where(keys: _Both, wanted: _Kinds) -> list[Keys]:
     sides = zip(keys, wanted, strict=True)
     return [[is_wanted and key for key, is_wanted in zip(*side, strict=True)] for side in sides]
 
 
-def _names(old: list[str], blocks: Sequence[Block]) -> tuple[Keys, Keys]:
+def _names(old: list[str], blocks: Sequence[Block]) -> _Both:
     """Markup that only one block has on each side, such as a row's id, a time or a line of code."""
     new = [digest(*block.markup) for block in blocks]
     counts = Counter(old), Counter(new)
