@@ -5,7 +5,8 @@ import math
 import os
 import sys
 import warnings
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 import torch
@@ -156,3 +157,14 @@ def peak_memory(device: torch.device) -> int | None:
 def is_out_of_memory(error: RuntimeError) -> bool:
     """MPS has no class of error for it."""
     return isinstance(error, torch.OutOfMemoryError) or "out of memory" in str(error)
+
+
+@contextmanager
+def on_one_core() -> Iterator[None]:
+    """After an operation, OpenMP's threads spin for a while, and take the cores from ours."""
+    cores = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(cores)

@@ -1,12 +1,13 @@
 import copy
 
+import numpy as np
 import pytest
 import torch
 
 from mtrans.config.schema import TrainingConfig
 from mtrans.data.arrays import Sentences
-from mtrans.speed.fused_loss import FusedLoss, softmax_gradients
-from mtrans.speed.kernels import functions, tiles
+from mtrans.speed.kernels import tiles
+from mtrans.speed.kernels.functions import FusedLoss
 from mtrans.training.loss import cross_entropy, r_drop_loss
 from mtrans.training.muon import orthogonalise
 from mtrans.training.sampled_softmax import Sampler
@@ -20,35 +21,47 @@ def assert_close_in_norm(found, expected, tolerance):
         assert (ours - theirs).norm() < tolerance * theirs.norm()
 
 
-@pytest.mark.parametrize(("smoothing", "r_drop"), [(0.0, 0.0), (0.1, 0.0), (0.1, 1.5)])
-def test_the_fused_loss_matches_the_plain_one(smoothing, r_drop):
-    torch.manual_seed(0)
-    inputs = torch.randn(600, 32).requires_grad_(), (torch.randn(50, 32) / 4).requires_grad_()
-    labels, offsets = torch.randint(50, (1, 300)), torch.rand(50)
-    logits = (inputs[0] @ inputs[1].T + offsets)[None]
-    plain = 2 * r_drop_loss(logits[:, ::2], logits[:, 1::2], labels, smoothing, r_drop)
-    twice = labels[0].repeat_interleave(2)
-    fused = FusedLoss.apply(*inputs, twice, offsets, smoothing, r_drop, softmax_gradients)
-    results = [(loss, *torch.autograd.grad(3 * loss, inputs)) for loss in (fused, plain)]
-    assert_close_in_norm(*results, 1e-5)
+def fused_and_plain(states, weight, offsets, labels, smoothing, r_drop, precision):
+    """Each as the loss and its two gradients. With R-Drop, neighbouring states share a label."""
+    inputs = states.requires_grad_(), weight.requires_grad_()
+    logits = (states.double() @ weight.double().T + offsets.double())[None]
+    if r_drop:
+        labels = labels[::2].repeat_interleave(2)
+        passes = logits[:, ::2], logits[:, 1::2]
+        plain = 2 * r_drop_loss(*passes, labels[None, ::2], smoothing, r_drop)
+    else:
+        plain = cross_entropy(logits, labels[None], smoothing)
+    wanted = np.arange(len(labels)), labels.numpy()
+    fused = FusedLoss.apply(*inputs, offsets, *wanted, smoothing, r_drop, precision)
+    return [(loss, *torch.autograd.grad(3 * loss, inputs)) for loss in (fused, plain)]
 
 
 @pytest.mark.parametrize(
-    ("precision", "amx"), sorted({("int16", False), ("bf16", False), ("bf16", tiles.HAS_TILES)})
+    ("precision", "amx"),
+    sorted({("fp32", False), ("int16", False), ("bf16", False), ("bf16", tiles.HAS_TILES)}),
 )
 @pytest.mark.parametrize(
-    ("tokens", "pieces", "r_drop"),
-    [(1, 50, 0), (257, 256, 0), (600, 257, 1.5), (34, 700, 1.5), (513, 1024, 0)],
+    ("tokens", "pieces", "smoothing", "r_drop"),
+    [
+        (1, 50, 0, 0),
+        (385, 256, 0.1, 0),
+        (600, 257, 0.1, 1.5),
+        (34, 700, 0, 1.5),
+        (769, 99, 0.1, 0),
+    ],
 )
-def test_the_output_kernel_matches_pytorch(tokens, pieces, r_drop, precision, amx, monkeypatch):
+def test_the_fused_loss_matches_the_plain_one(
+    tokens, pieces, smoothing, r_drop, precision, amx, monkeypatch
+):
     monkeypatch.setattr(tiles, "HAS_TILES", amx)
     torch.manual_seed(0)
     # Numbers that bf16 holds, so that only the logits' gradient is rounded.
     states, weight = torch.randint(-9, 9, (tokens, 32)) / 4, torch.randint(-9, 9, (pieces, 32)) / 16
-    offsets = torch.randn(pieces) + 200  # which would overflow, were the largest not taken off
-    inputs = states, weight, offsets, torch.randint(pieces, (tokens,)), 0.1, r_drop
-    found = functions.softmax_gradients(*inputs, precision)
-    assert_close_in_norm(found, softmax_gradients(*inputs), 4e-3)
+    offsets = torch.randn(pieces) + 100  # which would overflow, were the largest not taken off
+    inputs = states, weight, offsets, torch.randint(pieces, (tokens,)), smoothing, r_drop
+    assert_close_in_norm(
+        *fused_and_plain(*inputs, precision), 2e-5 if precision == "fp32" else 4e-3
+    )
 
 
 @pytest.mark.parametrize("precision", ["bf16", "int16"])
@@ -56,8 +69,8 @@ def test_the_output_kernel_keeps_the_gradient_of_an_unlikely_piece(precision):
     torch.manual_seed(0)
     offsets = torch.tensor([0.0, -15.0]).repeat(150)  # every other piece has about 1e-9
     inputs = torch.randn(300, 32), torch.randn(300, 32) / 16, offsets, torch.zeros(300).long()
-    found = functions.softmax_gradients(*inputs, 0.1, 0, precision)[2]
-    assert_close_in_norm(found[1::2], softmax_gradients(*inputs, 0.1, 0)[2][1::2], 2e-2)
+    fused, plain = (each[2][1::2] for each in fused_and_plain(*inputs, 0, 0, precision))
+    assert_close_in_norm(fused, plain, 2e-2)
 
 
 def test_the_sampled_softmax_is_right_on_average():

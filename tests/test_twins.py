@@ -4,6 +4,7 @@ import pytest
 import torch
 
 from mtrans.config.kinds import OBJECTIVES
+from mtrans.speed import replaying
 from mtrans.speed.kernels import tiles
 from mtrans.speed.kernels.functions import (
     Attend,
@@ -12,14 +13,32 @@ from mtrans.speed.kernels.functions import (
     Multiply,
     NormAndBypass,
 )
+from mtrans.speed.precision import fastest_precision
+from mtrans.speed.tape import NoKernel
 from mtrans.training.loss import Objective
 from tests.steps import PLAIN, assert_agree, gradients, kernels_run
+
+
+@pytest.fixture
+def no_tape(monkeypatch):
+    def refuse(*_):
+        raise NoKernel
+
+    monkeypatch.setattr(replaying, "record", refuse)
+
+
+@pytest.fixture(params=["replayed", "through autograd"])
+def is_replayed(request):
+    if request.param != "replayed":
+        request.getfixturevalue("no_tape")
+    return request.param == "replayed"
 
 
 @pytest.mark.parametrize(
     "settings",
     [
         {},
+        {"model__width": 48, "model__heads": 3},  # not in whole blocks of columns
         {"model__heads": 1, "model__bias": True},
         {"model__positions": "learned", "model__norm": "post", "model__tie": "none"},
         {"training__batching": "padded", "model__positions": "sinusoidal"},
@@ -42,20 +61,22 @@ from tests.steps import PLAIN, assert_agree, gradients, kernels_run
         {"model__heads": 4},  # heads too narrow for the kernels
     ],
 )
-def test_cpu_kernels(settings, trainer):
+def test_cpu_kernels(settings, trainer, is_replayed):
     plain = settings | PLAIN
     assert_agree(trainer(**settings), trainer(**plain))
 
 
 @pytest.mark.parametrize("samples", [None, 10**6])
-def test_t5s_attention_and_a_frozen_output_bias_keep_their_kernels(samples, trainer):
+def test_t5s_attention_and_a_frozen_output_bias_keep_their_kernels(samples, trainer, is_replayed):
     settings = {
         "change": lambda model: model.output.bias.requires_grad_(False),
         "model__positions": "buckets",
         "model__output_bias": True,
         "training__softmax_samples": samples,
     }
-    assert {"Attend", "FusedLoss"} < kernels_run(trainer(**settings))
+    assert ({"_Computed"} if is_replayed else {"Attend", "FusedLoss"}) <= kernels_run(
+        trainer(**settings)
+    )
     assert_agree(trainer(**settings), trainer(**settings | PLAIN))
 
 
@@ -64,7 +85,9 @@ def test_t5s_attention_and_a_frozen_output_bias_keep_their_kernels(samples, trai
 def test_cpu_kernels_in_pre_training(objective, settings, trainer):
     settings = settings | {"training__objective": objective, "data__mono": "unread.txt"}
     assert_agree(fast := trainer(**settings), trainer(**settings | PLAIN))
-    assert {"FusedLoss", "_Sum"} <= kernels_run(fast)
+    assert ({"FusedLoss", "_Sum"} if "model__heads" in settings else {"_Computed"}) <= kernels_run(
+        fast
+    )
 
 
 @pytest.mark.parametrize(
@@ -72,12 +95,12 @@ def test_cpu_kernels_in_pre_training(objective, settings, trainer):
     [
         {},
         PLAIN,
-        {"model__bias": True, "model__width": 384, "training__batch_tokens": 256},  # oneDNN's
+        {"model__bias": True, "model__feed_forward": 544},  # more words than a strip has
         {"model__bias": True, "model__feed_forward": 40},  # not in whole blocks of columns
         {"model__encoder_attention": "reformer", "training__batching": "padded"} | PLAIN,
     ],
 )
-def test_bf16_on_the_cpu(settings, trainer):
+def test_bf16_on_the_cpu(settings, trainer, is_replayed):
     assert_agree(trainer(precision="bf16", **settings), trainer(**settings | PLAIN), tolerance=0.1)
 
 
@@ -124,7 +147,7 @@ def test_int16_products_do_not_hide_a_number_that_is_not_finite(poison):
     assert not Multiply.apply(x, torch.ones(32, 32), "int16").isfinite().all()
 
 
-def test_int16_on_the_cpu(trainer):
+def test_int16_on_the_cpu(trainer, is_replayed):
     assert_agree(trainer(precision="int16"), trainer(**PLAIN), tolerance=5e-3)
 
 
@@ -136,7 +159,7 @@ def test_the_gate_holds_at_extremes():
 
 
 @pytest.mark.parametrize("settings", [{}, PLAIN])
-def test_r_drop_acts_only_on_passes_that_differ(settings, trainer):
+def test_r_drop_acts_only_on_passes_that_differ(settings, trainer, is_replayed):
     twice = trainer(training__r_drop=2.0, model__dropout=1e-12, **settings)  # alike, both times
     assert_agree(twice, trainer(**settings))
     weak, strong = (
@@ -146,16 +169,10 @@ def test_r_drop_acts_only_on_passes_that_differ(settings, trainer):
     assert weak[0] == strong[0] and (weak[1] - strong[1]).norm() > 0.1 * weak[1].norm()
 
 
-def test_a_stock_model_runs_on_kernels_and_is_itself_left_plain(trainer, caplog):
+def test_a_stock_model_runs_on_kernels_and_is_itself_left_plain(trainer, caplog, is_replayed):
     fast = trainer(model__dropout=0.1)
-    assert kernels_run(fast) == {
-        "Attend",
-        "NormAndBypass",
-        "DropAndAdd",
-        "Gate",
-        "FusedLoss",
-        "_Sum",
-    }
+    one_by_one = {"Attend", "NormAndBypass", "DropAndAdd", "Gate", "FusedLoss", "_Sum"}
+    assert kernels_run(fast) == ({"_Computed"} if is_replayed else one_by_one)
     assert not any(".speed." in type(each).__module__ for each in fast.model.modules())
     assert kernels_run(trainer(**PLAIN)) == set()
     assert not caplog.text
@@ -180,7 +197,9 @@ def test_attention_with_no_kernel_is_named(settings, reason, trainer, caplog):
     assert reason in caplog.text
 
 
-@pytest.mark.parametrize("key", ["model__attention_dropout", "model__activation_dropout"])
+@pytest.mark.parametrize(
+    "key", ["model__attention_dropout", "model__activation_dropout", "model__word_dropout"]
+)
 @pytest.mark.parametrize("settings", [{}, PLAIN, {"model__positions": "relative"}])
 def test_each_kind_of_dropout_acts(key, settings, trainer):
     with_it, without = (gradients(trainer(**{key: rate}, **settings))[1] for rate in (0.5, 0.0))
@@ -217,7 +236,7 @@ def test_a_kernel_refuses_shapes_that_it_would_overrun(call):
         call(torch.ones(1, 4, 32))
 
 
-def test_threads_give_the_same_bits_every_time(trainer):
+def test_threads_give_the_same_bits_every_time(trainer, is_replayed):
     settings = {"model__dropout": 0.2, "training__softmax_samples": 10}
     first, *others = (gradients(trainer(**settings))[1] for _ in range(4))
     assert all(first.equal(other) for other in others)
@@ -254,3 +273,20 @@ def test_cheap_dropout_behaves_as_torchs(rate):
     others = [mask.roll(1, 0), mask.roll(1, 1), DropAndAdd.apply(x, None, rate, 2).detach()]
     correlations = torch.corrcoef(torch.stack([mask, *others]).flatten(1))[0, 1:]
     assert correlations.abs().max() < 0.015
+
+
+@pytest.mark.parametrize(
+    ("features", "has_tiles", "expected"),
+    [
+        ("avx2", False, "int16"),  # Zen 3
+        ("avx2 avxvnni", False, "int16"),  # Alder Lake
+        ("avx2 avx512f", False, "fp32"),  # Skylake's Xeons
+        ("avx2 avx512f avx512vnni", False, "int16"),  # Ice Lake
+        ("avx2 avx512f avx512vnni avx512bf16", False, "int16"),  # Sapphire Rapids, denied AMX
+        ("avx2 avx512f avx512vnni avx512bf16", True, "bf16"),
+        ("avx2 avx512f avx512vnni avx512bf16 sse4a", False, "bf16"),  # Zen 4
+        ("neon", False, "fp32"),
+    ],
+)
+def test_the_precision_goes_by_the_processors_instructions(features, has_tiles, expected):
+    assert fastest_precision(features.split(), has_tiles) == expected

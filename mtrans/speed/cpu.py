@@ -12,22 +12,17 @@ from mtrans.model.cache import Past
 from mtrans.model.dropout import Dropout
 from mtrans.model.layers import Residual
 from mtrans.model.masks import Mask
-from mtrans.model.transformer import Transformer
 from mtrans.model.variants.buckets import BucketHeads, bucket
 from mtrans.model.variants.decoder_only import PrefixStack
-from mtrans.model.variants.encoder_only import EncoderOnly
 from mtrans.model.variants.rms_norm import RmsNorm
 from mtrans.model.variants.swiglu import SwiGlu
+from mtrans.speed import fused_loss
 from mtrans.speed.fused_loss import Bf16Objective, FusedObjective, Int16Objective, SparseEmbedding
-from mtrans.speed.kernels import tiles
 from mtrans.speed.kernels.functions import Attend, DropAndAdd, Gate, Multiply, NormAndBypass
-from mtrans.speed.kernels.lanes import HAS_BF16, LANES
-from mtrans.speed.kernels.matmul import COLUMNS
+from mtrans.speed.kernels.lanes import LANES
+from mtrans.speed.kernels.operands import COLUMNS
 from mtrans.training.generator import generator
 from mtrans.training.loss import Objective
-
-_WIDE = 384  # from this size on, on both sides, a matrix is large
-_WIDE_ROWS = 32
 
 
 class KernelHeads(Heads):
@@ -55,9 +50,13 @@ class KernelHeads(Heads):
 
 class KernelBucketHeads(KernelHeads, BucketHeads):
     def bias_by_distance(self, queries: Tensor, causal: bool) -> Tensor:
-        _, length, width = queries.shape
-        buckets = bucket(torch.arange(1 - length, length), causal)
-        return self.table.T[:, buckets] * (width / self.count) ** 0.5
+        return bias_by_distance(self, queries.size(1), queries.size(2), causal)
+
+
+def bias_by_distance(heads: BucketHeads, length: int, width: int, causal: bool) -> Tensor:
+    """(H, 2 length - 1), as the attention kernel takes it."""
+    buckets = bucket(torch.arange(1 - length, length), causal)
+    return heads.table.T[:, buckets] * (width / heads.count) ** 0.5
 
 
 def _spans(mask: Mask, queries: Tensor, keys: Tensor) -> list[np.ndarray]:
@@ -136,17 +135,6 @@ class Bf16Linear(nn.Linear):
         return out if self.bias is None else out + self.bias
 
 
-class WideBf16Linear(nn.Linear):
-    """oneDNN beats the kernel on large matrices. It compiles for each shape, so they are few."""
-
-    def forward(self, input: Tensor) -> Tensor:
-        rows = input.flatten(0, -2).bfloat16()
-        padded = nn.functional.pad(rows, (0, 0, 0, -len(rows) % _WIDE_ROWS))
-        out = (padded @ self.weight.bfloat16().T)[: len(rows)].float()
-        out = out.view(*input.shape[:-1], self.out_features)
-        return out if self.bias is None else out + self.bias
-
-
 class Int16Linear(Bf16Linear):
     precision = "int16"
 
@@ -170,11 +158,7 @@ def twins(
     if not edited:  # these are for threads
         table |= {Dropout: KernelDropout, nn.Embedding: SparseEmbedding}
     model: Any = objective.model
-    if (
-        is_stock(model, Transformer, EncoderOnly)
-        and is_stock(model.output, nn.Linear)
-        and (model.output.bias is None or not model.output.bias.requires_grad)
-    ):
+    if fused_loss.fits(model) and model not in edited and model.output not in edited:
         narrow = {"bf16": Bf16Objective, "int16": Int16Objective}
         table[Objective] = narrow.get(precision, FusedObjective)
 
@@ -186,12 +170,7 @@ def twins(
             return is_stock(module.dropout, Dropout) and not module.dropout.full_rate
         return not isinstance(module, Residual) or is_stock(module.norm, nn.LayerNorm, RmsNorm)
 
-    def kind_of(module: Any) -> type[nn.Module]:
-        kind = table[type(module)]
-        is_wide = kind is Bf16Linear and min(module.weight.shape) >= _WIDE
-        return WideBf16Linear if is_wide and HAS_BF16 and not tiles.HAS_TILES else kind
-
-    return {each: kind_of(each) for each in objective.modules() if has_twin(each)}
+    return {each: table[type(each)] for each in objective.modules() if has_twin(each)}
 
 
 def attention_without_kernel(model: nn.Module) -> list[str]:

@@ -1,24 +1,43 @@
-"""The twin of the objective for a CPU: the output layer and the loss in one, with no logits kept.
+"""The objective's twin for a CPU: the output layer and the loss in one, with no logits kept."""
 
-With R-Drop, each token comes twice, in neighbouring rows.
-"""
-
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from mtrans.data.batching import IGNORED
 from mtrans.model.masks import Rows
-from mtrans.speed.kernels import functions
-from mtrans.speed.kernels.matmul import COLUMNS
+from mtrans.model.transformer import Transformer
+from mtrans.model.variants.encoder_only import EncoderOnly
+from mtrans.speed.kernels.functions import FusedLoss
+from mtrans.speed.kernels.operands import COLUMNS
 from mtrans.training.loss import Objective
+from mtrans.training.sampled_softmax import Candidates
 
-SoftmaxGradients = Callable[..., tuple[Tensor, Tensor, Tensor]]
-_CACHED_ROWS = 256
+
+def fits(model: Any) -> bool:
+    """The kernel gives the output layer's bias no gradient."""
+    if type(model) not in (Transformer, EncoderOnly) or type(model.output) is not nn.Linear:
+        return False
+    return model.output.bias is None or not model.output.bias.requires_grad
+
+
+def candidates(objective: Any, labels: Tensor) -> Candidates:
+    """Those of the sampled softmax, or else all subwords. Their offsets include the bias."""
+    size, bias = len(objective.model.output.weight), objective.model.output.bias
+    if objective.sampler:
+        found = objective.sampler.draw(labels)
+    else:
+        found = Candidates(torch.arange(size), torch.zeros(size), labels)
+    return found if bias is None else found._replace(offsets=found.offsets + bias[found.subwords])
+
+
+def labelled(labels: Tensor, passes: int) -> tuple[np.ndarray, np.ndarray]:
+    """The rows of the states that have a label, with a token's passes side by side, and theirs."""
+    rows = np.flatnonzero((flat := labels.numpy().ravel()) != IGNORED)
+    return (rows[:, None] + len(flat) * np.arange(passes)).ravel(), flat[rows].repeat(passes)
 
 
 class SparseEmbedding(nn.Embedding):
@@ -30,93 +49,24 @@ class SparseEmbedding(nn.Embedding):
 
 
 class FusedObjective(Objective):
+    precision = "fp32"
+
     def forward(self, source: Rows, target: Rows, labels: Tensor) -> Tensor:
         model: Any = self.model
         states, passes = model.states(*self.passes(source, target)), 2 if self.r_drop else 1
-        states = states.reshape(passes, -1, states.size(-1)).transpose(0, 1).flatten(0, 1)  # (N, D)
-        labels = labels.flatten().repeat_interleave(passes)
-        if not (real := labels != IGNORED).all():
-            states, labels = states[real], labels[real]
-        weight = model.output.weight
+        (subwords, offsets, labels), weight = candidates(self, labels), model.output.weight
         if self.sampler:
-            subwords, offsets, labels = self.sampler.draw(labels)
             is_sparse = isinstance(getattr(model.decoder, "embedding", None), SparseEmbedding)
             weight = F.embedding(subwords, weight, sparse=is_sparse)  # (V, D) -> (C, D)
-        else:
-            subwords, offsets = torch.arange(len(weight)), torch.zeros(len(weight))
-        if model.output.bias is not None:  # which is frozen, or there would be no twin
-            offsets = offsets + model.output.bias[subwords]
-        settings = self.smoothing, self.r_drop, self.gradients(states.size(1))
-        return FusedLoss.apply(states.float(), weight, labels, offsets, *settings) / passes
-
-    def gradients(self, width: int) -> SoftmaxGradients:
-        return softmax_gradients
+        if spare := -weight.size(1) % COLUMNS:
+            states, weight = F.pad(states, (0, spare)), F.pad(weight, (0, spare))
+        settings = *labelled(labels, passes), self.smoothing, self.r_drop, self.precision
+        return FusedLoss.apply(states, weight, offsets, *settings) / passes
 
 
 class Bf16Objective(FusedObjective):
     precision = "bf16"
 
-    def gradients(self, width: int) -> SoftmaxGradients:
-        in_kernel = partial(functions.softmax_gradients, precision=self.precision)
-        return softmax_gradients if width % COLUMNS else in_kernel
 
-
-class Int16Objective(Bf16Objective):
+class Int16Objective(FusedObjective):
     precision = "int16"
-
-
-def softmax_gradients(
-    states: Tensor, weight: Tensor, offsets: Tensor, labels: Tensor, eps: float, r_drop: float
-) -> tuple[Tensor, Tensor, Tensor]:
-    """The labels' probabilities, and what p - (1-ε) onehot(label) sends to `states` and `weight`.
-
-    It takes a few rows of logits at a time, while they are cached.
-    """
-    label_probs, states_grad = torch.empty(len(labels), 1), torch.empty_like(states)
-    weight_grad = torch.zeros_like(weight)
-    for start in range(0, len(labels), _CACHED_ROWS):
-        rows = slice(start, start + _CACHED_ROWS)
-        logits, places = torch.addmm(offsets, states[rows], weight.T), labels[rows, None]
-        grad = torch.softmax(logits, dim=1, out=logits)  # (rows, V)
-        label_probs[rows] = grad.gather(1, places)
-        if r_drop:
-            grad.lerp_(grad.unflatten(0, (-1, 2)).flip(1).flatten(0, 1), -r_drop)
-        grad.scatter_(1, places, grad.gather(1, places) - (1 - eps))
-        states_grad[rows] = grad @ weight
-        weight_grad.addmm_(grad.T, states[rows])
-    return label_probs[:, 0], states_grad, weight_grad
-
-
-class FusedLoss(torch.autograd.Function):
-    """Takes the gradients along with the loss, so that the logits need not be kept.
-
-    With p = softmax(logits), the gradient of the logits is p - (1-ε) onehot(label) - ε/V. The
-    last term is the same everywhere, so it is applied to the results and not to the logits.
-    """
-
-    @staticmethod
-    def forward(
-        context: Any,
-        states: Tensor,
-        weight: Tensor,
-        labels: Tensor,
-        offsets: Tensor,
-        eps: float,
-        r_drop: float,
-        gradients: SoftmaxGradients,
-    ) -> Tensor:
-        label_probs, states_grad, weight_grad = gradients(
-            states, weight, offsets, labels, eps, r_drop
-        )
-        mean_row = weight.mean(dim=0)
-        weight_grad -= eps / len(weight) * states.sum(dim=0)
-        context.save_for_backward(states_grad - eps * mean_row, weight_grad)
-        # The smoothed loss is the plain one, plus ε times the label's logit less the mean logit.
-        surprise = -label_probs.clamp(min=1e-37).log().sum()
-        leads = (states * (weight[labels] - mean_row)).sum(dim=1) + offsets[labels] - offsets.mean()
-        return surprise + eps * leads.sum()
-
-    @staticmethod
-    def backward(context: Any, *outer: Tensor) -> tuple[Tensor | None, ...]:
-        states_grad, weight_grad = context.saved_tensors
-        return states_grad * outer[0], weight_grad * outer[0], *[None] * 5

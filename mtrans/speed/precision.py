@@ -1,59 +1,28 @@
 """Which number format this processor's kernels multiply fastest in."""
 
-import json
-import math
-import platform
-from collections.abc import Callable
-from time import perf_counter
+from collections.abc import Collection
 
 import torch
 
-from mtrans import files
 from mtrans.config.schema import TrainingConfig
 from mtrans.devices import choose_precision
 
 
 def precision_for(config: TrainingConfig, device: torch.device) -> str:
     """Chosen afresh when a run resumes, for it may be on another device."""
-    has_kernels = (config.precision, device.type, config.kernels) == ("auto", "cpu", True)
-    return fastest_precision() if has_kernels else choose_precision(config.precision, device)
+    if (config.precision, device.type, config.kernels) != ("auto", "cpu", True):
+        return choose_precision(config.precision, device)
+    from mtrans.speed.kernels import lanes, tiles  # late: a GPU needs no Numba
+
+    return fastest_precision(lanes.FEATURES, tiles.HAS_TILES)
 
 
-def fastest_precision() -> str:
-    """Timed once and remembered, so that noise cannot make two runs with one seed differ."""
-    from mtrans.speed.kernels import integers, lanes, matmul, tiles  # late: a GPU needs no Numba
-
-    if tiles.HAS_TILES:
+def fastest_precision(features: Collection[str], has_tiles: bool) -> str:
+    """By the instructions alone, so that the machine's load cannot make two runs differ."""
+    is_amd = "sse4a" in features  # Intel's bf16 outside AMX is no faster than its fp32
+    if has_tiles or ("avx512bf16" in features and is_amd):
         return "bf16"
-    if torch.backends.cpu.get_cpu_capability() not in ("AVX2", "AVX512"):
-        return "fp32"
-    record = files.cache_dir() / "precision.json"
-    machine = f"{platform.node()} {torch.backends.cpu.get_cpu_capability()} {torch.__version__}"
-    try:
-        known = dict(json.loads(record.read_bytes()))
-    except (OSError, ValueError, TypeError):
-        known = {}
-    if known.get(machine) not in ("fp32", "bf16", "int16"):
-        x, weight, out = (torch.ones(rows, 256) for rows in (1024, 256, 1024))
-        arrays = x.numpy(), weight.numpy(), out.numpy()
-        threads = torch.get_num_threads()
-        torch.set_num_threads(1)  # as a kernel has
-        fp32 = _seconds(lambda: torch.mm(x, weight, out=out))
-        torch.set_num_threads(threads)
-        if lanes.HAS_BF16:
-            narrow, seconds = "bf16", _seconds(lambda: matmul.linear(*arrays, False))
-        else:
-            narrow, seconds = "int16", _seconds(lambda: integers.linear(*arrays))
-        known[machine] = narrow if seconds < fp32 else "fp32"
-        record.parent.mkdir(parents=True, exist_ok=True)
-        files.write_atomically(record, json.dumps(known))
-    return known[machine]
-
-
-def _seconds(product: Callable[[], object]) -> float:
-    product()  # which may compile it
-    best, deadline = math.inf, perf_counter() + 0.15
-    while (start := perf_counter()) < deadline:
-        product()
-        best = min(best, perf_counter() - start)
-    return best
+    # Without VNNI, a product of integers takes two instructions. AVX2 has a spare unit for the
+    # second, and AVX-512 has none.
+    has_integers = "avx512vnni" if "avx512f" in features else "avx2"
+    return "int16" if has_integers in features else "fp32"

@@ -13,6 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from mtrans.devices import on_one_core
 from mtrans.model.masks import Rows
 from mtrans.speed.memory import ask_for_huge_pages
 from mtrans.training.generator import generator
@@ -20,17 +21,18 @@ from mtrans.training.step import Step
 
 Share = tuple[Rows, Rows, Tensor]
 _FEWEST_TOKENS = 256  # for a thread; with fewer, it mostly waits for Python's global lock
-_MOST_THREADS = 4
+_MOST_THREADS = 4  # that run Python: each holds its lock for a sixth of the time
 
 
-class Threaded(nn.Module):
-    def __init__(self, objective: nn.Module, batch_tokens: int, in_one_row: bool) -> None:
+class Threads(nn.Module):
+    """An objective with a thread for each core, or at `most` so many."""
+
+    def __init__(self, objective: nn.Module, most: int) -> None:
         super().__init__()
         self.objective, self._weights = objective, tuple(objective.parameters())
-        self._split = _as_long_rows if in_one_row else _by_rows
         self._cores = torch.get_num_threads()
-        self._count = max(1, min(self._cores, _MOST_THREADS, batch_tokens // _FEWEST_TOKENS))
-        self.pool = ThreadPoolExecutor(self._count, "train", _set_up, (self._cores // self._count,))
+        self.count = max(1, min(self._cores, most))
+        self.pool = ThreadPoolExecutor(self.count, "train", _set_up, (self._cores // self.count,))
 
     def __enter__(self) -> Self:
         return self
@@ -46,8 +48,16 @@ class Threaded(nn.Module):
         together: Any = _Together(self.pool, step.optimizers)
         return _OnOneCore(self, [together], step.mixed_precision, step.scaler, step.clip_norm)
 
+
+class Threaded(Threads):
+    """Each thread runs the objective's own code, and autograd."""
+
+    def __init__(self, objective: nn.Module, batch_tokens: int, in_one_row: bool) -> None:
+        super().__init__(objective, min(_MOST_THREADS, batch_tokens // _FEWEST_TOKENS))
+        self._split = as_long_rows if in_one_row else _by_rows
+
     def forward(self, source: Rows, target: Rows, labels: Tensor) -> Tensor:
-        shares = list(self._split(source, target, labels, self._count))
+        shares = list(self._split(source, target, labels, self.count))
         trained = [weight for weight in self._weights if weight.requires_grad]
         generators = generator.random.spawn(len(shares))
         results = self.pool.map(partial(self._both_ways, trained), shares, generators)
@@ -63,15 +73,9 @@ class Threaded(nn.Module):
 
 
 class _OnOneCore(Step):
-    """The threads have the cores. OpenMP's own would spin between operations, and take them."""
-
     def __call__(self, *arguments: Any, **named: Any) -> Tensor | None:
-        cores = torch.get_num_threads()
-        torch.set_num_threads(1)
-        try:
+        with on_one_core():
             return super().__call__(*arguments, **named)
-        finally:
-            torch.set_num_threads(cores)
 
 
 class _Together(NamedTuple):
@@ -117,7 +121,7 @@ def _by_rows(source: Rows, target: Rows, labels: Tensor, count: int) -> Iterator
         yield *own, labels[i::count]
 
 
-def _as_long_rows(source: Rows, target: Rows, labels: Tensor, count: int) -> Iterator[Share]:
+def as_long_rows(source: Rows, target: Rows, labels: Tensor, count: int) -> Iterator[Share]:
     """Runs of sentences with about the same number of tokens, end to end with no padding."""
     sides = []
     for arrays in (np.stack(source), np.stack([*target, labels])):

@@ -1,8 +1,8 @@
 """A faster twin of a model and its loss, built beside them. Only stock modules are replaced."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 
@@ -11,9 +11,10 @@ from torch import nn
 from mtrans.config.schema import TrainingConfig
 from mtrans.devices import autocast_for, traits_of
 from mtrans.speed import accelerator
+from mtrans.speed.beside import beside
 from mtrans.speed.edits import edits
 from mtrans.speed.memory import keep_freed_memory
-from mtrans.speed.threads import Threaded
+from mtrans.speed.threads import Threaded, Threads
 from mtrans.training.loss import Objective
 from mtrans.training.runtime import Runtime
 from mtrans.training.step import Step
@@ -51,24 +52,15 @@ def twin_of(
         in_fp32 = autocast_for("fp32", runtime.device)  # the kernels have their own precision
         yield partial(replace, objective=twin, mixed_precision=in_fp32)
         return
+    with _threads(objective, twin, config.batch_tokens, precision) as threads:
+        yield threads.take_over
+
+
+def _threads(objective: Objective, twin: nn.Module, batch_tokens: int, precision: str) -> Threads:
+    from mtrans.speed import cpu, replaying, tape
+
+    with suppress(tape.NoKernel):
+        return replaying.Replayed(objective, batch_tokens, precision)
     if without := cpu.attention_without_kernel(objective):
         log.info("Running as written, without kernels: %s.", ", ".join(without))
-    with Threaded(twin, config.batch_tokens, in_one_row=not without) as threaded:
-        yield threaded.take_over
-
-
-def beside(module: nn.Module, kinds: Mapping[nn.Module, type[nn.Module]]) -> nn.Module:
-    """A second tree of modules, of these kinds, with the very attributes of the first.
-
-    So weights, hooks and settings are shared, and only the classes and the children differ.
-    """
-    children = {
-        name: beside(each, kinds) for name, each in module._modules.items() if each is not None
-    }
-    if module not in kinds and all(module._modules[name] is children[name] for name in children):
-        return module
-    kind = kinds.get(module, type(module))
-    members = children | {"_modules": property(lambda _: children)}
-    twin: nn.Module = object.__new__(type(kind.__name__, (kind,), members))
-    object.__setattr__(twin, "__dict__", vars(module))
-    return twin
+    return Threaded(twin, batch_tokens, in_one_row=not without)

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from mtrans.data.arrays import Corpus
+from mtrans.devices import on_one_core
 from mtrans.model.transformer import Transformer
 from mtrans.store.tensors import set_tensors, weights_of
 
@@ -28,6 +29,7 @@ class RunningMean:
         self.state = {name: weight.detach().clone() for name, weight in self._own.items()}
 
     @torch.no_grad()
+    @on_one_core()
     def add(self, step: int) -> None:
         for name, mean in self.state.items():
             mean.lerp_(self._own[name], min(1.0, 1 / (self._share * step)))

@@ -12,7 +12,7 @@ from torch.amp import GradScaler
 from mtrans.config.schema import TrainingConfig
 from mtrans.data.batching import Plan
 from mtrans.data.planning import Pairs
-from mtrans.devices import autocast_for, is_out_of_memory
+from mtrans.devices import autocast_for, is_out_of_memory, on_one_core
 from mtrans.errors import UserError
 from mtrans.model.dropout import Dropout
 from mtrans.model.masks import Rows
@@ -116,6 +116,7 @@ class Trainer:
         self.scaler.load_state_dict(self.scaler.state_dict() | scale)
         self.last_good_weights = self._snapshot()
 
+    @on_one_core()
     def _snapshot(self) -> dict[str, Tensor]:
         return {name: weight.detach().clone() for name, weight in weights_of(self.model).items()}
 

@@ -3,14 +3,16 @@
 Arrays have a row for each token. `bounds` (sentences, 4) holds the first and the end row of
 each sentence's queries, then of its keys. `bias` (H, 2L - 1) is added to the scores before they
 are scaled, by how far the key lies ahead of the query, from 1 - L on. It and `angles`, the rotary
-positions, may have no columns.
+positions, may be empty.
 
 Scores have a row for each key and a lane for each query, so a softmax never sums across lanes.
 """
 
 import numpy as np
 
+from mtrans.speed.kernels import registers
 from mtrans.speed.kernels.lanes import (
+    FEATURES,
     LANES,
     complex_product,
     exp,
@@ -19,34 +21,25 @@ from mtrans.speed.kernels.lanes import (
     load,
     spread,
     store,
-    transpose_square,
 )
-from mtrans.speed.kernels.matmul import COLUMNS, aligned
+from mtrans.speed.kernels.operands import aligned, transpose
 
 Array = np.ndarray
 
 _HIDDEN_THEN_SEEN = np.array([[-np.inf] * LANES + [0] * LANES], np.float32)
 _FORTH_AND_BACK = np.array([[1, 1] * (LANES // 2), [1, -1] * (LANES // 2)], np.float32)
+# Eight sums at a time keep the multipliers busy.
+_tall = registers.product_of(registers.floats, 8 if "avx512f" in FEATURES else 4, 1)
+_wide = registers.product_of(registers.floats, 4, 2 if "avx512f" in FEATURES else 1)
 
 
 @kernel
 def product(out: Array, left: Array, right: Array) -> None:
-    """out = left @ right, four rows at a time. The columns are a multiple of LANES."""
-    last = len(out) - 1
-    for i in range(0, len(out), 4):
-        j, k, m = min(i + 1, last), min(i + 2, last), min(i + 3, last)
-        for column in range(0, out.shape[1], LANES):
-            a = b = c = d = spread(0.0)
-            for inner in range(left.shape[1]):
-                row = load(right, inner, column)
-                a = a + row * left[i, inner]
-                b = b + row * left[j, inner]
-                c = c + row * left[k, inner]
-                d = d + row * left[m, inner]
-            store(out, i, column, a)
-            store(out, j, column, b)
-            store(out, k, column, c)
-            store(out, m, column, d)
+    """out = left @ right. The columns are a multiple of LANES."""
+    if out.shape[1] % (2 * LANES):
+        _tall(out, left, right, False, None)
+    else:
+        _wide(out, left, right, False, None)
 
 
 @kernel
@@ -61,14 +54,6 @@ def _rotate(out: Array, x: Array, width: int, angles: Array, back: int = 0) -> A
         for c in range(width if size else 0, x.shape[1], LANES):
             store(out, i, c, load(x, i, c))
     return out[: len(x), : x.shape[1]]
-
-
-@kernel
-def _transpose(out: Array, x: Array) -> None:
-    """Both must have room for whole squares. The spare lanes' results are never used."""
-    for i in range(0, len(x), LANES):
-        for c in range(0, x.shape[1], LANES):
-            transpose_square(x, i, c, out)
 
 
 @kernel
@@ -117,15 +102,29 @@ def _sum_by_distance(grad: Array, bias_grad: Array) -> None:
 @kernel
 def _zeros(rows: int, columns: int) -> Array:
     room = aligned(rows, columns)
-    room[:] = 0
+    room.fill(0)
     return room
 
 
 @kernel
 def _sizes(bounds: Array) -> tuple[int, Array, Array]:
     """The longest sentence, and each one's number of keys and of lanes."""
-    keys, lanes = bounds[:, 3] - bounds[:, 2], -((bounds[:, 0] - bounds[:, 1]) // LANES) * LANES
-    return max(keys.max(), lanes.max()), keys, lanes
+    longest, keys, lanes = 0, np.empty(len(bounds), np.int64), np.empty(len(bounds), np.int64)
+    for s in range(len(bounds)):
+        keys[s] = bounds[s, 3] - bounds[s, 2]
+        lanes[s] = -((bounds[s, 0] - bounds[s, 1]) // LANES) * LANES
+        longest = max(longest, keys[s], lanes[s])
+    return longest, keys, lanes
+
+
+@kernel
+def weight_rows(bounds: Array) -> int:
+    """That the weights take, with LANES columns for each head."""
+    _, keys, lanes = _sizes(bounds)
+    rows = 0
+    for s in range(len(bounds)):
+        rows += keys[s] * lanes[s] // LANES
+    return rows
 
 
 @kernel
@@ -136,19 +135,20 @@ def forward(
     angles: Array,
     causal: bool,
     bias: Array,
+    weights_room: Array,
     out: Array,
-) -> Array:
-    """Fills `out` (N, D), and returns the weights: each sentence's (H, keys, lanes), end to end."""
-    width, heads, (longest, keys, lanes) = queries.shape[1], len(bias), _sizes(bounds)
+) -> None:
+    """Fills `out` (N, D), and the weights: each sentence's (H, keys, lanes), end to end."""
+    width, (longest, keys, lanes) = queries.shape[1], _sizes(bounds)
+    heads, all_weights = weights_room.shape[1] // LANES, weights_room.reshape(-1)
     size, at = width // heads, 0
-    all_weights = aligned(heads * (keys * lanes).sum() // COLUMNS + 1, COLUMNS).ravel()
     own_room, seen_room = _zeros(longest, width), aligned(longest, 2 * width)
     across = aligned(width, longest)
     for s in range(len(bounds)):
         own, seen = slice(bounds[s, 0], bounds[s, 1]), slice(bounds[s, 2], bounds[s, 3])
         count, start, at = bounds[s, 1] - bounds[s, 0], at, at + heads * keys[s] * lanes[s]
         weights = all_weights[start:at].reshape(heads, keys[s], lanes[s])
-        _transpose(across, _rotate(own_room, queries[own], width, angles[own]))
+        transpose(across, _rotate(own_room, queries[own], width, angles[own]))
         memory = _rotate(seen_room, keys_values[seen], width, angles[seen])
         for h in range(heads):
             head, value = slice(h * size, (h + 1) * size), width + h * size
@@ -157,7 +157,6 @@ def forward(
                 _add_by_distance(weights[h, :, :count], bias[h])
             _softmax(weights[h], keys[s] - count + 1 if causal else keys[s], size**-0.5)
             product(out[own, head], weights[h, :, :count].T, memory[:, value : value + size])
-    return all_weights
 
 
 @kernel
@@ -166,13 +165,14 @@ def backward(
     keys_values: Array,
     bounds: Array,
     angles: Array,
-    all_weights: Array,
+    weights_room: Array,
     out_grad: Array,
     queries_grad: Array,
     keys_values_grad: Array,
     bias_grad: Array,
 ) -> None:
-    width, heads, (longest, keys, lanes) = queries.shape[1], len(bias_grad), _sizes(bounds)
+    width, (longest, keys, lanes) = queries.shape[1], _sizes(bounds)
+    heads, all_weights = weights_room.shape[1] // LANES, weights_room.reshape(-1)
     size, at = width // heads, 0
     own_room, seen_room = aligned(longest, width), aligned(longest, 2 * width)
     grad_room, across = _zeros(longest, width), aligned(width, longest)
@@ -183,8 +183,8 @@ def backward(
         weights = all_weights[start:at].reshape(heads, keys[s], lanes[s])
         asked = _rotate(own_room, queries[own], width, angles[own])
         memory = _rotate(seen_room, keys_values[seen], width, angles[seen])
-        given = _rotate(grad_room, out_grad[own], width, angles[:0, :0])
-        _transpose(across, given)
+        given = _rotate(grad_room, out_grad[own], width, angles[:0].reshape(0, 0))
+        transpose(across, given)
         grad = scores_room[: keys[s], : lanes[s]]
         for h in range(heads):
             head = slice(h * size, (h + 1) * size)

@@ -4,15 +4,19 @@ from typing import Any
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 from torch.autograd import Function
 from torch.autograd.function import once_differentiable
 
-from mtrans.speed.kernels import attention, gate, integers, matmul, output, residual, tiles
+from mtrans.speed.kernels import activations, attention, matmul, operands, output, residual, tiles
 from mtrans.speed.kernels.lanes import LANES
 
-_NOTHING, _NO_ROWS = np.empty(0, np.float32), np.empty((0, 0), np.float32)
+_NO_ROWS = np.empty((0, 0), np.float32)
+
+
+def code_of(precision: str) -> int:
+    bf16 = operands.TILES if tiles.HAS_TILES else operands.BF16
+    return {"fp32": operands.FP32, "int16": operands.INT16, "bf16": bf16}[precision]
 
 
 def _rows(x: Tensor) -> np.ndarray:
@@ -60,13 +64,14 @@ class Attend(Function):
         if bias is not None:
             longest = (bounds[:, 1::2] - bounds[:, ::2]).max()
             _require(len(bias) == heads and bias.size(1) >= 2 * longest - 1, queries, bias)
-        context.bias = np.empty((heads, 0), np.float32) if bias is None else _rows(bias)
+        context.bias = _NO_ROWS if bias is None else _rows(bias)
         context.places = bounds, _NO_ROWS if angles is None else _rows(angles.flatten(-2))
         context.blank = torch.empty if covered == rows else torch.zeros
         context.save_for_backward(queries, keys_values)
         out, inputs = context.blank(queries.shape), (_rows(queries), _rows(keys_values))
-        context.weights = attention.forward(
-            *inputs, *context.places, causal, context.bias, _rows(out)
+        context.weights = operands.aligned(attention.weight_rows(bounds), heads * LANES)
+        attention.forward(
+            *inputs, *context.places, causal, context.bias, context.weights, _rows(out)
         )
         return out
 
@@ -87,51 +92,55 @@ class Multiply(Function):
     @staticmethod
     def forward(context: Any, x: Tensor, weight: Tensor, precision: str = "bf16") -> Tensor:
         rows, columns = weight.shape
-        is_whole = rows % matmul.COLUMNS == columns % matmul.COLUMNS == 0
+        is_whole = rows % operands.COLUMNS == columns % operands.COLUMNS == 0
         _require(x.size(-1) == columns and is_whole, x, weight)
         context.save_for_backward(x, weight)
-        context.is_integers, out = precision == "int16", torch.empty(*x.shape[:-1], rows)
-        if context.is_integers:
-            integers.linear(_rows(x), _rows(weight), _rows(out))
-        else:
-            matmul.linear(_rows(x), _rows(weight), _rows(out), tiles.HAS_TILES)
+        context.code, out = (code := code_of(precision)), torch.empty(*x.shape[:-1], rows)
+        shapes = operands.weight_shapes(rows, columns, code)
+        forward, context.packed = (operands.aligned(*shape) for shape in shapes)
+        operands.pack_weight(_rows(weight), forward, context.packed, code)
+        matmul.linear(_rows(x), forward, _rows(out), code)
         return out
 
     @staticmethod
     @once_differentiable
     def backward(context: Any, *grads: Tensor) -> tuple[Tensor | None, ...]:
-        results = tuple(map(_empty, inputs := context.saved_tensors))
-        arrays = map(_rows, (*inputs, *grads, *results))
-        if context.is_integers:
-            integers.linear_backward(*arrays, (False, False))
-        else:
-            matmul.linear_backward(*arrays, tiles.HAS_TILES)
+        x, weight = context.saved_tensors
+        results = _empty(x), torch.zeros(weight.shape)
+        arrays = map(_rows, (*grads, *results))
+        matmul.linear_backward(_rows(x), context.packed, *arrays, False, context.code)
         return *results, None
 
 
-def softmax_gradients(
-    states: Tensor,
-    weight: Tensor,
-    offsets: Tensor,
-    labels: Tensor,
-    eps: float,
-    r_drop: float,
-    precision: str = "bf16",
-) -> tuple[Tensor, Tensor, Tensor]:
-    """The function of that name in fused_loss.py, with its products in bf16 or int16."""
-    _require(
-        states.size(1) == weight.size(1) and weight.size(1) % matmul.COLUMNS == 0, states, weight
-    )
-    spare = (
-        -len(weight) % output.SUBWORDS
-    )  # subwords that fill the last block, and are never chosen
-    table = F.pad(weight, (0, 0, 0, spare))
-    offsets = F.pad(offsets, (0, spare), value=-torch.inf)
-    label_probs, states_grad, table_grad = torch.empty(len(labels)), _empty(states), _empty(table)
-    inputs = *map(_rows, (states, table, offsets)), labels.numpy(), eps, float(r_drop)
-    results = label_probs.numpy(), _rows(states_grad), _rows(table_grad)
-    output.softmax_gradients(*inputs, results, None if precision == "int16" else tiles.HAS_TILES)
-    return label_probs, states_grad, table_grad[: len(weight)]
+class FusedLoss(Function):
+    """Of those `rows` of the states. It takes the gradients at once, and so keeps no logits."""
+
+    @staticmethod
+    def forward(
+        context: Any,
+        states: Tensor,
+        weight: Tensor,
+        offsets: Tensor,
+        rows: np.ndarray,
+        labels: np.ndarray,
+        smoothing: float,
+        r_drop: float,
+        precision: str,
+    ) -> Tensor:
+        count, width = weight.shape
+        _require(states.size(-1) == width and width % operands.COLUMNS == 0, states, weight)
+        settings = width, smoothing, code_of(precision)
+        table = output.Table.of(np.arange(count), offsets.numpy(), *settings)
+        output.pack(table, _rows(weight), 0, 1)
+        grads = _empty(states), torch.zeros(table.offsets.shape[1], width)
+        inputs = table, _rows(states), rows, labels, float(r_drop)
+        loss = output.loss_and_gradients(*inputs, *map(_rows, grads))
+        context.save_for_backward(grads[0], grads[1][:count])
+        return torch.tensor(loss)
+
+    @staticmethod
+    def backward(context: Any, *outer: Tensor) -> tuple[Tensor | None, ...]:
+        return *(grad * outer[0] for grad in context.saved_tensors), *[None] * 6
 
 
 class Gate(Function):
@@ -140,14 +149,14 @@ class Gate(Function):
         _require(x.size(-1) % (2 * LANES) == 0, x)
         context.save_for_backward(x)
         out = torch.empty(*x.shape[:-1], x.size(-1) // 2)
-        gate.forward(_rows(x), _rows(out))
+        activations.silu(_rows(x), _rows(out))
         return out
 
     @staticmethod
     @once_differentiable
     def backward(context: Any, *grads: Tensor) -> Tensor:
         (x,) = context.saved_tensors
-        gate.backward(_rows(x), _rows(grads[0]), _rows(out := _empty(x)))
+        activations.silu_backward(_rows(x), _rows(grads[0]), _rows(out := _empty(x)))
         return out
 
 
@@ -175,7 +184,7 @@ class NormAndBypass(Function):
     def backward(context: Any, *grads: Tensor) -> tuple[Tensor | None, ...]:
         out, sums = _empty(grads[0]), torch.zeros(2, grads[0].size(-1))
         inputs = *map(_rows, context.saved_tensors), *context.settings
-        residual.norm_backward(*inputs, *map(_rows, (*grads, out, sums)))
+        residual.norm_backward(*inputs, *map(_rows, (*grads, out, *sums)))
         return out, sums[0], sums[1] if context.has_bias else None, None, None
 
 
@@ -186,14 +195,14 @@ class DropAndAdd(Function):
     def forward(context: Any, x: Tensor, bypass: Tensor | None, rate: float, seed: int) -> Tensor:
         _require(bypass is None or bypass.shape == x.shape, x)
         context.saved = rate, seed, bypass is not None
-        return _dropout(x, rate, seed, _NOTHING if bypass is None else _rows(bypass).ravel())
+        return _dropout(x, rate, seed, _NO_ROWS if bypass is None else _rows(bypass))
 
     @staticmethod
     @once_differentiable
     def backward(context: Any, *grads: Tensor) -> tuple[Tensor | None, ...]:
         rate, seed, has_bypass = context.saved
         return (
-            _dropout(grads[0], rate, seed, _NOTHING),
+            _dropout(grads[0], rate, seed, _NO_ROWS),
             grads[0] if has_bypass else None,
             None,
             None,
@@ -201,6 +210,6 @@ class DropAndAdd(Function):
 
 
 def _dropout(x: Tensor, rate: float, seed: int, bypass: np.ndarray) -> Tensor:
-    out = _empty(x)
-    residual.dropout(_rows(x).ravel(), rate, seed, bypass, _rows(out).ravel())
+    rows, out = _rows(x), _empty(x)
+    residual.dropout(rows, rate, seed, np.arange(len(rows)), False, bypass, _rows(out))
     return out

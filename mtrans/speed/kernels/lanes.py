@@ -11,15 +11,18 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import config, extending, njit, types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 LANES = 16
-HAS_BF16 = bool(binding.get_host_cpu_features().get("avx512bf16"))
-_FLOATS = ir.VectorType(ir.FloatType(), LANES)
-_INTS = ir.VectorType(ir.IntType(32), LANES)
+# Of the processor that Numba compiles for: this one, unless NUMBA_CPU_FEATURES says otherwise.
+*_, _features = cpu_target.target_context.codegen().magic_tuple()
+FEATURES = {name[1:] for name in _features.split(",") if name.startswith("+")}
+FLOATS = ir.VectorType(ir.FloatType(), LANES)
+INTS = ir.VectorType(ir.IntType(32), LANES)
 _FUSE = ("contract",)  # a multiplication and an addition may become one instruction
 
 intrinsic: Callable[..., Any] = extending.intrinsic  # its annotations do not describe a call
@@ -42,23 +45,23 @@ class _Lanes(types.Type):
 
 
 _lanes = _Lanes("lanes")
-register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
+register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, FLOATS))
 
 
-def _constant(value: float, kind: Any = _FLOATS) -> Any:
+def constant(value: float, kind: Any = FLOATS) -> Any:
     return ir.Constant(kind, [value] * LANES)
 
 
-def _shuffle(builder: Any, x: Any, lane_of: Callable[[int], int]) -> Any:
-    return builder.shuffle_vector(x, x, ir.Constant(_INTS, [lane_of(i) for i in range(LANES)]))
+def shuffle(builder: Any, x: Any, lane_of: Callable[[int], int]) -> Any:
+    return builder.shuffle_vector(x, x, ir.Constant(INTS, [lane_of(i) for i in range(LANES)]))
 
 
-def _as_lanes(context: Any, builder: Any, value: Any, kind: Any) -> Any:
+def as_lanes(context: Any, builder: Any, value: Any, kind: Any) -> Any:
     if kind == _lanes:
         return value
     number = context.cast(builder, value, kind, types.float32)
-    first = builder.insert_element(_constant(0), number, ir.IntType(32)(0))
-    return _shuffle(builder, first, lambda _: 0)
+    first = builder.insert_element(constant(0), number, ir.IntType(32)(0))
+    return shuffle(builder, first, lambda _: 0)
 
 
 def _operation(emit: Callable[..., Any], name: Any = None) -> Any:
@@ -73,7 +76,7 @@ def _operation(emit: Callable[..., Any], name: Any = None) -> Any:
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         pairs = zip(values, signature.args, strict=True)
-        return emit(builder, *(_as_lanes(context, builder, *pair) for pair in pairs))
+        return emit(builder, *(as_lanes(context, builder, *pair) for pair in pairs))
 
     type_callable(name or function)(lambda _: typer if count == 2 else lambda x: typer(x))
     operands: list[tuple[Any, ...]] = [(_lanes,), (types.Number,)]
@@ -84,11 +87,11 @@ def _operation(emit: Callable[..., Any], name: Any = None) -> Any:
     return function
 
 
-def _add(builder: Any, x: Any, y: Any) -> Any:
+def add(builder: Any, x: Any, y: Any) -> Any:
     return builder.fadd(x, y, flags=_FUSE)
 
 
-def _multiply(builder: Any, x: Any, y: Any) -> Any:
+def multiply(builder: Any, x: Any, y: Any) -> Any:
     return builder.fmul(x, y, flags=_FUSE)
 
 
@@ -99,7 +102,7 @@ def _larger(builder: Any, x: Any, y: Any) -> Any:
 def _across(combine: Callable[..., Any]) -> Callable[..., Any]:
     def emit(builder: Any, x: Any) -> Any:
         for distance in (8, 4, 2, 1):
-            x = combine(builder, x, _shuffle(builder, x, distance.__xor__))
+            x = combine(builder, x, shuffle(builder, x, distance.__xor__))
         return x
 
     return emit
@@ -107,91 +110,67 @@ def _across(combine: Callable[..., Any]) -> Callable[..., Any]:
 
 def _exp(builder: Any, x: Any) -> Any:
     """For x <= 0: e^x = 2^n e^r with n whole and r small, and a Taylor series for e^r."""
-    x = _larger(builder, _constant(-88.0), x)  # where 2^n has all its bits zero
-    rounder = _constant(1.5 * 2**23 + 127)  # adding it leaves n + 127 in the lowest bits
-    shifted = _add(builder, _multiply(builder, x, _constant(1 / math.log(2))), rounder)
-    r = _add(
-        builder, _multiply(builder, builder.fsub(shifted, rounder), _constant(-math.log(2))), x
-    )
-    series = _constant(1 / math.factorial(6))
+    x = _larger(builder, constant(-88.0), x)  # where 2^n has all its bits zero
+    rounder = constant(1.5 * 2**23 + 127)  # adding it leaves n + 127 in the lowest bits
+    shifted = add(builder, multiply(builder, x, constant(1 / math.log(2))), rounder)
+    r = add(builder, multiply(builder, builder.fsub(shifted, rounder), constant(-math.log(2))), x)
+    series = constant(1 / math.factorial(6))
     for power in range(5, -1, -1):
-        series = _add(builder, _multiply(builder, series, r), _constant(1 / math.factorial(power)))
-    two_to_n = builder.shl(builder.bitcast(shifted, _INTS), _constant(23, _INTS))
-    return _multiply(builder, series, builder.bitcast(two_to_n, _FLOATS))
+        series = add(builder, multiply(builder, series, r), constant(1 / math.factorial(power)))
+    two_to_n = builder.shl(builder.bitcast(shifted, INTS), constant(23, INTS))
+    return multiply(builder, series, builder.bitcast(two_to_n, FLOATS))
 
 
 def _complex_product(builder: Any, x: Any, y: Any) -> Any:
-    real, imaginary = _shuffle(builder, y, lambda i: i & ~1), _shuffle(builder, y, lambda i: i | 1)
-    signs = ir.Constant(_FLOATS, [-1.0, 1.0] * (LANES // 2))
-    crossed = _multiply(builder, _shuffle(builder, x, lambda i: i ^ 1), signs)
-    return _add(builder, _multiply(builder, x, real), _multiply(builder, crossed, imaginary))
+    real, imaginary = shuffle(builder, y, lambda i: i & ~1), shuffle(builder, y, lambda i: i | 1)
+    signs = ir.Constant(FLOATS, [-1.0, 1.0] * (LANES // 2))
+    crossed = multiply(builder, shuffle(builder, x, lambda i: i ^ 1), signs)
+    return add(builder, multiply(builder, x, real), multiply(builder, crossed, imaginary))
 
 
-def _call(builder: Any, name: str, *operands: Any) -> Any:
-    kind = ir.FunctionType(_FLOATS, [operand.type for operand in operands])
+def call(builder: Any, name: str, *operands: Any) -> Any:
+    """One of LLVM's own functions, whose result is like its first operand."""
+    kind = ir.FunctionType(operands[0].type, [operand.type for operand in operands])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)
 
 
 def _pair(builder: Any, x: Any, y: Any) -> Any:
     """bf16 is the upper half of a float32, so two rounded numbers fit in one lane."""
-    x, y = (builder.add(builder.bitcast(z, _INTS), _constant(0x8000, _INTS)) for z in (x, y))
-    halves = builder.lshr(x, _constant(16, _INTS)), builder.and_(y, _constant(-0x10000, _INTS))
-    return builder.bitcast(builder.or_(*halves), _FLOATS)
-
-
-def _add_pair_products(builder: Any, sums: Any, x: Any, y: Any) -> Any:
-    if HAS_BF16:
-        pairs = (builder.bitcast(z, _INTS) for z in (x, y))
-        return _call(builder, "llvm.x86.avx512bf16.dpbf16ps.512", sums, *pairs)
-    for half, operand in ((builder.shl, 16), (builder.and_, -0x10000)):
-        bits = (half(builder.bitcast(z, _INTS), _constant(operand, _INTS)) for z in (x, y))
-        sums = _add(builder, _multiply(builder, *(builder.bitcast(z, _FLOATS) for z in bits)), sums)
-    return sums
+    x, y = (builder.add(builder.bitcast(z, INTS), constant(0x8000, INTS)) for z in (x, y))
+    halves = builder.lshr(x, constant(16, INTS)), builder.and_(y, constant(-0x10000, INTS))
+    return builder.bitcast(builder.or_(*halves), FLOATS)
 
 
 def _pair_integers(builder: Any, x: Any, y: Any) -> Any:
     """Rounded to 16-bit integers, which adding a large number leaves in the lowest bits."""
-    x, y = (builder.bitcast(_add(builder, z, _constant(1.5 * 2**23)), _INTS) for z in (x, y))
-    halves = builder.and_(x, _constant(0xFFFF, _INTS)), builder.shl(y, _constant(16, _INTS))
-    return builder.bitcast(builder.or_(*halves), _FLOATS)
+    x, y = (builder.bitcast(add(builder, z, constant(1.5 * 2**23)), INTS) for z in (x, y))
+    halves = builder.and_(x, constant(0xFFFF, INTS)), builder.shl(y, constant(16, INTS))
+    return builder.bitcast(builder.or_(*halves), FLOATS)
 
 
-def _add_integer_products(builder: Any, sums: Any, x: Any, y: Any) -> Any:
-    """LLVM knows this pattern as one instruction (pmaddwd), with twice a float's products."""
-    short, wide = (ir.VectorType(ir.IntType(bits), 2 * LANES) for bits in (16, 32))
-    products = builder.mul(*(builder.sext(builder.bitcast(z, short), wide) for z in (x, y)))
-    both = builder.add(
-        *(_shuffle(builder, products, range(k, 2 * LANES, 2).__getitem__) for k in (0, 1))
-    )
-    return builder.bitcast(builder.add(builder.bitcast(sums, _INTS), both), _FLOATS)
-
-
-_operation(_add, operator.add)
-_operation(_multiply, operator.mul)
+_operation(add, operator.add)
+_operation(multiply, operator.mul)
 _operation(lambda builder, x, y: builder.fsub(x, y, flags=_FUSE), operator.sub)
 _operation(lambda builder, x, y: builder.fdiv(x, y), operator.truediv)
 spread = _operation(lambda builder, x: x)
 larger = _operation(_larger)
 exp = _operation(_exp)
-sqrt = _operation(lambda builder, x: _call(builder, f"llvm.sqrt.v{LANES}f32", x))
+sqrt = _operation(lambda builder, x: call(builder, f"llvm.sqrt.v{LANES}f32", x))
 complex_product = _operation(_complex_product)  # of neighbouring lanes, read as real, imaginary
 pair = _operation(_pair)
 pair_integers = _operation(_pair_integers)
-from_integers = _operation(lambda builder, x: builder.sitofp(builder.bitcast(x, _INTS), _FLOATS))
-total = _operation(_across(_add))  # in every lane
+total = _operation(_across(add))  # in every lane
 largest = _operation(_across(_larger))
 
 
 @intrinsic
-def add_pair_products(_: Any, sums: Any, x: Any, y: Any) -> Any:
-    """To each lane of `sums`, add the two products of the pairs in that lane of x and y."""
-    return _lanes(sums, x, y), lambda _, builder, __, values: _add_pair_products(builder, *values)
+def first(_: Any, x: Any) -> Any:
+    """The number in the first lane."""
 
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.extract_element(values[0], ir.IntType(32)(0))
 
-@intrinsic
-def add_integer_products(_: Any, sums: Any, x: Any, y: Any) -> Any:
-    """The same of pairs of integers, into sums that are integers."""
-    return _lanes(sums, x, y), lambda _, build, __, values: _add_integer_products(build, *values)
+    return types.float32(x), generate
 
 
 def address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -199,7 +178,7 @@ def address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     array = context.make_array(kind)(context, builder, values[0])
     row, column = (context.cast(builder, values[i], signature.args[i], types.intp) for i in (1, 2))
     start = cgutils.get_item_pointer(context, builder, kind, array, [row, row.type(0)])
-    return builder.bitcast(builder.gep(start, [column]), _FLOATS.as_pointer())
+    return builder.bitcast(builder.gep(start, [column]), FLOATS.as_pointer())
 
 
 @intrinsic
@@ -221,17 +200,19 @@ def store(_: Any, matrix: Any, row: Any, column: Any, value: Any) -> Any:
     return types.none(matrix, row, column, _lanes), generate
 
 
+def fetch(builder: Any, pointer: Any) -> None:
+    place = builder.bitcast(pointer, cgutils.voidptr_t)
+    operands = [place, *map(ir.IntType(32), (0, 2, 1))]  # to read, second level, data
+    kind = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
+    builder.call(builder.module.declare_intrinsic("llvm.prefetch", [place.type], kind), operands)
+
+
 @intrinsic
 def prefetch(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     """Start to bring that entry into the second-level cache. Any address is safe."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        place = builder.bitcast(address(context, builder, signature, values), cgutils.voidptr_t)
-        operands = [place, *map(ir.IntType(32), (0, 2, 1))]  # to read, second level, data
-        kind = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
-        builder.call(
-            builder.module.declare_intrinsic("llvm.prefetch", [place.type], kind), operands
-        )
+        fetch(builder, address(context, builder, signature, values))
 
     return types.none(matrix, row, column), generate
 
@@ -251,7 +232,7 @@ def transpose_square(_: Any, matrix: Any, row: Any, column: Any, out: Any) -> An
         rows = [builder.load(line((0, 1, 2), i), align=4) for i in range(LANES)]
         for _ in range(4):  # each round moves one bit of the row's number into the column's
             pairs = zip(rows[:half], rows[half:], strict=True)
-            rows = [builder.shuffle_vector(*p, ir.Constant(_INTS, z)) for p in pairs for z in zips]
+            rows = [builder.shuffle_vector(*p, ir.Constant(INTS, z)) for p in pairs for z in zips]
         for i, value in enumerate(rows):
             builder.store(value, line((3, 2, 1), i), align=4)
 

@@ -39,33 +39,40 @@ def norm_backward(
     grad: Array,
     bypass: Array,
     out: Array,
-    sums: Array,
+    gain_grad: Array,
+    bias_grad: Array,
 ) -> None:
-    """`out` gets x's gradient plus `bypass`. The rows of `sums` gain those of gain and bias."""
+    """`out` gets x's gradient plus any `bypass`. The gain's and the bias's are added to."""
     columns, share = range(0, x.shape[1], LANES), 1 / x.shape[1]
     for i in range(len(x)):
         mean, scale = load(moments, i, 0), load(moments, i, LANES)
         level = slope = spread(0.0)
         for c in columns:
             normal, g = (load(x, i, c) - mean) * scale, load(grad, i, c)
-            store(sums, 0, c, load(sums, 0, c) + g * normal)
-            store(sums, 1, c, load(sums, 1, c) + g)
+            store(gain_grad, 0, c, load(gain_grad, 0, c) + g * normal)
+            store(bias_grad, 0, c, load(bias_grad, 0, c) + g)
             level = level + g * load(gain, 0, c)
             slope = slope + g * load(gain, 0, c) * normal
         level, slope = total(level) * share * centre, total(slope) * share
         for c in columns:
             normal = (load(x, i, c) - mean) * scale
             through = (load(grad, i, c) * load(gain, 0, c) - level - normal * slope) * scale
-            store(out, i, c, through + load(bypass, i, c))
+            store(out, i, c, through + load(bypass, i, c) if len(bypass) else through)
 
 
 @kernel
-def dropout(x: Array, rate: float, seed: int, bypass: Array, out: Array) -> None:
-    """On flat arrays; `bypass` is added unless it is empty. A seed always drops the same places."""
+def dropout(
+    x: Array, rate: float, seed: int, rows: Array, whole: bool, bypass: Array, out: Array
+) -> None:
+    """A seed always drops the same places of the row with each number in `rows`, or the `whole`
+    row. `bypass` is added unless it is empty."""
     threshold, scale = np.uint32(rate * 2**32), np.float32(1 / (1 - rate))
+    stride = np.uint32(0 if whole else 0x9E3779B1)
     for i in range(len(x)):
-        bits = np.uint32(np.uint32(i) * np.uint32(0x9E3779B1) + np.uint32(seed))
-        bits = np.uint32((bits ^ (bits >> np.uint32(16))) * np.uint32(0x85EBCA6B))
-        bits = np.uint32((bits ^ (bits >> np.uint32(13))) * np.uint32(0xC2B2AE35))
-        kept = x[i] * (scale if bits >= threshold else np.float32(0))
-        out[i] = kept + bypass[i] if len(bypass) else kept
+        start = np.uint32(rows[i] * 0x27D4EB2F + seed)
+        for c in range(x.shape[1]):
+            bits = np.uint32(np.uint32(c) * stride + start)
+            bits = np.uint32((bits ^ (bits >> np.uint32(16))) * np.uint32(0x85EBCA6B))
+            bits = np.uint32((bits ^ (bits >> np.uint32(13))) * np.uint32(0xC2B2AE35))
+            kept = x[i, c] * (scale if bits >= threshold else np.float32(0))
+            out[i, c] = kept + bypass[i, c] if len(bypass) else kept

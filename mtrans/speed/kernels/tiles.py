@@ -5,13 +5,13 @@ import sys
 from typing import Any
 
 import numpy as np
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from mtrans.speed.kernels.lanes import LANES, address, intrinsic, kernel
+from mtrans.speed.kernels.lanes import FEATURES, LANES, address, intrinsic, kernel
 
-_IN_PROCESSOR = bool(binding.get_host_cpu_features().get("amx-bf16"))
+_IN_PROCESSOR = "amx-bf16" in FEATURES
 _ARCH_PRCTL, _ASK_FOR, _TILE_DATA = 158, 0x1023, 18  # Linux kills a process that did not ask
 HAS_TILES = (
     _IN_PROCESSOR
