@@ -5,7 +5,7 @@ import math
 import os
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from mtrans.errors import UserError
 
 log = logging.getLogger(__name__)
 DTYPES = {"bf16": torch.bfloat16, "fp16": torch.float16}
+_FEW_WEIGHTS = 10_000_000
 
 
 class Traits(NamedTuple):
@@ -159,11 +160,16 @@ def is_out_of_memory(error: RuntimeError) -> bool:
     return isinstance(error, torch.OutOfMemoryError) or "out of memory" in str(error)
 
 
+def is_small(weights: Iterable[torch.Tensor]) -> bool:
+    """Whether a pass over them is over before OpenMP's threads would have stopped spinning."""
+    return sum(weight.numel() for weight in weights) < _FEW_WEIGHTS
+
+
 @contextmanager
-def on_one_core() -> Iterator[None]:
+def on_one_core(wanted: bool = True) -> Iterator[None]:
     """After an operation, OpenMP's threads spin for a while, and take the cores from ours."""
     cores = torch.get_num_threads()
-    torch.set_num_threads(1)
+    torch.set_num_threads(1 if wanted else cores)
     try:
         yield
     finally:

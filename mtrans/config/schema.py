@@ -289,6 +289,7 @@ class TrainingConfig(Section):
     batching: Literal["packed", "padded"] = "packed"
     batch_tokens: Count = 2048
     short_first: Annotated[int, Field(ge=0)] = 0
+    both_ways_epochs: Annotated[int, Field(ge=0)] = 0
     accumulate: Count = 1
     optimizer: Literal["adam", "muon"] = "adam"
     lr: Positive = 1e-3

@@ -77,11 +77,13 @@ class Pairs:
         self.place = Place(int(shard), int(share * len(self._planned[1])))
 
     def next(self) -> Plan:
-        if not self.packed:
-            return Plan(self._corpus, [[pair] for pair in self._next_group()], self._specials)
-        count = max(1, self._config.batch_tokens // self.row_length)
+        count = max(1, self._config.batch_tokens // self.row_length) if self.packed else 1
+        is_turned = self.epoch < self._config.both_ways_epochs and self.place.offset // count % 2
+        corpus = self._corpus.turned() if is_turned else self._corpus
         rows = [self._next_group() for _ in range(count)]
-        return Plan(self._corpus, rows, self._specials, self.row_length)
+        if self.packed:
+            return Plan(corpus, rows, self._specials, self.row_length)
+        return Plan(corpus, [[pair] for pair in rows[0]], self._specials)
 
     def _next_group(self) -> list[int]:
         shard, offset = self.place

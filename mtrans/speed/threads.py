@@ -6,6 +6,7 @@ once a pass. Splitting every small product over the cores makes them wait a thou
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial, reduce
 from typing import Any, NamedTuple, Self
 
@@ -13,7 +14,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from mtrans.devices import on_one_core
+from mtrans.devices import is_small, on_one_core
 from mtrans.model.masks import Rows
 from mtrans.speed.memory import ask_for_huge_pages
 from mtrans.training.generator import generator
@@ -45,6 +46,8 @@ class Threads(nn.Module):
         return iter(self._weights)  # with no walk through the tree at each step
 
     def take_over(self, step: Step) -> Step:
+        if not is_small(self._weights):  # OpenMP then shares out the optimizers' work
+            return replace(step, objective=self)
         together: Any = _Together(self.pool, step.optimizers)
         return _OnOneCore(self, [together], step.mixed_precision, step.scaler, step.clip_norm)
 

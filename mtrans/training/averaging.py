@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from mtrans.data.arrays import Corpus
-from mtrans.devices import on_one_core
+from mtrans.devices import is_small, on_one_core
 from mtrans.model.transformer import Transformer
 from mtrans.store.tensors import set_tensors, weights_of
 
@@ -27,12 +27,13 @@ class RunningMean:
         trained = (each for each in model.named_parameters() if share and each[1].requires_grad)
         self._own: dict[str, Tensor] = {f"mean.{name}": weight for name, weight in trained}
         self.state = {name: weight.detach().clone() for name, weight in self._own.items()}
+        self._is_small = is_small(self.state.values())
 
     @torch.no_grad()
-    @on_one_core()
     def add(self, step: int) -> None:
-        for name, mean in self.state.items():
-            mean.lerp_(self._own[name], min(1.0, 1 / (self._share * step)))
+        with on_one_core(self._is_small):
+            for name, mean in self.state.items():
+                mean.lerp_(self._own[name], min(1.0, 1 / (self._share * step)))
 
     def put_in_model(self) -> None:
         set_tensors(self._own, self.state)
