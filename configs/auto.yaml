@@ -14,6 +14,7 @@ training:
   auto: true
   minutes: 10
   head_start: true
+  both_ways: 0.5
   dropout_epochs: 8
   r_drop: 1.0
   optimizer: muon

@@ -21,6 +21,7 @@ model:
 training:
   minutes: 10
   head_start: true     # first weights from the corpus's own counts
+  both_ways: 0.5       # of the run, in which it also learns to translate back
   dropout_epochs: 8    # dropout comes in as the data begins to repeat
   r_drop: 1.0          # and from then on, two passes over each pair learn to agree (R-Drop)
   batching: packed

@@ -103,7 +103,7 @@ def choose_precision(asked: str, device: torch.device) -> str:
     if device.type == "cpu":
         if asked == "fp16":
             log.warning("fp16 is very slow on a CPU. Set training.precision to auto.")
-    elif asked == "int16" or (asked in DTYPES and not has_precision(device, asked)):
+    elif asked.startswith("int") or (asked in DTYPES and not has_precision(device, asked)):
         raise UserError(f"The device {device} has no {asked}. Set training.precision to auto.")
     return asked
 

@@ -75,3 +75,17 @@ def test_short_first_reaches_the_long_pairs_only_later_and_then_plans_as_usual(m
     assert lengths[:40].max() <= 7 < 18 <= lengths[-40:].max()
     assert abs(lengths.sum() + len(first) - epoch_tokens) < epoch_tokens / 10
     assert second[-100:] == usual[-100:]
+
+
+@pytest.mark.parametrize("batching", ["packed", "padded"])
+def test_both_ways_turns_every_other_batch(batching):
+    corpus = Corpus.of([([7] * (1 + i % 5), [8] * (1 + i % 7)) for i in range(400)])
+    config = TrainingConfig(steps=1, batch_tokens=128, batching=batching)
+    planner = Pairs(corpus, SPECIALS, config)
+
+    def written():
+        return [{7, 8} & {*planner.next().batch().labels.flat} for _ in range(4)]
+
+    assert written() == [{8}] * 4
+    planner.is_both_ways = True
+    assert written() == [{8}, {7}] * 2

@@ -11,7 +11,7 @@ from mtrans.speed.kernels.functions import FusedLoss
 from mtrans.training.loss import cross_entropy, r_drop_loss
 from mtrans.training.muon import orthogonalise
 from mtrans.training.sampled_softmax import Sampler
-from mtrans.training.schedule import dropout_factor, rate_factor
+from mtrans.training.schedule import dropout_factor, is_both_ways, rate_factor
 from tests.helpers import toy_config
 from tests.steps import PLAIN, gradients
 
@@ -170,3 +170,10 @@ def test_dropout_may_come_in_over_the_first_epochs():
     gradual, constant = TrainingConfig(steps=1, dropout_epochs=4), TrainingConfig(steps=1)
     assert [dropout_factor(gradual, epoch) for epoch in (0, 1, 4, 9)] == [0, 0.25, 1, 1]
     assert dropout_factor(constant, 0) == 1
+
+
+@pytest.mark.parametrize(("epochs", "until"), [(1, 0), (5.9, 0), (8, 0.25), (12, 0.5), (40, 0.5)])
+def test_both_ways_leaves_six_epochs_and_its_share_to_one_way(epochs, until):
+    config, shares = TrainingConfig(steps=1, both_ways=0.5), np.arange(0.005, 1, 0.01)
+    found = [is_both_ways(config, epochs * done, done) for done in shares]
+    assert found == list(shares < until)

@@ -151,6 +151,30 @@ def test_int16_on_the_cpu(trainer, is_replayed):
     assert_agree(trainer(precision="int16"), trainer(**PLAIN), tolerance=5e-3)
 
 
+@pytest.mark.parametrize("rows", [1, 9, 600])
+@pytest.mark.parametrize("inner", [64, 1088])  # the larger has more words than a strip
+def test_int8_products_are_exact_for_numbers_that_int8_holds(rows, inner):
+    torch.manual_seed(0)
+    x, weight, grad = (
+        torch.randint(-127, 128, s).float() for s in [(rows, inner), (128, inner), (rows, 128)]
+    )
+    x[:, 0] = grad[:, 0] = weight[:, 0] = weight[0] = 127  # so that every scale is 1
+    inputs = x.requires_grad_(), weight.requires_grad_()
+    found, expected = (
+        (y, *torch.autograd.grad(y, inputs, grad))
+        for y in (Multiply.apply(*inputs, "int8"), x @ weight.T)
+    )
+    torch.testing.assert_close(found[:2], expected[:2], rtol=1e-6, atol=1)
+    assert (found[2] - expected[2]).norm() < 2e-3 * expected[2].norm()  # that is in int16
+
+
+def test_int8_on_the_cpu(trainer, is_replayed):
+    settings = {"model__width": 64, "model__feed_forward": 96}  # one matrix does not fit int8
+    assert_agree(trainer(precision="int8", **settings), trainer(**settings | PLAIN), tolerance=0.1)
+    in_int8, in_int16 = (gradients(trainer(precision=p, **settings))[1] for p in ("int8", "int16"))
+    assert (in_int8 - in_int16).norm() > 5e-3 * in_int16.norm()
+
+
 def test_the_gate_holds_at_extremes():
     x = torch.tensor([-1e4, -90, -1, 0, 1, 90, 1e4, 3.0]).repeat(2, 4).requires_grad_()
     plain = torch.nn.functional.silu(x[:, :16]) * x[:, 16:]
@@ -276,17 +300,18 @@ def test_cheap_dropout_behaves_as_torchs(rate):
 
 
 @pytest.mark.parametrize(
-    ("features", "has_tiles", "expected"),
+    ("features", "has_tiles", "from_scratch", "in_fine_tuning"),
     [
-        ("avx2", False, "int16"),  # Zen 3
-        ("avx2 avxvnni", False, "int16"),  # Alder Lake
-        ("avx2 avx512f", False, "fp32"),  # Skylake's Xeons
-        ("avx2 avx512f avx512vnni", False, "int16"),  # Ice Lake
-        ("avx2 avx512f avx512vnni avx512bf16", False, "int16"),  # Sapphire Rapids, denied AMX
-        ("avx2 avx512f avx512vnni avx512bf16", True, "bf16"),
-        ("avx2 avx512f avx512vnni avx512bf16 sse4a", False, "bf16"),  # Zen 4
-        ("neon", False, "fp32"),
+        ("avx2", False, "int16", "int16"),  # Zen 3
+        ("avx2 avxvnni", False, "int16", "int8"),  # Alder Lake
+        ("avx2 avx512f", False, "fp32", "fp32"),  # Skylake's Xeons
+        ("avx2 avx512f avx512vnni", False, "int16", "int8"),  # Ice Lake
+        ("avx2 avx512f avx512vnni avx512bf16", False, "int16", "int8"),  # a Xeon denied its AMX
+        ("avx2 avx512f avx512vnni avx512bf16", True, "bf16", "bf16"),
+        ("avx2 avx512f avx512vnni avx512bf16 sse4a", False, "bf16", "int8"),  # Zen 4
+        ("neon", False, "fp32", "fp32"),
     ],
 )
-def test_the_precision_goes_by_the_processors_instructions(features, has_tiles, expected):
-    assert fastest_precision(features.split(), has_tiles) == expected
+def test_the_precision_goes_by_the_instructions(features, has_tiles, from_scratch, in_fine_tuning):
+    found = [fastest_precision(features.split(), has_tiles, each) for each in (False, True)]
+    assert found == [from_scratch, in_fine_tuning]

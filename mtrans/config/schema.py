@@ -289,7 +289,7 @@ class TrainingConfig(Section):
     batching: Literal["packed", "padded"] = "packed"
     batch_tokens: Count = 2048
     short_first: Annotated[int, Field(ge=0)] = 0
-    both_ways_epochs: Annotated[int, Field(ge=0)] = 0
+    both_ways: Fraction = 0.0
     accumulate: Count = 1
     optimizer: Literal["adam", "muon"] = "adam"
     lr: Positive = 1e-3
@@ -309,7 +309,7 @@ class TrainingConfig(Section):
     patience: Count | None = None
     checkpoint_steps: Count = 1000
     device: str = "auto"
-    precision: Literal["auto", "fp32", "bf16", "fp16", "int16"] = "auto"
+    precision: Literal["auto", "fp32", "bf16", "fp16", "int16", "int8"] = "auto"
     kernels: bool = True
     cuda_graph: bool = False
     seed: Seed = 1
@@ -322,8 +322,8 @@ class TrainingConfig(Section):
             raise ValueError("the helpers would leave no time: lower helpers or helper_share")
         if self.cuda_graph and self.batching != "packed":
             raise ValueError("cuda_graph needs the one fixed shape of packed batches")
-        if self.precision == "int16" and not self.kernels:
-            raise ValueError("only the kernels have int16: set precision to auto")
+        if self.precision.startswith("int") and not self.kernels:
+            raise ValueError(f"only the kernels have {self.precision}: set precision to auto")
         return self
 
 

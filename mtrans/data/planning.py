@@ -51,6 +51,7 @@ class Pairs:
         self, corpus: Corpus, specials: Specials, config: TrainingConfig, parts: Sequence[Part] = ()
     ) -> None:
         self.place = Place()
+        self.is_both_ways = False  # while it is, every other batch goes from target to source
         self.packed = config.batching == "packed"
         self.row_length = row_length(corpus)
         self._corpus, self._specials, self._config = corpus, specials, config
@@ -78,7 +79,7 @@ class Pairs:
 
     def next(self) -> Plan:
         count = max(1, self._config.batch_tokens // self.row_length) if self.packed else 1
-        is_turned = self.epoch < self._config.both_ways_epochs and self.place.offset // count % 2
+        is_turned = self.is_both_ways and self.place.offset // count % 2
         corpus = self._corpus.turned() if is_turned else self._corpus
         rows = [self._next_group() for _ in range(count)]
         if self.packed:

@@ -139,6 +139,10 @@ class Int16Linear(Bf16Linear):
     precision = "int16"
 
 
+class Int8Linear(Bf16Linear):
+    precision = "int8"
+
+
 def twins(
     objective: Objective, edited: Collection[nn.Module], precision: str
 ) -> dict[nn.Module, type[nn.Module]]:
@@ -153,13 +157,13 @@ def twins(
         Residual: KernelResidual,
         SwiGlu: KernelSwiGlu,
     }
-    if precision in ("bf16", "int16"):
-        table[nn.Linear] = Bf16Linear if precision == "bf16" else Int16Linear
+    if precision != "fp32":
+        table[nn.Linear] = {"bf16": Bf16Linear, "int16": Int16Linear, "int8": Int8Linear}[precision]
     if not edited:  # these are for threads
         table |= {Dropout: KernelDropout, nn.Embedding: SparseEmbedding}
     model: Any = objective.model
     if fused_loss.fits(model) and model not in edited and model.output not in edited:
-        narrow = {"bf16": Bf16Objective, "int16": Int16Objective}
+        narrow = {"bf16": Bf16Objective, "int16": Int16Objective, "int8": Int16Objective}
         table[Objective] = narrow.get(precision, FusedObjective)
 
     def has_twin(module: nn.Module) -> bool:

@@ -49,18 +49,19 @@ class _Step(NamedTuple):
 class Replayed(Threads):
     def __init__(self, objective: Objective, batch_tokens: int, precision: str) -> None:
         model: Any = objective.model
-        tape = Tape(code_of(precision))
+        tape = Tape(precision)
         if not fused_loss.fits(model):
             raise NoKernel
         self._states = record(model, tape)
         self._output = tape.weight(lambda: model.output.weight)
         if self._states.columns != self._output.columns or self._output.columns % COLUMNS:
             raise NoKernel
-        self._program, self._precision = Program(tape, self._states), tape.precision
+        self._program, self._precision = Program(tape, self._states), code_of(precision)
         size = int(self._program.starts[-1])
         room = _MEMORY_SHARE * memory_of(torch.device("cpu")) / (4 * size)
         super().__init__(objective, int(min(batch_tokens / _FEWEST_TOKENS, room)))
-        self._gradients = torch.empty(self.count, size).numpy()
+        self._gradients = aligned(self.count * size // LANES, LANES).reshape(self.count, size)
+        self._total = np.empty((1, size), np.float32)
         self._arenas = [np.empty(0, np.float32)] * self.count
 
     def forward(self, source: Rows, target: Rows, labels: Tensor) -> Tensor:
@@ -86,7 +87,7 @@ class Replayed(Threads):
 
     def _pack(self, table: output.Table, thread: int, places: Array) -> None:
         own = (np.ascontiguousarray(each[thread :: self.count]) for each in self._program.packing)
-        replay(*own, places, *_NO_CHUNK, self._precision)
+        replay(*own, places, *_NO_CHUNK)
         output.pack(table, view(places[self._program.numbers[self._output]]), thread, self.count)
 
     def _run(self, step: _Step, thread: int, places: Array, chunks: Sequence[Share]) -> float:
@@ -119,15 +120,16 @@ class Replayed(Threads):
         states, grad = (view(places[program.numbers[x]]) for x in (self._states, self._states.grad))
         wanted = fused_loss.labelled(labels, step.passes)
 
-        replay(*step.forward, places, ids, bounds, self._precision)
+        replay(*step.forward, places, ids, bounds)
         loss = output.loss_and_gradients(step.table, states, *wanted, step.r_drop, grad, table_grad)
-        replay(*step.backward, places, ids, bounds, self._precision)
+        replay(*step.backward, places, ids, bounds)
         return loss
 
     def _add_up(self, scale: float) -> list[Tensor]:
-        """The threads' gradients, flat. The sum is new, since autograd may keep it."""
+        """The threads' gradients, flat. Autograd keeps the sum, and adds a second batch's to it."""
         starts, count = self._program.starts, self.count
-        total = np.empty((1, starts[-1]), np.float32)
+        is_in_use = any(weight.grad is not None for weight in self._weights)
+        total = np.empty_like(self._total) if is_in_use else self._total
         cuts = starts[-1] // LANES * np.arange(count + 1) // count * LANES
         work = partial(add_up, self._gradients, scale=scale, out=total)
         list(self.pool.map(work, cuts[:-1], cuts[1:]))

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from mtrans.speed.kernels import operands
+from mtrans.speed.kernels.functions import code_of
 from mtrans.speed.kernels.lanes import LANES
 from mtrans.speed.kernels.replay import ATTEND, DROPOUT, GATHER, LINEAR, NORM, PACK, RELU, SILU
 
@@ -52,8 +53,8 @@ class Call(NamedTuple):
 
 
 class Tape:
-    def __init__(self, precision: int) -> None:
-        self.precision = precision
+    def __init__(self, precision: str) -> None:
+        self._precision = precision
         self.packing: list[Call] = []  # of the weights, once a step
         self.calls: list[Call] = []
         self.fixed: dict[Hashable, Buffer] = {}
@@ -93,16 +94,18 @@ class Tape:
     def linear(self, x: Buffer, weight: Buffer) -> Buffer:
         is_whole = weight.rows % operands.COLUMNS == weight.columns % operands.COLUMNS == 0
         _require(is_whole and x.columns == weight.columns)
+        code = code_of(self._precision, weight.rows, weight.columns)
         if weight not in self._packed:
-            shapes = operands.weight_shapes(weight.rows, weight.columns, self.precision)
+            shapes = operands.weight_shapes(weight.rows, weight.columns, code)
             self._packed[weight] = [self._kept(torch.empty(shape)) for shape in shapes]
-            self.packing.append(Call(PACK, (weight, *self._packed[weight])))
+            self.packing.append(Call(PACK, (weight, *self._packed[weight]), whole_number=code))
         (forward, backward), out = self._packed[weight], self._new(x.side, weight.rows)
-        self.calls.append(Call(LINEAR, (x, forward, out)))
+        self.calls.append(Call(LINEAR, (x, forward, out), whole_number=code))
 
         def back() -> Call:
             adds, x_grad = bool(x.grad), x.grad or self._new_grad(x)
-            return Call(LINEAR + 1, (x, backward, out.grad, x_grad, weight.grad), flag=adds)
+            buffers = x, backward, out.grad, x_grad, weight.grad
+            return Call(LINEAR + 1, buffers, whole_number=code, flag=adds)
 
         self._backward.append(back)
         return out

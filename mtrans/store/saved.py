@@ -211,6 +211,6 @@ def load_together(
         if not vocabulary.are_same(other.tokenizers, first.tokenizers) or ways[0] != ways[1]:
             raise UserError(
                 f"{first.path} and {other.path} have different vocabularies. Train an ensemble's "
-                "models with the same data and tokenizer settings."
+                "models with the same data and tokenizer settings, and the same --init or none."
             )
     return models

@@ -36,6 +36,8 @@ def is_rival(parent: SavedModel, config: Config, directions: Sequence[Direction]
 
 
 class FromParent(Task):
+    can_turn = False  # it would unlearn the parent's own direction
+
     def __init__(
         self, network: Transformer, config: Config, data: TrainingData, parent: SavedModel
     ):

@@ -16,7 +16,7 @@ from mtrans.training.checkpoint import Progress
 from mtrans.training.interrupts import deferred_signals
 from mtrans.training.journal import Journal, announce_length
 from mtrans.training.runtime import Runtime
-from mtrans.training.schedule import Budget, rate_factor, slowdown
+from mtrans.training.schedule import Budget, is_both_ways, rate_factor, slowdown
 from mtrans.training.task import Task
 from mtrans.training.trainer import Trainer
 from mtrans.training.validation import LossValidator, Validation
@@ -81,7 +81,7 @@ class Loop:
 
     def _take_steps(self, signals: list[int]) -> None:
         config, progress = self.config, self.progress
-        saved_at = progress.seconds
+        saved_at, epoch_tokens = progress.seconds, self.task.epoch_tokens
         (done,) = self.runtime.largest(self._done())
         finished = done >= 1 or self._has_stalled()
         if finished and progress.best_step != progress.step:  # resumed with nothing left to do
@@ -89,6 +89,8 @@ class Loop:
         while not finished:
             factor = rate_factor(config, progress.step + 1, done)
             factor *= self.budget.share_of_whole(progress, done)
+            is_early = is_both_ways(config, progress.target_tokens / epoch_tokens, done)
+            self.trainer.batches.is_both_ways = is_early and self.task.can_turn
             progress.target_tokens += self.trainer.step(progress.step + 1, factor)
             progress.step += 1
             progress.seconds = self.budget.seconds()

@@ -12,6 +12,7 @@ from mtrans.training.checkpoint import Progress
 log = logging.getLogger(__name__)
 _LONGEST_WARMUP = 0.2  # of the run
 _NOAM_COOLDOWN = 0.2
+_ONE_WAY_EPOCHS = 6  # at least; until a pair has been seen so often, its own direction gains more
 
 
 def rate_factor(config: TrainingConfig, step: int, done: float) -> float:
@@ -28,6 +29,11 @@ def rate_factor(config: TrainingConfig, step: int, done: float) -> float:
 def dropout_factor(config: TrainingConfig, epoch: float) -> float:
     """Nothing can be overfitted before it has been seen twice, so dropout may come in slowly."""
     return min(1.0, epoch / config.dropout_epochs) if config.dropout_epochs else 1.0
+
+
+def is_both_ways(config: TrainingConfig, epochs_done: float, done: float) -> bool:
+    """The pairs teach more if a run begins with both their directions (Gao et al. 2022)."""
+    return 0 < done < config.both_ways and epochs_done * (1 - done) / done >= _ONE_WAY_EPOCHS
 
 
 def slowdown(config: TrainingConfig, epochs_done: float, epochs: float, first: float = 0) -> float:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property
 
 from torch import Tensor
 
@@ -12,7 +13,7 @@ from mtrans.data.arrays import Corpus, Sentences
 from mtrans.data.lexical_table import LexicalTable
 from mtrans.data.planning import Pairs, row_length
 from mtrans.data.prepared import TEXT, TEXT_VAL, Part, TrainingData
-from mtrans.languages import Direction
+from mtrans.languages import Direction, is_same
 from mtrans.model.transformer import Transformer
 from mtrans.model.variants.encoder_only import EncoderOnly
 from mtrans.store.folder import ModelDir
@@ -64,6 +65,14 @@ class Task:
         tokenizers = vocabulary.towards(self.data.tokenizers, direction)
         own = self.model, tokenizers, direction, self.config.decoding, self.max_length
         return [Validator(*own, sources[part], references[part]) for part in _parts(len(sources))]
+
+    @cached_property
+    def can_turn(self) -> bool:
+        """Whether the model may learn its pairs backwards, with only the language to tell it so."""
+        data, (source, target, prefix) = self.data, self.data.direction
+        is_plain = not (prefix or any(part.prefix_length for part in data.parts))
+        is_plain &= not (data.directions[1:] or self.config.data.synthetic or self.config.data.mono)
+        return is_plain and self.config.model.tie == "all" and not is_same(source, target)
 
     @property
     def epoch_tokens(self) -> int:

@@ -14,7 +14,11 @@ from mtrans.speed.kernels.lanes import LANES
 _NO_ROWS = np.empty((0, 0), np.float32)
 
 
-def code_of(precision: str) -> int:
+def code_of(precision: str, *weight_shape: int) -> int:
+    """int8 is for the layers' matrices that fit it. The output layer has too many small numbers."""
+    if precision == "int8":
+        fits = weight_shape and not any(size % (2 * operands.COLUMNS) for size in weight_shape)
+        return operands.INT8 if fits else operands.INT16
     bf16 = operands.TILES if tiles.HAS_TILES else operands.BF16
     return {"fp32": operands.FP32, "int16": operands.INT16, "bf16": bf16}[precision]
 
@@ -87,7 +91,7 @@ class Attend(Function):
 
 
 class Multiply(Function):
-    """x Wᵀ in bf16 or int16."""
+    """x Wᵀ in bf16, int16 or int8."""
 
     @staticmethod
     def forward(context: Any, x: Tensor, weight: Tensor, precision: str = "bf16") -> Tensor:
@@ -95,7 +99,10 @@ class Multiply(Function):
         is_whole = rows % operands.COLUMNS == columns % operands.COLUMNS == 0
         _require(x.size(-1) == columns and is_whole, x, weight)
         context.save_for_backward(x, weight)
-        context.code, out = (code := code_of(precision)), torch.empty(*x.shape[:-1], rows)
+        context.code, out = (
+            (code := code_of(precision, rows, columns)),
+            torch.empty(*x.shape[:-1], rows),
+        )
         shapes = operands.weight_shapes(rows, columns, code)
         forward, context.packed = (operands.aligned(*shape) for shape in shapes)
         operands.pack_weight(_rows(weight), forward, context.packed, code)

@@ -18,6 +18,7 @@ from numba.core.registry import cpu_target
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 LANES = 16
+ROUNDER = 1.5 * 2**23  # a float32 of this size has no fraction
 # Of the processor that Numba compiles for: this one, unless NUMBA_CPU_FEATURES says otherwise.
 *_, _features = cpu_target.target_context.codegen().magic_tuple()
 FEATURES = {name[1:] for name in _features.split(",") if name.startswith("+")}
@@ -111,7 +112,7 @@ def _across(combine: Callable[..., Any]) -> Callable[..., Any]:
 def _exp(builder: Any, x: Any) -> Any:
     """For x <= 0: e^x = 2^n e^r with n whole and r small, and a Taylor series for e^r."""
     x = _larger(builder, constant(-88.0), x)  # where 2^n has all its bits zero
-    rounder = constant(1.5 * 2**23 + 127)  # adding it leaves n + 127 in the lowest bits
+    rounder = constant(ROUNDER + 127)  # adding it leaves n + 127 in the lowest bits
     shifted = add(builder, multiply(builder, x, constant(1 / math.log(2))), rounder)
     r = add(builder, multiply(builder, builder.fsub(shifted, rounder), constant(-math.log(2))), x)
     series = constant(1 / math.factorial(6))
@@ -143,9 +144,15 @@ def _pair(builder: Any, x: Any, y: Any) -> Any:
 
 def _pair_integers(builder: Any, x: Any, y: Any) -> Any:
     """Rounded to 16-bit integers, which adding a large number leaves in the lowest bits."""
-    x, y = (builder.bitcast(add(builder, z, constant(1.5 * 2**23)), INTS) for z in (x, y))
+    x, y = (builder.bitcast(add(builder, z, constant(ROUNDER)), INTS) for z in (x, y))
     halves = builder.and_(x, constant(0xFFFF, INTS)), builder.shl(y, constant(16, INTS))
     return builder.bitcast(builder.or_(*halves), FLOATS)
+
+
+def _pair_bytes(builder: Any, x: Any, y: Any) -> Any:
+    """The four integers of two such pairs, in 8 bits each."""
+    x, y = (builder.and_(builder.bitcast(z, INTS), constant(0x00FF00FF, INTS)) for z in (x, y))
+    return builder.bitcast(builder.or_(x, builder.shl(y, constant(8, INTS))), FLOATS)
 
 
 _operation(add, operator.add)
@@ -159,6 +166,7 @@ sqrt = _operation(lambda builder, x: call(builder, f"llvm.sqrt.v{LANES}f32", x))
 complex_product = _operation(_complex_product)  # of neighbouring lanes, read as real, imaginary
 pair = _operation(_pair)
 pair_integers = _operation(_pair_integers)
+pair_bytes = _operation(_pair_bytes)
 total = _operation(_across(add))  # in every lane
 largest = _operation(_across(_larger))
 

@@ -1,7 +1,8 @@
 """Matrix products of packed operands, summed in 32 bits.
 
 PyTorch's own in bf16 are compiled anew for each shape, and no two batches have the same. A
-processor with no bf16 still multiplies twice as many 16-bit integers as floats.
+processor with no bf16 still multiplies twice as many 16-bit integers as floats, and with VNNI
+four times as many 8-bit ones.
 """
 
 import numpy as np
@@ -11,6 +12,7 @@ from mtrans.speed.kernels.lanes import FEATURES, LANES, kernel, load, prefetch, 
 from mtrans.speed.kernels.operands import (
     BF16,
     COLUMNS,
+    INT8,
     INT16,
     TILES,
     aligned,
@@ -27,6 +29,7 @@ _CACHED_WORDS = 256  # of the inner dimension
 _BLOCK = (8, 2) if "avx512f" in FEATURES else (6, 1)  # rows and vectors whose sums fit in registers
 _in_fp32 = registers.product_of(registers.floats, *_BLOCK)
 _in_bf16 = registers.product_of(registers.bf16_pairs, *_BLOCK)
+_in_int8 = registers.product_of(registers.int8_fours, *_BLOCK)
 _in_int16 = registers.product_of(registers.int16_pairs, *_BLOCK)
 
 
@@ -85,8 +88,12 @@ def _product_in_lanes(out: Array, left: Array, right: Array, adds: bool, precisi
                     store(strip, k, v, load(right, start + k, c + v))
                     prefetch(right, start + k, c + v + COLUMNS)
             part, rest, more = out[:, c : c + COLUMNS], left[:, start:], adds or start > 0
-            if precision == INT16:
-                _in_int16(part, rest, strip, more, (left[:, words:], right[words:, c:]))
+            scales = left[:, words:], right[words:, c:]
+            if precision == INT8:
+                starts = right[words + (2 if start else 1) :, c:]
+                _in_int8(part, rest, strip, more, (scales[0], scales[1], starts))
+            elif precision == INT16:
+                _in_int16(part, rest, strip, more, scales)
             elif precision == BF16:
                 _in_bf16(part, rest, strip, more, None)
             else:
@@ -112,10 +119,13 @@ def linear_backward(
     adds: bool,
     precision: int,
 ) -> None:
-    """`weight` is the backward operand. `weight_grad` is added to, and `x_grad` if it `adds`."""
-    size = rows_at_a_time(len(x))
+    """`weight` is the backward operand. `weight_grad` is added to, and `x_grad` if it `adds`.
+
+    In int8 the weight's gradient is taken in int16, since a column's entries differ far more in size.
+    """
+    size, wider = rows_at_a_time(len(x)), INT16 if precision == INT8 else precision
     for start in range(0, len(x), size):
         rows = slice(start, start + size)
         product(x_grad[rows], pack_rows(grad[rows], precision), weight, adds, precision)
-        left, right = pack_columns(grad[rows], precision), pack_columns(x[rows], precision)
-        add_transposed_product(weight_grad, left, right, precision)
+        left, right = pack_columns(grad[rows], wider), pack_columns(x[rows], wider)
+        add_transposed_product(weight_grad, left, right, wider)

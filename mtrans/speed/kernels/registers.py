@@ -1,8 +1,9 @@
 """The inner loops of a matrix product, written in LLVM's instructions so that no sum ever leaves
-its register. An operand is made of 32-bit words: a float, or a pair of bf16s or of int16s.
+its register. An operand is made of 32-bit words: a float, two bf16s or int16s, or four int8s.
 """
 
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 from llvmlite import ir
@@ -21,9 +22,9 @@ from mtrans.speed.kernels.lanes import (
     fetch,
     intrinsic,
     multiply,
-    shuffle,
 )
 
+HAS_VNNI = bool(FEATURES & {"avx512vnni", "avxvnni"})
 Step = Callable[[Any, Any, Any, Any], Any]  # adds the products of two words to a sum, in each lane
 
 
@@ -42,20 +43,40 @@ def bf16_pairs(builder: Any, sums: Any, x: Any, y: Any) -> Any:
 
 
 def int16_pairs(builder: Any, sums: Any, x: Any, y: Any) -> Any:
-    """Of VNNI's two instructions this takes the saturating one: LLVM splits the other in two."""
-    words = [builder.bitcast(z, INTS) for z in (sums, x, y)]
+    if HAS_VNNI:  # its saturating form, since LLVM splits the other in two instructions
+        return _vnni(builder, "vpdpwssds", sums, x, y)
+    short, wide = (ir.VectorType(ir.IntType(bits), 2 * LANES) for bits in (16, 32))
+    products = builder.mul(*(builder.sext(builder.bitcast(z, short), wide) for z in (x, y)))
+    return _add_neighbours(builder, sums, products, 2)  # LLVM knows this pattern as pmaddwd
+
+
+def int8_fours(builder: Any, sums: Any, x: Any, y: Any) -> Any:
+    """Those of x have no sign."""
+    if HAS_VNNI:
+        return _vnni(builder, "vpdpbusd", sums, x, y)
+    short, wide = (ir.VectorType(ir.IntType(bits), 4 * LANES) for bits in (8, 32))
+    x, y = builder.bitcast(x, short), builder.bitcast(y, short)
+    return _add_neighbours(
+        builder, sums, builder.mul(builder.zext(x, wide), builder.sext(y, wide)), 4
+    )
+
+
+def _add_neighbours(builder: Any, sums: Any, products: Any, count: int) -> Any:
+    parts = (
+        _pick(builder, products, products, range(k, count * LANES, count)) for k in range(count)
+    )
+    return builder.bitcast(
+        builder.add(builder.bitcast(sums, INTS), reduce(builder.add, parts)), FLOATS
+    )
+
+
+def _vnni(builder: Any, name: str, *operands: Any) -> Any:
+    words = [builder.bitcast(each, INTS) for each in operands]
     if "avx512vnni" in FEATURES:
-        found = call(builder, "llvm.x86.avx512.vpdpwssds.512", *words)
-    elif "avxvnni" in FEATURES:
-        halves = [[_pick(builder, z, z, range(k, k + 8)) for z in words] for k in (0, 8)]
-        low, high = (call(builder, "llvm.x86.avx512.vpdpwssds.256", *half) for half in halves)
-        found = _pick(builder, low, high, range(LANES))
-    else:  # LLVM knows this pattern as pmaddwd
-        short, wide = (ir.VectorType(ir.IntType(bits), 2 * LANES) for bits in (16, 32))
-        products = builder.mul(*(builder.sext(builder.bitcast(z, short), wide) for z in (x, y)))
-        even, odd = (shuffle(builder, products, range(k, 2 * LANES, 2).__getitem__) for k in (0, 1))
-        found = builder.add(words[0], builder.add(even, odd))
-    return builder.bitcast(found, FLOATS)
+        return builder.bitcast(call(builder, f"llvm.x86.avx512.{name}.512", *words), FLOATS)
+    halves = [[_pick(builder, z, z, range(k, k + 8)) for z in words] for k in (0, 8)]
+    low, high = (call(builder, f"llvm.x86.avx512.{name}.256", *half) for half in halves)
+    return builder.bitcast(_pick(builder, low, high, range(LANES)), FLOATS)
 
 
 def _pick(builder: Any, x: Any, y: Any, lanes: range) -> Any:
@@ -93,12 +114,13 @@ def product_of(step: Step, rows: int, vectors: int) -> Any:
     """Makes `product(out, left, right, adds, scales)`, which sets out to left @ right, or adds it.
 
     The sums of so many rows and vectors are kept at a time, and the columns must be in whole such
-    blocks. Integer sums are multiplied by `scales`: (rows, 1) and (1, columns).
+    blocks. Integer sums are multiplied by `scales`: (rows, 1) and (1, columns). A third one
+    (1, columns) is what they start from.
     """
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         given = [*zip(signature.args[:3], values, strict=False)]
-        if step is int16_pairs:
+        if signature.args[4] != types.none:
             given += zip(signature.args[4], cgutils.unpack_tuple(builder, values[4]), strict=True)
         out, left, right, *scales = (_Matrix(context, builder, *each) for each in given)
         height, width = out.shape
@@ -114,7 +136,10 @@ def product_of(step: Step, rows: int, vectors: int) -> Any:
             places = [place for line in lines for place in out.vectors(line, c, vectors)]
             for place in places:
                 fetch(builder, place)
-            sums = _sums(builder, step, left, right, lines, c, vectors)
+            starts = (
+                scales[2].load(number(0), c, vectors) if scales[2:] else [constant(0)] * vectors
+            )
+            sums = _sums(builder, step, left, right, lines, c, starts)
             if scales:
                 of_rows = [scales[0].spread(line, number(0)) for line in lines]
                 of_columns = scales[1].load(number(0), c, vectors)
@@ -130,13 +155,11 @@ def product_of(step: Step, rows: int, vectors: int) -> Any:
 
 
 def _sums(
-    builder: Any, step: Step, left: _Matrix, right: _Matrix, lines: list[Any], c: Any, vectors: int
+    builder: Any, step: Step, left: _Matrix, right: _Matrix, lines: list, c: Any, starts: list
 ) -> list[Any]:
-    kept = [
-        [cgutils.alloca_once_value(builder, constant(0)) for _ in range(vectors)] for _ in lines
-    ]
+    kept = [[cgutils.alloca_once_value(builder, each) for each in starts] for _ in lines]
     with cgutils.for_range(builder, right.shape[0]) as inner:
-        row = right.load(inner.index, c, vectors)
+        row = right.load(inner.index, c, len(starts))
         for line, sums in zip(lines, kept, strict=True):
             word = left.spread(line, inner.index)
             for each, vector in zip(sums, row, strict=True):

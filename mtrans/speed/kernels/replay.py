@@ -32,9 +32,7 @@ def view(place: Array) -> Array:
 
 
 @kernel
-def replay(
-    calls: Array, settings: Array, places: Array, ids: tuple, bounds: Array, precision: int
-) -> None:
+def replay(calls: Array, settings: Array, places: Array, ids: tuple, bounds: Array) -> None:
     """A row of `calls` has a kind, a side and buffers, and one of `places` a buffer's address, rows
     and columns. `ids` has each side's, and `bounds` those of each side of attention."""
     for n in range(len(calls)):
@@ -42,21 +40,21 @@ def replay(
         a, b, c = view(places[own[0]]), view(places[own[1]]), view(places[own[2]])
         d, e, f = view(places[own[3]]), view(places[own[4]]), view(places[own[5]])
         g, h = view(places[own[6]]), view(places[own[7]])
-        number, count, flag = settings[n, 0], int(settings[n, 1]), settings[n, 2] > 0
+        number, whole, flag = settings[n, 0], int(settings[n, 1]), settings[n, 2] > 0
         if kind == GATHER:
-            tables.gather(a, ids[side][count], number, flag, b)
+            tables.gather(a, ids[side][whole], number, flag, b)
         elif kind == GATHER + 1:
-            tables.scatter(a, ids[side][count], number, b)
+            tables.scatter(a, ids[side][whole], number, b)
         elif kind == LINEAR:
-            matmul.linear(a, b, c, precision)
+            matmul.linear(a, b, c, whole)
         elif kind == LINEAR + 1:
-            matmul.linear_backward(a, b, c, d, e, flag, precision)
+            matmul.linear_backward(a, b, c, d, e, flag, whole)
         elif kind == NORM:
             residual.norm(a, b, 1.0 * flag, c, d, number, e)
         elif kind == NORM + 1:
             residual.norm_backward(a, b, 1.0 * flag, c, d, e, f, g, h)
         elif kind == DROPOUT:
-            residual.dropout(a, number, count, ids[side][NUMBERS], flag, b, c)
+            residual.dropout(a, number, whole, ids[side][NUMBERS], flag, b, c)
         elif kind == ATTEND:
             attention.forward(a, b, bounds[side], c, flag, d, e, f)
         elif kind == ATTEND + 1:
@@ -70,7 +68,7 @@ def replay(
         elif kind == RELU + 1:
             activations.relu_backward(a, b)
         else:
-            operands.pack_weight(a, b, c, precision)
+            operands.pack_weight(a, b, c, whole)
 
 
 @kernel
