@@ -19,7 +19,7 @@ from mtrans.speed import fused_loss
 from mtrans.speed.kernels import attention, output, tables
 from mtrans.speed.kernels.functions import code_of
 from mtrans.speed.kernels.lanes import LANES
-from mtrans.speed.kernels.operands import COLUMNS, aligned
+from mtrans.speed.kernels.operands import COLUMNS, aligned, lasting
 from mtrans.speed.kernels.replay import POSITIONS, add_up, replay, view
 from mtrans.speed.program import Calls, Program
 from mtrans.speed.recording import record
@@ -60,7 +60,7 @@ class Replayed(Threads):
         size = int(self._program.starts[-1])
         room = _MEMORY_SHARE * memory_of(torch.device("cpu")) / (4 * size)
         super().__init__(objective, int(min(batch_tokens / _FEWEST_TOKENS, room)))
-        self._gradients = aligned(self.count * size // LANES, LANES).reshape(self.count, size)
+        self._gradients = lasting(self.count * size // LANES, LANES).reshape(self.count, size)
         self._total = np.empty((1, size), np.float32)
         self._arenas = [np.empty(0, np.float32)] * self.count
 
@@ -115,7 +115,7 @@ class Replayed(Threads):
         bounds = np.stack([np.hstack([spans[own], spans[seen]]) for own, seen in ATTENTIONS])
         rows = np.array([*(each.shape[1] for each in ids), *map(attention.weight_rows, bounds)])
         if (needed := program.floats(rows)) > self._arenas[thread].size:
-            self._arenas[thread] = aligned(needed // LANES * 5 // 4 + 1, LANES)
+            self._arenas[thread] = lasting(needed // LANES * 5 // 4 + 1, LANES)
         places = np.vstack([fixed, program.slot_places(rows, self._arenas[thread])])
         states, grad = (view(places[program.numbers[x]]) for x in (self._states, self._states.grad))
         wanted = fused_loss.labelled(labels, step.passes)

@@ -24,7 +24,8 @@ from mtrans.speed.kernels.operands import (
 Array = np.ndarray
 
 ADDS, SETS = np.True_, np.False_  # for Python's own, Numba would compile each callee again
-_MOST_ROWS = 384  # taken at a time, so that their packed copies stay in the cache
+_MOST_ROWS = 512  # taken at a time, so that their packed copies stay in the cache
+_TURNED_ROWS = 256
 _CACHED_WORDS = 256  # of the inner dimension
 _BLOCK = (8, 2) if "avx512f" in FEATURES else (6, 1)  # rows and vectors whose sums fit in registers
 _in_fp32 = registers.product_of(registers.floats, *_BLOCK)
@@ -46,18 +47,17 @@ def product(out: Array, left: Array, right: Array, adds: bool, precision: int) -
     if precision == TILES:
         _product_in_tiles(out, left, right[:-LANES], adds)
     else:
-        _product_in_lanes(out, left[:, : len(right)], right, adds, precision)
+        _product_in_lanes(out, left, right, adds, precision)
 
 
 @kernel
 def add_transposed_product(out: Array, left: Array, right: Array, precision: int) -> None:
     """out += leftᵀ @ right, where both are from `pack_columns`."""
-    if precision == TILES:
-        turned = aligned(len(out), len(left))
-        transpose(turned, left)
-        _product_in_tiles(out, turned, right[:-LANES], ADDS)
-    else:
-        _product_in_lanes(out, left[:, : len(out)].T, right, ADDS, precision)
+    turned = aligned(_TURNED_ROWS, len(left))
+    for start in range(0, len(out), _TURNED_ROWS):
+        rows = slice(start, start + _TURNED_ROWS)
+        transpose(turned, left[:, rows])
+        product(out[rows], turned, right, ADDS, precision)
 
 
 @kernel
@@ -121,7 +121,7 @@ def linear_backward(
 ) -> None:
     """`weight` is the backward operand. `weight_grad` is added to, and `x_grad` if it `adds`.
 
-    In int8 the weight's gradient is taken in int16, since a column's entries differ far more in size.
+    int8 leaves the weight's gradient to int16, since tokens differ far more in size.
     """
     size, wider = rows_at_a_time(len(x)), INT16 if precision == INT8 else precision
     for start in range(0, len(x), size):

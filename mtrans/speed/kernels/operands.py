@@ -47,6 +47,9 @@ def aligned(rows: int, columns: int) -> Array:
     return memory[start : start + rows * columns].reshape(rows, columns)
 
 
+lasting = aligned.py_func  # from NumPy, which asks for huge pages for a large array
+
+
 @kernel
 def words_for(entries: int, precision: int) -> int:
     if precision == TILES:
