@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
-BENCHMARKS := bench-attention bench-train bench-curve bench-translate bench-serve bench-prepare bench-noise bench-busy bench-gpu
+BENCHMARKS := bench-attention bench-train bench-translate bench-serve bench-prepare bench-noise bench-gpu
 # All but the baseline, under any of its names.
 VARIANTS ?= $(filter-out baseline pre-norm relu sinusoidal,$(basename $(notdir $(wildcard configs/variants/*.yaml))))
 
@@ -39,10 +39,10 @@ gpu-check:
 	$(firstword $(wildcard $(BIN)/python) $(PYTHON)) -m scripts.gpu_check $(OPTIONS)
 
 reproduce: $(INSTALLED)
-	$(BIN)/python -m scripts.$@
+	$(BIN)/python -m scripts.reproduce.multi30k $(OPTIONS)
 
 ablations: $(INSTALLED)
 	$(BIN)/mtrans compare $(addprefix variants/,baseline $(VARIANTS)) --out runs/ablations $(OPTIONS)
 
 $(BENCHMARKS): bench-%: $(INSTALLED)
-	$(BIN)/python -m scripts.bench.$*
+	$(BIN)/python -m scripts.bench.$* $(OPTIONS)

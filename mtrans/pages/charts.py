@@ -1,7 +1,7 @@
 """Line charts, as SVG."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
@@ -36,7 +36,6 @@ def line_chart(
     title: str,
     x_label: str,
     lines: Sequence[Line],
-    legend: bool = False,
     right: float = 0,
     y_span: Sequence[float] = (),
 ) -> Element:
@@ -71,15 +70,7 @@ def line_chart(
         for (x, y), (_, value) in zip(placed, own if len(own) <= _MOST_DOTS else [], strict=False):
             tip = tag("title", f"{name}: {value:.4g}")
             parts.append(tag("circle", tip, cx=x, cy=y, r=3, fill=style["stroke"]))
-    return svg(WIDTH, HEIGHT, *parts, *(_legend(lines) if legend else []))
-
-
-def _legend(lines: Sequence[Line]) -> Iterator[Element]:
-    """In the lower right corner, which rising curves leave free."""
-    for row, line in enumerate(reversed(lines), 1):
-        y = _BOTTOM - 16 * row
-        yield tag("path", d=f"M{_RIGHT - 80} {y}h22", **stroke(line.number))
-        yield tag("text", line.name, x=_RIGHT - 52, y=y + 4)
+    return svg(WIDTH, HEIGHT, *parts)
 
 
 def ticks(low: float, high: float) -> list[float]:

@@ -1,6 +1,7 @@
 """An imported model and its export against transformers, on the same lines and at the same beam."""
 
 import argparse
+import re
 from collections import Counter
 from functools import partial
 from pathlib import Path
@@ -11,7 +12,6 @@ import torch
 from mtrans import Translator, metrics
 from mtrans.lines import read_lines
 from mtrans.store.saved import SavedModel
-from scripts.bench.digits import digit_strings
 from scripts.measure import report
 from scripts.peers.hugging_face import Original
 
@@ -21,6 +21,10 @@ SYSTEMS = {
     "torch": lambda saved: Translator.load(saved.path, device="cpu", engine="torch"),
     "export": lambda saved: Translator.load(saved.path, engine="ct2"),
 }
+
+
+def digit_strings(line: str) -> Counter[str]:
+    return Counter(re.findall(r"\d+", line))
 
 
 def main() -> None:

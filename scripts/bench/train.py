@@ -6,6 +6,7 @@ The last line printed is JSON.
 
 import argparse
 import json
+import os
 import statistics
 import sys
 import tempfile
@@ -23,6 +24,14 @@ CONFIG = Path(__file__).with_suffix(".yaml")
 PEERS = {"eole": eole, "sockeye": sockeye}
 MTRANS_LOGS_EVERY = 10
 NO_BF16, INTEGERS = "no bf16", ["--set=training.precision=int16"]  # mtrans, as on older processors
+
+AVX2_ALONE = {  # for PyTorch, its two libraries of products, and Numba
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "NUMBA_CPU_NAME": "haswell",
+    "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma",
+}
 
 
 @dataclass
@@ -75,7 +84,7 @@ def compare(arguments: argparse.Namespace, folder: Path) -> dict[str, Any]:
     for name in arguments.peers:
         train = partial(PEERS[name].train, python, text)
         try:
-            options, _ = fastest_options(name, train, PEERS[name].OPTIONS)
+            options = fastest_options(name, train, PEERS[name].OPTIONS)
             contenders.append(Contender(name, train, options))
         except CommandError as error:
             failures[name] = str(error)
@@ -139,6 +148,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--peers", nargs="+", choices=PEERS, default=list(PEERS), help="toolkits to compare with"
     )
+    parser.add_argument("--avx2", action="store_true", help="hold every toolkit to AVX2")
     environment.add_folder_argument(parser)
     arguments = parser.parse_args()
     if arguments.rounds < 1:
@@ -153,6 +163,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     arguments = parse_arguments()
+    os.environ.update(AVX2_ALONE if arguments.avx2 else {})
     try:
         with tempfile.TemporaryDirectory() as folder:
             print_report(compare(arguments, Path(folder)))

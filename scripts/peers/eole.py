@@ -1,7 +1,7 @@
-"""Train and translate with Eole, through its command line."""
+"""Train with Eole, through its command line."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ import yaml
 
 from scripts.measure import run_measured
 from scripts.peers import task
-from scripts.peers.corpus import SOURCE, TARGET, Corpus, split_lines
+from scripts.peers.corpus import SOURCE, TARGET, Corpus
 from scripts.peers.environment import KEEP_FREED_MEMORY
 
 # Settings whose worth depends on the machine. Eole has one attention backend on a CPU.
@@ -31,9 +31,8 @@ def train(
     steps: int,
     options: Collection[str],
     timeout: float | None = None,
-    recipe: Mapping[str, Any] | None = None,
 ) -> task.Run:
-    """Train into `folder`/model; `recipe` overrides keys of Eole's training section."""
+    """Train into `folder`/model."""
     vocabulary = folder / "vocabulary.txt"
     vocabulary.write_text("".join(f"{piece}\t1\n" for piece in corpus.subwords()), encoding="utf-8")
     files = {
@@ -52,7 +51,6 @@ def train(
             "model_path": str(folder / "model"),
             "train_steps": steps,
             "compute_dtype": "bf16" if "bf16" in options else "fp32",
-            **(recipe or {}),
         },
     }
     config_path, log = folder / "config.yaml", folder / "train.log"
@@ -106,24 +104,3 @@ def read_progress(log: Path) -> list[task.Progress]:
         total += int(tokens)
         progress.append(task.Progress(int(step), datetime.fromisoformat(stamp).timestamp(), total))
     return progress
-
-
-def translate(python: Path, corpus: Corpus, checkpoint: Path, split: str, beam: int) -> list[str]:
-    """Translate a split with one checkpoint, and join the subwords back into text."""
-    output = checkpoint / f"{split}.hypotheses"
-    config = {
-        "model_path": str(checkpoint),
-        "src": str(corpus.path(split, SOURCE)),
-        "output": str(output),
-        "beam_size": beam,
-        "batch_type": "sents",
-        "batch_size": 64,
-        "max_length": 80,
-        "compute_dtype": "fp32",
-    }
-    config_path = checkpoint / "predict.yaml"
-    config_path.write_text(yaml.safe_dump(config), encoding="utf-8")
-    command = [python, "-P", "-m", "eole.bin.main", "predict", "-config", config_path]
-    run_measured(command, checkpoint / "predict.log", KEEP_FREED_MEMORY)
-    lines = split_lines(output.read_bytes())
-    return [corpus.subwords.decode_pieces(line.split()) for line in lines]

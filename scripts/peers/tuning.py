@@ -30,8 +30,8 @@ def describe(options: Collection[str]) -> str:
     return ", ".join(options) or "base setting"
 
 
-def fastest_options(name: str, train: Train, options: Sequence[str]) -> tuple[list[str], float]:
-    """Add the options one by one, keeping those that help. Returns them and their tokens/s."""
+def fastest_options(name: str, train: Train, options: Sequence[str]) -> list[str]:
+    """Add the options one by one, keeping those that help."""
 
     def trial(chosen: list[str], timeout: float | None) -> tuple[float, float]:
         run = run_in_scratch(train, TRIAL_STEPS, chosen, timeout)
@@ -50,4 +50,4 @@ def fastest_options(name: str, train: Train, options: Sequence[str]) -> tuple[li
             continue
         if rate > best_rate:
             best, best_rate, best_seconds = candidate, rate, seconds
-    return best, best_rate
+    return best
