@@ -8,7 +8,7 @@ model:
   decoder_layers: 4
   dropout: 0.2
 training:
-  minutes: 45
+  minutes: 40
   helpers: 2           # in each direction; each adds its own translation of every pair
   helper_share: 0.09
   dropout_epochs: 2    # of five times the pairs
