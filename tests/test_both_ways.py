@@ -4,6 +4,9 @@ import pytest
 
 import mtrans
 from mtrans.data.planning import Pairs
+from mtrans.data.prepared import TrainingData
+from mtrans.languages import Direction
+from mtrans.training.task import Task
 from tests.helpers import FROZEN, toy_config
 
 
@@ -34,3 +37,13 @@ def test_a_run_begins_both_ways_and_ends_in_its_own(turned):
 )
 def test_but_not_with_two_tables_or_a_parent(settings, turned):
     assert not any(turned(**settings))
+
+
+@pytest.mark.parametrize(("target", "expected"), [("fr", True), ("zh", False), ("en-GB", False)])
+def test_the_languages_must_differ_and_share_a_script(target, expected):
+    task = object.__new__(Task)
+    task.config, task.data = (
+        toy_config(),
+        TrainingData(None, Direction("en", target), None, None, {}),
+    )
+    assert task.can_turn == expected

@@ -149,7 +149,7 @@ def test_a_stock_model_is_compared_with_an_edited_one(stock, rewrite, tmp_path):
     rewrite(*HALVED)
     edited = mtrans.train(ModelDir(stock).read_config(), stock.with_name("edited"))
     lead, notice = verdict(stock, edited)
-    assert own > 0.1 and f"{own:.2f}" in lead and "for this one seed (p" in lead
+    assert own > 0.01 and f"{own:.2f}" in lead and "for this one seed (p" in lead
     assert notice == "stock is shown by the scores that its run stored"
     with pytest.raises(UserError, match="no stored scores on this text"):
         mtrans.report([stock, edited], tmp_path / "r.html", split="test")

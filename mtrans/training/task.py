@@ -13,7 +13,7 @@ from mtrans.data.arrays import Corpus, Sentences
 from mtrans.data.lexical_table import LexicalTable
 from mtrans.data.planning import Pairs, row_length
 from mtrans.data.prepared import TEXT, TEXT_VAL, Part, TrainingData
-from mtrans.languages import Direction, is_same
+from mtrans.languages import Direction, Language
 from mtrans.model.transformer import Transformer
 from mtrans.model.variants.encoder_only import EncoderOnly
 from mtrans.store.folder import ModelDir
@@ -72,7 +72,10 @@ class Task:
         data, (source, target, prefix) = self.data, self.data.direction
         is_plain = not (prefix or any(part.prefix_length for part in data.parts))
         is_plain &= not (data.directions[1:] or self.config.data.synthetic or self.config.data.mono)
-        return is_plain and self.config.model.tie == "all" and not is_same(source, target)
+        one, other = Language.of(source), Language.of(target)
+        # English to Chinese loses by it, where English to German gains.
+        are_alike = one.usual_script == other.usual_script and not one.is_same(other)
+        return is_plain and are_alike and self.config.model.tie == "all"
 
     @property
     def epoch_tokens(self) -> int:
