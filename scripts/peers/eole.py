@@ -34,7 +34,7 @@ def train(
 ) -> task.Run:
     """Train into `folder`/model."""
     vocabulary = folder / "vocabulary.txt"
-    vocabulary.write_text("".join(f"{piece}\t1\n" for piece in corpus.subwords()), encoding="utf-8")
+    vocabulary.write_text("".join(f"{piece}\t1\n" for piece in corpus.pieces()), encoding="utf-8")
     files = {
         "path_src": str(corpus.path("train", SOURCE)),
         "path_tgt": str(corpus.path("train", TARGET)),

@@ -26,7 +26,7 @@ def train(
     timeout: float | None = None,
 ) -> task.Run:
     vocabulary = folder / "vocabulary.json"
-    symbols = ["<pad>", "<unk>", "<s>", "</s>", *corpus.subwords()]
+    symbols = ["<pad>", "<unk>", "<s>", "</s>", *corpus.pieces()]
     ids = {symbol: index for index, symbol in enumerate(symbols)}
     vocabulary.write_text(json.dumps(ids), encoding="utf-8")
     arguments = {
