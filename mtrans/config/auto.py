@@ -1,7 +1,7 @@
 """The rules by which `mtrans train auto` fits a run to its corpus and its time.
 
-docs/results.md has the runs that they come from. Tokens are the target's. Weights are the
-layers', without the embeddings.
+They were fitted on validation sets of Multi30k, KFTT, Tatoeba and software messages. Tokens are
+the target's. Weights are the layers', without the embeddings.
 """
 
 from collections.abc import Callable
