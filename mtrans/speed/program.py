@@ -38,7 +38,7 @@ class Program:
         uses = [call.buffers for call in tape.calls]
         uses.insert(self._turn, (states, states.grad))  # by the output layer
         self._sides, self._columns = np.array(self._give_slots(uses, first=len(kept))).T
-        self.packing, self._both_ways = self._encode(tape.packing), self._encode(tape.calls)
+        self.packing, self._forward_and_back = self._encode(tape.packing), self._encode(tape.calls)
         self._dropouts = [(n, *call.dropout) for n, call in enumerate(tape.calls) if call.dropout]
 
     def _give_slots(self, uses: list[tuple[Any, ...]], first: int) -> list[tuple[int, int]]:
@@ -67,7 +67,7 @@ class Program:
 
     def for_step(self, random: np.random.Generator) -> tuple[Calls, Calls]:
         """The forward and the backward calls, with this step's rates and seeds of dropout."""
-        calls, settings = self._both_ways
+        calls, settings = self._forward_and_back
         seeds = random.integers(2**32, size=self._turn).tolist()
         for n, dropout, seed in self._dropouts:
             settings[n, :2] = dropout.p * dropout.training, seeds[seed]

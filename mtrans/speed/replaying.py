@@ -94,12 +94,13 @@ class Replayed(Threads):
         table_grad = aligned(step.table.offsets.shape[1], self._states.columns)
         for gradient in (table_grad, self._gradients[thread]):
             torch.from_numpy(gradient).zero_()
-        loss = sum(self._both_ways(step, thread, places, table_grad, *each) for each in chunks)
+        work = partial(self._forward_and_back, step, thread, places, table_grad)
+        loss = sum(work(*each) for each in chunks)
         weight_grad = view(places[self._program.numbers[self._output.grad]])
         tables.scatter(table_grad, step.table.subwords, 1.0, weight_grad)
         return loss
 
-    def _both_ways(
+    def _forward_and_back(
         self,
         step: _Step,
         thread: int,

@@ -63,10 +63,10 @@ class Threaded(Threads):
         shares = list(self._split(source, target, labels, self.count))
         trained = [weight for weight in self._weights if weight.requires_grad]
         generators = generator.random.spawn(len(shares))
-        results = self.pool.map(partial(self._both_ways, trained), shares, generators)
+        results = self.pool.map(partial(self._forward_and_back, trained), shares, generators)
         return _Sum.apply(self.pool, *zip(*results, strict=True), *trained)
 
-    def _both_ways(
+    def _forward_and_back(
         self, weights: Sequence[Tensor], share: Share, random: np.random.Generator
     ) -> Any:
         """The backward pass follows at once, while the activations are still in the cache."""
