@@ -1,4 +1,4 @@
-# The best score in under an hour on a CPU: a larger tiny, which also learns from four short runs.
+# The best score in under an hour on a CPU: a larger tiny, for longer and with more dropout.
 extends: tiny
 model:
   width: 160
@@ -6,12 +6,9 @@ model:
   feed_forward: 256
   encoder_layers: 5
   decoder_layers: 4
-  dropout: 0.2
+  dropout: 0.24
 training:
-  minutes: 40
-  helpers: 2           # in each direction; each adds its own translation of every pair
-  helper_share: 0.09
-  dropout_epochs: 2    # of five times the pairs
+  minutes: 55
   batch_tokens: 3072
   muon_lr: 0.016
   lr: 0.006

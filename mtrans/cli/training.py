@@ -18,7 +18,7 @@ Recipes for `mtrans train`, with their times on two cores:
   auto      ten minutes or --minutes, fitted to your own --data
   finetune  ten minutes, from the model in --init
   student   ten minutes, for `mtrans distill`
-  best      45 minutes
+  best      55 minutes
   base      two to three hours: the classic model
   paper     base on the 2017 schedule, which needs a GPU"""
 ConfigName = Annotated[str, argument("CONFIG", "A recipe, variants/NAME or a YAML file.")]
